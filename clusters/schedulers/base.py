@@ -1,0 +1,124 @@
+"""The verbs of every scheduler. A command is bash text, in which every value has gone through `shell.quote`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from typing import ClassVar
+
+from clusters.schedulers.findings import Finding
+from clusters.schedulers.request import Array, Request
+from clusters.schedulers.script import Line, Option, Reading
+from clusters.schedulers.status import JobRef, Overview, Record
+from clusters.schedulers.submission import Accepted, JobSpec, Refused, Unsure
+from clusters.transport.shell import Reply
+
+
+class Feature(StrEnum):
+    ARRAYS = "arrays"
+    HOLD = "hold"
+    DEPENDENCIES = "dependencies"  # Without it, the portal itself keeps a dependant waiting.
+    NODES = "nodes"
+    ACCOUNTS = "accounts"
+
+
+class Scheduler(ABC):
+    title: ClassVar[str]
+    features: ClassVar[frozenset[Feature]] = frozenset(Feature)
+    prefix: ClassVar[str] = ""
+    other_prefixes: ClassVar[tuple[str, ...]] = ()  # Other schedulers' directives that this one obeys too.
+    messages: ClassVar[Mapping[str, str]] = {}  # The sentences of its own findings, by code.
+    default_options: ClassVar[Mapping[str, str]] = {}  # What differs between sites, such as a resource's name.
+
+    # Bash words that the wrapper evaluates on the compute node.
+    job_id_word: ClassVar[str]  # The same text as `Accepted.job_id`, in each task of an array too.
+    task_number_word: ClassVar[str] = ""
+    reserved_exit_codes: ClassVar[tuple[int, ...]] = ()  # The wrapper records these, but exits 1.
+
+    def __init__(self, options: Mapping[str, str] | None = None) -> None:
+        self.options = {**self.default_options, **(options or {})}
+
+    # Reading a script
+
+    def scan(self, lines: Sequence[Line]) -> tuple[list[Option], list[Finding]]:
+        """The options that the scheduler would obey, in order, and what is wrong with the lines as written."""
+        return [], []
+
+    def interpret(self, options: Sequence[Option]) -> Reading:
+        """Also called with the site's options before the script's, and the form's extra directives after them."""
+        return Reading()
+
+    def check(self, request: Request, overridden: frozenset[str], reading: Reading) -> list[Finding]:
+        """What this scheduler cannot be asked for, in a merged request. The arguments are as in `JobSpec`."""
+        return []
+
+    # Submitting
+
+    def task_numbers(self, array: Array) -> Sequence[int]:
+        """The scheduler's number for each index, where it cannot take the indices as they are."""
+        return array.indices
+
+    def wrapper_header(self, spec: JobSpec) -> list[str]:
+        """Lines for the top of the wrapper: directives that cannot be flags, then any bash that this scheduler needs."""
+        return []
+
+    @abstractmethod
+    def submit_command(self, spec: JobSpec) -> str: ...
+
+    @abstractmethod
+    def parse_submit(self, reply: Reply) -> Accepted | Refused | Unsure: ...
+
+    # Watching
+
+    @abstractmethod
+    def status_commands(self, login: str, jobs: Sequence[JobRef]) -> list[str]:
+        """A fixed, small number of commands, however many the jobs. They go in one round trip."""
+
+    @abstractmethod
+    def parse_status(self, replies: Sequence[Reply], jobs: Sequence[JobRef]) -> list[Record]:
+        """A job without a record is taken to have left the queue, so raise NoAnswer when in doubt."""
+
+    def accounting_command(self, login: str, jobs: Sequence[JobRef]) -> str:
+        """Asks what became of jobs, or tasks of them, that have left the queue."""
+        return "true"
+
+    def parse_accounting(self, reply: Reply, jobs: Sequence[JobRef]) -> list[Record]:
+        """Many sites have no accounting, so a failure is just no records. Of two for one task, the later counts."""
+        return []
+
+    @abstractmethod
+    def cancel_command(self, job: JobRef) -> str:
+        """Sent again at each poll until the job is gone."""
+
+    def hold_command(self, job: JobRef) -> str:
+        raise NotImplementedError
+
+    def release_command(self, job: JobRef) -> str:
+        raise NotImplementedError
+
+    @abstractmethod
+    def record_command(self, job: JobRef) -> str:
+        """Prints all that the scheduler knows of the job, for people."""
+
+    # Describing the cluster
+
+    @abstractmethod
+    def version_command(self) -> str: ...
+
+    @abstractmethod
+    def parse_version(self, reply: Reply) -> str | None:
+        """None if the host does not have this scheduler."""
+
+    @abstractmethod
+    def overview_commands(self) -> list[str]: ...
+
+    @abstractmethod
+    def parse_overview(self, replies: Sequence[Reply]) -> Overview:
+        """Raises NoAnswer."""
+
+    @abstractmethod
+    def whole_queue_command(self) -> str:
+        """Prints everyone's jobs, as the user's own command would."""
+
+    def accounts_command(self, login: str) -> str:
+        """Prints the accounts that the user may charge, one a line."""
+        return "true"

@@ -1,0 +1,65 @@
+"""No scheduler: a job starts at once, as a detached process under its wall time. Its id is its process id."""
+
+import re
+from collections.abc import Sequence
+
+from clusters.schedulers.base import Scheduler
+from clusters.schedulers.status import JobRef, NoAnswer, NodeInfo, Overview, QueueInfo, Record, State
+from clusters.schedulers.submission import Accepted, JobSpec, Refused, Unsure, find_mark
+from clusters.transport.shell import Reply, command, quote
+
+GRACE_SECONDS = 10
+
+
+class Direct(Scheduler):
+    title = "Direct"
+    features = frozenset()
+    job_id_word = "$PPID"
+
+    def submit_command(self, spec: JobSpec) -> str:
+        limit = spec.request.walltime_seconds or 0
+        start = command("setsid", "timeout", "-k", GRACE_SECONDS, limit, "bash", spec.wrapper)
+        return f"hash setsid timeout || exit 127\n{start} </dev/null >>{quote(spec.log)} 2>&1 &\necho $!"
+
+    def parse_submit(self, reply: Reply) -> Accepted | Refused | Unsure:
+        if found := re.fullmatch(r"([0-9]+)\n", reply.text):
+            return Accepted(found[1])
+        return Refused(reply.error) if reply.exit_code == 127 else Unsure(reply.error)
+
+    def status_commands(self, login: str, jobs: Sequence[JobRef]) -> list[str]:
+        files = [f"/proc/{job.job_id}/cmdline" for job in jobs if job.job_id]
+        search = command("grep", "-aHos", r"\.portal/[0-9a-f]*/job\.[0-9]*", "/dev/null", *files)
+        return [f"{search}; test -e /proc/self/cmdline"]
+
+    def parse_status(self, replies: Sequence[Reply], jobs: Sequence[JobRef]) -> list[Record]:
+        if not replies[0].ok:
+            raise NoAnswer(replies[0].error)
+        found = re.findall(r"^/proc/([0-9]+)/cmdline:(.*)$", replies[0].text, re.MULTILINE)
+        return [Record(pid, State.RUNNING, mark=find_mark(arguments)) for pid, arguments in found]
+
+    def cancel_command(self, job: JobRef) -> str:
+        # `timeout` passes the signal to the job's process group, and kills what is left after the grace period.
+        return command("kill", "-TERM", job.job_id or "")
+
+    def record_command(self, job: JobRef) -> str:
+        return command("ps", "--forest", "-o", "pid,etime,time,rss,args", "--sid", job.job_id or "")
+
+    def version_command(self) -> str:
+        return "hash setsid timeout && uname -sr"
+
+    def parse_version(self, reply: Reply) -> str | None:
+        return reply.text.strip() if reply.ok else None
+
+    def overview_commands(self) -> list[str]:
+        return ["echo $HOSTNAME $(nproc) $(</proc/loadavg)"]
+
+    def parse_overview(self, replies: Sequence[Reply]) -> Overview:
+        found = re.match(r"(\S+) ([0-9]{1,9}) ([0-9]{1,9}\.[0-9]+)", replies[0].text)
+        if not found:
+            raise NoAnswer(replies[0].error)
+        cpus = int(found[2])
+        node = NodeInfo(found[1], True, cpus, min(cpus, round(float(found[3]))))
+        return Overview([QueueInfo("default", is_default=True)], [node])
+
+    def whole_queue_command(self) -> str:
+        return 'ps -o pid,etime,time,rss,args -u "$(id -u)"'

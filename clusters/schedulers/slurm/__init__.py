@@ -1,0 +1,36 @@
+"""Slurm, with or without accounting."""
+
+from clusters.schedulers.base import Scheduler
+from clusters.schedulers.slurm import directives, meaning, overview, status, submit
+
+
+class Slurm(Scheduler):
+    title = "Slurm"
+    prefix = "#SBATCH"
+    other_prefixes = ("#PBS",)
+    messages = directives.MESSAGES | submit.MESSAGES
+    job_id_word = "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}"
+    task_number_word = "$SLURM_ARRAY_TASK_ID"
+
+    scan = staticmethod(directives.scan)
+    interpret = staticmethod(meaning.interpret)
+    check = staticmethod(submit.check)
+
+    submit_command = staticmethod(submit.submit_command)
+    parse_submit = staticmethod(submit.parse_submit)
+
+    status_commands = staticmethod(status.status_commands)
+    parse_status = staticmethod(status.parse_status)
+    accounting_command = staticmethod(status.accounting_command)
+    parse_accounting = staticmethod(status.parse_accounting)
+    cancel_command = staticmethod(status.cancel_command)
+    hold_command = staticmethod(status.hold_command)
+    release_command = staticmethod(status.release_command)
+    record_command = staticmethod(status.record_command)
+
+    version_command = staticmethod(overview.version_command)
+    parse_version = staticmethod(overview.parse_version)
+    overview_commands = staticmethod(overview.overview_commands)
+    parse_overview = staticmethod(overview.parse_overview)
+    whole_queue_command = staticmethod(overview.whole_queue_command)
+    accounts_command = staticmethod(overview.accounts_command)

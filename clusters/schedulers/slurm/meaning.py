@@ -1,0 +1,167 @@
+"""Options into a request, as sbatch adds them up."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from clusters.schedulers.findings import Finding, refuse, repair, warn
+from clusters.schedulers.request import MAX_TASKS, Array, Request, TooManyTasks, is_ambiguous_time
+from clusters.schedulers.script import Expansion, Option, OutputPath, Reading
+from clusters.schedulers.slurm import values
+from clusters.schedulers.slurm.options import example
+
+PARSERS: dict[str, Callable[[str], Any]] = {
+    "array": lambda text: Array.parse(re.sub(r"[][]", "", text)),
+    "cpus-per-gpu": values.parse_count,
+    "cpus-per-task": values.parse_count,
+    "gpus": values.parse_gpus,
+    "gpus-per-node": values.parse_gpus,
+    "gpus-per-task": values.parse_gpus,
+    "gres": values.parse_gres,
+    "mem": values.parse_memory,
+    "mem-per-cpu": values.parse_memory,
+    "mem-per-gpu": values.parse_memory,
+    "mincpus": values.parse_count,
+    "nodes": values.parse_nodes,
+    "ntasks": values.parse_count,
+    "ntasks-per-gpu": values.parse_count,
+    "ntasks-per-node": values.parse_count,
+    "time": values.parse_time,
+}
+# The options behind each field of a request.
+SOURCES = {
+    "name": ("job-name",),
+    "queue": ("partition",),
+    "account": ("account",),
+    "nodes": ("nodes",),
+    "cpus": ("ntasks", "ntasks-per-node", "ntasks-per-gpu", "cpus-per-task", "cpus-per-gpu", "mincpus"),
+    "cpus_per_task": ("cpus-per-task",),
+    "gpus": ("gpus", "gpus-per-node", "gpus-per-task", "gpus-per-socket", "gres"),
+    "memory_mb": ("mem", "mem-per-cpu", "mem-per-gpu"),
+    "walltime_seconds": ("time",),
+    "array": ("array",),
+    "hold": ("hold",),
+}
+EXCLUSIVE = (SOURCES["memory_mb"], ("cpus-per-task", "cpus-per-gpu"))
+DROPPED = ("wait", "quiet")
+UNUSABLE = ("test-only", "wrap", "clusters", "help", "usage", "version")
+TEXTS = ("job-name", "partition", "account", "output", "error", "chdir", "mail-user", "comment", "qos")
+PLACEHOLDERS = {
+    "A": "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}",
+    "a": "${SLURM_ARRAY_TASK_ID:-4294967294}",
+    "j": "$SLURM_JOB_ID",
+    "J": "$SLURM_JOB_ID",
+    "N": "${SLURMD_NODENAME}",
+    "n": "0",
+    "s": "batch",
+    "t": "0",
+    "u": "$USER",
+    "x": "$SLURM_JOB_NAME",
+    "%": "%",
+}
+
+
+def interpret(options: Sequence[Option]) -> Reading:
+    findings: list[Finding] = []
+    last: dict[str, Option] = {}
+    parsed: dict[str, Any] = {}
+    for option in options:
+        try:
+            parsed[option.name] = PARSERS.get(option.name, str)(option.value or "")
+        except ValueError as error:
+            findings.append(_bad_value(option, error))
+        else:
+            last[option.name] = option
+    findings += _remarks(last)
+    request = _request(parsed)
+    return Reading(
+        request=request,
+        lines={field: max(last[name].line for name in SOURCES[field] if name in last) for field in request.given()},
+        options=[option for name, option in last.items() if name not in DROPPED],
+        findings=findings,
+        memory_mb_per_cpu=parsed.get("mem-per-cpu"),
+        stdout=_output_path(parsed.get("output")),
+        stderr=_output_path(parsed.get("error")),
+        joins_output=bool(parsed.get("output")) and not parsed.get("error"),
+        directory=parsed.get("chdir") or None,
+    )
+
+
+def _request(parsed: Mapping[str, Any]) -> Request:
+    tasks, tasks_per_node = parsed.get("ntasks"), parsed.get("ntasks-per-node")
+    nodes = parsed.get("nodes") or (-(-tasks // tasks_per_node) if tasks and tasks_per_node else 1)
+    if tasks and tasks < nodes:  # sbatch warns, and gives each task a node.
+        nodes = tasks
+
+    gpus = parsed.get("gpus")
+    if gpus is None and (per_node := parsed.get("gpus-per-node", parsed.get("gres"))) is not None:
+        gpus = per_node * nodes
+    tasks = tasks or (tasks_per_node or 0) * nodes or parsed.get("ntasks-per-gpu", 0) * (gpus or 0)
+    if "gpus-per-task" in parsed and gpus is None:
+        gpus = parsed["gpus-per-task"] * (tasks or nodes)
+
+    cpus = (tasks or nodes) * parsed["cpus-per-task"] if "cpus-per-task" in parsed else tasks
+    cpus = max(cpus, parsed.get("cpus-per-gpu", 0) * (gpus or 0), parsed.get("mincpus", 0) * nodes)
+    memory = (
+        parsed.get("mem")
+        or parsed.get("mem-per-cpu", 0) * -(-(cpus or 1) // nodes)
+        or parsed.get("mem-per-gpu", 0) * -(-(gpus or 0) // nodes)
+    )
+    return Request(
+        name=parsed.get("job-name") or None,
+        queue=parsed.get("partition") or None,
+        account=parsed.get("account") or None,
+        nodes=nodes if "nodes" in parsed else None,
+        cpus=cpus or None,
+        cpus_per_task=parsed.get("cpus-per-task"),
+        gpus=gpus,
+        memory_mb=memory or None,
+        walltime_seconds=parsed.get("time"),
+        array=parsed.get("array"),
+        hold="hold" in parsed or None,
+    )
+
+
+def _bad_value(option: Option, error: ValueError) -> Finding:
+    if isinstance(error, TooManyTasks):
+        return refuse("too_many_tasks", option.line, limit=MAX_TASKS)
+    name, value = option.name, option.value or ""
+    spelling = example(name)
+    found = re.fullmatch(r"([0-9]{1,6}(?:[.,][0-9]{1,6})?) ?([a-z])[a-z]*", value.lower())
+    amount, unit = (float(found[1].replace(",", ".")), found[2]) if found else (0, "?")
+    if name == "time" and (seconds := {"m": 60, "h": 3600, "d": 86400}.get(unit)):
+        spelling = f"--time={values.format_time(round(amount * seconds))}"
+    elif name.startswith("mem") and (megabytes := values.MEGABYTES.get(unit.upper())):
+        spelling = f"--{name}={round(amount * megabytes)}M"
+    return refuse("bad_value", option.line, scheduler="Slurm", option=f"--{name}", value=value, spelling=spelling)
+
+
+def _remarks(last: Mapping[str, Option]) -> Iterator[Finding]:
+    for names in EXCLUSIVE:
+        both = sorted((last[name] for name in names if name in last), key=lambda option: option.line)
+        if len(both) > 1:
+            yield refuse("conflict", both[1].line, option=f"--{both[1].name}", other=f"--{both[0].name}")
+    for name, option in last.items():
+        value = option.value or ""
+        if name in DROPPED:
+            yield repair("option_dropped", option.line, option=f"--{name}")
+        elif name in UNUSABLE:
+            yield refuse("option_unusable", option.line, option=f"--{name}")
+        elif name in TEXTS and re.search(r"\$[\w{(]|^~", value):
+            yield warn("variable_not_expanded", option.line, value=value)
+        elif name == "time" and is_ambiguous_time(value):
+            yield warn("short_time", option.line, value=value, spelling=f"--time={value}:00")
+
+
+def _output_path(pattern: str | None) -> OutputPath | None:
+    if not pattern:
+        return None
+    parts: list[str | Expansion] = []
+    for position, part in enumerate(re.split(f"(%[0-9]?[{''.join(PLACEHOLDERS)}])", pattern)):
+        if position % 2 == 0:
+            parts.append(part)
+        elif len(part) == 3 and part[2] in "AajJnt":
+            parts.append(Expansion(f"$(printf %0{part[1]}d {PLACEHOLDERS[part[2]]})"))
+        else:
+            parts.append(Expansion(PLACEHOLDERS[part[-1]]))
+    return tuple(part for part in parts if part)

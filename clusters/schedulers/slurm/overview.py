@@ -1,0 +1,108 @@
+"""Slurm's partitions and nodes."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+from clusters.schedulers.slurm.status import PLAIN
+from clusters.schedulers.slurm.values import parse_count, parse_time
+from clusters.schedulers.status import NoAnswer, NodeInfo, Overview, QueueInfo
+from clusters.transport.shell import Reply, command
+
+LIMITS = {
+    "MaxTime": ("max_walltime_seconds", parse_time),
+    "DefaultTime": ("default_walltime_seconds", parse_time),
+    "MinNodes": ("min_nodes", parse_count),
+    "MaxNodes": ("max_nodes", parse_count),
+    "TotalCPUs": ("max_cpus", parse_count),
+    "MaxMemPerNode": ("max_memory_mb", parse_count),
+}
+UNUSABLE_NODE = re.compile(r"DOWN|DRAIN|FAIL|MAINT|FUTURE|UNKNOWN|NOT_RESPONDING|\*")
+
+
+def version_command() -> str:
+    return "hash sbatch && sinfo --version"
+
+
+def parse_version(reply: Reply) -> str | None:
+    found = re.search(r"^slurm\S* (\S+)", reply.text, re.MULTILINE)
+    return found[1] if found else None
+
+
+def overview_commands() -> list[str]:
+    return [
+        "scontrol -o show partition",
+        "scontrol -o show node",
+        f"{PLAIN}squeue -h -r -t PD,R -o '%P|%t'",
+        f"{PLAIN}sinfo -h -N -O 'NodeList:|,GresUsed:'",
+    ]
+
+
+def parse_overview(replies: Sequence[Reply]) -> Overview:
+    partitions, nodes, jobs, busy = replies
+    if not partitions.ok:
+        raise NoAnswer(partitions.error)
+    counts = Counter(
+        (queue, state)
+        for queues, _, state in (line.partition("|") for line in jobs.text.split())
+        for queue in queues.split(",")
+    )
+    gres_used = dict(re.findall(r"^(\S+)\|(\S*)", busy.text, re.MULTILINE))
+    return Overview(
+        [_queue(record, counts) for record in _records(partitions, "PartitionName")],
+        [_node(record, gres_used.get(record["NodeName"], "")) for record in _records(nodes, "NodeName")],
+    )
+
+
+def _records(reply: Reply, key: str) -> list[dict[str, str]]:
+    # Backwards, so that free text later in the line, such as a node's Reason, cannot replace a real field.
+    records = (dict(re.findall(r"(?<!\S)(\w+)=(\S*)", line)[::-1]) for line in reply.text.split("\n"))
+    return [record for record in records if record.get(key)]
+
+
+def _queue(record: dict[str, str], counts: Counter[tuple[str, str]]) -> QueueInfo:
+    name, groups = record["PartitionName"], record.get("AllowGroups", "ALL")
+    limits = {}
+    for key, (limit, parse) in LIMITS.items():
+        with suppress(ValueError):  # UNLIMITED, NONE or 0.
+            limits[limit] = parse(record.get(key, ""))
+    limits["max_gpus"] = _number(record.get("TRES", "").partition("gres/gpu=")[2])
+    return QueueInfo(
+        name,
+        is_open=record.get("State") in ("UP", "DOWN"),  # A partition that is DOWN still queues jobs.
+        is_default=record.get("Default") == "YES",
+        limits={limit: value for limit, value in limits.items() if value},
+        groups=[] if groups == "ALL" else groups.split(","),
+        waiting=counts[name, "PD"],
+        running=counts[name, "R"],
+    )
+
+
+def _node(record: dict[str, str], gres_used: str) -> NodeInfo:
+    return NodeInfo(
+        record["NodeName"],
+        is_up=not UNUSABLE_NODE.search(record.get("State", "")),
+        cpus=_number(record.get("CPUTot", "")),
+        cpus_used=_number(record.get("CPUAlloc", "")),
+        gpus=_gpus(record.get("Gres", "")),
+        gpus_used=_gpus(gres_used),
+    )
+
+
+def _gpus(gres: str) -> int:
+    """From a list such as `gpu:a100:2(IDX:0-1),gpu:(null):1`."""
+    return sum(map(int, re.findall(r"(?:^|,)gpu:(?:[^:,]*:)??([0-9]{1,9})(?![\w:])", gres)))
+
+
+def _number(text: str) -> int:
+    found = re.match("[0-9]{1,9}", text)
+    return int(found[0]) if found else 0
+
+
+def whole_queue_command() -> str:
+    return "squeue"
+
+
+def accounts_command(login: str) -> str:
+    return command("timeout", 10, "sacctmgr", "-nP", "show", "assoc", f"user={login}", "format=account")

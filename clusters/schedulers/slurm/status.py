@@ -1,0 +1,133 @@
+"""squeue, sacct, and the commands that act on a job."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from clusters.schedulers.request import Array
+from clusters.schedulers.status import JobRef, NoAnswer, Record, State, exit_code_of
+from clusters.schedulers.submission import find_mark
+from clusters.transport.shell import Reply, command
+
+STATES = {
+    "COMPLETED": State.COMPLETED,
+    "CANCELLED": State.CANCELLED,
+    "PREEMPTED": State.CANCELLED,
+    "REVOKED": State.CANCELLED,
+    "TIMEOUT": State.TIMEOUT,
+    "DEADLINE": State.TIMEOUT,
+    "FAILED": State.FAILED,
+    "BOOT_FAIL": State.FAILED,
+    "NODE_FAIL": State.FAILED,
+    "OUT_OF_MEMORY": State.FAILED,
+    "PENDING": State.QUEUED,
+    "REQUEUED": State.QUEUED,
+    "REQUEUE_FED": State.QUEUED,
+    "REQUEUE_HOLD": State.HELD,
+    "RESV_DEL_HOLD": State.HELD,
+    "SPECIAL_EXIT": State.HELD,
+}
+# Any other state (RUNNING, COMPLETING, SUSPENDED and so on) still has its nodes.
+TELLING_STATES = ("PREEMPTED", "DEADLINE", "BOOT_FAIL", "NODE_FAIL", "OUT_OF_MEMORY", "SUSPENDED")
+HELD_REASON = re.compile(r"JobHeld|JobHoldMaxRequeue|requeued.(in.)?held")
+
+QUEUE_FIELDS = (
+    "JobID", "ArrayJobID", "ArrayTaskID", "State", "Reason", "exit_code", "Partition", "TimeUsed", "TimeLimit",
+    "StartTime", "EndTime", "NodeList",
+)  # fmt: skip
+ACCOUNTING_FIELDS = "JobID,JobIDRaw,State,ExitCode,Elapsed,Start,End,NodeList"
+# A user's profile may set variables that filter or reformat these commands' output.
+PLAIN = "unset ${!SQUEUE_@} ${!SACCT_@} ${!SCANCEL_@} ${!SINFO_@} SLURM_TIME_FORMAT; TZ=UTC "
+
+
+def status_commands(login: str, jobs: Sequence[JobRef]) -> list[str]:
+    columns = "".join(f"{name}:|," for name in QUEUE_FIELDS) + "Command:"
+    return [PLAIN + command("squeue", "-h", "-a", "-r", "-t", "all", "-u", login, "-O", columns)]
+
+
+def parse_status(replies: Sequence[Reply], jobs: Sequence[JobRef]) -> list[Record]:
+    reply = replies[0]
+    if not reply.ok or (reply.stdout and not reply.stdout.endswith(b"\n")):
+        raise NoAnswer(reply.error)
+    records = [record for line in reply.text.split("\n") for record in _queue_records(line)]
+    if not records and (reply.text.strip() or "error" in reply.error):
+        raise NoAnswer(reply.error or reply.text[:200])
+    return records
+
+
+def _queue_records(line: str) -> Iterator[Record]:
+    fields = [field.strip() for field in line.split("|", len(QUEUE_FIELDS))]
+    if len(fields) <= len(QUEUE_FIELDS) or not fields[1].isdecimal():
+        return
+    _, job_id, tasks, word, reason, wait_status, _, _, _, start, end, nodes, script = fields
+    exit_code = exit_code_of(int(wait_status)) if re.fullmatch("[0-9]{1,10}", wait_status) else None
+    record = _record(job_id, word, exit_code, nodes, start, end)
+    if record.state is State.QUEUED and HELD_REASON.search(reason):
+        record = replace(record, state=State.HELD)
+    if record.state in (State.QUEUED, State.HELD) and reason != "None":
+        record = replace(record, reason=reason)
+    yield from _for_each_task(replace(record, mark=find_mark(script) if script else None), tasks.replace("N/A", ""))
+
+
+def accounting_command(login: str, jobs: Sequence[JobRef]) -> str:
+    ids = ",".join(job.job_id for job in jobs if job.job_id)
+    ask = command("timeout", 20, "sacct", "-nP", "-X", "-u", login, "-o", ACCOUNTING_FIELDS, "-j", ids)
+    return f"{PLAIN}SLURM_BITSTR_LEN=0 {ask}"
+
+
+def parse_accounting(reply: Reply, jobs: Sequence[JobRef]) -> list[Record]:
+    pattern = r"^([0-9]+)(?:_\[?([^]|]+)\]?)?\|[0-9]+\|(\w+)[^|]*\|([0-9]{1,3}):([0-9]{1,3})\|[^|]*\|([^|]*)\|([^|]*)\|([^|\n]*)"
+    records: list[Record] = []
+    for job_id, tasks, word, code, signal, start, end, nodes in re.findall(pattern, reply.text, re.MULTILINE):
+        exit_code = int(code) or (128 + int(signal) if int(signal) else 0)
+        records += _for_each_task(_record(job_id, word, exit_code, nodes, start, end), tasks)
+    return records
+
+
+def _record(job_id: str, word: str, exit_code: int | None, nodes: str, start: str, end: str) -> Record:
+    state = STATES.get(word, State.RUNNING)
+    has_run = state not in (State.QUEUED, State.HELD) and nodes not in ("", "None assigned", "n/a")
+    return Record(
+        job_id,
+        state,
+        exit_code=0 if state is State.COMPLETED else (exit_code or None) if word == "FAILED" else None,
+        reason=word if word in TELLING_STATES else "",
+        nodes=nodes if has_run else "",
+        started_at=_time(start) if has_run else None,
+        ended_at=None if state.is_active else _time(end),
+    )
+
+
+def _for_each_task(record: Record, tasks: str) -> list[Record]:
+    if not tasks:
+        return [record]
+    try:
+        return [replace(record, task_number=number) for number in Array.parse(tasks).indices]
+    except ValueError:
+        return []
+
+
+def _time(text: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(text).replace(tzinfo=UTC)
+    except ValueError:  # N/A, Unknown or None.
+        return None
+
+
+def cancel_command(job: JobRef) -> str:
+    return PLAIN + command("scancel", job.job_id or "")
+
+
+def hold_command(job: JobRef) -> str:
+    return command("scontrol", "uhold", job.job_id or "")
+
+
+def release_command(job: JobRef) -> str:
+    return command("scontrol", "release", job.job_id or "")
+
+
+def record_command(job: JobRef) -> str:
+    fields = "JobID%20,State%20,ExitCode,Partition,Account,AllocTRES%50,Start,End,Elapsed,MaxRSS,NodeList"
+    job_id = job.job_id or ""
+    return f"{command('scontrol', 'show', 'job', job_id)} || {command('sacct', '-o', fields, '-j', job_id)}"

@@ -1,0 +1,70 @@
+"""Slurm's spellings of counts, times, sizes and GPUs. Each parser raises ValueError."""
+
+import re
+
+from clusters.schedulers.request import MAX_NUMBER
+
+MEGABYTES = {"K": 1 / 1024, "": 1, "M": 1, "G": 1024, "T": 1024**2}
+NUMBER = "([0-9]{1,9})"
+
+
+def _match(pattern: str, text: str) -> re.Match[str]:
+    found = re.fullmatch(pattern, text, re.IGNORECASE | re.ASCII)
+    if not found:
+        raise ValueError(text)
+    return found
+
+
+def _bounded(number: int, least: int = 0) -> int:
+    if not least <= number <= MAX_NUMBER:
+        raise ValueError(number)
+    return number
+
+
+def parse_count(text: str) -> int:
+    return _bounded(int(_match(NUMBER, text)[1]), 1)
+
+
+def parse_nodes(text: str) -> int:
+    """The least of a range."""
+    found = _match(rf"{NUMBER}(?:-{NUMBER})?(?:[,:][0-9]{{1,9}})*", text)
+    least = parse_count(found[1])
+    _bounded(int(found[2] or least), least)
+    return least
+
+
+def parse_time(text: str) -> int | None:
+    """Seconds, rounded up to a whole minute. None is no limit."""
+    if text.upper() in ("INFINITE", "UNLIMITED", "-1"):
+        return None
+    days, *parts = _match(rf"(?:{NUMBER}-)?{NUMBER}(?::{NUMBER})?(?::{NUMBER})?", text).groups()
+    numbers = [int(part) for part in parts if part is not None]
+    units = (3600, 60, 1) if days or len(numbers) == 3 else (60, 1)
+    seconds = int(days or 0) * 86400 + sum(number * unit for number, unit in zip(numbers, units, strict=False))
+    return _bounded(-(-seconds // 60) * 60) or None
+
+
+def parse_memory(text: str) -> int:
+    found = _match(rf"{NUMBER}(?:([KMGT])(?:i?B)?)?", text)
+    return _bounded(-int(-int(found[1]) * MEGABYTES[(found[2] or "").upper()] // 1))
+
+
+def parse_gpus(text: str) -> int:
+    """`2`, `a100:2` or a list of those."""
+    return _bounded(sum(int(_match(rf"(?:[\w.-]+:)?{NUMBER}", part)[1]) for part in text.split(",")))
+
+
+def is_gpu(resource: str) -> bool:
+    return re.match(r"(gres[:/])?gpu(:|$)", resource) is not None
+
+
+def parse_gres(text: str) -> int | None:
+    """The GPUs among generic resources such as `gpu:a100:2,tmpfs:10G`."""
+    pattern = rf"(?:gres[:/])?gpu(?::(?![0-9]+$)[\w.-]+)?(?::{NUMBER})?"
+    counts = [int(_match(pattern, part)[1] or 1) for part in text.split(",") if is_gpu(part) or part[:4] == "gpu="]
+    return _bounded(sum(counts)) if counts else None
+
+
+def format_time(seconds: int) -> str:
+    minutes = -(-seconds // 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}:00"

@@ -1,0 +1,88 @@
+"""What a scheduler says of jobs, and of itself."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+
+class State(StrEnum):
+    QUEUED = "queued"  # Also while it waits for a dependency or for its turn in an array.
+    HELD = "held"  # Until a person acts.
+    RUNNING = "running"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    TIMEOUT = "timeout"
+    CANCELLED = "cancelled"
+
+    @property
+    def is_active(self) -> bool:
+        return self in (State.QUEUED, State.HELD, State.RUNNING)
+
+
+class NoAnswer(Exception):
+    """The reply says nothing about the jobs: the controller is down, or the text is cut off or makes no sense."""
+
+
+@dataclass(frozen=True)
+class JobRef:
+    job_id: str | None  # None while a submission is unclear: list the user's jobs, with their marks.
+    token: str
+    attempt: int
+    is_array: bool = False
+
+    @property
+    def mark(self) -> str:
+        return f"{self.token}.{self.attempt}"
+
+
+@dataclass(frozen=True)
+class Record:
+    """A job, or one task of an array. An array has a record for each task, and none for the whole."""
+
+    job_id: str  # For a task, the array's.
+    state: State
+    task_number: int | None = None  # As the scheduler counts: see `Scheduler.task_numbers`.
+    exit_code: int | None = None  # As a shell gives it, 128 + n for signal n. None if the script did not end.
+    reason: str = ""  # The scheduler's own code or words.
+    nodes: str = ""
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+    # `<token>.<attempt>`, which tells our job from another with the same id. The empty string for a job that is
+    # not the portal's, and None when the reply cannot tell.
+    mark: str | None = None
+
+
+@dataclass(frozen=True)
+class QueueInfo:
+    name: str
+    is_open: bool = True
+    is_default: bool = False
+    # Keys: min_ or max_, then cpus, gpus, nodes, memory_mb or walltime_seconds; default_walltime_seconds;
+    # max_jobs_per_user. A limit that the queue lacks is left out.
+    limits: Mapping[str, int] = field(default_factory=dict)
+    groups: Sequence[str] = ()
+    waiting: int | None = None
+    running: int | None = None
+
+
+@dataclass(frozen=True)
+class NodeInfo:
+    name: str
+    is_up: bool
+    cpus: int
+    cpus_used: int
+    gpus: int = 0
+    gpus_used: int = 0
+
+
+@dataclass(frozen=True)
+class Overview:
+    queues: Sequence[QueueInfo]
+    nodes: Sequence[NodeInfo]
+    options: Mapping[str, str] = field(default_factory=dict)  # Values found for `Scheduler.default_options`.
+    requires_account: bool = False
+
+
+def exit_code_of(wait_status: int) -> int:
+    return 128 + (wait_status & 0x7F) if wait_status & 0x7F else (wait_status >> 8) & 0xFF

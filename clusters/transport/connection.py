@@ -1,0 +1,199 @@
+"""Commands and byte streams over bash, whatever carries it.
+
+The user's login shell may be tcsh, and may print a banner. So the only thing it is ever asked to run is `bash -s`;
+commands go to that on standard input, and random markers say where each answer starts and ends.
+"""
+
+import secrets
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from typing import Protocol
+
+from clusters.transport.errors import TransportError, Unreachable
+from clusters.transport.shell import Reply, quote
+
+TIMEOUT = 45.0
+MAX_OUTPUT = 64 * 2**20
+MAX_NOISE = 2**20
+# sshd allows ten sessions a connection, and frees them late. Separate counts keep transfers from starving polls.
+MAX_SHELLS = 3
+MAX_STREAMS = 4
+STATUS_DIGITS = 3
+
+
+class Channel(Protocol):
+    """One running bash."""
+
+    @property
+    def is_open(self) -> bool: ...
+
+    def send(self, data: bytes, timeout: float) -> None:
+        """Raises TimeoutError, or BrokenPipeError once bash has gone."""
+
+    def close_input(self) -> None: ...
+
+    def receive(self, timeout: float) -> tuple[bytes, bytes] | None:
+        """What has arrived on stdout and stderr, or None at the end of both. Raises TimeoutError."""
+
+    def close(self) -> None: ...
+
+
+class Connection(ABC):
+    def __init__(self, prologue: str = "") -> None:
+        # Undoes the options that a profile may have set, which would break or echo the commands.
+        self._greeting = f"eval {quote(prologue)} </dev/null; set +euxvCf +o pipefail; unset CDPATH\n".encode()
+        self._idle_shells: list[Channel] = []
+        self._shell_slots = threading.Semaphore(MAX_SHELLS)
+        self._stream_slots = threading.Semaphore(MAX_STREAMS)
+        self._lock = threading.Lock()
+        self._users = 0
+        self._last_used = time.monotonic()
+
+    @property
+    @abstractmethod
+    def is_open(self) -> bool: ...
+
+    @abstractmethod
+    def start_bash(self, *, login: bool) -> Channel: ...
+
+    @property
+    def idle_seconds(self) -> float:
+        return 0 if self._users else time.monotonic() - self._last_used
+
+    def close(self) -> None:
+        self._close_idle_shells()
+
+    def run(self, script: str, *, timeout: float = TIMEOUT, max_output: int = MAX_OUTPUT) -> Reply:
+        return self.run_all([script], timeout=timeout, max_output=max_output)[0]
+
+    def run_all(self, scripts: Sequence[str], *, timeout: float = TIMEOUT, max_output: int = MAX_OUTPUT) -> list[Reply]:
+        """Run each script in turn, in one round trip, with a login shell's environment and no input.
+
+        The login shell is kept between calls, since profiles are slow; each script gets a subshell of its own.
+        """
+        between, end = secrets.token_hex(12), secrets.token_hex(12)
+        mark = f"printf {between}%0{STATUS_DIGITS}d $?; printf {between} >&2; "
+        steps = "".join(f"(eval {quote(script)}) </dev/null; {mark}" for script in scripts)
+        deadline = time.monotonic() + timeout
+        with self._slot(self._shell_slots, timeout), self._login_shell(timeout) as shell:
+            shell.send(f"{mark}{steps}printf {end}; printf {end} >&2\n".encode(), timeout)
+            stdout, stderr = _read_until(shell, end.encode(), deadline, max_output)
+        outputs, errors = stdout.split(between.encode())[1:], stderr.split(between.encode())[1:]
+        return [
+            Reply(int(outputs[n + 1][:STATUS_DIGITS]), outputs[n][STATUS_DIGITS:], errors[n])
+            for n in range(len(scripts))
+        ]
+
+    def stream(
+        self, script: str, data: Iterable[bytes] = (), *, timeout: float = TIMEOUT
+    ) -> Generator[bytes, None, Reply]:
+        """Feed `data` to the script, then yield its output; the reply that it returns has the status and stderr.
+
+        `timeout` bounds each silence, not the whole transfer.
+        """
+        marker = secrets.token_hex(12).encode()
+        line = b"printf %s; printf %s >&2; (eval %s); printf %s$? >&2; exit\n"
+        with self._slot(self._stream_slots, timeout), closing(self.start_bash(login=False)) as channel:
+            _feed(channel, line % (marker, marker, quote(script).encode(), marker), data, timeout)
+            banner: bytes | None = b""
+            stderr = b""
+            while (received := channel.receive(timeout)) is not None:
+                output = received[0]
+                stderr += received[1]
+                if banner is not None:
+                    before, found, output = (banner + output).partition(marker)
+                    banner = None if found else before
+                if len(stderr) + len(banner or b"") > MAX_NOISE:
+                    raise TransportError("too_much_output")
+                if output:
+                    yield output
+        match stderr.split(marker):
+            case [_, errors, status] if status.isdigit():
+                return Reply(int(status), b"", errors)
+        raise Unreachable("connection_lost")
+
+    def send(self, script: str, data: Iterable[bytes], *, timeout: float = TIMEOUT) -> Reply:
+        """Run a script that reads `data` and says little."""
+        stdout = b""
+        with closing(self.stream(script, data, timeout=timeout)) as output:
+            while len(stdout) <= MAX_NOISE:
+                try:
+                    stdout += next(output)
+                except StopIteration as end:
+                    return Reply(end.value.exit_code, stdout, end.value.stderr)
+        raise TransportError("too_much_output")
+
+    @contextmanager
+    def _slot(self, slots: threading.Semaphore, timeout: float) -> Iterator[None]:
+        if not slots.acquire(timeout=timeout):
+            raise TransportError("busy")
+        with self._lock:
+            self._users += 1
+        try:
+            yield
+        except TimeoutError as error:
+            # The peer may be dead. The next command finds out, because it has to open a channel.
+            self._close_idle_shells()
+            raise Unreachable("timed_out") from error
+        except BrokenPipeError as error:
+            raise Unreachable("connection_lost") from error
+        finally:
+            with self._lock:
+                self._users -= 1
+                self._last_used = time.monotonic()
+            slots.release()
+
+    @contextmanager
+    def _login_shell(self, timeout: float) -> Iterator[Channel]:
+        with self._lock:
+            shell = self._idle_shells.pop() if self._idle_shells else None
+        if shell and not shell.is_open:
+            shell.close()
+            shell = None
+        is_new = shell is None
+        shell = shell or self.start_bash(login=True)
+        try:
+            if is_new:
+                shell.send(self._greeting, timeout)
+            yield shell
+        except BaseException:
+            shell.close()
+            raise
+        with self._lock:
+            self._idle_shells.append(shell)
+
+    def _close_idle_shells(self) -> None:
+        with self._lock:
+            shells, self._idle_shells = self._idle_shells, []
+        for shell in shells:
+            shell.close()
+
+
+def _read_until(channel: Channel, end: bytes, deadline: float, max_output: int) -> tuple[bytes, bytes]:
+    streams, ends = (bytearray(), bytearray()), [-1, -1]
+    while -1 in ends:
+        remaining = deadline - time.monotonic()
+        if remaining <= 0:
+            raise TimeoutError
+        received = channel.receive(remaining)
+        if received is None:
+            raise Unreachable("connection_lost")
+        for n, (stream, chunk) in enumerate(zip(streams, received, strict=True)):
+            stream += chunk
+            if ends[n] < 0:
+                ends[n] = stream.find(end, max(0, len(stream) - len(chunk) - len(end)))
+        if sum(map(len, streams)) > max_output + MAX_NOISE:
+            raise TransportError("too_much_output")
+    return bytes(streams[0][: ends[0]]), bytes(streams[1][: ends[1]])
+
+
+def _feed(channel: Channel, line: bytes, data: Iterable[bytes], timeout: float) -> None:
+    # A script that fails early stops reading. Its own message says more than the broken pipe does.
+    with suppress(BrokenPipeError):
+        channel.send(line, timeout)
+        for chunk in data:
+            channel.send(chunk, timeout)
+        channel.close_input()

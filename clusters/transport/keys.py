@@ -1,0 +1,63 @@
+"""SSH keys as text: hosts' public keys, and users' private keys."""
+
+import base64
+import hashlib
+import io
+
+import paramiko
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.asymmetric.types import PrivateKeyTypes
+
+KEY_CLASSES = {"ssh-ed25519": paramiko.Ed25519Key, "ssh-rsa": paramiko.RSAKey}
+
+
+def parse_public_key(line: str) -> str:
+    """`type base64`, from a line of a .pub file, of known_hosts or of ssh-keyscan. Raises ValueError."""
+    words = line.split()
+    for position, word in enumerate(words[:-1]):
+        if word.startswith(("ssh-", "ecdsa-")) and words[position + 1].startswith("AAAA"):
+            key = f"{word} {words[position + 1]}"
+            try:
+                serialization.load_ssh_public_key(key.encode())
+            except UnsupportedAlgorithm as error:
+                raise ValueError(line) from error
+            return key
+    raise ValueError(line)
+
+
+def fingerprint(public_key: str) -> str:
+    """As `ssh-keygen -l` prints it."""
+    digest = hashlib.sha256(base64.b64decode(public_key.split()[1])).digest()
+    return "SHA256:" + base64.b64encode(digest).decode().rstrip("=")
+
+
+def new_private_key() -> str:
+    return _as_text(Ed25519PrivateKey.generate())
+
+
+def unlock_private_key(data: bytes, passphrase: str = "") -> str:
+    """A key file, as ssh-keygen writes it, without its passphrase. Raises ValueError."""
+    load = serialization.load_ssh_private_key if b"OPENSSH PRIVATE" in data else serialization.load_pem_private_key
+    try:
+        text = _as_text(load(data, passphrase.encode() or None))
+        load_private_key(text)
+    except (TypeError, UnsupportedAlgorithm, paramiko.SSHException) as error:
+        raise ValueError(str(error)) from error
+    return text
+
+
+def public_key_of(private_key: str) -> str:
+    public = serialization.load_ssh_private_key(private_key.encode(), None).public_key()
+    return public.public_bytes(serialization.Encoding.OpenSSH, serialization.PublicFormat.OpenSSH).decode()
+
+
+def load_private_key(private_key: str) -> paramiko.PKey:
+    key_class: type[paramiko.PKey] = KEY_CLASSES.get(public_key_of(private_key).split()[0], paramiko.ECDSAKey)
+    return key_class.from_private_key(io.StringIO(private_key))
+
+
+def _as_text(key: PrivateKeyTypes) -> str:
+    form = serialization.PrivateFormat.OpenSSH
+    return key.private_bytes(serialization.Encoding.PEM, form, serialization.NoEncryption()).decode()

@@ -1,0 +1,74 @@
+"""The open connections of one process: a login costs twenty times as much as a command."""
+
+import threading
+import time
+from collections.abc import Callable, Hashable
+from weakref import WeakValueDictionary
+
+from clusters.transport.connection import Connection
+
+SWEEP_SECONDS = 30
+# A connection that was only just handed out is idle until its command starts.
+MIN_IDLE_TO_EVICT = 1.0
+
+
+class Pool:
+    def __init__(self, max_size: int, max_idle_seconds: float) -> None:
+        self._max_size = max_size
+        self._max_idle_seconds = max_idle_seconds
+        self._connections: dict[Hashable, Connection] = {}
+        self._kept_until: dict[Hashable, float] = {}
+        self._opening: WeakValueDictionary[Hashable, threading.Semaphore] = WeakValueDictionary()
+        self._lock = threading.Lock()
+        self._sweeper: threading.Thread | None = None
+
+    def find(self, key: Hashable) -> Connection | None:
+        connection = self._connections.get(key)
+        return connection if connection and connection.is_open else None
+
+    def get(self, key: Hashable, connect: Callable[[], Connection]) -> Connection:
+        """The open connection, or a new one. Threads that ask together share one login."""
+        with self._lock:
+            opening = self._opening.setdefault(key, threading.Semaphore())
+        with opening:
+            return self.find(key) or self.put(key, connect())
+
+    def put(self, key: Hashable, connection: Connection, keep_seconds: float = 0) -> Connection:
+        """`keep_seconds` spares a connection that cannot be opened again, however idle it is."""
+        with self._lock:
+            if replaced := self._connections.get(key):
+                self._connections[object()] = replaced  # It may be busy; the sweep closes it later.
+            self._connections[key] = connection
+            self._kept_until[key] = time.monotonic() + keep_seconds
+            if not (self._sweeper and self._sweeper.is_alive()):
+                self._sweeper = threading.Thread(target=self._sweep_for_ever, name="ssh-pool", daemon=True)
+                self._sweeper.start()
+        self.sweep()
+        return connection
+
+    def close(self, matches: Callable[[Hashable], bool] = lambda key: True) -> None:
+        with self._lock:
+            closing = [self._remove(key) for key in list(self._connections) if matches(key)]
+        for connection in closing:
+            connection.close()
+
+    def sweep(self) -> None:
+        """Close what is dead or long idle, then the idlest until the pool is within its size."""
+        with self._lock:
+            closing = []
+            for key, connection in sorted(self._connections.items(), key=lambda item: -item[1].idle_seconds):
+                crowded = len(self._connections) > self._max_size
+                spare = connection.idle_seconds > (MIN_IDLE_TO_EVICT if crowded else self._max_idle_seconds)
+                if not connection.is_open or (spare and self._kept_until.get(key, 0) < time.monotonic()):
+                    closing.append(self._remove(key))
+        for connection in closing:
+            connection.close()
+
+    def _remove(self, key: Hashable) -> Connection:
+        self._kept_until.pop(key, None)
+        return self._connections.pop(key)
+
+    def _sweep_for_ever(self) -> None:
+        while True:
+            time.sleep(SWEEP_SECONDS)
+            self.sweep()

@@ -1,0 +1,168 @@
+"""Bash on a cluster's login node, as the user."""
+
+import re
+import selectors
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+import paramiko
+
+from clusters.transport.connection import Connection
+from clusters.transport.errors import TransportError, Unreachable
+from clusters.transport.handshake import (
+    CONNECT_TIMEOUT,
+    LOGIN_TIMEOUT,
+    Endpoint,
+    Transport,
+    check_host_key,
+    host_key_of,
+    network_errors,
+    open_transport,
+    watchdog,
+)
+from clusters.transport.login import Credential, authenticate
+
+CHUNK = 2**20
+PACKET = 2**15
+KEEPALIVE_SECONDS = 60
+PAUSES_FOR_A_FREE_SESSION = (0.05, 0.2, 0.5, 1.0, 2.0)
+# sshd starts to drop connections when ten are waiting to log in.
+_handshakes: defaultdict[tuple[str, int], threading.Semaphore] = defaultdict(lambda: threading.Semaphore(8))
+
+
+def scan_host_key(endpoint: Endpoint, jump_credential: Credential | None = None) -> str:
+    """The key that the host shows. Only a jump host, which must be pinned already, gets a credential."""
+    with ExitStack() as opened:
+        jump = None
+        if endpoint.jump and jump_credential:
+            jump = _open_pinned(endpoint.jump, None, opened)
+            with network_errors():
+                authenticate(jump, jump_credential)
+        return host_key_of(opened.enter_context(open_transport(endpoint, jump)))
+
+
+class SSHConnection(Connection):
+    def __init__(self, endpoint: Endpoint, credential: Credential, prologue: str = "") -> None:
+        super().__init__(prologue)
+        hops = [endpoint.jump, endpoint] if endpoint.jump else [endpoint]
+        admissions, transport = [], None
+        with _handshake_slot(hops[0]), ExitStack() as opened:
+            for hop in hops:
+                transport = _open_pinned(hop, transport, opened)
+                with network_errors():
+                    admissions.append(authenticate(transport, credential))
+            self._opened = opened.pop_all()
+        assert transport
+        self._transport = transport
+        self._transport.set_keepalive(KEEPALIVE_SECONDS)
+        self.takes_keys = all(admission.takes_keys for admission in admissions)
+        self.used_code = any(admission.used_code for admission in admissions)
+
+    @property
+    def is_open(self) -> bool:
+        return self._transport.is_active()
+
+    @property
+    def openssh_version(self) -> tuple[int, int]:
+        """(0, 0) for another server."""
+        found = re.search(r"OpenSSH_(\d+)\.(\d+)", self._transport.remote_version)
+        return (int(found[1]), int(found[2])) if found else (0, 0)
+
+    def start_bash(self, *, login: bool) -> "SSHChannel":
+        try:
+            with network_errors(), watchdog(self._transport, 2 * CONNECT_TIMEOUT):
+                channel = self._open_session()
+                channel.exec_command("bash -l -s" if login else "bash -s")
+        except Unreachable:
+            self.close()
+            raise
+        return SSHChannel(channel)
+
+    def close(self) -> None:
+        self._opened.close()
+        super().close()
+
+    def _open_session(self) -> paramiko.Channel:
+        for pause in PAUSES_FOR_A_FREE_SESSION:
+            try:
+                return self._transport.open_session(timeout=CONNECT_TIMEOUT)
+            except paramiko.SSHException as error:
+                if "Timeout" in str(error):
+                    raise TimeoutError from error
+                if not self.is_open:
+                    raise
+            time.sleep(pause)
+        raise Unreachable("no_free_session")
+
+
+class SSHChannel:
+    def __init__(self, channel: paramiko.Channel) -> None:
+        self._channel = channel
+        self._readable = selectors.PollSelector()
+        self._readable.register(channel.fileno(), selectors.EVENT_READ)
+
+    @property
+    def is_open(self) -> bool:
+        return not (self._channel.closed or self._channel.eof_received)
+
+    def send(self, data: bytes, timeout: float) -> None:
+        self._channel.settimeout(timeout)
+        with _broken_pipe():
+            # sendall copies what is left after each packet, which is slow for a large buffer.
+            for start in range(0, len(data), 4 * PACKET):
+                self._channel.sendall(data[start : start + 4 * PACKET])
+
+    def close_input(self) -> None:
+        with _broken_pipe():
+            self._channel.shutdown_write()
+
+    def receive(self, timeout: float) -> tuple[bytes, bytes] | None:
+        channel, deadline = self._channel, time.monotonic() + timeout
+        while True:
+            was_open = self.is_open
+            with _broken_pipe():
+                stdout = channel.recv(CHUNK) if channel.recv_ready() else b""
+                stderr = channel.recv_stderr(CHUNK) if channel.recv_stderr_ready() else b""
+            if stdout or stderr:
+                return stdout, stderr
+            if not was_open:
+                return None
+            remaining = deadline - time.monotonic()
+            if remaining <= 0:
+                raise TimeoutError
+            # One pipe signals both streams, without a common lock, so a wake-up can be missed.
+            self._readable.select(min(remaining, 0.2))
+
+    def close(self) -> None:
+        with suppress(BrokenPipeError), _broken_pipe():
+            self._channel.close()
+
+
+def _open_pinned(endpoint: Endpoint, through: Transport | None, opened: ExitStack) -> Transport:
+    transport = opened.enter_context(open_transport(endpoint, through))
+    check_host_key(transport, endpoint)
+    return transport
+
+
+@contextmanager
+def _handshake_slot(endpoint: Endpoint) -> Iterator[None]:
+    slots = _handshakes[endpoint.host, endpoint.port]
+    if not slots.acquire(timeout=LOGIN_TIMEOUT):
+        raise TransportError("busy")
+    try:
+        yield
+    finally:
+        slots.release()
+
+
+@contextmanager
+def _broken_pipe() -> Iterator[None]:
+    try:
+        yield
+    except TimeoutError:
+        raise
+    except (OSError, EOFError, paramiko.SSHException) as error:
+        raise BrokenPipeError from error

@@ -1,0 +1,47 @@
+"""The exit file of a job or task: what its wrapper saw, a line each as `what epoch-seconds detail`."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from clusters.transport.paths import RemotePath
+from clusters.transport.shell import Reply, command, quote
+
+NOTE = re.compile(r"^exit(?:\.([0-9]+))?:(started|signal|exit|skipped) ([0-9]{1,11}) (\S*)\n", re.MULTILINE)
+CODE = re.compile(r"[0-9]{1,3}")
+
+
+@dataclass
+class ExitFile:
+    started_at: datetime | None = None
+    node: str = ""
+    signalled_at: datetime | None = None  # When it was first told to stop.
+    ended_at: datetime | None = None
+    exit_code: int | None = None
+    skipped: bool = False  # A job that had to complete first did not.
+
+
+def file_name(index: int | None) -> str:
+    return "exit" if index is None else f"exit.{index}"
+
+
+def read_command(control: RemotePath, indices: Iterable[int | None]) -> str:
+    names = command("printf", r"%s\n", *map(file_name, indices))
+    return f"cd {quote(control)} && {names} | xargs grep -asHE '^(started|signal|exit|skipped) '"
+
+
+def parse(reply: Reply) -> dict[int | None, ExitFile]:
+    files: dict[int | None, ExitFile] = {}
+    for index, what, epoch, detail in NOTE.findall(reply.text):
+        file = files.setdefault(int(index) if index else None, ExitFile())
+        time = datetime.fromtimestamp(int(epoch), UTC)
+        if what == "started":
+            file.started_at, file.node = time, detail
+        elif what == "signal":
+            file.signalled_at = file.signalled_at or time
+        elif what == "skipped":
+            file.ended_at, file.skipped = time, True
+        elif CODE.fullmatch(detail):
+            file.ended_at, file.exit_code = time, int(detail)
+    return files

@@ -1,0 +1,78 @@
+# Only one copy of a submission may run: the one whose id is in the marker.
+ln -sn "$portal_id" "$portal_marker" 2>/dev/null
+if [[ $(readlink "$portal_marker") != "$portal_id" ]]; then
+    echo "hpcportal: job $portal_id does not hold $portal_marker, so it stops here." >&2
+    exit 1
+fi
+
+portal_epoch=$(($(date +%s) - SECONDS))
+portal_note() { echo "$1 $((portal_epoch + SECONDS)) ${2-}" >>"$portal_exit_file"; }
+: >"$portal_exit_file"
+
+# Schedulers start a dependant after a failure too, so it looks for itself.
+portal_has_completed() { # CONTROL_FOLDER TASK_COUNT
+    local tries
+    for ((tries = 0; tries < 30; tries++)); do
+        grep -rqsE --include='exit*' '^(signal|skipped|exit [0-9]+ [1-9])' "$1" && return 1
+        (($(grep -rlsE --include='exit*' '^exit [0-9]+ 0$' "$1" | wc -l) >= $2)) && return 0
+        sleep 2 # NFS can show a file late.
+    done
+    return 1
+}
+if ! portal_dependencies_met; then
+    portal_note skipped
+    exit 1
+fi
+portal_note started "$HOSTNAME"
+
+portal_open_outputs() {
+    cd -- "$portal_folder" && mkdir -p -- "$portal_start" && cd -- "$portal_start" || return
+    [[ $portal_stdout == /* ]] || portal_stdout=$PWD/$portal_stdout
+    [[ $portal_stderr == /* ]] || portal_stderr=$PWD/$portal_stderr
+    mkdir -p -- "${portal_stdout%/*}/" "${portal_stderr%/*}/" && exec >>"$portal_stdout" 2>>"$portal_stderr"
+}
+if ! portal_open_outputs; then
+    portal_note exit 1
+    exit 1
+fi
+portal_note stdout "$portal_stdout"
+portal_note stderr "$portal_stderr"
+
+# A login shell's environment, without its greetings.
+portal_start=$PWD
+for portal_profile in ~/.bash_profile ~/.bash_login ~/.profile /dev/null; do [[ -r $portal_profile ]] && break; done
+{
+    . /etc/profile
+    . "$portal_profile"
+} </dev/null >/dev/null 2>&1
+set +euC
+export -f module ml 2>/dev/null
+export PYTHONUNBUFFERED=1 # Or Python's output would show only when the job ends.
+cd -- "$portal_start" && eval "$portal_setup"
+set +euC
+
+portal_script() {
+    portal_note pid "$BASHPID"
+    exec "${portal_command[@]}"
+}
+portal_forward() {
+    [[ $1 != TERM ]] || portal_note signal
+    kill -s "$1" "$(sed -n 's/^pid [0-9]* //p' "$portal_exit_file")" 2>/dev/null
+}
+portal_signals=(HUP INT TERM USR1 USR2 XCPU)
+for portal_signal in "${portal_signals[@]}"; do trap "portal_forward $portal_signal" "$portal_signal"; done
+
+# A signal interrupts `wait` and loses the status. So a subshell that no signal ends runs the script in its foreground.
+(
+    trap : "${portal_signals[@]}"
+    (portal_script)
+    portal_code=$?
+    portal_note exit $portal_code
+    exit $portal_code
+) <&0 &
+portal_runner=$!
+while wait $portal_runner; portal_waited=$?; kill -0 $portal_runner 2>/dev/null; do :; done
+
+portal_code=$(sed -n 's/^exit [0-9]* //p' "$portal_exit_file")
+[[ " $portal_reserved " != *" ${portal_code:=$portal_waited} "* ]] || exit 1
+exit "$portal_code"
