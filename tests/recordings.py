@@ -1,0 +1,20 @@
+"""Exchanges recorded with real schedulers, in data/transcripts/."""
+
+import base64
+import json
+from pathlib import Path
+
+from clusters.transport.shell import Reply
+
+DATA = Path(__file__).parent / "data"
+
+
+def recording(scheduler, case):
+    return json.loads((DATA / "transcripts" / scheduler / f"{case}.json").read_text(encoding="utf-8"))
+
+
+def reply(scheduler, case):
+    exchange = recording(scheduler, case)
+    raw = exchange.get("stdout_base64")
+    stdout = base64.b64decode(raw) if raw else exchange["stdout"].encode()
+    return Reply(exchange["exit"], stdout, exchange["stderr"].encode())
