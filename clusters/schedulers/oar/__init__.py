@@ -1,0 +1,67 @@
+"""OAR 2."""
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from clusters.schedulers.base import Scheduler
+from clusters.schedulers.findings import Finding
+from clusters.schedulers.oar import allocation, arrays, directives, launch, meaning, overview, status, submit
+from clusters.schedulers.oar.site import DEFAULT_OPTIONS, Site
+from clusters.schedulers.request import Array, Request
+from clusters.schedulers.script import Option, Reading
+from clusters.schedulers.status import Overview
+from clusters.schedulers.submission import JobSpec
+from clusters.transport.shell import Reply
+
+
+class OAR(Scheduler):
+    title = "OAR"
+    prefix = "#OAR"
+    messages = directives.MESSAGES | meaning.MESSAGES | allocation.MESSAGES | arrays.MESSAGES | submit.MESSAGES
+    default_options: ClassVar[Mapping[str, str]] = DEFAULT_OPTIONS
+    # A plain job is an array of one. This id, unlike OAR_JOB_ID, survives when OAR resubmits the job.
+    job_id_word = "$OAR_ARRAY_ID"
+    task_number_word = "$portal_oar_task"
+
+    @property
+    def site(self) -> Site:
+        return Site.from_options(self.options)
+
+    scan = staticmethod(directives.scan)
+
+    def interpret(self, options: Sequence[Option]) -> Reading:
+        return meaning.interpret(options, self.site)
+
+    def check(self, request: Request, overridden: frozenset[str], reading: Reading) -> list[Finding]:
+        return [
+            *allocation.check(request, overridden, self.site),
+            *arrays.check(request.array, self.site),
+            *submit.check(request),
+        ]
+
+    def task_numbers(self, array: Array) -> Sequence[int]:
+        return range(1, len(array.indices) + 1)
+
+    wrapper_header = staticmethod(launch.wrapper_header)
+
+    def submit_command(self, spec: JobSpec) -> str:
+        return submit.submit_command(spec, self.site)
+
+    parse_submit = staticmethod(submit.parse_submit)
+
+    status_commands = staticmethod(status.status_commands)
+    parse_status = staticmethod(status.parse_status)
+    accounting_command = staticmethod(status.accounting_command)
+    parse_accounting = staticmethod(status.parse_accounting)
+    cancel_command = staticmethod(status.cancel_command)
+    hold_command = staticmethod(status.hold_command)
+    release_command = staticmethod(status.release_command)
+    record_command = staticmethod(status.record_command)
+
+    version_command = staticmethod(overview.version_command)
+    parse_version = staticmethod(overview.parse_version)
+    overview_commands = staticmethod(overview.overview_commands)
+    whole_queue_command = staticmethod(overview.whole_queue_command)
+
+    def parse_overview(self, replies: Sequence[Reply]) -> Overview:
+        return overview.parse_overview(replies, self.site)

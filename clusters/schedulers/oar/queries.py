@@ -1,0 +1,73 @@
+"""Conditions for --sql, which picks rows of OAR's table of jobs, and the JSON that its commands print."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from clusters.schedulers.status import NoAnswer
+from clusters.transport.shell import Reply, printable
+
+Entry = dict[str, Any]
+
+# A list, not NOT IN, so that the database can use its index.
+UNFINISHED = (
+    "state IN ('Waiting','Hold','toLaunch','toError','toAckReservation','Launching','Running','Suspended',"
+    "'Resuming','Finishing')"
+)
+TROUBLE = re.compile(r"DB[DI]\b|DB connection|database|ERROR")
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("\\", "\\\\").replace("'", "''") + "'"
+
+
+def numbers(job_ids: Iterable[str | None]) -> str:
+    return ",".join(job_id for job_id in job_ids if job_id and re.fullmatch("[0-9]{1,10}", job_id)) or "0"
+
+
+def tasks_of(token: str, attempt: int | None = None) -> str:
+    """A throttled array is many arrays to OAR. What its tasks share is the wrapper in their command."""
+    return "command LIKE " + literal(f"%.portal/{token}/job.{'' if attempt is None else f'{attempt} '}%")
+
+
+def parts_of(job_id: str | None, token: str, attempt: int | None = None) -> str:
+    """The job, its tasks, and any copy that OAR has resubmitted."""
+    number = numbers([job_id])
+    return f"job_id >= {number} AND (job_id = {number} OR array_id = {number} OR {tasks_of(token, attempt)})"
+
+
+def entries(reply: Reply) -> dict[str, Entry]:
+    """Raises NoAnswer. OAR prints nothing at all for no jobs, and also, with status 0, when its query fails."""
+    text = reply.text
+    start = re.search(r"^\{", text, re.MULTILINE)
+    if not reply.ok or (not start and (text.strip() or TROUBLE.search(reply.error))):
+        raise NoAnswer(reply.error or text[:200])
+    found: dict[str, Entry] = {}
+    rest = text[start.start() :] if start else ""
+    while rest:
+        try:
+            document, end = json.JSONDecoder(strict=False).raw_decode(rest)
+        except (ValueError, RecursionError) as error:
+            raise NoAnswer(reply.error or rest[:200]) from error
+        if not isinstance(document, dict):
+            raise NoAnswer(rest[:200])
+        found |= {key: entry for key, entry in document.items() if isinstance(entry, dict)}
+        rest = rest[end:].lstrip()
+    return found
+
+
+def text_of(entry: Entry, key: str) -> str:
+    value = entry.get(key)
+    return printable(str(value).encode(errors="replace")) if isinstance(value, str | int) else ""
+
+
+def number_of(entry: Entry, key: str) -> int | None:
+    """PostgreSQL gives numbers, and MySQL strings."""
+    text = text_of(entry, key)
+    return int(text) if re.fullmatch("-?[0-9]{1,10}", text) else None
+
+
+def list_of(entry: Entry, key: str) -> list[Any]:
+    value = entry.get(key)
+    return value if isinstance(value, list) else []
