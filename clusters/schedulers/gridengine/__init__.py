@@ -1,0 +1,58 @@
+"""Grid Engine and its descendants."""
+
+from collections.abc import Mapping, Sequence
+
+from clusters.schedulers.base import Scheduler
+from clusters.schedulers.findings import Finding
+from clusters.schedulers.gridengine import accounting, directives, meaning, overview, shape, status, submit
+from clusters.schedulers.gridengine.site import DEFAULT_OPTIONS, Site
+from clusters.schedulers.request import Request
+from clusters.schedulers.script import Option, Reading
+from clusters.schedulers.status import Overview
+from clusters.schedulers.submission import JobSpec
+from clusters.transport.shell import Reply
+
+
+class GridEngine(Scheduler):
+    title = "Grid Engine"
+    prefix = "#$"
+    messages = directives.MESSAGES | meaning.MESSAGES | shape.MESSAGES
+    default_options = DEFAULT_OPTIONS
+    job_id_word = "$JOB_ID"
+    task_number_word = "$SGE_TASK_ID"
+    reserved_exit_codes = (99, 100)  # 99 runs the job again, and 100 parks it in Eqw.
+
+    def __init__(self, options: Mapping[str, str] | None = None) -> None:
+        super().__init__(options)
+        self.site = Site(**{name: str(self.options[name]) for name in DEFAULT_OPTIONS})
+
+    scan = staticmethod(directives.scan)
+
+    def interpret(self, options: Sequence[Option]) -> Reading:
+        return meaning.interpret(options, self.site)
+
+    def check(self, request: Request, overridden: frozenset[str], reading: Reading) -> list[Finding]:
+        return list(shape.check(request, overridden, reading, self.site))
+
+    def submit_command(self, spec: JobSpec) -> str:
+        return submit.submit_command(spec, self.site)
+
+    task_numbers = staticmethod(submit.task_numbers)
+    parse_submit = staticmethod(submit.parse_submit)
+
+    status_commands = staticmethod(status.status_commands)
+    parse_status = staticmethod(status.parse_status)
+    accounting_command = staticmethod(accounting.accounting_command)
+    parse_accounting = staticmethod(accounting.parse_accounting)
+    cancel_command = staticmethod(status.cancel_command)
+    hold_command = staticmethod(status.hold_command)
+    release_command = staticmethod(status.release_command)
+    record_command = staticmethod(status.record_command)
+
+    version_command = staticmethod(overview.version_command)
+    parse_version = staticmethod(overview.parse_version)
+    overview_commands = staticmethod(overview.overview_commands)
+    whole_queue_command = staticmethod(overview.whole_queue_command)
+
+    def parse_overview(self, replies: Sequence[Reply]) -> Overview:
+        return overview.parse_overview(replies, self.site)

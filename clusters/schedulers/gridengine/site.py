@@ -1,0 +1,81 @@
+"""What each site names for itself, and how to find it in the cluster's configuration."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+
+from clusters.schedulers.gridengine.options import FOREIGN_RESOURCES
+
+SCOPES = {"YES": "slot", "JOB": "job", "HOST": "node"}  # By the "consumable" column of `qconf -sc`.
+MEMORY_RESOURCES = ("h_vmem", "m_mem_free", "mem_free", "virtual_free", "mem", "memory", "h_rss", "h_data", "s_vmem")
+
+
+@dataclass(frozen=True)
+class Site:
+    """An empty name means that the site has no such thing."""
+
+    single_node_pe: str = "smp"
+    multi_node_pe: str = "mpi"
+    fixed_pes: str = ""  # Those with a fixed number of slots on each node, as in `mpi8=8,mpi16=16`.
+    gpu_resource: str = "gpu"
+    gpus_per: str = "job"  # Or slot, or node.
+    memory_resource: str = "h_vmem"
+    memory_per: str = "slot"
+    extra_resources: str = ""  # Names that the site defines, although elsewhere they are mistakes.
+    verify: str = "e"  # The value of qsub's -w.
+
+    def fixed_pe(self, slots_per_node: int) -> str:
+        pairs = re.findall(r"([^\s,=]+)=([0-9]{1,9})", self.fixed_pes)
+        return next((name for name, slots in pairs if int(slots) == slots_per_node), "")
+
+    def defines(self, resource: str) -> bool:
+        return resource in (self.gpu_resource, self.memory_resource, *self.extra_resources.replace(",", " ").split())
+
+
+DEFAULT_OPTIONS: Mapping[str, str] = asdict(Site())
+
+
+def with_environments(site: Site, rules: Mapping[str, str], queue_counts: Counter[str]) -> Site:
+    """`rules` are the allocation rules, by name. The name in use stays if it fits; else the most widely offered."""
+    offered = [name for name, _ in queue_counts.most_common() if name in rules]
+    single = [name for name in offered if rules[name] == "$pe_slots"]
+    # `make` comes with every installation, for qmake.
+    multi = [name for name in offered if rules[name] in ("$fill_up", "$round_robin") and name != "make"]
+    return replace(
+        site,
+        single_node_pe=_preferring(site.single_node_pe, single),
+        multi_node_pe=_preferring(site.multi_node_pe, multi),
+        fixed_pes=",".join(f"{name}={rules[name]}" for name in offered if rules[name].isdecimal()),
+    )
+
+
+def with_resources(site: Site, complexes: str) -> Site:
+    """`complexes` is what `qconf -sc` prints."""
+    rows = [row for line in complexes.split("\n") if len(row := line.split()) >= 8 and row[4] in ("YES", "FORCED")]
+    if not rows:
+        return site
+    kinds = {row[0]: row[2] for row in rows}
+    scopes = {row[0]: SCOPES[row[5]] for row in rows if row[5] in SCOPES}
+    gpus = [
+        name
+        for name in sorted(scopes, key=len)
+        if kinds[name] in ("INT", "RSMAP", "DOUBLE") and (name == site.gpu_resource or re.search("(?i)gpu|cuda", name))
+    ]
+    gpu = _preferring(site.gpu_resource, gpus)
+    # Only a consumable keeps other jobs out of the memory.
+    consumed = [name for name in (site.memory_resource, *MEMORY_RESOURCES) if name in scopes]
+    memory = _preferring(site.memory_resource, consumed or [name for name in MEMORY_RESOURCES if name in kinds])
+    return replace(
+        site,
+        gpu_resource=gpu,
+        gpus_per=scopes.get(gpu, site.gpus_per),
+        memory_resource=memory,
+        # A limit is multiplied by the slots even if nothing is consumed; a load value is the node's.
+        memory_per=scopes.get(memory, "slot" if memory.startswith(("h_", "s_")) else "node"),
+        extra_resources=",".join(sorted({name for row in rows for name in row[:2] if name in FOREIGN_RESOURCES})),
+    )
+
+
+def _preferring(current: str, candidates: Sequence[str]) -> str:
+    return current if current in candidates else next(iter(candidates), "")

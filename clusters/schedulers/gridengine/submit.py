@@ -1,0 +1,117 @@
+"""qsub. Everything goes as flags, which escape the quoting faults of directives."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+
+from clusters.schedulers.gridengine import shape
+from clusters.schedulers.gridengine.meaning import field_of, key_of
+from clusters.schedulers.gridengine.site import Site
+from clusters.schedulers.gridengine.values import format_time, job_name
+from clusters.schedulers.request import Array
+from clusters.schedulers.script import Option
+from clusters.schedulers.submission import Accepted, JobSpec, Refused, Unsure
+from clusters.transport.shell import Reply, Word, command
+
+# The wrapper obeys these itself, or they would change how it is submitted.
+NOT_PASSED_ON = ("o", "e", "j", "cwd", "wd", "S", "b", "shell", "C", "sync", "now", "terse", "w", "clear", "hold_jid")
+JOB_ID = re.compile(r"^(?:Your job(?:-array)? )?([0-9]+)(?:\.[0-9:-]+)?(?: \(.*\) has been submitted)?\n", re.MULTILINE)
+REFUSAL = re.compile(r"^(Unable to (run job|read script file)|qsub: )|not found", re.MULTILINE)
+# The qmaster may have taken the job although qsub failed, or may take it later.
+PASSING_TROUBLE = re.compile(
+    r"commlib|unable to (send|contact)|(send|receive|read|select) error|failed receiving|gdi (request|timeout)|"
+    r"timed? ?out|can't (unpack|connect)|try again|going down|shutdown in progress",
+    re.IGNORECASE,
+)
+# "No suitable queues" is all that -w e says. -w v submits nothing, and says why.
+SUBMIT = """\
+{{ said=$({submit} 2>&1 >&3); status=$?; }} 3>&1
+printf '%s\\n' "$said" >&2
+[[ $status != 0 && $said == *'no suitable queues'* ]] && {explain} 2>&1 | grep -v 'hard queue list' | head -n 8 >&2
+exit $status"""
+
+
+def task_numbers(array: Array) -> range:
+    """-t takes one range, which cannot hold 0."""
+    first, *others = array.ranges()
+    return range(1, len(array.indices) + 1) if others or first.start == 0 else first
+
+
+def submit_command(spec: JobSpec, site: Site) -> str:
+    clear = ["-clear"] if any(option.name == "clear" for option in spec.reading.options) else []
+    flags = [*clear, *_script_flags(spec, site), *_request_flags(spec, site), *_own_flags(spec)]
+    wrapper = spec.wrapper.relative_to(spec.directory)
+    submit, explain = (command("qsub", *flags, "-w", level, wrapper) for level in (site.verify or "e", "v"))
+    return SUBMIT.format(submit=submit, explain=explain)
+
+
+def parse_submit(reply: Reply) -> Accepted | Refused | Unsure:
+    if found := JOB_ID.findall(reply.text):
+        return Accepted(found[-1])
+    if not reply.ok and REFUSAL.search(reply.error) and not PASSING_TROUBLE.search(re.sub('"[^"]*"', "", reply.error)):
+        return Refused("\n".join(line for line in reply.error.split("\n") if line != "Exiting."))
+    return Unsure(reply.error)
+
+
+def _overridden(spec: JobSpec) -> frozenset[str]:
+    return spec.overridden | {"name"} | ({"cpus"} if "nodes" in spec.overridden else set())
+
+
+def _script_flags(spec: JobSpec, site: Site) -> Iterator[Word]:
+    overridden = _overridden(spec)
+    for option in spec.reading.options:
+        name, value = option.name, option.value
+        if name in NOT_PASSED_ON or field_of(key_of(option), site) in overridden:
+            continue
+        if value is None:
+            yield f"-{name}"
+        elif name.startswith("soft "):
+            yield from ("-soft", f"-{name.removeprefix('soft ')}", value, "-hard")
+        elif name in ("pe", "binding"):
+            yield from (f"-{name}", *value.split(" ", 1))
+        elif name == "i" and spec.reading.directory and not value.startswith(("$HOME", "~")):
+            yield from ("-i", posixpath.join(spec.reading.directory, value))
+        else:
+            yield from (f"-{name}", value)
+
+
+def _request_flags(spec: JobSpec, site: Site) -> Iterator[Word]:
+    request, overridden = spec.request, _overridden(spec)
+    yield from ("-N", job_name(request.name or ""))
+    if "queue" in overridden and request.queue:
+        yield from ("-q", _with_hosts(request.queue, spec.reading.options))
+    if "account" in overridden and request.account:
+        yield from ("-A", request.account)
+    if "cpus" in overridden and (environment := shape.environment(request, spec.reading, site)):
+        yield from ("-pe", environment, request.cpus or 1)
+    if "gpus" in overridden and request.gpus:
+        yield from ("-l", f"{site.gpu_resource}={shape.gpu_amount(request, site)}")
+    if "memory_mb" in overridden and request.memory_mb:
+        yield from ("-l", f"{site.memory_resource}={shape.memory_amount(request, site)}")
+    if "walltime_seconds" in overridden and request.walltime_seconds:
+        yield from ("-l", f"h_rt={format_time(request.walltime_seconds)}")
+    if "array" in overridden and request.array:
+        numbers = task_numbers(request.array)
+        yield from ("-t", f"{numbers[0]}-{numbers[-1]}:{numbers.step}")
+        yield from ("-tc", request.array.throttle) if request.array.throttle else ()
+    if "hold" in overridden and request.hold:
+        yield "-h"
+
+
+def _with_hosts(queue: str, options: Sequence[Option]) -> str:
+    """Keeps the hosts of a script's `-q all.q@node7` or `-q *@@big`, if they go with the chosen queue."""
+    asked = [(option.value or "").partition("@") for option in options if option.name == "q"]
+    return ",".join(queue + at + hosts for pattern, at, hosts in asked if fnmatchcase(queue, pattern or "*")) or queue
+
+
+def _own_flags(spec: JobSpec) -> Iterator[Word]:
+    theirs = [option.value or "" for option in spec.reading.options if option.name == "hold_jid"]
+    if predecessors := [*theirs, *(job.job_id for job in spec.dependencies)]:
+        yield from ("-hold_jid", ",".join(predecessors))
+    if "$" in str(spec.directory):  # Grid Engine would expand $JOB_ID and the like in it, and fail the job.
+        yield from ("-wd", "/", "-o", "/dev/null")
+    else:  # A relative path, since a colon or a comma in the folder's name has a meaning to -o.
+        yield from ("-cwd", "-o", spec.log.relative_to(spec.directory))
+    # Some of these undo what an sge_request file may have set.
+    yield from ("-j", "y", "-S", "/bin/bash", "-b", "n", "-sync", "n", "-now", "n", "-C", "", "-terse")

@@ -1,0 +1,91 @@
+"""Grid Engine's spellings of names, numbers and ranges. Each parser raises ValueError."""
+
+import math
+import re
+import unicodedata
+
+from clusters.schedulers.request import MAX_NUMBER, Array
+
+MEBIBYTE = 2**20
+MULTIPLIERS = {"": 1} | {
+    letter: base**power for letters, base in (("kmgt", 1000), ("KMGT", 1024)) for power, letter in enumerate(letters, 1)
+}
+DECIMAL = r"(?:[0-9]{1,18}(?:\.[0-9]{0,18})?|\.[0-9]{1,18})"
+NOT_IN_NAMES = re.compile(r"[^!-~]|[/:@\\*?]")
+KEYWORDS = ("NONE", "ALL", "TEMPLATE")
+MAX_NAME_LENGTH = 200  # It becomes part of file names.
+
+
+def match(pattern: str, text: str) -> re.Match[str]:
+    found = re.fullmatch(pattern, text, re.ASCII)
+    if not found:
+        raise ValueError(text)
+    return found
+
+
+def parse_number(text: str) -> float:
+    """One syntax serves counts, sizes and times. Lower-case multipliers are decimal, upper-case ones binary."""
+    if text.lower() == "infinity":
+        return math.inf
+    if text.lower() in ("true", "false"):
+        return float(text.lower() == "true")
+    if ":" in text:
+        fields = match(f"({DECIMAL})?:({DECIMAL})?:({DECIMAL})?", text).groups("0")
+        return sum(float(field) * unit for field, unit in zip(fields, (3600, 60, 1), strict=True))
+    digits, multiplier = match(f"({DECIMAL})([kKmMgGtT]?)", text).groups()
+    is_octal = digits.startswith("0") and "." not in digits
+    return (int(digits, 8) if is_octal else float(digits)) * MULTIPLIERS[multiplier]
+
+
+def whole(number: float) -> int | None:
+    """None for zero, for INFINITY, and for what is as good as infinite."""
+    return int(number) if 1 <= number <= MAX_NUMBER else None
+
+
+def parse_slots(text: str) -> int:
+    """The fewest slots that `smp 4`, `smp 2-8` or `smp -8` can be given."""
+    ranges = match(r"[!-~]+ (\S+)", text)[1].split(",")
+    ends = [match(r"(?=.*[0-9])([0-9]{1,7})?(?:-([0-9]{1,7})?)?", part).groups() for part in ranges]
+    least = min(min(int(low or 1), int(high or MAX_NUMBER)) for low, high in ends)
+    if not least:
+        raise ValueError(text)
+    return least
+
+
+def parse_tasks(text: str) -> Array:
+    first, last, step = match(r"([0-9]{1,9})(?:-([0-9]{1,9})(?::([0-9]{1,9}))?)?", text).groups()
+    low, high = sorted((int(first), int(last or first)))
+    if not low:
+        raise ValueError(text)
+    return Array.parse(f"{low}-{high}:{step or 1}")
+
+
+def parse_yes(text: str) -> bool:
+    return match("y|yes|n|no", text.lower())[0].startswith("y")
+
+
+def parse_account(text: str) -> str:
+    if not text or NOT_IN_NAMES.search(text) or text.upper() in KEYWORDS:
+        raise ValueError(text)
+    return text
+
+
+def parse_name(text: str) -> str:
+    if parse_account(text)[0].isdigit():
+        raise ValueError(text)
+    return text
+
+
+def job_name(text: str) -> str:
+    """The nearest name that Grid Engine takes. A name that it takes already stays, for -hold_jid to find."""
+    letters = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
+    name = NOT_IN_NAMES.sub("_", letters)[:MAX_NAME_LENGTH] or "job"
+    return f"job_{name}" if name[0].isdigit() or name.upper() in KEYWORDS else name
+
+
+def format_time(seconds: int) -> str:
+    return f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+
+
+def split_list(text: str) -> list[str]:
+    return text.replace(",", " ").split()
