@@ -1,0 +1,106 @@
+"""A request's nodes, CPUs, GPUs and memory as -l options, keeping what else the script's own statement says."""
+
+from collections.abc import Iterator, Sequence
+
+from clusters.schedulers.findings import Finding, gettext_noop, refuse
+from clusters.schedulers.pbs.dialects import TORQUE, Dialect
+from clusters.schedulers.pbs.layout import Group
+from clusters.schedulers.pbs.resources import CHUNK_RESOURCES, Options, groups_of, value_of
+from clusters.schedulers.request import Request
+from clusters.schedulers.script import Reading
+
+MESSAGES = {
+    "pbs_fixed_by_script": gettext_noop(
+        "The script sets its resources with %(option)s, which the form cannot change. Edit that line instead."
+    ),
+    "pbs_split_process": gettext_noop(
+        "Each node would get %(cpus)s CPUs, which is not a multiple of the %(cpus_per_task)s that each process takes."
+    ),
+}
+
+SHAPE = frozenset({"nodes", "cpus", "cpus_per_task", "gpus"})
+
+Changes = dict[str, str | None]  # By option. None removes the script's.
+
+
+def changed_fields(request: Request, overridden: frozenset[str], reading: Reading) -> frozenset[str]:
+    """A form that repeats the script's totals leaves its statement alone, however uneven its nodes are."""
+    wanted, written = request.given(), reading.request.given()
+    if written.keys() & SHAPE:
+        written = {"nodes": 1, "cpus": written.get("nodes", 1), "cpus_per_task": 1, "gpus": 0} | written
+    fields = overridden & (SHAPE | {"memory_mb"})
+    return frozenset(field for field in fields if field in wanted and wanted[field] != written.get(field))
+
+
+def check(request: Request, overridden: frozenset[str], reading: Reading, dialect: Dialect) -> Iterator[Finding]:
+    changed, script = changed_fields(request, overridden, reading), _by_name(reading)
+    if changed and "-L" in script:
+        yield refuse("pbs_fixed_by_script", script["-L"].line, option="-L")
+    elif changed & SHAPE:
+        nodes, cpus, threads = request.nodes or 1, _cpus(request), request.cpus_per_task or 1
+        for field, total in (("cpus", cpus), ("gpus", request.gpus or 0)):
+            if total % nodes:
+                yield refuse("uneven_split", field=field, total=total, nodes=nodes)
+        if dialect is not TORQUE and cpus % nodes == 0 and cpus // nodes % threads:
+            yield refuse("pbs_split_process", field="cpus", cpus=cpus // nodes, cpus_per_task=threads)
+
+
+def changes(request: Request, overridden: frozenset[str], reading: Reading, dialect: Dialect) -> Changes:
+    changed, script = changed_fields(request, overridden, reading), _by_name(reading)
+    if not changed:
+        return {}
+    return (_for_torque if dialect is TORQUE else _for_openpbs)(request, changed, script, dialect)
+
+
+def _by_name(reading: Reading) -> Options:
+    return {option.name: option for option in reading.options}
+
+
+def _cpus(request: Request) -> int:
+    return request.cpus or request.nodes or 1
+
+
+def _for_torque(request: Request, changed: frozenset[str], script: Options, dialect: Dialect) -> Changes:
+    nodes, result = request.nodes or 1, Changes()
+    if changed & SHAPE and "-l procs" in script and not request.nodes and not request.gpus:
+        result["-l procs"] = str(_cpus(request))  # The script lets its CPUs lie anywhere.
+    elif changed & SHAPE:
+        settings = {"ppn": _cpus(request) // nodes, "gpus": (request.gpus or 0) // nodes}
+        groups = _regrouped(groups_of(script, dialect), nodes, settings)
+        result |= {"-l nodes": "+".join(map(str, groups)), "-l procs": None, "-l ncpus": None}
+    if request.memory_mb and ("memory_mb" in changed or ("nodes" in changed and "-l mem" in script)):
+        result["-l mem"] = f"{request.memory_mb * nodes}mb"  # Torque's is for the whole job.
+    return result | ({"-l pmem": None} if "memory_mb" in changed else {})
+
+
+def _for_openpbs(request: Request, changed: frozenset[str], script: Options, dialect: Dialect) -> Changes:
+    """The result is always a select, beside which OpenPBS refuses every job-wide resource that a chunk can hold."""
+    nodes, groups = request.nodes or 1, groups_of(script, dialect)
+    job_wide = [name for name in (*CHUNK_RESOURCES, dialect.gpu_resource) if f"-l {name}" in script]
+    settings: dict[str, str | int] = {name: value_of(script, f"-l {name}") for name in job_wide}
+    if request.memory_mb and ("memory_mb" in changed or "mem" in job_wide):
+        settings["mem"] = f"{request.memory_mb}mb"
+    if changed & SHAPE or job_wide:
+        settings |= {"ncpus": (cpus := _cpus(request) // nodes), dialect.gpu_resource: (request.gpus or 0) // nodes}
+        # A script that asks for CPUs but not for ranks wants one process a node, with threads.
+        is_threaded = "ncpus" in job_wide or any("ncpus" in group.settings for group in groups)
+        if not is_threaded or "cpus_per_task" in changed or any("mpiprocs" in group.settings for group in groups):
+            settings["mpiprocs"] = cpus // (request.cpus_per_task or 1)
+            if "cpus_per_task" in changed or not is_threaded:
+                settings["ompthreads"] = request.cpus_per_task or 1
+    select = "+".join(map(str, _regrouped(groups, nodes, settings)))
+    return {"-l select": select, "-l nodes": None} | {f"-l {name}": None for name in job_wide}
+
+
+def _regrouped(groups: Sequence[Group], nodes: int, settings: dict[str, int] | dict[str, str | int]) -> list[Group]:
+    """Each group keeps its properties while the number of nodes stands; otherwise all are like the first."""
+    if sum(group.count for group in groups) != nodes:
+        groups = [Group(nodes, groups[0].settings if groups else {})]
+    added = {name: str(value) for name, value in settings.items()}
+    regrouped = []
+    for group in groups:
+        merged = {name: value for name, value in {**group.settings, **added}.items() if settings.get(name) != 0}
+        # Torque reads a GPU's mode, such as `exclusive_process`, only after `gpus=`.
+        ordered = sorted(merged.items(), key=lambda setting: setting[1] is None)
+        regrouped.append(Group(group.count, dict(ordered), group.host))
+    return regrouped

@@ -1,0 +1,113 @@
+"""qsub. Everything goes as flags, and the wrapper has no directives."""
+
+import re
+from collections.abc import Iterator
+
+from clusters.schedulers.pbs import allocation, arrays
+from clusters.schedulers.pbs.allocation import Changes
+from clusters.schedulers.pbs.dialects import TORQUE, Dialect
+from clusters.schedulers.pbs.meaning import THROTTLE
+from clusters.schedulers.pbs.outputs import FOLDER_VARIABLE
+from clusters.schedulers.pbs.status import full_id
+from clusters.schedulers.pbs.values import format_time, job_name
+from clusters.schedulers.submission import Accepted, JobSpec, Refused, Unsure
+from clusters.transport.shell import Reply, command, quote
+
+# The wrapper does what these ask, or they are sent in another form.
+NOT_PASSED_ON = ("-o", "-e", "-j", "-k", "-R", "-S", "-C", "-d", "-w", "-h", "-W depend", THROTTLE)
+DELIVERABLE = re.compile(r"[A-Za-z0-9_./+-]+")
+JOB_ID = re.compile(r"^([0-9]+)(?:\[\])?(?:\.[\w.:@-]+)?\n", re.MULTILINE | re.ASCII)
+REFUSAL = re.compile(r"^\[?qsub: |^usage: qsub|qsub: command not found", re.MULTILINE)
+# The server may have taken the job although qsub failed, or may take it later.
+PASSING_TROUBLE = re.compile(
+    r"cannot connect|Unable to communicate|Connection re|timed? ?out|End of File|Premature end|protocol|Broken pipe|"
+    r"Communication failure|trqauthd|socket|temporarily|try again|server (is )?(busy|shutting)|System error|"
+    r"Internal (server )?error|Invalid credential",
+    re.IGNORECASE,
+)
+
+
+def wrapper_header(spec: JobSpec, dialect: Dialect) -> list[str]:
+    script = {option.name: option.value for option in spec.reading.options}
+    # Set here because qsub's copy is cut at a comma, and because -w and -d are not passed on.
+    workdir = spec.directory / (script.get("-w") or spec.reading.directory or ".")
+    lines = [
+        f"{FOLDER_VARIABLE}={quote(spec.directory)}",
+        f'cd -- "${FOLDER_VARIABLE}"',
+        f"export PBS_O_WORKDIR={quote(workdir)}",
+    ]
+    if spec.reading.directory:
+        lines.append(f"export PBS_O_INITDIR={quote(spec.directory / spec.reading.directory)}")
+    return [*lines, *(arrays.header(spec.request.array, dialect) if spec.request.array else ())]
+
+
+def submit_command(spec: JobSpec, dialect: Dialect) -> str:
+    changes = _changes(spec, dialect)
+    flags = [
+        (option.name, option.value)
+        for option in spec.reading.options
+        if option.name not in changes and option.name not in NOT_PASSED_ON
+    ]
+    flags += [(name, value) for name, value in changes.items() if value is not None]
+    if spec.request.hold:
+        flags.append(("-h", None))
+    if dialect is not TORQUE:
+        flags.append(("-f", None))  # Or qsub leaves a daemon behind, which later submissions go through.
+    words = [word for name, value in flags for word in _words(name, value)]
+    # Relative, so that no odd character in the folder's name spoils the mark in the job's record.
+    wrapper = spec.wrapper.relative_to(spec.directory)
+    qsub = f'{command("qsub", *words)} ${{depend:+-W "depend=$depend"}} {quote(wrapper)}'
+    return "\n".join((*_dependencies(spec, dialect), qsub))
+
+
+def parse_submit(reply: Reply) -> Accepted | Refused | Unsure:
+    if reply.ok and (found := JOB_ID.findall(reply.text)):
+        return Accepted(found[-1])
+    message = re.split(r"^usage: ", reply.error, flags=re.MULTILINE)[0].strip() or reply.error
+    if not reply.ok and REFUSAL.search(reply.error) and not PASSING_TROUBLE.search(message):
+        return Refused(message)
+    return Unsure(message)
+
+
+def _changes(spec: JobSpec, dialect: Dialect) -> Changes:
+    request = spec.request
+    changes: Changes = {
+        "-N": job_name(request.name or "", dialect),
+        "-q": request.queue,
+        "-A": request.account,
+        dialect.array_option: arrays.option_value(request.array, dialect) if request.array else None,
+        "-S": "/bin/bash",  # Some sites feed the wrapper to this shell, whatever its #! says.
+        "-j": "oe",
+        "-o": _log(spec),
+        "-e": "/dev/null",
+    }
+    if "walltime_seconds" in spec.overridden and request.walltime_seconds:
+        changes["-l walltime"] = format_time(request.walltime_seconds)
+    if request.array and dialect is not TORQUE:
+        changes["-r"] = "y"  # OpenPBS takes no other array.
+    return changes | allocation.changes(request, spec.overridden, spec.reading, dialect)
+
+
+def _log(spec: JobSpec) -> str:
+    """A path that the node cannot deliver to, as with a space in it, costs retries and a mail to the user."""
+    return str(spec.log) if DELIVERABLE.fullmatch(str(spec.log)) else "/dev/null"
+
+
+def _words(name: str, value: str | None) -> tuple[str, ...]:
+    flag, _, key = name.partition(" ")
+    return (flag,) if value is None else (flag, f"{key}={value}" if key else value)
+
+
+def _dependencies(spec: JobSpec, dialect: Dialect) -> Iterator[str]:
+    """Sets $depend. It waits for any end, since `afterok` can leave a job held for ever and misjudges arrays."""
+    theirs = [option.value or "" for option in spec.reading.options if option.name == "-W depend"]
+    if dialect is TORQUE:  # It refuses a predecessor that has ended.
+        for kind, is_array in (("afterany", False), ("afteranyarray", True)):
+            if ids := [full_id(job.job_id, is_array) for job in spec.dependencies if job.is_array == is_array]:
+                theirs.append(":".join((kind, *ids)))
+    yield f"depend={quote(','.join(theirs))}"
+    if spec.dependencies and dialect is not TORQUE:
+        # OpenPBS accepts a job that waits for one it has forgotten, and then deletes it.
+        yield f"for job in {command(*(full_id(job.job_id, job.is_array) for job in spec.dependencies))}; do"
+        yield "case $(qstat -f \"$job\" 2>&1) in *'job_state = E'* | *'Unknown Job Id'* | *'Job has finished'*) ;;"
+        yield "*) depend+=${depend:+,}afterany:$job ;; esac; done"
