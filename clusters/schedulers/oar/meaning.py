@@ -147,17 +147,23 @@ def _with_resources(
 
 def _resources(option: Option, site: Site, findings: list[Finding]) -> Resources:
     value = option.value or ""
-    try:
-        resources = Resources.parse(value)
-    except ValueError:
-        resources = None
-    if resources is None or resources.names & mistaken_names(site).keys():
-        raise Fault(_bad_value(option, "-l", f"-l {respell(value, site)}"))
+    resources = _accepted(value, site)
+    if resources is None:
+        meant = _meant(value)
+        raise Fault(_bad_value(option, "-l", f"-l {meant if _accepted(meant, site) else respell(meant, site)}"))
     if found := re.search(r"walltime\s*=\s*([0-9]*(?::[0-9]*){2})(?::[0-9]*)+$", value):
         findings.append(warn("oar_no_days", option.line, value=found[0], read_as=found[1]))
     if len(resources.groups) > 1 and "+" not in value and "{" not in value:
         findings.append(warn("oar_comma_adds", option.line, spelling="-l " + str(resources).replace("+", "")))
     return resources
+
+
+def _accepted(value: str, site: Site) -> Resources | None:
+    try:
+        resources = Resources.parse(value)
+    except ValueError:
+        return None
+    return resources if value and not resources.names & mistaken_names(site).keys() else None
 
 
 def _halves_of_one_request(choices: list[tuple[Resources, int]]) -> Iterator[Finding]:

@@ -23,7 +23,7 @@ def literal(text: str) -> str:
 
 
 def numbers(job_ids: Iterable[str | None]) -> str:
-    return ",".join(job_id for job_id in job_ids if job_id and re.fullmatch("[0-9]{1,10}", job_id)) or "0"
+    return ",".join(job_id for job_id in job_ids if job_id and re.fullmatch("[0-9]{1,10}", job_id)) or "-1"
 
 
 def tasks_of(token: str, attempt: int | None = None) -> str:

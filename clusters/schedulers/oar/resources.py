@@ -8,7 +8,7 @@ from typing import Self
 from clusters.schedulers.oar.site import Site
 from clusters.schedulers.request import MAX_NUMBER
 
-WALLTIME = re.compile(r"(?:^|,)[\s,]*walltime\s*=\s*([0-9:]+)$")
+WALLTIME = re.compile(r"(?:^|,)\s*walltime\s*=\s*([0-9:]+)$")
 GROUP = re.compile(r"(\++|,+|)\s*(?:\{(.+?)\}\s*)?([^,+{]*)")
 LEVEL = re.compile(r"\s*(\w+)\s*=\s*([0-9]{1,9}|ALL|BESTHALF|BEST)\s*", re.ASCII)
 
@@ -44,7 +44,7 @@ class Resources:
         """Raises ValueError."""
         seconds = None
         if found := WALLTIME.search(text):
-            text, seconds = text[: found.start()], _seconds(found[1])
+            text, seconds = text[: found.start()].rstrip(", "), _seconds(found[1])
         groups = []
         while text and (found := GROUP.match(text)):
             path = found[3].strip().strip("/")
@@ -86,10 +86,10 @@ def mistaken_names(site: Site) -> dict[str, str]:
 
 def respell(text: str, site: Site) -> str:
     """What can be saved of a value that OAR refuses, in a form that it takes."""
-    text, mistaken = text.partition("#")[0].lower(), mistaken_names(site)
+    text, mistaken = text.lower(), mistaken_names(site)
     counts = re.findall(r"(?<!\w)([a-z_]+)\s*=\s*([1-9][0-9]{0,3})\b", text)
     levels = {mistaken.get(name, name): count for name, count in counts if mistaken.get(name, name)}
-    path = "/".join(f"{name}={count}" for name, count in list(levels.items())[:2]) or f"{site.core}=1"
+    path = "/".join(f"{name}={count}" for name, count in levels.items()) or f"{site.core}=1"
     time = re.search(r"time\s*=\s*(?:([0-9]{1,3})-)?([0-9]{1,4}(?::[0-9]{1,2}){0,2})\s*([smd]?)", text)
     if not time or not re.search("[1-9]", time[0]):
         return f"{path},walltime=2:00:00"

@@ -27,9 +27,9 @@ def status_commands(login: str, jobs: Sequence[JobRef]) -> list[str]:
 
 def parse_status(replies: Sequence[Reply], jobs: Sequence[JobRef]) -> list[Record]:
     entries = queries.entries(replies[0])
-    if replies[0].stdout.strip() and not any(text_of(entry, "state") for entry in entries.values()):
-        if "".join(replies[0].text.split()) != "{}":
-            raise NoAnswer(replies[0].text[:200])
+    is_empty = "".join(replies[0].text.split()) in ("", "{}")
+    if not is_empty and not any(text_of(entry, "state") for entry in entries.values()):
+        raise NoAnswer(replies[0].text[:200])
     return _records(entries, jobs)
 
 

@@ -61,7 +61,8 @@ def parse_submit(reply: Reply) -> Accepted | Refused | Unsure:
         return Accepted(min(ids, key=int))
     if reply.ok or reply.exit_code in (*KILLED, NOT_SUBMITTED) or PASSING_TROUBLE.search(reply.error):
         return Unsure(reply.error)
-    message = reply.error or reply.text.strip()  # Some admission rules explain themselves on stdout.
+    error = reply.error.replace("Simple array job submission is used\n", "")  # Printed by each call that worked.
+    message = error or reply.text.strip()  # Some admission rules explain themselves on stdout.
     return Refused(message) if message else Unsure("")
 
 
