@@ -10,7 +10,9 @@ from clusters.schedulers.gridengine.values import parse_number
 from clusters.schedulers.status import JobRef, Record, State
 from clusters.transport.shell import Reply, command, quote
 
-RUNS_AGAIN = (24, 25)  # Values of `failed`: migrating, rescheduling.
+# Values of `failed` after which the job goes back to the queue. Such a record would pass for the job's end during the
+# 15 s that the true one takes to be written.
+RUNS_AGAIN = (*range(1, 12), *range(24, 37), 38)
 LIMIT_ENFORCED = 37  # Of time, CPU time or memory: it does not say which.
 KILLED = 100
 SOFT_LIMIT_STATUS = 138  # SIGUSR1, which s_rt sends.
@@ -54,7 +56,7 @@ def _record(entry: Mapping[str, str]) -> Record | None:
         state,
         task_number=_number(entry.get("taskid", "")),
         exit_code=status if not failed and state in (State.COMPLETED, State.FAILED) else None,
-        reason=entry["failed"].partition(":")[2].strip(),
+        reason=" ".join(f"failed {entry['failed']}, exit_status {entry['exit_status']}".split()) if failed else "",
         nodes=entry.get("hostname", "").replace("UNKNOWN", ""),
         started_at=_time(entry.get("start_time", "")),
         ended_at=_time(entry.get("end_time", "")),

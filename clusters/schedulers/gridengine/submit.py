@@ -7,12 +7,14 @@ from fnmatch import fnmatchcase
 
 from clusters.schedulers.gridengine import shape
 from clusters.schedulers.gridengine.meaning import field_of, key_of
+from clusters.schedulers.gridengine.options import SHORTCUTS
 from clusters.schedulers.gridengine.site import Site
 from clusters.schedulers.gridengine.values import format_time, job_name
+from clusters.schedulers.gridengine.verification import verified_qsub
 from clusters.schedulers.request import Array
 from clusters.schedulers.script import Option
 from clusters.schedulers.submission import Accepted, JobSpec, Refused, Unsure
-from clusters.transport.shell import Reply, Word, command
+from clusters.transport.shell import Reply, Word
 
 # The wrapper obeys these itself, or they would change how it is submitted.
 NOT_PASSED_ON = ("o", "e", "j", "cwd", "wd", "S", "b", "shell", "C", "sync", "now", "terse", "w", "clear", "hold_jid")
@@ -24,12 +26,6 @@ PASSING_TROUBLE = re.compile(
     r"timed? ?out|can't (unpack|connect)|try again|going down|shutdown in progress",
     re.IGNORECASE,
 )
-# "No suitable queues" is all that -w e says. -w v submits nothing, and says why.
-SUBMIT = """\
-{{ said=$({submit} 2>&1 >&3); status=$?; }} 3>&1
-printf '%s\\n' "$said" >&2
-[[ $status != 0 && $said == *'no suitable queues'* ]] && {explain} 2>&1 | grep -v 'hard queue list' | head -n 8 >&2
-exit $status"""
 
 
 def task_numbers(array: Array) -> range:
@@ -41,9 +37,7 @@ def task_numbers(array: Array) -> range:
 def submit_command(spec: JobSpec, site: Site) -> str:
     clear = ["-clear"] if any(option.name == "clear" for option in spec.reading.options) else []
     flags = [*clear, *_script_flags(spec, site), *_request_flags(spec, site), *_own_flags(spec)]
-    wrapper = spec.wrapper.relative_to(spec.directory)
-    submit, explain = (command("qsub", *flags, "-w", level, wrapper) for level in (site.verify or "e", "v"))
-    return SUBMIT.format(submit=submit, explain=explain)
+    return verified_qsub(flags, spec.wrapper.relative_to(spec.directory), site.verify or "e")
 
 
 def parse_submit(reply: Reply) -> Accepted | Refused | Unsure:
@@ -55,7 +49,7 @@ def parse_submit(reply: Reply) -> Accepted | Refused | Unsure:
 
 
 def _overridden(spec: JobSpec) -> frozenset[str]:
-    return spec.overridden | {"name"} | ({"cpus"} if "nodes" in spec.overridden else set())
+    return spec.overridden | ({"cpus"} if "nodes" in spec.overridden else set())
 
 
 def _script_flags(spec: JobSpec, site: Site) -> Iterator[Word]:
@@ -68,6 +62,9 @@ def _script_flags(spec: JobSpec, site: Site) -> Iterator[Word]:
             yield f"-{name}"
         elif name.startswith("soft "):
             yield from ("-soft", f"-{name.removeprefix('soft ')}", value, "-hard")
+        elif name == "l":
+            resource, equals, amount = value.partition("=")
+            yield from ("-l", SHORTCUTS.get(resource, resource) + equals + amount)
         elif name in ("pe", "binding"):
             yield from (f"-{name}", *value.split(" ", 1))
         elif name == "i" and spec.reading.directory and not value.startswith(("$HOME", "~")):
@@ -78,7 +75,8 @@ def _script_flags(spec: JobSpec, site: Site) -> Iterator[Word]:
 
 def _request_flags(spec: JobSpec, site: Site) -> Iterator[Word]:
     request, overridden = spec.request, _overridden(spec)
-    yield from ("-N", job_name(request.name or ""))
+    if "name" in overridden:
+        yield from ("-N", job_name(request.name or ""))
     if "queue" in overridden and request.queue:
         yield from ("-q", _with_hosts(request.queue, spec.reading.options))
     if "account" in overridden and request.account:

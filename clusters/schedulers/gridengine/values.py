@@ -77,9 +77,9 @@ def parse_name(text: str) -> str:
 
 
 def job_name(text: str) -> str:
-    """The nearest name that Grid Engine takes. A name that it takes already stays, for -hold_jid to find."""
+    """The nearest name that Grid Engine takes, and that is safe in the file names that scripts make of $JOB_NAME."""
     letters = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
-    name = NOT_IN_NAMES.sub("_", letters)[:MAX_NAME_LENGTH] or "job"
+    name = re.sub(r"[^A-Za-z0-9._+=-]+", "_", letters).lstrip("-")[:MAX_NAME_LENGTH] or "job"
     return f"job_{name}" if name[0].isdigit() or name.upper() in KEYWORDS else name
 
 
