@@ -163,7 +163,7 @@ def _meant(word: str, following: deque[str], options: Sequence[Option]) -> str:
 
 
 def _first_of_each_resource(options: Sequence[Option], findings: list[Finding]) -> Iterator[Option]:
-    """Settled here, within one script, so that the script still wins over the site's options and loses to the form's."""
+    """Settled within one script, so that it still wins over the site's options and loses to the form's."""
     seen: dict[str, Option] = {}
     for option in options:
         first = seen.setdefault(option.name, option)

@@ -40,7 +40,7 @@ def parse_select(text: str, gpu_resource: str) -> list[Group]:
     for part in text.split("+"):
         words = part.split(":")
         count = parse_count(words.pop(0), 1) if words[0].isdigit() else 1
-        settings = dict(match(r"([A-Za-z][\w-]*)=(\S+)", word).groups() for word in words)
+        settings = {found[1]: found[2] for found in (match(r"([A-Za-z][\w-]*)=(\S+)", word) for word in words)}
         if settings.keys() & {"ppn", "walltime", "nodes", "place"}:
             raise ValueError(text)
         parse_size(settings.get("mem", "0"))

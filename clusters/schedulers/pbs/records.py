@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from clusters.schedulers.pbs.dialects import TORQUE, Dialect
 from clusters.schedulers.pbs.listing import Attributes, blocks, number
 from clusters.schedulers.pbs.values import parse_time
+from clusters.schedulers.request import Array
 from clusters.schedulers.status import Record, State
 from clusters.schedulers.submission import find_mark
 
@@ -28,6 +29,7 @@ TERMINATED = SIGNALLED + 15
 
 def parse(output: bytes, dialect: Dialect) -> Iterator[Record]:
     arrays: dict[str, Attributes] = {}
+    last_tasks: dict[str, tuple[Record, str]] = {}
     for name, job in blocks(output, "Job Id: "):
         found = JOB_ID.fullmatch(name)
         if not found or job.get("job_state", MOVED) == MOVED:
@@ -39,7 +41,12 @@ def parse(output: bytes, dialect: Dialect) -> Iterator[Record]:
             # A task of OpenPBS that has started no longer shows how it was submitted.
             arguments = _arguments(job) or _arguments(arrays.get(job_id, {}))
             mark = find_mark(arguments) if arguments else None
-            yield replace(_record(job_id, job, dialect), task_number=number(index), mark=mark)
+            record = replace(_record(job_id, job, dialect), task_number=number(index), mark=mark)
+            if index and dialect is TORQUE and int(index) >= (last_tasks.get(job_id, (record,))[0].task_number or 0):
+                last_tasks[job_id] = record, arguments
+            yield record
+    for record, arguments in last_tasks.values():
+        yield from _not_yet_created(record, arguments)
 
 
 def ending(job_id: str, status: int | None, dialect: Dialect) -> Record:
@@ -53,8 +60,17 @@ def ending(job_id: str, status: int | None, dialect: Dialect) -> Record:
     return Record(job_id, State.FAILED if exit_code else State.COMPLETED, exit_code=exit_code)
 
 
+def _not_yet_created(last: Record, arguments: str) -> Iterator[Record]:
+    """Torque 6.1 creates 300 waiting tasks, then one more as each starts. The rest wait behind the last it lists."""
+    found = re.search(r"(?<!\S)-t ([0-9,-]+)", arguments)
+    if found and last.mark and last.state in (State.QUEUED, State.HELD):
+        with suppress(ValueError):
+            indices = Array.parse(found[1]).indices
+            yield from (replace(last, task_number=index) for index in indices if index > (last.task_number or 0))
+
+
 def _only_echoes_its_array(task: Attributes, dialect: Dialect) -> bool:
-    """For a task that never ran, or that it has forgotten, OpenPBS prints the array's attributes, exit status and all."""
+    """For a task that never ran, or is forgotten, OpenPBS prints the array's attributes, exit status and all."""
     is_bare = dialect is not TORQUE and task["job_state"] in ENDED and "exec_host" not in task
     return is_bare and task.get("substate") != DELETED_SUBSTATE
 
@@ -85,7 +101,8 @@ def _waiting(job_id: str, job: Attributes) -> Record:
     waits_for = ",".join(part for part in job.get("depend", "").split(",") if part and not part.startswith("before"))
     if set(holds) & set("uop") or ("s" in holds and not waits_for):
         return Record(job_id, State.HELD, reason=comment if "held" in comment.lower() else "")
-    return Record(job_id, State.QUEUED, reason=waits_for if "s" in holds else comment)
+    reason = waits_for if "s" in holds else "" if comment.startswith("Job Array Began") else comment
+    return Record(job_id, State.QUEUED, reason=reason)
 
 
 def _ended(job_id: str, job: Attributes, dialect: Dialect) -> Record:

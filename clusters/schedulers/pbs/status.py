@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from clusters.schedulers.pbs import records
 from clusters.schedulers.pbs.dialects import TORQUE, Dialect
-from clusters.schedulers.status import JobRef, NoAnswer, Record
+from clusters.schedulers.status import JobRef, NoAnswer, Record, State
 from clusters.transport.shell import Reply, command, quote
 
 PLAIN = "set -o pipefail; unset PBS_QSTAT_EXECONLY; export TZ=UTC LC_ALL=C; "
 # A task's whole record is 2 kB or, with -V, far more. A line that starts with a tab continues the one before.
 TRIM = command("awk", rf"!/^\t/ {{ keep = /^(Job Id: |$|    ({records.ATTRIBUTES}) = )/ }} keep")
 JUST_ENDED = re.compile(r"qstat: (Unknown Job Id|\S+ Job has finished)")
+ACTION_SECONDS = 20  # Torque may never answer a qdel of an array.
 TRACE_SECONDS = 10
 TRACE_LINE = re.compile(r"^Job: ([0-9]+)\b|^\S+ \S+ +S +(?:(Job Run at)|Exit_status=(-?[0-9]{1,9})\b)", re.MULTILINE)
 
@@ -34,7 +36,16 @@ def parse_status(reply: Reply, dialect: Dialect) -> list[Record]:
         raise NoAnswer(reply.error)
     if reply.stdout.strip() and not (b"Job Id: " in reply.stdout and reply.stdout.endswith(b"\n\n")):
         raise NoAnswer(reply.error or reply.text[-200:])
-    return list(records.parse(reply.stdout, dialect))
+    found = list(records.parse(reply.stdout, dialect))
+    active = {record.job_id for record in found if record.state.is_active}
+    return [replace(record, state=State.HELD) if _is_stranded(record, active, dialect) else record for record in found]
+
+
+def _is_stranded(record: Record, active: set[str], dialect: Dialect) -> bool:
+    """OpenPBS never releases a job that waits for one deleted before it ran."""
+    if dialect is TORQUE or record.state is not State.QUEUED or not record.reason.startswith("afterany:"):
+        return False
+    return not active.intersection(re.findall(r":([0-9]+)", record.reason))
 
 
 def accounting_command(jobs: Sequence[JobRef], dialect: Dialect) -> str:
@@ -68,7 +79,7 @@ def _traced(text: str, dialect: Dialect) -> Iterator[Record]:
 
 
 def action_command(program: str, job: JobRef) -> str:
-    return command(program, full_id(job.job_id, job.is_array))
+    return command("timeout", ACTION_SECONDS, program, full_id(job.job_id, job.is_array))
 
 
 def record_command(job: JobRef, dialect: Dialect) -> str:

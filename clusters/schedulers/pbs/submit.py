@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from clusters.schedulers.pbs import allocation, arrays
 from clusters.schedulers.pbs.allocation import Changes
 from clusters.schedulers.pbs.dialects import TORQUE, Dialect
+from clusters.schedulers.pbs.listing import number
 from clusters.schedulers.pbs.meaning import THROTTLE
 from clusters.schedulers.pbs.outputs import FOLDER_VARIABLE
 from clusters.schedulers.pbs.status import full_id
@@ -56,8 +57,8 @@ def submit_command(spec: JobSpec, dialect: Dialect) -> str:
     words = [word for name, value in flags for word in _words(name, value)]
     # Relative, so that no odd character in the folder's name spoils the mark in the job's record.
     wrapper = spec.wrapper.relative_to(spec.directory)
-    qsub = f'{command("qsub", *words)} ${{depend:+-W "depend=$depend"}} {quote(wrapper)}'
-    return "\n".join((*_dependencies(spec, dialect), qsub))
+    qsub = f'{command("qsub", *words)} $idle ${{depend:+-W "depend=$depend"}} {quote(wrapper)}'
+    return "\n".join((_idle_limit(spec, dialect), *_dependencies(spec, dialect), qsub))
 
 
 def parse_submit(reply: Reply) -> Accepted | Refused | Unsure:
@@ -96,6 +97,17 @@ def _log(spec: JobSpec) -> str:
 def _words(name: str, value: str | None) -> tuple[str, ...]:
     flag, _, key = name.partition(" ")
     return (flag,) if value is None else (flag, f"{key}={value}" if key else value)
+
+
+def _idle_limit(spec: JobSpec, dialect: Dialect) -> str:
+    """Sets $idle. A task that Torque creates late misses a release, and dies of a dependency that is over."""
+    script = {option.name: option.value or "" for option in spec.reading.options}
+    tasks = len(spec.request.array.indices) if spec.request.array else 0
+    waits = spec.request.hold or spec.dependencies or "-W depend" in script
+    if dialect is not TORQUE or not waits or tasks <= (number(script.get("-i")) or arrays.TORQUE_IDLE_TASKS):
+        return "idle="
+    # Versions without the option create every task at once.
+    return f"idle=; [[ $(LC_ALL=C qsub -i 2>&1) != *'requires an argument'* ]] || idle='-i {tasks}'"
 
 
 def _dependencies(spec: JobSpec, dialect: Dialect) -> Iterator[str]:
