@@ -9,7 +9,6 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 BOOTSTRAP_FILES = (
     "css/bootstrap.min.css",
-    "js/bootstrap.min.js",
     "css/font/bootstrap-icons.min.css",
     "css/font/fonts/bootstrap-icons.woff2",
 )

@@ -16,7 +16,9 @@ from clusters.transport.shell import Reply
 class Feature(StrEnum):
     ARRAYS = "arrays"
     HOLD = "hold"
-    DEPENDENCIES = "dependencies"  # Without it, the portal itself keeps a dependant waiting.
+    # Without these two, the portal itself keeps a dependant waiting.
+    AFTER = "after"
+    AFTER_ANY = "after_any"
     NODES = "nodes"
     ACCOUNTS = "accounts"
 
@@ -26,6 +28,8 @@ class Scheduler(ABC):
     features: ClassVar[frozenset[Feature]] = frozenset(Feature)
     prefix: ClassVar[str] = ""
     other_prefixes: ClassVar[tuple[str, ...]] = ()  # Other schedulers' directives that this one obeys too.
+    shell_outranks_shebang: ClassVar[bool] = False  # When a script has both #! and a directive such as -S.
+    lists_all_queues: ClassVar[bool] = True  # To an ordinary user, in its overview.
     messages: ClassVar[Mapping[str, str]] = {}  # The sentences of its own findings, by code.
     default_options: ClassVar[Mapping[str, str]] = {}  # What differs between sites, such as a resource's name.
 
@@ -58,7 +62,7 @@ class Scheduler(ABC):
         return array.indices
 
     def wrapper_header(self, spec: JobSpec) -> list[str]:
-        """Lines for the top of the wrapper: directives that cannot be flags, then any bash that this scheduler needs."""
+        """Lines for the top of the wrapper: directives that cannot be flags, then any bash that is needed."""
         return []
 
     @abstractmethod

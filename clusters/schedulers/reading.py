@@ -53,11 +53,25 @@ def read_script(content: bytes, scheduler: Scheduler) -> Script:
         return Script(repaired, shebang, True, (), [refusal])
 
     options, scan_findings = scheduler.scan(lines)
-    directives = [
-        (line, found[1]) for line in outside_here_documents(lines) if (found := ANY_DIRECTIVE.match(line.text))
-    ]
+    directives = _directives_in(lines)
     findings += [*scan_findings, *_foreign_directives(directives, scheduler)]
     return Script(repaired, shebang, bool(options or directives), options, findings)
+
+
+def read_directives(text: str, scheduler: Scheduler, first_number: int) -> tuple[list[Option], list[Finding]]:
+    """Directives given apart from a script, one a line, with or without the prefix."""
+    lines = [line.text.strip() for line in _repaired_lines(text, scheduler.prefix)[0]]
+    if len(lines) > MAX_DIRECTIVES or any(len(line) > MAX_DIRECTIVE_LENGTH for line in lines):
+        return [], [refuse("too_many_directives", first_number, limit=MAX_DIRECTIVES, length=MAX_DIRECTIVE_LENGTH)]
+    prefixed = [
+        Line(number, line if line.startswith("#") else f"{scheduler.prefix} {line}")
+        for number, line in enumerate(lines, first_number)
+        if line
+    ]
+    if prefixed and not scheduler.prefix:
+        return [], [refuse("option_unusable", prefixed[0].number, option=prefixed[0].text.strip())]
+    options, findings = scheduler.scan(prefixed) if prefixed else ([], [])
+    return options, [*findings, *_foreign_directives(_directives_in(prefixed), scheduler)]
 
 
 def interpret(options: Sequence[Option], scheduler: Scheduler) -> tuple[Reading, list[Finding]]:
@@ -90,6 +104,10 @@ def _repaired_lines(text: str, prefix: str) -> tuple[list[Line], list[Finding]]:
                 line = plain
         lines.append(Line(number, line))
     return lines, findings
+
+
+def _directives_in(lines: Sequence[Line]) -> list[tuple[Line, str]]:
+    return [(line, found[1]) for line in outside_here_documents(lines) if (found := ANY_DIRECTIVE.match(line.text))]
 
 
 def _foreign_directives(directives: list[tuple[Line, str]], scheduler: Scheduler) -> Iterator[Finding]:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
+
+from clusters.transport.shell import printable
 
 MAX_TASKS = 50_000
 MAX_NUMBER = 2**31 - 1
@@ -86,14 +88,15 @@ class Request:
         return {field.name: value for field in fields(self) if (value := getattr(self, field.name)) is not None}
 
     def to_json(self) -> dict[str, Any]:
-        return self.given() | ({"array": str(self.array)} if self.array else {})
+        given = self.given().items()
+        return {name: printable(str(value)) if isinstance(value, str | Array) else value for name, value in given}
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
-        return cls(**values | ({"array": Array.parse(values["array"])} if "array" in values else {}))
+        return replace(cls(**values), array=Array.parse(values["array"]) if "array" in values else None)
 
 
 def is_ambiguous_time(text: str) -> bool:
-    """Whether minutes and seconds were probably meant as hours and minutes: `1:30` was, `30:00` and `90:00` were not."""
+    """Whether minutes and seconds were probably meant as hours and minutes: `1:30` was, `90:00` was not."""
     found = re.fullmatch(r"([0-9]{1,2}):([0-9]{1,2})", text)
     return found is not None and int(found[1]) > 0 and (int(found[1]) < 10 or int(found[2]) > 0 or found[1] in HOURS)

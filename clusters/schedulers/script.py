@@ -53,4 +53,4 @@ class Reading:
     stderr: OutputPath | None = None  # None is e.<id>.
     joins_output: bool = False  # Errors go wherever the output goes.
     directory: str | None = None  # Where the script starts, relative to the job's folder.
-    shell: str | None = None  # Named by a directive, for a script without #!.
+    shell: str | None = None  # Named by a directive.

@@ -3,12 +3,12 @@
 import base64
 import hashlib
 import io
+from typing import Any
 
 import paramiko
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from cryptography.hazmat.primitives.asymmetric.types import PrivateKeyTypes
 
 KEY_CLASSES = {"ssh-ed25519": paramiko.Ed25519Key, "ssh-rsa": paramiko.RSAKey}
 
@@ -37,13 +37,21 @@ def new_private_key() -> str:
     return _as_text(Ed25519PrivateKey.generate())
 
 
+def is_locked(key_file: bytes) -> bool:
+    """Raises ValueError."""
+    try:
+        _read_key_file(key_file, None)
+    except TypeError:  # How `cryptography` asks for a passphrase.
+        return True
+    return False
+
+
 def unlock_private_key(data: bytes, passphrase: str = "") -> str:
     """A key file, as ssh-keygen writes it, without its passphrase. Raises ValueError."""
-    load = serialization.load_ssh_private_key if b"OPENSSH PRIVATE" in data else serialization.load_pem_private_key
     try:
-        text = _as_text(load(data, passphrase.encode() or None))
+        text = _as_text(_read_key_file(data, passphrase.encode() if is_locked(data) else None))
         load_private_key(text)
-    except (TypeError, UnsupportedAlgorithm, paramiko.SSHException) as error:
+    except (TypeError, paramiko.SSHException) as error:
         raise ValueError(str(error)) from error
     return text
 
@@ -58,6 +66,14 @@ def load_private_key(private_key: str) -> paramiko.PKey:
     return key_class.from_private_key(io.StringIO(private_key))
 
 
-def _as_text(key: PrivateKeyTypes) -> str:
+def _read_key_file(data: bytes, passphrase: bytes | None) -> Any:
+    load = serialization.load_ssh_private_key if b"OPENSSH PRIVATE" in data else serialization.load_pem_private_key
+    try:
+        return load(data, passphrase)
+    except UnsupportedAlgorithm as error:
+        raise ValueError(str(error)) from error
+
+
+def _as_text(key: serialization.SSHPrivateKeyTypes) -> str:
     form = serialization.PrivateFormat.OpenSSH
     return key.private_bytes(serialization.Encoding.PEM, form, serialization.NoEncryption()).decode()

@@ -40,7 +40,7 @@ def authenticate(transport: paramiko.Transport, credential: Credential) -> Admis
         return Admission(takes_keys, used_code=False)
 
     dialogue = _Dialogue(transport, credential)
-    tried = set()
+    tried: set[str] = set()
     while not transport.is_authenticated():
         # The dialogue first: it can tell a missing code from a wrong password.
         method = next((name for name in ("keyboard-interactive", "password") if name in set(methods) - tried), None)

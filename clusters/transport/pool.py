@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
 from clusters.transport.connection import Connection
@@ -10,6 +11,11 @@ from clusters.transport.connection import Connection
 SWEEP_SECONDS = 30
 # A connection that was only just handed out is idle until its command starts.
 MIN_IDLE_TO_EVICT = 1.0
+
+
+@dataclass(eq=False)
+class _Retired:
+    key: Hashable
 
 
 class Pool:
@@ -36,8 +42,8 @@ class Pool:
     def put(self, key: Hashable, connection: Connection, keep_seconds: float = 0) -> Connection:
         """`keep_seconds` spares a connection that cannot be opened again, however idle it is."""
         with self._lock:
-            if replaced := self._connections.get(key):
-                self._connections[object()] = replaced  # It may be busy; the sweep closes it later.
+            if self._connections.get(key) is not connection:
+                self._retire(key)
             self._connections[key] = connection
             self._kept_until[key] = time.monotonic() + keep_seconds
             if not (self._sweeper and self._sweeper.is_alive()):
@@ -46,9 +52,15 @@ class Pool:
         self.sweep()
         return connection
 
+    def retire(self, key: Hashable) -> None:
+        """Stop handing the connection out. It may be busy, so it is the sweep that closes it."""
+        with self._lock:
+            self._retire(key)
+
     def close(self, matches: Callable[[Hashable], bool] = lambda key: True) -> None:
         with self._lock:
-            closing = [self._remove(key) for key in list(self._connections) if matches(key)]
+            keys = [key for key in self._connections if matches(key.key if isinstance(key, _Retired) else key)]
+            closing = [self._remove(key) for key in keys]
         for connection in closing:
             connection.close()
 
@@ -57,12 +69,16 @@ class Pool:
         with self._lock:
             closing = []
             for key, connection in sorted(self._connections.items(), key=lambda item: -item[1].idle_seconds):
-                crowded = len(self._connections) > self._max_size
-                spare = connection.idle_seconds > (MIN_IDLE_TO_EVICT if crowded else self._max_idle_seconds)
+                unwanted = len(self._connections) > self._max_size or isinstance(key, _Retired)
+                spare = connection.idle_seconds > (MIN_IDLE_TO_EVICT if unwanted else self._max_idle_seconds)
                 if not connection.is_open or (spare and self._kept_until.get(key, 0) < time.monotonic()):
                     closing.append(self._remove(key))
         for connection in closing:
             connection.close()
+
+    def _retire(self, key: Hashable) -> None:
+        if key in self._connections:
+            self._connections[_Retired(key)] = self._remove(key)
 
     def _remove(self, key: Hashable) -> Connection:
         self._kept_until.pop(key, None)

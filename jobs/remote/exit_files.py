@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Reply, command, quote
+from jobs.remote.protocol import VOID
 
 NOTE = re.compile(r"^exit(?:\.([0-9]+))?:(started|signal|exit|skipped) ([0-9]{1,11}) (\S*)\n", re.MULTILINE)
 CODE = re.compile(r"[0-9]{1,3}")
@@ -26,12 +27,15 @@ def file_name(index: int | None) -> str:
     return "exit" if index is None else f"exit.{index}"
 
 
-def read_command(control: RemotePath, indices: Iterable[int | None]) -> str:
-    names = command("printf", r"%s\n", *map(file_name, indices))
-    return f"cd {quote(control)} && {names} | xargs grep -asHE '^(started|signal|exit|skipped) '"
+def read_command(control: RemotePath, attempt: int, indices: Iterable[int | None]) -> str:
+    names = command("printf", r"%s\n", "/dev/null", *map(file_name, indices))
+    notes = "xargs grep -asHE '^(started|signal|exit|skipped) '"
+    return f'cd {quote(control)} && echo "run $(readlink run.{attempt})" && {names} | {notes}'
 
 
-def parse(reply: Reply) -> dict[int | None, ExitFile]:
+def parse(reply: Reply) -> tuple[str, dict[int | None, ExitFile]]:
+    """The id that holds the run marker, if any does, and the exit files by task index."""
+    runner = re.match(r"run (\S+)\n", reply.text)
     files: dict[int | None, ExitFile] = {}
     for index, what, epoch, detail in NOTE.findall(reply.text):
         file = files.setdefault(int(index) if index else None, ExitFile())
@@ -44,4 +48,4 @@ def parse(reply: Reply) -> dict[int | None, ExitFile]:
             file.ended_at, file.skipped = time, True
         elif CODE.fullmatch(detail):
             file.ended_at, file.exit_code = time, int(detail)
-    return files
+    return runner[1] if runner and runner[1] != VOID else "", files

@@ -8,7 +8,7 @@ import secrets
 from dataclasses import dataclass
 
 from clusters.schedulers.base import Scheduler
-from clusters.schedulers.submission import Accepted, JobSpec, Refused, Unsure
+from clusters.schedulers.submission import Accepted, Refused, Unsure, control_folder, wrapper_path
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Reply, command, printable, quote
 from jobs.remote import bash
@@ -33,13 +33,13 @@ class NotSent:
 Outcome = Accepted | Refused | Unsure | Voided | NotSent
 
 
-def submit_command(spec: JobSpec, wrapper_text: str, scheduler_command: str) -> str:
+def submit_command(directory: RemotePath, token: str, attempt: int, wrapper_text: str, scheduler_command: str) -> str:
     return bash(
         "submit",
-        folder=spec.directory,
-        control=spec.wrapper.parent,
-        attempt=spec.attempt,
-        wrapper=spec.wrapper,
+        folder=directory,
+        control=control_folder(directory, token),
+        attempt=attempt,
+        wrapper=wrapper_path(directory, token, attempt),
         text=wrapper_text,
         submit=scheduler_command,
         nonce=secrets.token_hex(8),

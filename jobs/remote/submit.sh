@@ -3,7 +3,7 @@ trap '' HUP
 cd -- "$folder" && [[ -d $control ]] || exit "$no_folder"
 claim=$control/claim.$attempt reply=$control/reply.$attempt
 
-if [[ ! -L $claim ]]; then
+if [[ ! -L $claim && ! -L $control/run.$attempt ]]; then
     [[ -e $wrapper ]] || { printf %s "$text" >"$wrapper.$nonce" && chmod u+x "$wrapper.$nonce" && mv -nT "$wrapper.$nonce" "$wrapper"; }
     rm -f "$wrapper.$nonce"
     [[ -e $wrapper ]] && ln -sn "$nonce" "$claim"

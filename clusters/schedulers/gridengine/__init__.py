@@ -15,6 +15,7 @@ from clusters.transport.shell import Reply
 
 class GridEngine(Scheduler):
     title = "Grid Engine"
+    shell_outranks_shebang = True
     prefix = "#$"
     messages = directives.MESSAGES | meaning.MESSAGES | shape.MESSAGES
     default_options = DEFAULT_OPTIONS

@@ -16,6 +16,7 @@ from clusters.transport.shell import Reply
 
 class OAR(Scheduler):
     title = "OAR"
+    lists_all_queues = False
     prefix = "#OAR"
     messages = directives.MESSAGES | meaning.MESSAGES | allocation.MESSAGES | arrays.MESSAGES | submit.MESSAGES
     default_options: ClassVar[Mapping[str, str]] = DEFAULT_OPTIONS

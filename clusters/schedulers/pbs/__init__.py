@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from clusters.schedulers.base import Scheduler
+from clusters.schedulers.base import Feature, Scheduler
 from clusters.schedulers.findings import Finding
 from clusters.schedulers.pbs import (
     allocation,
@@ -99,6 +99,8 @@ class Torque(PBS):
 
 class OpenPBS(PBS):
     title = OPENPBS.title
+    # It never releases a job that waits for one which is deleted before it has run.
+    features = frozenset(Feature) - {Feature.AFTER_ANY}
     default_options = {"extra_resources": "", "gpu_resource": OPENPBS.gpu_resource}
 
     def __init__(self, options: Mapping[str, str] | None = None) -> None:

@@ -37,6 +37,11 @@ QUEUE_FIELDS = (
     "StartTime", "EndTime", "NodeList",
 )  # fmt: skip
 ACCOUNTING_FIELDS = "JobID,JobIDRaw,State,ExitCode,Elapsed,Start,End,NodeList"
+ACCOUNTING_LINE = re.compile(
+    r"^([0-9]+)(?:_\[?([^]|\n]+)\]?)?\|[0-9]+\|(\w+)[^|\n]*\|([0-9]{1,3}):([0-9]{1,3})"
+    r"\|[^|\n]*\|([^|\n]*)\|([^|\n]*)\|([^|\n]*)\n",
+    re.MULTILINE,
+)
 # A user's profile may set variables that filter or reformat these commands' output.
 PLAIN = "unset ${!SQUEUE_@} ${!SACCT_@} ${!SCANCEL_@} ${!SINFO_@} SLURM_TIME_FORMAT; TZ=UTC "
 
@@ -77,9 +82,8 @@ def accounting_command(login: str, jobs: Sequence[JobRef]) -> str:
 
 
 def parse_accounting(reply: Reply, jobs: Sequence[JobRef]) -> list[Record]:
-    pattern = r"^([0-9]+)(?:_\[?([^]|]+)\]?)?\|[0-9]+\|(\w+)[^|]*\|([0-9]{1,3}):([0-9]{1,3})\|[^|]*\|([^|]*)\|([^|]*)\|([^|\n]*)"
     records: list[Record] = []
-    for job_id, tasks, word, code, signal, start, end, nodes in re.findall(pattern, reply.text, re.MULTILINE):
+    for job_id, tasks, word, code, signal, start, end, nodes in ACCOUNTING_LINE.findall(reply.text):
         exit_code = int(code) or (128 + int(signal) if int(signal) else 0)
         records += _for_each_task(_record(job_id, word, exit_code, nodes, start, end), tasks)
     return records

@@ -15,7 +15,7 @@ from clusters.schedulers.status import JobRef
 from clusters.schedulers.submission import Accepted, Dependency, JobSpec, Refused
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Reply, quote
-from tests import recordings
+from tests.support import recordings
 
 TOKEN = "ab" * 16
 # It knows no load values when it verifies, and has 8G on its only node.

@@ -6,7 +6,7 @@ from clusters.schedulers.gridengine import GridEngine
 from clusters.schedulers.status import NoAnswer, NodeInfo, State
 from clusters.schedulers.submission import Accepted, Refused, Unsure
 from clusters.transport.shell import Reply
-from tests import recordings
+from tests.support import recordings
 
 TOKEN = "ab" * 16
 NOTHING = Reply(0)

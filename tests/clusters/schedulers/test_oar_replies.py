@@ -6,7 +6,7 @@ from clusters.schedulers.oar import OAR
 from clusters.schedulers.status import JobRef, NoAnswer, NodeInfo, State
 from clusters.schedulers.submission import Accepted, Refused, Unsure
 from clusters.transport.shell import Reply
-from tests.recordings import recording, reply
+from tests.support.recordings import recording, reply
 
 TOKEN = "ab" * 16
 WRAPPER = f"exec bash .portal/{TOKEN}/job.1"

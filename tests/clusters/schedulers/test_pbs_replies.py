@@ -11,7 +11,7 @@ from clusters.schedulers.pbs.status import TRIM
 from clusters.schedulers.status import NoAnswer, NodeInfo, State
 from clusters.schedulers.submission import Accepted, Refused, Unsure
 from clusters.transport.shell import Reply
-from tests.recordings import recording, reply
+from tests.support.recordings import recording, reply
 
 SCHEDULERS = {"torque": Torque(), "openpbs": OpenPBS()}
 TOKEN = "0123456789abcdef" * 2

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from clusters.transport.shell import Reply
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parents[1] / "data"
 
 
 def recording(scheduler, case):

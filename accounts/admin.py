@@ -1,0 +1,25 @@
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth import admin as auth_admin
+from django.http import HttpRequest
+
+from accounts.models import User
+
+
+@admin.register(User)
+class UserAdmin(auth_admin.UserAdmin):
+    list_display = ["username", "is_local", "is_active", "is_staff", "last_login"]
+    list_filter = ["is_local", "is_active", "is_staff"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> Any:
+        return (
+            ["username", "is_staff", "is_superuser", "groups", "user_permissions"] if obj and not obj.is_local else []
+        )
+
+    # Whoever edits users can make themselves a superuser.
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return request.user.is_superuser
+
+    def has_change_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        return request.user.is_superuser

@@ -1,0 +1,8 @@
+class Problem(Exception):
+    """Something went wrong that the user can understand. Pages and the API show its sentence, with its status."""
+
+    def __init__(self, code: str, message: str, status: int = 400) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.status = status

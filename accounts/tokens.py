@@ -1,0 +1,50 @@
+"""API tokens. Only their digests are stored."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.conf import settings
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from drf_spectacular.authentication import TokenScheme
+from rest_framework.authentication import TokenAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+
+from accounts.models import ApiToken, User
+
+LAST_USE_PRECISION = timedelta(minutes=5)
+
+
+def issue(user: User, name: str) -> tuple[str, ApiToken]:
+    secret = f"hpcp_{secrets.token_urlsafe(32)}"
+    expires_at = timezone.now() + timedelta(days=settings.TOKEN_DAYS)
+    return secret, ApiToken.objects.create(user=user, name=name, digest=_digest(secret), expires_at=expires_at)
+
+
+def delete_expired() -> None:
+    ApiToken.objects.filter(expires_at__lt=timezone.now()).delete()
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+class BearerAuthentication(TokenAuthentication):
+    keyword = "Bearer"
+
+    def authenticate_credentials(self, key: str) -> tuple[User, ApiToken]:
+        now = timezone.now()
+        valid = ApiToken.objects.filter(digest=_digest(key), expires_at__gt=now, user__is_active=True)
+        token = valid.select_related("user").first()
+        if token is None:
+            raise AuthenticationFailed(_("This token is unknown, expired or revoked."))
+        if token.last_used_at is None or now - token.last_used_at > LAST_USE_PRECISION:
+            ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
+        return token.user, token
+
+
+class BearerScheme(TokenScheme):  # type: ignore[no-untyped-call]
+    target_class = "accounts.tokens.BearerAuthentication"
+    name = "bearer"
+    priority = 1

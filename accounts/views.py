@@ -1,0 +1,25 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from accounts import tokens
+from accounts.forms import TokenForm
+from accounts.rest import signed_in
+
+
+@never_cache
+def token_list(request: HttpRequest) -> HttpResponse:
+    user, form, secret = signed_in(request), TokenForm(request.POST or None), None
+    if form.is_valid():
+        secret, form = tokens.issue(user, form.cleaned_data["name"])[0], TokenForm()
+    return render(request, "accounts/tokens.html", {"form": form, "secret": secret, "tokens": user.tokens.all()})
+
+
+@require_POST
+def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
+    get_object_or_404(signed_in(request).tokens, pk=pk).delete()
+    messages.success(request, _("The token was revoked."))
+    return redirect("tokens")

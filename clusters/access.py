@@ -1,0 +1,154 @@
+"""The one way to a cluster: `connect(registration)`."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db.models import Q
+from django.utils import timezone
+
+from accounts.models import User
+from clusters import vault
+from clusters.models import Cluster, ClusterStatus, KeyStatus, Registration
+from clusters.problems import ClusterProblem
+from clusters.schedulers.status import NoAnswer
+from clusters.transport.connection import Connection
+from clusters.transport.errors import HostKeyMismatch, LoginRefused, TransportError, Unreachable
+from clusters.transport.handshake import Endpoint
+from clusters.transport.local import LocalConnection
+from clusters.transport.login import Credential
+from clusters.transport.pool import Pool
+from clusters.transport.ssh import SSHConnection
+
+MAX_IDLE_SECONDS = 600
+LOGIN_LEASE = timedelta(seconds=45)
+REST_AFTER_TIMEOUT = timedelta(seconds=10)
+
+logger = logging.getLogger(__name__)
+pool = Pool(settings.MAX_CONNECTIONS, MAX_IDLE_SECONDS)
+
+
+class PoolKey(NamedTuple):
+    """Holds the cluster's settings too, so that editing them leads to a new connection."""
+
+    user_id: int
+    cluster_id: int
+    login: str
+    endpoint: Endpoint
+    prologue: str
+
+
+def pool_key(user_id: int, cluster: Cluster, login: str) -> PoolKey:
+    return PoolKey(user_id, cluster.pk, login, cluster.endpoint, cluster.command_prologue)
+
+
+def registration_of(user: User, cluster: Cluster) -> Registration:
+    registration = Registration.objects.active().filter(user=user, cluster=cluster).first()
+    if registration is None:
+        raise ClusterProblem(cluster, "not_registered")
+    return registration
+
+
+@contextmanager
+def connect(registration: Registration) -> Iterator[Connection]:
+    """Raises ClusterProblem, for what goes wrong inside the block too."""
+    if not registration.is_active:
+        raise ClusterProblem(registration.cluster, "not_registered")
+    with explained(registration.cluster):
+        yield pool.get(_key_of(registration), lambda: _log_in_with_stored_credential(registration))
+
+
+def can_connect(registration: Registration) -> bool:
+    has_credential = registration.has_key or registration.has_password or registration.cluster.is_local
+    return registration.is_active and (has_credential or pool.find(_key_of(registration)) is not None)
+
+
+def retire_connection(registration: Registration) -> None:
+    """The next use logs in again. Transfers that are under way go on."""
+    pool.retire(_key_of(registration))
+
+
+def disconnect(registration: Registration) -> None:
+    whose = (registration.user_id, registration.cluster_id)
+    pool.close(lambda key: isinstance(key, PoolKey) and (key.user_id, key.cluster_id) == whose)
+
+
+@contextmanager
+def explained(cluster: Cluster) -> Iterator[None]:
+    try:
+        yield
+    except TransportError as error:
+        raise ClusterProblem(cluster, error.code, error.detail) from error
+    except NoAnswer as silence:
+        raise ClusterProblem(cluster, "scheduler_down", str(silence)) from silence
+
+
+def log_in(cluster: Cluster, credential: Credential) -> SSHConnection:
+    """A new connection, outside the pool. Keeps the cluster's status up to date."""
+    status = ClusterStatus.objects.filter(cluster_id=cluster.pk)
+    # Each try at a silent host costs ten seconds, and a page's thread.
+    if status.filter(problem="timed_out", problem_at__gt=timezone.now() - REST_AFTER_TIMEOUT).exists():
+        raise Unreachable("timed_out")
+    try:
+        connection = SSHConnection(cluster.endpoint, credential, cluster.command_prologue)
+    except (Unreachable, HostKeyMismatch) as error:
+        note_problem(ClusterProblem(cluster, error.code, error.detail), cluster)
+        raise
+    status.exclude(problem="").update(problem="", problem_detail="", problem_at=None)
+    return connection
+
+
+def note_problem(problem: ClusterProblem, cluster: Cluster) -> None:
+    logger.log(logging.ERROR if problem.code == "host_key_changed" else logging.WARNING, "%s", problem.message)
+    if cluster.pk:
+        values = {"problem": problem.code, "problem_detail": problem.detail, "problem_at": timezone.now()}
+        ClusterStatus.objects.update_or_create(cluster=cluster, defaults=values)
+
+
+def _key_of(registration: Registration) -> PoolKey:
+    return pool_key(registration.user_id, registration.cluster, registration.login)
+
+
+def _log_in_with_stored_credential(registration: Registration) -> Connection:
+    cluster = registration.cluster
+    if cluster.is_local:
+        if settings.LOCAL_HOME is None:
+            raise ClusterProblem(cluster, "local_forbidden")
+        return LocalConnection(settings.LOCAL_HOME, cluster.command_prologue)
+    with _only_login(registration) as current:
+        try:
+            if current.has_key:
+                return log_in(cluster, Credential(current.login, private_key=current.private_key()))
+            if current.has_password:
+                return log_in(cluster, Credential(current.login, current.password()))
+        except (LoginRefused, vault.Unreadable):
+            # A second try would be a second failure against the portal's address. It waits for its user now.
+            logger.warning("The stored credential of %s no longer works.", registration)
+            if current.has_key:
+                current.key_status = KeyStatus.REFUSED
+                current.save(update_fields=["key_status"])
+            current.drop_password()
+    raise ClusterProblem(cluster, "sign_in_needed")
+
+
+@contextmanager
+def _only_login(registration: Registration) -> Iterator[Registration]:
+    """Processes take turns, so that they do not all try a credential that has stopped working."""
+    row = Registration.objects.filter(pk=registration.pk)
+    while True:
+        now = timezone.now()
+        if row.filter(Q(logging_in_until=None) | Q(logging_in_until__lt=now)).update(
+            logging_in_until=now + LOGIN_LEASE
+        ):
+            break
+        if not row.exists():
+            raise ClusterProblem(registration.cluster, "not_registered")
+        time.sleep(0.1)
+    try:
+        yield row.get()
+    finally:
+        row.update(logging_in_until=None)

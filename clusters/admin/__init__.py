@@ -1,0 +1,3 @@
+from clusters.admin import registrations, site
+
+__all__ = ["registrations", "site"]

@@ -1,0 +1,86 @@
+"""The action "Test connection": show each host's key, and pin it once an administrator has confirmed it."""
+
+from dataclasses import dataclass
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.utils.translation import gettext as _
+
+from accounts.problems import Problem
+from clusters import access
+from clusters.forms import CredentialForm
+from clusters.models import Cluster, ClusterStatus
+from clusters.transport.keys import fingerprint, parse_public_key
+from clusters.transport.login import Credential
+from clusters.transport.ssh import scan_host_key
+
+
+@dataclass
+class Sighting:
+    cluster: Cluster
+    field: str = "host_keys"
+    host: str = ""
+    key: str = ""
+    is_pinned: bool = False
+    replaces: tuple[str, ...] = ()
+    problem: str = ""
+    needs_credential: bool = False
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.key)
+
+
+def test_connection(model_admin: admin.ModelAdmin, request: HttpRequest, clusters: QuerySet[Cluster]) -> HttpResponse:
+    if "key" in request.POST:
+        for cluster in clusters[:1]:
+            _pin(model_admin, request, cluster)
+        return redirect(request.get_full_path())
+    form = CredentialForm(request.POST if "password" in request.POST else None)
+    credential = form.credential() if form.is_valid() else None
+    context = {
+        **model_admin.admin_site.each_context(request),
+        "title": _("Test connection"),
+        "opts": model_admin.opts,
+        "form": form,
+        "sightings": [_look(cluster, credential) for cluster in clusters.filter(is_local=False)],
+    }
+    return TemplateResponse(request, "admin/clusters/test_connection.html", context)
+
+
+def _look(cluster: Cluster, credential: Credential | None) -> Sighting:
+    """The first host on the way to the cluster whose key is not pinned, or else the login node."""
+    endpoint = cluster.endpoint
+    hops = [("jump_host_keys", endpoint.jump)] if endpoint.jump else []
+    try:
+        for field, hop in [*hops, ("host_keys", endpoint)]:
+            if hop.jump and credential is None:
+                return Sighting(cluster, needs_credential=True)
+            with access.explained(cluster):
+                key = scan_host_key(hop, credential)
+            pinned = tuple(map(fingerprint, hop.host_keys))
+            sighting = Sighting(cluster, field, f"{hop.host}:{hop.port}", key, key in hop.host_keys, pinned)
+            if not sighting.is_pinned:
+                break
+    except Problem as problem:
+        return Sighting(cluster, problem=problem.message)
+    return sighting
+
+
+def _pin(model_admin: admin.ModelAdmin, request: HttpRequest, cluster: Cluster) -> None:
+    """Pins the very key that was shown, whatever the host would show now."""
+    try:
+        key = parse_public_key(request.POST["key"])
+    except ValueError as error:
+        raise Problem("invalid", _("This is not a host key.")) from error
+    field = "jump_host_keys" if request.POST.get("field") == "jump_host_keys" else "host_keys"
+    setattr(cluster, field, key)
+    cluster.save(update_fields=[field])
+    ClusterStatus.objects.filter(cluster=cluster).update(problem="", problem_detail="", problem_at=None)
+    model_admin.log_change(request, cluster, [{"changed": {"fields": [field]}}])
+    model_admin.message_user(
+        request, _("Pinned %(key)s for %(cluster)s.") % {"key": fingerprint(key), "cluster": cluster}
+    )

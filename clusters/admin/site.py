@@ -1,0 +1,109 @@
+"""Clusters, queues and applications. Whatever can capture a password or run code as a user is for superusers."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db import models
+from django.db.models import QuerySet
+from django.forms import Textarea
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext_lazy as _
+
+from clusters.admin import host_keys
+from clusters.models import LIMITED, Application, Cluster, ClusterStatus, Queue
+from clusters.problems import ClusterProblem
+from clusters.site_forms import ApplicationForm, ClusterForm, QueueForm
+from clusters.units import format_bounds
+
+LIMITS: Any = (_("Limits"), {"fields": [(f"min_{resource}", f"max_{resource}") for resource in LIMITED]})
+
+
+class SiteAdmin(admin.ModelAdmin):
+    for_superusers: list[str] = []
+    formfield_overrides = {
+        field: {"widget": Textarea({"rows": 3, "cols": 90, "spellcheck": "false"})}
+        for field in (models.TextField, models.JSONField)
+    }
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        # A queue or application that moved would leave others pointing into the wrong cluster.
+        fixed = ["cluster"] if obj and hasattr(obj, "cluster") else []
+        return fixed if request.user.is_superuser else fixed + self.for_superusers
+
+
+@admin.register(Cluster)
+class ClusterAdmin(SiteAdmin):
+    form = ClusterForm
+    list_display = ["name", "title", "host", "port", "scheduler", "health"]
+    actions = ["test_connection"]
+    for_superusers = [name for name in ClusterForm.Meta.fields if name not in ("title", "groups", "requires_account")]
+    fieldsets = [
+        (None, {"fields": ["name", "title", "scheduler", "stage_root"]}),
+        (_("Login node"), {"fields": [("host", "port"), "host_keys"]}),
+        (_("Access"), {"fields": ["groups", "requires_account", "realm", "keys_after_code"]}),
+        (_("Jump host"), {"classes": ["collapse"], "fields": [("jump_host", "jump_port"), "jump_host_keys"]}),
+        (_("Advanced"), {"classes": ["collapse"], "fields": ["command_prologue", "job_prologue", "scheduler_options"]}),
+    ]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return request.user.is_superuser
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.is_superuser
+
+    def has_pin_permission(self, request: HttpRequest) -> bool:
+        return request.user.is_superuser
+
+    @admin.display(description=_("status"))
+    def health(self, cluster: Cluster) -> Any:
+        if not (cluster.host_keys or cluster.is_local):
+            return _("No host key yet: use the action “Test connection”.")
+        status = ClusterStatus.objects.filter(cluster=cluster).exclude(problem="").first()
+        return (
+            ClusterProblem(cluster, status.problem, status.problem_detail).message if status else _("No known problem")
+        )
+
+    @admin.action(description=_("Test connection"), permissions=["pin"])
+    def test_connection(self, request: HttpRequest, queryset: QuerySet[Cluster]) -> HttpResponse:
+        return host_keys.test_connection(self, request, queryset)
+
+
+class LimitsAdmin(SiteAdmin):
+    list_filter = ["cluster"]
+
+    @admin.display(description=_("CPUs"))
+    def cpus(self, limits: Queue | Application) -> str:
+        return format_bounds("cpus", *limits.bounds("cpus"))
+
+    @admin.display(description=_("GPUs"))
+    def gpus(self, limits: Queue | Application) -> str:
+        return format_bounds("gpus", *limits.bounds("gpus"))
+
+    @admin.display(description=_("wall time"))
+    def walltime(self, limits: Queue | Application) -> str:
+        return format_bounds("walltime_seconds", *limits.bounds("walltime_seconds"))
+
+
+@admin.register(Queue)
+class QueueAdmin(LimitsAdmin):
+    form = QueueForm
+    list_display = ["name", "cluster", "is_open", "walltime", "cpus", "gpus", "groups"]
+    for_superusers = ["extra_directives"]
+    fieldsets = [
+        (None, {"fields": ["cluster", "name", "description", "default_walltime_seconds"]}),
+        (_("Access"), {"fields": ["is_open", "groups", "max_jobs_per_user"]}),
+        LIMITS,
+        (_("Advanced"), {"fields": ["extra_directives"]}),
+    ]
+
+
+@admin.register(Application)
+class ApplicationAdmin(LimitsAdmin):
+    form = ApplicationForm
+    list_display = ["name", "cluster", "cpus", "gpus", "default_interpreter"]
+    for_superusers = ["default_interpreter"]
+    filter_horizontal = ["queues"]
+    fieldsets = [
+        (None, {"fields": ["cluster", "name", "description", "queues", "default_queue", "default_interpreter"]}),
+        LIMITS,
+    ]

@@ -1,0 +1,153 @@
+"""Learn a cluster's scheduler, queues and stage root from one login, and bring the site in line with them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Model
+from django.utils.translation import gettext as _
+
+from accounts.problems import Problem
+from clusters import access, overview
+from clusters.logins import Login
+from clusters.models import Application, Cluster, ClusterStatus, Queue
+from clusters.schedulers.registry import SCHEDULERS
+from clusters.schedulers.request import MAX_NUMBER
+from clusters.schedulers.status import Overview, QueueInfo
+from clusters.transport.connection import Connection
+from clusters.transport.shell import command
+from clusters.transport.ssh import scan_host_key
+
+STAGE_ROOTS = ("/stage/{user}", "/scratch/{user}", "/scratch/users/{user}", "/work/{user}")
+GENERAL_APPLICATION = "script"
+QUEUE_LIMITS = [field.name for field in Queue._meta.fields if field.name.startswith(("min_", "max_", "default_"))]
+
+
+@dataclass(frozen=True)
+class Discovery:
+    version: str
+    stage_root: str
+    overview: Overview
+
+
+def cluster_at(name: str, host: str, port: int) -> Cluster:
+    """The cluster of that name, or a new one that is not saved yet."""
+    cluster = Cluster.objects.filter(name=name).first() or Cluster(name=name, host=host, port=port)
+    if (cluster.host, cluster.port) != (host, port):
+        message = _("There is a cluster “%(name)s” already, at %(host)s port %(port)s. Choose another name.")
+        raise Problem("name_taken", message % {"name": name, "host": cluster.host, "port": cluster.port})
+    return cluster
+
+
+def host_key_of(cluster: Cluster) -> str:
+    """The pinned key if there is one: replacing it is for the admin's "Test connection". Else the key to confirm."""
+    with access.explained(cluster):
+        return cluster.endpoint.host_keys[0] if cluster.host_keys else scan_host_key(cluster.endpoint)
+
+
+def discover(login: Login) -> Discovery:
+    """Sets the scheduler of `login.cluster` if it has none. Saves nothing."""
+    cluster, connection = login.cluster, login.connection
+    with access.explained(cluster):
+        cluster.scheduler, version = _detect_scheduler(connection, cluster.scheduler)
+        folders = [root.replace("{user}", login.account.login) for root in STAGE_ROOTS]
+        replies = connection.run_all([command("test", "-d", folder, "-a", "-w", folder) for folder in folders])
+        stage_root = next((root for root, reply in zip(STAGE_ROOTS, replies, strict=True) if reply.ok), "~/jobs")
+        return Discovery(version, stage_root, overview.ask(connection, cluster))
+
+
+@transaction.atomic
+def apply(cluster: Cluster, found: Discovery) -> list[str]:
+    """Saves the cluster, and returns what changed. A value that an administrator has edited stays."""
+    is_new = cluster.pk is None
+    if is_new:
+        cluster.stage_root, cluster.requires_account = found.stage_root, found.overview.requires_account
+        cluster.scheduler_options = dict(found.overview.options)
+    cluster.save()
+    status = ClusterStatus.objects.get_or_create(cluster=cluster)[0]
+    before = status.discovered.get("queues", {})
+    queues = {queue.name: _queue_values(queue) for queue in found.overview.queues}
+    known = set(cluster.queues.values_list("name", flat=True))
+    changes = list(_update_queues(cluster, before, queues))
+    status.discovered = {"queues": queues}
+    status.save()
+
+    added = list(cluster.queues.exclude(name__in=known))
+    if added and not cluster.applications.exists():
+        default = next((queue.name for queue in found.overview.queues if queue.is_default), None)
+        default_queue = next((queue for queue in added if queue.name == default), None)
+        Application.objects.create(cluster=cluster, name=GENERAL_APPLICATION, default_queue=default_queue)
+        changes.append(_("Added the application “%s”, for any script in any queue.") % GENERAL_APPLICATION)
+    for application in cluster.applications.filter(name=GENERAL_APPLICATION):
+        application.queues.add(*added)
+    return changes
+
+
+def _detect_scheduler(connection: Connection, wanted: str) -> tuple[str, str]:
+    # Any host can run jobs without a scheduler, so that has to be asked for.
+    names = [wanted] if wanted else [name for name, scheduler in SCHEDULERS.items() if scheduler.prefix]
+    adapters = {name: SCHEDULERS[name]() for name in names}
+    replies = connection.run_all([adapter.version_command() for adapter in adapters.values()])
+    versions = {name: adapters[name].parse_version(reply) for name, reply in zip(names, replies, strict=True)}
+    found = {name: version for name, version in versions.items() if version}
+    if len(found) > 1:
+        message = _("This host has several schedulers: %s. Say which one to use.")
+        raise Problem("several_schedulers", message % ", ".join(found))
+    if not found:
+        message = _(
+            "No scheduler that the portal knows was found (it looked for %s). If its commands need a module, give "
+            "a prologue such as “module load slurm”. For a machine without a scheduler, choose “direct”."
+        )
+        raise Problem("unknown_scheduler", message % ", ".join(names))
+    return found.popitem()
+
+
+def _queue_values(queue: QueueInfo) -> dict[str, Any]:
+    limits = {name: value for name, value in queue.limits.items() if 0 <= value <= MAX_NUMBER}
+    return {name: limits.get(name) for name in QUEUE_LIMITS} | {
+        "is_open": queue.is_open,
+        "groups": ",".join(queue.groups),
+    }
+
+
+def _update_queues(cluster: Cluster, before: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
+    queues = {queue.name: queue for queue in cluster.queues.all()}
+    for name in sorted(before.keys() - now.keys()) if cluster.adapter.lists_all_queues else ():
+        if name in queues:
+            cluster.queues.filter(name=name).update(is_open=False)
+            yield _("The queue %s is gone from the scheduler, so it was closed.") % name
+    for name, values in now.items():
+        if name in queues:
+            yield from _merge(queues[name], before.get(name), values)
+        elif name not in before:  # Otherwise an administrator has deleted it.
+            queue = Queue(cluster=cluster, name=name, **values)
+            try:
+                queue.full_clean()
+            except ValidationError as error:
+                yield _("Left out the queue %(name)s: %(why)s") % {"name": name, "why": " ".join(error.messages)}
+            else:
+                queue.save()
+                yield _("Added the queue %s.") % name
+
+
+def _merge(queue: Queue, before: dict[str, Any] | None, now: dict[str, Any]) -> Iterator[str]:
+    for name, new in now.items():
+        current = getattr(queue, name)
+        if new == current or (before is not None and new == before.get(name)):
+            continue
+        if before is not None and current == before.get(name):
+            setattr(queue, name, new)
+            message = _("%(queue)s: “%(label)s” changed from %(old)s to %(new)s.")
+        else:
+            message = _("%(queue)s: “%(label)s” is %(new)s on the scheduler; your %(old)s was kept.")
+        label, old_text, new_text = _shown(queue, name, current, new)
+        yield message % {"queue": queue.name, "label": label, "old": old_text, "new": new_text}
+    queue.save()
+
+
+def _shown(row: Model, name: str, *values: Any) -> list[Any]:
+    field = row._meta.get_field(name).formfield()  # type: ignore[union-attr]
+    assert field
+    return [field.label, *("—" if value in (None, "") else field.prepare_value(value) for value in values)]

@@ -1,0 +1,70 @@
+"""A login that a user has just typed, tried once on the cluster."""
+
+from dataclasses import dataclass, field
+
+from accounts import throttle
+from clusters import access
+from clusters.models import Cluster
+from clusters.models.cluster import admits
+from clusters.problems import ClusterProblem
+from clusters.transport.connection import Connection
+from clusters.transport.errors import LoginRefused, Unreachable
+from clusters.transport.login import Credential
+from clusters.transport.paths import RemotePath
+from clusters.transport.shell import printable
+from clusters.transport.ssh import SSHConnection
+
+WHO_AM_I = r"""printf '%s\0' "$(id -un)" "$(id -u)" "$HOME"; id -Gnz"""
+
+
+@dataclass(frozen=True)
+class Account:
+    login: str
+    home: RemotePath
+    groups: list[str]
+
+
+@dataclass(frozen=True)
+class Login:
+    cluster: Cluster
+    account: Account
+    connection: SSHConnection
+    password: str = field(repr=False)  # Empty if it would not be enough to log in again.
+
+
+def try_login(cluster: Cluster, credential: Credential, visitor: throttle.Visitor) -> Login:
+    """Raises ClusterProblem or Throttled."""
+    if credential.login == "root":
+        raise ClusterProblem(cluster, "root_refused")
+    if cluster.is_local:
+        raise ClusterProblem(cluster, "local_forbidden")
+    account = f"{cluster.effective_realm} {credential.login}"
+    with access.explained(cluster), throttle.attempt(account, visitor, cluster.jump_host or cluster.host) as attempt:
+        try:
+            connection = access.log_in(cluster, credential)
+        except LoginRefused:
+            attempt.has_failed = True
+            raise
+    try:
+        with access.explained(cluster):
+            found = read_account(connection, cluster)
+    except ClusterProblem:
+        connection.close()
+        raise
+    return Login(cluster, found, connection, "" if connection.used_code else credential.password)
+
+
+def read_account(connection: Connection, cluster: Cluster) -> Account:
+    try:
+        # Not in the login shell: a user whose profile is broken can still prove who they are.
+        login, uid, home, *groups = connection.send(WHO_AM_I, ()).stdout.rstrip(b"\0").split(b"\0")
+    except (Unreachable, ValueError) as error:
+        if isinstance(error, Unreachable) and (error.code == "timed_out" or not connection.is_open):
+            raise
+        raise ClusterProblem(cluster, "no_shell") from error
+    if uid == b"0" and not cluster.is_local:
+        raise ClusterProblem(cluster, "root_refused")
+    account = Account(printable(login), RemotePath.from_bytes(home), [printable(group) for group in groups])
+    if not admits(cluster.groups, account.groups):
+        raise ClusterProblem(cluster, "group_refused")
+    return account

@@ -1,0 +1,16 @@
+from clusters.models.cluster import Cluster, ClusterStatus
+from clusters.models.queues import LIMIT_FIELDS, LIMITED, Application, Limits, Queue
+from clusters.models.registration import Identity, KeyStatus, Registration
+
+__all__ = [
+    "LIMITED",
+    "LIMIT_FIELDS",
+    "Application",
+    "Cluster",
+    "ClusterStatus",
+    "Identity",
+    "KeyStatus",
+    "Limits",
+    "Queue",
+    "Registration",
+]

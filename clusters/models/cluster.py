@@ -1,0 +1,141 @@
+from collections.abc import Iterable
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from clusters.schedulers.base import Scheduler
+from clusters.schedulers.registry import SCHEDULERS
+from clusters.transport.handshake import Endpoint
+from clusters.transport.keys import parse_public_key
+
+PORT = [MinValueValidator(1), MaxValueValidator(65535)]
+HOST = RegexValidator(r"\A[A-Za-z0-9._:-]+\Z", _("Give a host name or an address only, without a user or spaces."))
+STAGE_ROOT = RegexValidator(
+    r"\A(/|~/)([^{}$\x00-\x1f]|\{user\})*\Z", _("Start with / or ~/, and write {user} for the login: /stage/{user}")
+)
+
+
+def scheduler_choices() -> list[tuple[str, str]]:
+    return [(name, scheduler.title) for name, scheduler in SCHEDULERS.items()]
+
+
+def host_keys_in(text: str) -> tuple[str, ...]:
+    lines = [line.strip() for line in text.splitlines()]
+    return tuple(parse_public_key(line) for line in lines if line and not line.startswith("#"))
+
+
+def validate_host_keys(text: str) -> None:
+    try:
+        host_keys_in(text)
+    except ValueError as error:
+        raise ValidationError(
+            _("Give one public key a line, as in “ssh-ed25519 AAAA...”, not a fingerprint.")
+        ) from error
+
+
+def admits(allowed_groups: str, groups: Iterable[str]) -> bool:
+    allowed = {name.strip() for name in allowed_groups.split(",")} - {""}
+    return not allowed or not allowed.isdisjoint(groups)
+
+
+class Cluster(models.Model):
+    name = models.SlugField(_("name"), unique=True, help_text=_("Used in URLs and in the API."))
+    title = models.CharField(_("title"), max_length=100, blank=True)
+    host = models.CharField(_("host"), max_length=255, validators=[HOST])
+    port = models.PositiveIntegerField(_("port"), default=22, validators=PORT)
+    host_keys = models.TextField(
+        _("host keys"),
+        blank=True,
+        validators=[validate_host_keys],
+        help_text=_("One a line. Nobody can sign in until one is pinned; the action “Test connection” fetches it."),
+    )
+    jump_host = models.CharField(
+        _("jump host"),
+        max_length=255,
+        blank=True,
+        validators=[HOST],
+        help_text=_("Gets the same login and credential."),
+    )
+    jump_port = models.PositiveIntegerField(_("jump port"), default=22, validators=PORT)
+    jump_host_keys = models.TextField(_("jump host keys"), blank=True, validators=[validate_host_keys])
+    is_local = models.BooleanField(default=False, editable=False)
+    realm = models.SlugField(
+        _("realm"), blank=True, help_text=_("Give the same realm to clusters where one login is one person.")
+    )
+    keys_after_code = models.BooleanField(
+        _("install keys after a one-time code"),
+        default=False,
+        help_text=_("The portal's key then logs in without the code."),
+    )
+    groups = models.CharField(
+        _("groups"), max_length=1000, blank=True, help_text=_("Unix groups, with commas between. Empty for everyone.")
+    )
+    scheduler = models.CharField(_("scheduler"), max_length=20, choices=scheduler_choices)
+    scheduler_options = models.JSONField(_("scheduler options"), default=dict, blank=True)
+    requires_account = models.BooleanField(_("jobs need an account"), default=False)
+    stage_root = models.CharField(
+        _("stage root"),
+        max_length=500,
+        default="~/jobs",
+        validators=[STAGE_ROOT],
+        help_text=_("Where jobs get their folders, such as /stage/{user}. The compute nodes must see it."),
+    )
+    command_prologue = models.TextField(
+        _("prologue for commands"), blank=True, help_text=_("Bash for the login node, such as “module load slurm”.")
+    )
+    job_prologue = models.TextField(
+        _("prologue for jobs"), blank=True, help_text=_("Bash that runs in every job, before the user's script.")
+    )
+
+    class Meta:
+        ordering = ["pk"]
+        verbose_name = _("cluster")
+        verbose_name_plural = _("clusters")
+
+    def __str__(self) -> str:
+        return self.title or self.name
+
+    def clean(self) -> None:
+        self.scheduler_options = self.scheduler_options or {}
+        if self.scheduler not in SCHEDULERS:
+            return
+        options, known = self.scheduler_options, SCHEDULERS[self.scheduler].default_options
+        if not isinstance(options, dict) or not all(key in known and isinstance(options[key], str) for key in options):
+            message = _("This scheduler's options are: %(names)s. Each takes a text.")
+            raise ValidationError({"scheduler_options": message % {"names": ", ".join(known) or _("none")}})
+
+    @property
+    def adapter(self) -> Scheduler:
+        return SCHEDULERS[self.scheduler](self.scheduler_options)
+
+    @property
+    def endpoint(self) -> Endpoint:
+        jump = Endpoint(self.jump_host, self.jump_port, host_keys_in(self.jump_host_keys)) if self.jump_host else None
+        return Endpoint(self.host, self.port, host_keys_in(self.host_keys), jump)
+
+    @property
+    def own_realm(self) -> str:
+        """By id, so that neither renaming this cluster nor reusing its name moves anyone's identity."""
+        return f"cluster:{self.pk}"
+
+    @property
+    def effective_realm(self) -> str:
+        return self.realm or self.own_realm
+
+
+class ClusterStatus(models.Model):
+    """What the portal has seen of a cluster, apart from what administrators have said of it."""
+
+    cluster = models.OneToOneField(Cluster, models.CASCADE, primary_key=True, related_name="status")
+    problem = models.CharField(max_length=40, blank=True)
+    problem_detail = models.TextField(blank=True)
+    problem_at = models.DateTimeField(null=True)
+    overview = models.JSONField(default=dict)  # Queues and nodes, shared by all users.
+    overview_at = models.DateTimeField(null=True)
+    asked_at = models.DateTimeField(null=True)
+    discovered = models.JSONField(default=dict)  # What discovery last found, to tell administrators' edits from it.
+
+    def __str__(self) -> str:
+        return str(self.cluster)

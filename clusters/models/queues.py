@@ -1,0 +1,145 @@
+import shlex
+from collections.abc import Iterable
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.validators import RegexValidator
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from clusters.fields import MegabytesField, SecondsField
+from clusters.models.cluster import Cluster, admits
+from clusters.schedulers.findings import Level
+from clusters.schedulers.reading import interpret, read_directives
+from clusters.sentences import finding_sentence
+
+LIMITED = ("cpus", "gpus", "nodes", "memory_mb", "walltime_seconds")
+LIMIT_FIELDS = [f"{end}_{resource}" for resource in LIMITED for end in ("min", "max")]
+QUEUE_NAME = RegexValidator(r"\A\w[\w.@+-]*\Z", _("Give the queue's name as the scheduler knows it, without spaces."))
+OPTIONAL: dict[str, Any] = {"null": True, "blank": True}
+TIME_HELP = _("Such as 20m, 2h or 30d.")
+
+Bounds = tuple[int | None, int | None]
+
+
+class Limits(models.Model):
+    min_cpus = models.PositiveIntegerField(_("fewest CPUs"), **OPTIONAL)
+    max_cpus = models.PositiveIntegerField(_("most CPUs"), **OPTIONAL)
+    min_gpus = models.PositiveIntegerField(_("fewest GPUs"), **OPTIONAL)
+    max_gpus = models.PositiveIntegerField(_("most GPUs"), **OPTIONAL)
+    min_nodes = models.PositiveIntegerField(_("fewest nodes"), **OPTIONAL)
+    max_nodes = models.PositiveIntegerField(_("most nodes"), **OPTIONAL)
+    min_memory_mb = MegabytesField(_("least memory a node"), **OPTIONAL)
+    max_memory_mb = MegabytesField(_("most memory a node"), help_text=_("Such as 512M or 64G."), **OPTIONAL)
+    min_walltime_seconds = SecondsField(_("shortest wall time"), **OPTIONAL)
+    max_walltime_seconds = SecondsField(_("longest wall time"), help_text=TIME_HELP, **OPTIONAL)
+
+    class Meta:
+        abstract = True
+
+    def bounds(self, resource: str) -> Bounds:
+        return getattr(self, f"min_{resource}"), getattr(self, f"max_{resource}")
+
+    def limit_errors(self) -> dict[str, Any]:
+        crossed = [resource for resource in LIMITED if is_empty(self.bounds(resource))]
+        return {f"min_{resource}": _("The minimum is above the maximum.") for resource in crossed}
+
+
+def is_empty(bounds: Bounds) -> bool:
+    least, most = bounds
+    return least is not None and most is not None and least > most
+
+
+def tightest(resource: str, *limits: Limits) -> Bounds:
+    least, most = zip(*(each.bounds(resource) for each in limits), strict=True)
+    return (
+        max((value for value in least if value is not None), default=None),
+        min((value for value in most if value is not None), default=None),
+    )
+
+
+class Queue(Limits):
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="queues", verbose_name=_("cluster"))
+    name = models.CharField(_("name"), max_length=100, validators=[QUEUE_NAME])
+    description = models.CharField(_("description"), max_length=300, blank=True)
+    is_open = models.BooleanField(_("open"), default=True)
+    groups = models.CharField(
+        _("groups"), max_length=1000, blank=True, help_text=_("Unix groups, with commas between. Empty for everyone.")
+    )
+    default_walltime_seconds = SecondsField(
+        _("default wall time"), help_text=_("If empty, a job that names none gets the longest."), **OPTIONAL
+    )
+    max_jobs_per_user = models.PositiveIntegerField(_("unfinished jobs a user"), **OPTIONAL)
+    extra_directives = models.TextField(
+        _("extra directives"), blank=True, help_text=_("One a line, such as --qos=long. They come before the script's.")
+    )
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["cluster", "name"], name="one_queue_of_a_name")]
+        verbose_name = _("queue")
+        verbose_name_plural = _("queues")
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.cluster})"
+
+    def clean(self) -> None:
+        errors = self.limit_errors()
+        (least, most), default = self.bounds("walltime_seconds"), self.default_walltime_seconds
+        if is_empty((least, default)) or is_empty((default, most)):
+            errors["default_walltime_seconds"] = _("The default is outside this queue's limits.")
+        if self.extra_directives and hasattr(self, "cluster") and self.cluster.scheduler:
+            options, findings = read_directives(self.extra_directives, self.cluster.adapter, 1)
+            findings += interpret(options, self.cluster.adapter)[1]
+            if refusals := [finding_sentence(finding) for finding in findings if finding.level is Level.REFUSE]:
+                errors["extra_directives"] = refusals
+        if errors:
+            raise ValidationError(errors)
+
+    def admits(self, groups: Iterable[str]) -> bool:
+        return admits(self.groups, groups)
+
+
+def validate_interpreter(text: str) -> None:
+    try:
+        shlex.split(text)
+    except ValueError as error:
+        raise ValidationError(_("A quote is never closed.")) from error
+
+
+class Application(Limits):
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="applications", verbose_name=_("cluster"))
+    name = models.SlugField(_("name"))
+    description = models.CharField(_("description"), max_length=300, blank=True)
+    queues = models.ManyToManyField(Queue, related_name="applications", verbose_name=_("queues"))
+    default_queue = models.ForeignKey(
+        Queue,
+        models.SET_NULL,
+        related_name="+",
+        verbose_name=_("default queue"),
+        help_text=_("If empty, the first that the user may use."),
+        **OPTIONAL,
+    )
+    default_interpreter = models.CharField(
+        _("default interpreter"),
+        max_length=200,
+        default="bash",
+        validators=[validate_interpreter],
+        help_text=_("Runs a script that has neither a #! line nor directives."),
+    )
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["cluster", "name"], name="one_application_of_a_name")]
+        verbose_name = _("application")
+        verbose_name_plural = _("applications")
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.cluster})"
+
+    def clean(self) -> None:
+        if errors := self.limit_errors():
+            raise ValidationError(errors)
+
+    def ordered_queues(self) -> list[Queue]:
+        return sorted(self.queues.all(), key=lambda queue: queue.pk != self.default_queue_id)

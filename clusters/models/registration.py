@@ -1,0 +1,126 @@
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from clusters import vault
+from clusters.fields import PathField
+from clusters.models.cluster import Cluster
+from clusters.transport.paths import RemotePath
+
+KEY_WARNING = timedelta(days=14)
+
+
+class HeldPassword(models.Model):
+    password_secret = models.TextField(blank=True, editable=False)
+    password_expires_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def has_password(self) -> bool:
+        return bool(self.password_secret and self.password_expires_at and self.password_expires_at > timezone.now())
+
+    def password(self) -> str:
+        return vault.unseal(self, "password_secret") if self.has_password else ""
+
+    def hold_password(self, password: str, lifetime: timedelta) -> None:
+        self.password_secret = vault.seal(self, "password_secret", password)
+        self.password_expires_at = timezone.now() + lifetime
+        self.save(update_fields=["password_secret", "password_expires_at"])
+
+    def drop_password(self) -> None:
+        self.password_secret, self.password_expires_at = "", None
+        self.save(update_fields=["password_secret", "password_expires_at"])
+
+
+class Identity(HeldPassword):
+    """Who signs in. The password is held only until the user has registered a cluster with it."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="identities")
+    realm = models.CharField(max_length=60)
+    login = models.CharField(max_length=255)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["realm", "login"], name="one_user_for_a_login")]
+        verbose_name_plural = "identities"
+
+    def __str__(self) -> str:
+        return f"{self.login}@{self.realm}"
+
+
+class KeyStatus(models.TextChoices):
+    NONE = "none"
+    UNPROVEN = "unproven"  # The cluster has not taken it: it may have a key service that the user can give it to.
+    WORKING = "working"
+    REFUSED = "refused"  # It used to work.
+
+
+class RegistrationQuerySet(models.QuerySet["Registration"]):
+    def active(self) -> "RegistrationQuerySet":
+        return self.filter(is_active=True).select_related("cluster")
+
+
+class Registration(HeldPassword):
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="registrations")
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="registrations")
+    login = models.CharField(_("login"), max_length=255)
+    is_active = models.BooleanField(_("active"), default=True)  # A revoked one stays, for its jobs' sake.
+    created_at = models.DateTimeField(default=timezone.now)
+
+    # Learnt from the cluster at each sign-in and test.
+    home = PathField(null=True, editable=False)
+    groups = models.JSONField(default=list, editable=False)
+    accounts = models.JSONField(default=list, editable=False)
+
+    wants_key = models.BooleanField(default=False)
+    key_status = models.CharField(_("key"), max_length=10, choices=KeyStatus, default=KeyStatus.NONE)
+    key_secret = models.TextField(blank=True, editable=False)
+    public_key = models.TextField(blank=True)
+    # Set only for a key that the portal put into authorized_keys, and so may take out again.
+    key_expires_at = models.DateTimeField(_("key expires"), null=True)
+    logging_in_until = models.DateTimeField(null=True, editable=False)
+
+    setup_lines = models.TextField(
+        _("set-up lines"),
+        blank=True,
+        max_length=10_000,
+        help_text=_("Bash that runs before each of your scripts on this cluster, such as “module load python”."),
+    )
+
+    objects = RegistrationQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["user", "cluster", "login"], name="one_registration_of_a_login"),
+            models.UniqueConstraint(fields=["user", "cluster"], condition=Q(is_active=True), name="one_active_login"),
+        ]
+        verbose_name = _("registration")
+        verbose_name_plural = _("registrations")
+
+    def __str__(self) -> str:
+        return f"{self.login}@{self.cluster.name}"
+
+    @property
+    def has_key(self) -> bool:
+        lapsed = self.key_expires_at is not None and self.key_expires_at <= timezone.now()
+        return self.key_status == KeyStatus.WORKING and not lapsed
+
+    @property
+    def key_lapses_soon(self) -> bool:
+        return self.has_key and self.key_expires_at is not None and self.key_expires_at < timezone.now() + KEY_WARNING
+
+    def private_key(self) -> str:
+        return vault.unseal(self, "key_secret")
+
+    def resolve(self, path: RemotePath) -> RemotePath:
+        return path.under(self.home or RemotePath("/"))
+
+    @property
+    def stage_root(self) -> RemotePath:
+        return self.resolve(RemotePath(self.cluster.stage_root.replace("{user}", self.login)))

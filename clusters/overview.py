@@ -1,0 +1,37 @@
+"""A cluster's queues and nodes as its scheduler sees them, from a cache that all users share."""
+
+from dataclasses import asdict
+from datetime import timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+
+from clusters import access
+from clusters.models import Cluster, ClusterStatus, Registration
+from clusters.problems import ClusterProblem
+from clusters.schedulers.status import Overview
+from clusters.transport.connection import Connection
+
+FRESH_FOR = timedelta(seconds=30)
+
+
+def ask(connection: Connection, cluster: Cluster) -> Overview:
+    adapter = cluster.adapter
+    return adapter.parse_overview(connection.run_all(adapter.overview_commands()))
+
+
+def current_status(registration: Registration) -> ClusterStatus:
+    """Asks the cluster as this user, unless somebody has just done so."""
+    cluster, now = registration.cluster, timezone.now()
+    ClusterStatus.objects.get_or_create(cluster=cluster)
+    row = ClusterStatus.objects.filter(cluster=cluster)
+    is_stale = Q(asked_at=None) | Q(asked_at__lt=now - FRESH_FOR)
+    if access.can_connect(registration) and row.filter(is_stale).update(asked_at=now):
+        try:
+            with access.connect(registration) as connection:
+                overview = asdict(ask(connection, cluster))
+            row.update(overview=overview, overview_at=timezone.now(), problem="", problem_detail="", problem_at=None)
+        except ClusterProblem as problem:
+            if problem.is_of_the_cluster:
+                access.note_problem(problem, cluster)
+    return row.get()

@@ -1,0 +1,67 @@
+"""Why a cluster could not be used, in words."""
+
+from django.utils.translation import gettext_lazy as _
+
+from accounts.problems import Problem
+from clusters.models import Cluster
+from clusters.transport.shell import printable
+
+OF_THE_CLUSTER = {
+    "unknown_host": _("%(cluster)s is not answering: its host name, %(host)s, is not known."),
+    "connection_refused": _("%(cluster)s is not answering: %(host)s refuses connections. It may be down."),
+    "timed_out": _("%(cluster)s is not answering: it did not reply in time."),
+    "connection_lost": _("%(cluster)s is not answering: the connection was lost."),
+    "no_free_session": _("%(cluster)s is not answering: its SSH server refuses new sessions."),
+    "scheduler_down": _("The scheduler of %(cluster)s is not answering. It said: %(detail)s"),
+    "busy": _("%(cluster)s is busy with your other requests. Try again in a moment."),
+    "too_much_output": _("%(cluster)s sent a longer answer than the portal accepts."),
+    "server_too_old": _(
+        "The SSH server of %(cluster)s is too old: it offers only methods that are no longer safe, such as SHA-1. "
+        "OpenSSH 7.2 or later is needed."
+    ),
+    "host_key_changed": _(
+        "The host key of %(cluster)s has changed to %(detail)s, so no password or key was sent. "
+        "An administrator has to check it."
+    ),
+    "host_key_missing": _("An administrator has yet to confirm the host key of %(cluster)s, so nothing was sent."),
+    "local_forbidden": _("%(cluster)s runs jobs on the portal's own machine, which only the demo allows."),
+}
+OF_THE_CREDENTIAL = {
+    "password_refused": _("%(cluster)s did not accept this login and password."),
+    "code_needed": _("%(cluster)s asks for a one-time code too."),
+    "code_refused": _("%(cluster)s did not accept this login, password and one-time code."),
+    "password_expired": _("Your password on %(cluster)s has expired. Log in once with ssh to change it."),
+    "unknown_prompt": _("%(cluster)s asked something that the portal cannot answer: “%(detail)s”"),
+    "keys_only": _("%(cluster)s takes no passwords, only keys. Ask the administrator for a local account."),
+    "key_refused": _("%(cluster)s did not accept the key."),
+    "no_password_set": _("This account on %(cluster)s has no password, so the portal will not use it."),
+    "root_refused": _("The portal does not act as root. Use an ordinary account."),
+    "no_shell": _("You can log in to %(cluster)s, but bash does not start there. Check your shell's start-up files."),
+    "group_refused": _("%(cluster)s is open only to some groups, and you are in none of them."),
+    "not_reusable": _(
+        "%(cluster)s asks for a one-time code and does not allow the portal's key, so the portal's workers could not "
+        "reach it. An administrator can allow keys after a code."
+    ),
+}
+OF_THE_REGISTRATION = {
+    "not_registered": _("%(cluster)s is not registered for you. Register it on the Clusters page."),
+    "sign_in_needed": _("The portal can no longer log in to %(cluster)s for you. Reconnect it on the Clusters page."),
+}
+SENTENCES = OF_THE_CLUSTER | OF_THE_CREDENTIAL | OF_THE_REGISTRATION
+FIELD_AT_FAULT = {"code_needed": "code", "code_refused": "code", "root_refused": "username"}
+
+
+class ClusterProblem(Problem):
+    def __init__(self, cluster: Cluster, code: str, detail: str = "") -> None:
+        self.detail = printable(detail)[:500]
+        message = SENTENCES[code] % {"cluster": cluster, "host": cluster.host, "detail": self.detail or "—"}
+        super().__init__(code, message, 503 if code in OF_THE_CLUSTER else 400 if code in OF_THE_CREDENTIAL else 409)
+
+    @property
+    def is_of_the_cluster(self) -> bool:
+        return self.code in OF_THE_CLUSTER
+
+    @property
+    def field(self) -> str | None:
+        """The field of a sign-in form that is at fault, if any."""
+        return FIELD_AT_FAULT.get(self.code, "password") if self.code in OF_THE_CREDENTIAL else None

@@ -1,0 +1,50 @@
+"""The checks on a site's settings, which the admin and the site file share."""
+
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext as _
+
+from clusters.models import LIMIT_FIELDS, LIMITED, Application, Cluster, Queue
+from clusters.models.queues import is_empty, tightest
+
+
+class ClusterForm(forms.ModelForm):
+    class Meta:
+        model = Cluster
+        fields = [
+            "name", "title", "host", "port", "host_keys", "jump_host", "jump_port", "jump_host_keys", "scheduler",
+            "scheduler_options", "realm", "stage_root", "groups", "requires_account", "keys_after_code",
+            "command_prologue", "job_prologue",
+        ]  # fmt: skip
+
+
+class QueueForm(forms.ModelForm):
+    class Meta:
+        model = Queue
+        fields = [
+            "cluster", "name", "description", "is_open", "groups", *LIMIT_FIELDS, "default_walltime_seconds",
+            "max_jobs_per_user", "extra_directives",
+        ]  # fmt: skip
+
+
+class ApplicationForm(forms.ModelForm):
+    class Meta:
+        model = Application
+        fields = ["cluster", "name", "description", "queues", "default_queue", *LIMIT_FIELDS, "default_interpreter"]
+
+    def clean(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        super().clean()
+        cluster = values.get("cluster") or getattr(self.instance, "cluster", None)
+        limits = Application(**{name: values.get(name) for name in LIMIT_FIELDS})
+        queues = list(values.get("queues", ()))
+        for queue in queues:
+            if cluster and queue.cluster_id != cluster.pk:
+                self.add_error("queues", _("%(queue)s is a queue of another cluster.") % {"queue": queue})
+            elif not limits.limit_errors() and any(is_empty(tightest(name, limits, queue)) for name in LIMITED):
+                message = _("No job could meet both this application's limits and those of %(queue)s.")
+                self.add_error("queues", message % {"queue": queue})
+        if queues and values.get("default_queue") not in (None, *queues):
+            self.add_error("default_queue", _("The default must be one of the application's queues."))
+        return values

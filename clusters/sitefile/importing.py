@@ -1,0 +1,111 @@
+"""Importing goes through the admin's forms. A key that is left out keeps its value, and nothing is deleted."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from django import forms
+from django.db import transaction
+from django.db.models import Model
+from django.utils.translation import gettext as _
+
+from clusters.models import Application, Cluster, Queue
+from clusters.site_forms import ApplicationForm, ClusterForm, QueueForm
+from clusters.sitefile import keys
+from clusters.sitefile.document import SiteFileError, Value, load
+
+Entry = dict[str, Value]
+
+
+@transaction.atomic
+def import_site(data: bytes) -> list[Cluster]:
+    """All or nothing. Raises SiteFileError."""
+    document = load(data)
+    top = document.mapping(["clusters"])
+    if "clusters" not in top:
+        raise document.error(_("The file should start with “clusters:”."))
+    entries = _named_entries(top["clusters"], [*keys.CLUSTER, "queues", "applications"])
+    return [_import_cluster(name, item, entry) for name, item, entry in entries]
+
+
+def _import_cluster(name: str, item: Value, entry: Entry) -> Cluster:
+    cluster = Cluster.objects.filter(name=name).first() or Cluster()
+    _save(ClusterForm, cluster, item, _fields(entry, keys.CLUSTER))
+    for name, item, queue_entry in _named_entries(entry.get("queues"), [*keys.QUEUE, *keys.RANGES]):
+        queue = cluster.queues.filter(name=name).first() or Queue(cluster=cluster)
+        _save(QueueForm, queue, item, _fields(queue_entry, keys.QUEUE))
+    allowed = [*keys.APPLICATION, *keys.RANGES, "queues"]
+    for name, item, application_entry in _named_entries(entry.get("applications"), allowed):
+        application = cluster.applications.filter(name=name).first() or Application(cluster=cluster)
+        fields, choices = _fields(application_entry, keys.APPLICATION), {}
+        if listed := application_entry.get("queues"):
+            fields["queues"] = listed
+            queues = _queue_ids(cluster, listed)
+            choices = {"queues": queues, "default_queue": queues[0]}
+        _save(ApplicationForm, application, item, fields, choices)
+    return cluster
+
+
+def _named_entries(items: Value | None, allowed: list[str]) -> Iterator[tuple[str, Value, Entry]]:
+    seen = set()
+    for item in items.items() if items else ():
+        entry = item.mapping(allowed)
+        if "name" not in entry:
+            raise item.error(_("The key “name” is missing."))
+        name = entry["name"].text().strip()
+        if name in seen or "\0" in name:
+            raise entry["name"].error(_("This name is used twice.") if name in seen else _("This is not a name."))
+        seen.add(name)
+        yield name, item, entry
+
+
+def _fields(entry: Entry, field_of_key: Mapping[str, str]) -> Entry:
+    fields = {field_of_key[key]: value for key, value in entry.items() if key in field_of_key}
+    for resource in entry.keys() & keys.RANGES:
+        fields |= {f"{end}_{resource}": value for end, value in entry[resource].mapping(["min", "max"]).items()}
+    return fields
+
+
+def _queue_ids(cluster: Cluster, listed: Value) -> list[int]:
+    known = dict(cluster.queues.values_list("name", "pk"))
+    for name in listed.texts() or [""]:
+        if name not in known:
+            message = _("“%(name)s” is not a queue of %(cluster)s. Its queues are: %(known)s.")
+            raise listed.error(message % {"name": name, "cluster": cluster.name, "known": ", ".join(known) or "—"})
+    return [known[name] for name in listed.texts()]
+
+
+def _save(
+    form_class: type[forms.ModelForm], row: Model, item: Value, given: Entry, choices: Mapping[str, Any] = {}
+) -> None:
+    current = form_class(instance=row)
+    data = {name: current[name].value() for name in current.fields}
+    data |= {name: _typed(name, value, current.fields[name]) for name, value in given.items() if name not in choices}
+    form = form_class({**data, **choices}, instance=row)
+    if not form.is_valid():
+        errors = [
+            given[name].error(" ".join(map(str, messages))) if name in given else item.error(f"{name}: {messages[0]}")
+            for name, messages in form.errors.items()
+        ]
+        raise SiteFileError("\n".join(map(str, errors)))
+    form.save()
+
+
+def _typed(name: str, value: Value, field: forms.Field) -> Any:
+    """The value as it would be typed into the form."""
+    if isinstance(field, forms.BooleanField):
+        return value.boolean()
+    if name == "scheduler_options":
+        return json.dumps({key: option.text() for key, option in value.mapping().items()})
+    if name == "groups":
+        return ",".join(value.texts())
+    if name in keys.LINE_LISTS:
+        return "\n".join(value.texts())
+    if name == "scheduler":
+        choices = [choice for choice, _label in field.choices if choice]  # type: ignore[attr-defined]
+        if value.text().lower() not in choices:
+            raise value.error(
+                _("“%(name)s” is not one of %(known)s.") % {"name": value.text(), "known": ", ".join(choices)}
+            )
+        return value.text().lower()
+    return f"{value.text()}M" if name.endswith("memory_mb") and value.text().isdecimal() else value.text()

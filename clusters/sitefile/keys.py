@@ -1,0 +1,24 @@
+"""The keys of the site file, and the model field behind each."""
+
+RANGES = ("cpus", "gpus", "nodes", "memory_mb")  # Each a mapping of min and max.
+WALLTIMES = {"min_walltime": "min_walltime_seconds", "max_walltime": "max_walltime_seconds"}
+LINE_LISTS = ("host_keys", "jump_host_keys", "extra_directives")
+
+
+def _same(*names: str) -> dict[str, str]:
+    return {name: name for name in names}
+
+
+CLUSTER = _same(
+    "name", "title", "host", "port", "host_keys", "jump_host", "jump_port", "jump_host_keys", "scheduler",
+    "scheduler_options", "realm", "stage_root", "groups", "requires_account", "keys_after_code", "command_prologue",
+    "job_prologue",
+)  # fmt: skip
+QUEUE = {
+    **_same("name", "description", "groups"),
+    "open": "is_open",
+    **WALLTIMES,
+    "default_walltime": "default_walltime_seconds",
+    **_same("max_jobs_per_user", "extra_directives"),
+}
+APPLICATION = {**_same("name", "description", "default_interpreter"), **WALLTIMES}

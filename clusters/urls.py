@@ -1,0 +1,15 @@
+from django.urls import path
+
+from clusters.views import overview, registrations, signin
+
+urlpatterns = [
+    path("sign-in/", signin.sign_in, name="sign-in"),
+    path("clusters/", overview.cluster_list, name="clusters"),
+    path("clusters/register/", registrations.register, name="register"),
+    path("clusters/<slug:cluster>/load/", overview.load, name="cluster-load"),
+    path("clusters/<slug:cluster>/queue/", overview.whole_queue, name="whole-queue"),
+    path("clusters/<slug:cluster>/test/", registrations.test, name="test-registration"),
+    path("clusters/<slug:cluster>/try-key/", registrations.try_key, name="try-key"),
+    path("clusters/<slug:cluster>/revoke/", registrations.revoke, name="revoke-registration"),
+    path("clusters/<slug:cluster>/setup-lines/", registrations.save_setup_lines, name="setup-lines"),
+]

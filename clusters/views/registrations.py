@@ -1,0 +1,136 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
+
+from accounts.models import User
+from accounts.problems import Problem
+from accounts.rest import signed_in
+from accounts.throttle import Visitor
+from clusters import access, authorized_keys, credentials, signin
+from clusters.forms import SIGN_IN_FORGOTTEN, RegisterForm, SetupLinesForm
+from clusters.logins import try_login
+from clusters.models import Cluster, Registration
+from clusters.views.signin import LAST_CLUSTER_COOKIE
+
+
+def own_registration(request: HttpRequest, cluster: str) -> Registration:
+    return access.registration_of(signed_in(request), get_object_or_404(Cluster, name=cluster))
+
+
+@sensitive_post_parameters()
+def register(request: HttpRequest) -> HttpResponse:
+    user = signed_in(request)
+    clusters = list(Cluster.objects.filter(is_local=False))
+    wanted = request.GET.get("cluster") or request.COOKIES.get(LAST_CLUSTER_COOKIE)
+    cluster = next((cluster for cluster in clusters if cluster.name == wanted), clusters[0] if clusters else None)
+    known = user.registrations.filter(cluster=cluster).last() or user.identities.first()
+    form = RegisterForm(
+        request.POST or None,
+        request.FILES or None,
+        initial={"cluster": cluster, "username": known.login if known else ""},
+        can_reuse_sign_in=signin.can_reuse_sign_in(user, clusters),
+    )
+    is_first = not user.registrations.filter(is_active=True).exists()
+    if form.is_valid():
+        try:
+            registration = _register(user, form, Visitor.of(request))
+        except Problem as problem:
+            if form.cleaned_data["method"] == "password":
+                form.add_problem(problem)
+            else:
+                form.add_error(None, problem.message)
+        else:
+            messages.success(request, _outcome(registration))
+            return redirect("submit" if is_first and registration.home else "clusters")
+    line = (
+        authorized_keys.line_for("ssh-ed25519 AAAA…", cluster, timezone.now() + credentials.KEY_LIFETIME)
+        if cluster
+        else ""
+    )
+    return render(request, "clusters/register.html", {"form": form, "is_first": is_first, "key_line": line})
+
+
+def _register(user: User, form: RegisterForm, visitor: Visitor) -> Registration:
+    values = form.cleaned_data
+    cluster, method = values["cluster"], values["method"]
+    if method == "key_service":
+        return credentials.register_for_key_service(user, cluster, values["username"])
+    if method == "own_key":
+        return credentials.register_own_key(user, try_login(cluster, form.credential(), visitor), values["private_key"])
+    login = (
+        signin.reuse_sign_in(user, cluster, visitor)
+        if method == "sign_in"
+        else try_login(cluster, form.credential(), visitor)
+    )
+    if login is None:
+        raise Problem("sign_in_forgotten", str(SIGN_IN_FORGOTTEN))
+    return credentials.register(user, login, wants_key=values["wants_key"])
+
+
+def _outcome(registration: Registration) -> str:
+    if registration.has_key:
+        message = _("%s is registered. The portal follows your jobs there with a key, and keeps no password.")
+    elif registration.home is None:
+        message = _("Now install the public key below on %s, then choose “Try the key”.")
+    else:
+        message = _("%s is registered, without a key. The portal follows your jobs for 12 hours after each sign-in.")
+    return message % registration.cluster
+
+
+@require_POST
+def test(request: HttpRequest, cluster: str) -> HttpResponse:
+    registration = own_registration(request, cluster)
+    try:
+        version = credentials.test(registration)
+    except Problem as problem:
+        messages.error(request, problem.message)
+    else:
+        values = {"who": registration, "scheduler": registration.cluster.adapter.title, "version": version}
+        if version:
+            messages.success(
+                request, _("It works: logged in as %(who)s, and found %(scheduler)s %(version)s.") % values
+            )
+        else:
+            messages.warning(request, _("Logged in as %(who)s, but %(scheduler)s's commands were not found.") % values)
+    return redirect("clusters")
+
+
+@require_POST
+def try_key(request: HttpRequest, cluster: str) -> HttpResponse:
+    try:
+        credentials.try_key(own_registration(request, cluster), Visitor.of(request))
+    except Problem as problem:
+        messages.error(request, problem.message)
+    else:
+        messages.success(request, _("The key works. The portal follows your jobs with it from now on."))
+    return redirect("clusters")
+
+
+@require_POST
+def revoke(request: HttpRequest, cluster: str) -> HttpResponse:
+    registration = own_registration(request, cluster)
+    if registration.cluster.is_local:
+        raise Problem("demo", _("The demo's cluster cannot be revoked."))
+    if credentials.revoke(registration):
+        messages.success(request, _("The portal no longer has access to %s.") % registration.cluster)
+    else:
+        message = _(
+            "The portal has destroyed its key for %s, but could not reach your ~/.ssh/authorized_keys. "
+            "You may delete the line that ends in “hpcportal”."
+        )
+        messages.warning(request, message % registration.cluster)
+    return redirect("clusters")
+
+
+@require_POST
+def save_setup_lines(request: HttpRequest, cluster: str) -> HttpResponse:
+    form = SetupLinesForm(request.POST, instance=own_registration(request, cluster))
+    if not form.is_valid():
+        raise Problem("invalid", " ".join(map(str, form.errors["setup_lines"])))
+    form.save(commit=False).save(update_fields=["setup_lines"])
+    messages.success(request, _("Your set-up lines were saved."))
+    return redirect("clusters")

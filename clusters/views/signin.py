@@ -1,0 +1,52 @@
+from django.conf import settings
+from django.contrib import auth
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
+
+from accounts.problems import Problem
+from accounts.throttle import Throttled, Visitor, remember_browser
+from clusters import signin
+from clusters.forms import SignInForm
+from clusters.models import Cluster
+
+LAST_CLUSTER_COOKIE = "hpcportal_cluster"
+
+
+@login_not_required
+@never_cache
+@sensitive_post_parameters()
+def sign_in(request: HttpRequest) -> HttpResponse:
+    form = SignInForm(request.POST or None, initial={"cluster": request.COOKIES.get(LAST_CLUSTER_COOKIE)})
+    throttled = None
+    if form.is_valid():
+        cluster = form.cleaned_data["cluster"]
+        try:
+            user, _ = signin.sign_in(cluster, form.credential(), Visitor.of(request))
+        except Problem as problem:
+            form.add_problem(problem)
+            throttled = problem if isinstance(problem, Throttled) else None
+        else:
+            auth.login(request, user)
+            response = redirect(_next_page(request))
+            response.set_cookie(LAST_CLUSTER_COOKIE, cluster.name, 365 * 86400, secure=settings.HTTPS, httponly=True)
+            remember_browser(response)
+            return response
+    context = {
+        "form": form,
+        "has_clusters": Cluster.objects.filter(is_local=False).exists(),
+        "is_demo": settings.LOCAL_HOME is not None,
+    }
+    page = render(request, "clusters/sign_in.html", context, status=429 if throttled else 200)
+    if throttled:
+        page["Retry-After"] = throttled.retry_after
+    return page
+
+
+def _next_page(request: HttpRequest) -> str:
+    wanted = request.GET.get("next", "")
+    is_ours = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, request.get_host())
+    return wanted if is_ours else "home"

@@ -1,0 +1,1 @@
+../../portal/demo/site.yaml

@@ -1,0 +1,179 @@
+"""Hand a staged job to its scheduler exactly once. jobs/remote/protocol.py has the cluster's side."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from clusters import access
+from clusters.schedulers import submission
+from clusters.schedulers.base import Feature
+from clusters.schedulers.request import Request
+from clusters.schedulers.submission import Accepted, JobSpec, Refused, Unsure
+from clusters.transport.connection import Connection
+from jobs import lifecycle, polling, wakeups
+from jobs.models import Attempt, Dependency, Job
+from jobs.plan import read_again
+from jobs.remote import protocol, wrapper
+from jobs.remote.protocol import NotSent, Outcome, Voided
+from jobs.states import SCHEDULED, State
+
+MAX_ATTEMPTS = 5
+SECONDS_TO_SUBMIT = 150
+LOOKS_BEFORE_VOIDING = 3
+NOW, SOON, LATER = timedelta(0), timedelta(seconds=2), timedelta(seconds=60)
+PATIENCE_FOR_A_FOLDER = 100  # Times sent.
+
+
+def submit(job: Job) -> timedelta | None:
+    job.refresh_from_db(fields=["cancel_requested_at"])
+    attempt = job.attempts.filter(outcome=Attempt.Outcome.OPEN).first()
+    if attempt is None:
+        if job.cancel_requested_at:
+            lifecycle.move(job, State.CANCELLED, cause="by_user")
+        if not job.is_active or cancel_if_doomed(job):
+            return None
+        pending = [each for each in job.dependencies.select_related("predecessor") if each.predecessor.is_active]
+        if blocker := next((each.predecessor for each in pending if not _can_name(job, each)), None):
+            return wait_for(job, blocker)
+        if (attempt := _begin(job, pending)) is None:
+            return None
+    with access.connect(job.registration) as connection:
+        outcome = _void(connection, job) if job.cancel_requested_at else _send(connection, job, attempt)
+    return _settle(job, attempt, outcome)
+
+
+def cancel_if_doomed(job: Job) -> bool:
+    if other := lifecycle.failed_predecessor(job):
+        lifecycle.move(job, State.CANCELLED, cause="dependency_failed", detail=other.name)
+    return other is not None
+
+
+def wait_for(job: Job, predecessor: Job) -> timedelta:
+    """The predecessor's next move makes the job due again."""
+    job.row().filter(state=job.state).update(cause="waits_for_job", detail=predecessor.name)
+    return LATER
+
+
+def _can_name(job: Job, dependency: Dependency) -> bool:
+    """Whether the scheduler can do the waiting, so that it goes on without the portal."""
+    predecessor, feature = dependency.predecessor, Feature.AFTER if dependency.must_complete else Feature.AFTER_ANY
+    is_listed = predecessor.state in SCHEDULED and not predecessor.missing_since
+    return is_listed and predecessor.registration_id == job.registration_id and feature in job.adapter.features
+
+
+def _begin(job: Job, pending: list[Dependency]) -> Attempt | None:
+    adapter, script, number = job.adapter, job.script, job.attempt_number + 1
+    site = job.queue_snapshot["extra_directives"]
+    reading, interpreter = read_again(
+        bytes(script.content), site, job.extra_directives, script.default_interpreter, adapter
+    )
+    others = [(each.predecessor, each.must_complete) for each in pending]
+    spec = JobSpec(
+        Request.from_json(job.request),
+        frozenset(job.overridden),
+        reading,
+        job.directory,
+        job.token,
+        number,
+        [submission.Dependency(other.scheduler_id, other.is_array, must, other.token) for other, must in others],
+    )
+    payload = wrapper.Payload(
+        interpreter,
+        job.directory / script.staged_name,
+        setup="\n".join([*job.cluster.job_prologue.splitlines(), *job.registration.setup_lines.splitlines()]),
+        must_have_completed=[(other.control_folder, other.tasks.count() or 1) for other, must in others if must],
+    )
+    with transaction.atomic():
+        if not job.row().filter(state=State.SUBMITTING, attempt_number=number - 1).update(attempt_number=number):
+            return None
+        job.attempt_number = number
+        return job.attempts.create(
+            number=number,
+            wrapper=wrapper.render(spec, payload, adapter),
+            command=adapter.submit_command(spec),
+            waits_for=[other.token for other, _ in others],
+        )
+
+
+def _send(connection: Connection, job: Job, attempt: Attempt) -> Outcome:
+    row = Attempt.objects.filter(pk=attempt.pk)
+    row.update(times_sent=F("times_sent") + 1)
+    command = protocol.submit_command(job.directory, job.token, attempt.number, attempt.wrapper, attempt.command)
+    outcome = protocol.parse_submit(connection.run(command, timeout=SECONDS_TO_SUBMIT), job.adapter)
+    if not isinstance(outcome, Unsure):
+        return outcome
+
+    attempt.message = outcome.message or attempt.message
+    row.update(message=attempt.message)
+    records = polling.ask_scheduler(connection, job.adapter, job.registration.login, [job.ref])
+    if found := next((record for record in records if record.mark == job.ref.mark), None):
+        return Accepted(found.job_id)
+    row.update(empty_looks=F("empty_looks") + 1)
+    return _void(connection, job) if attempt.empty_looks + 1 >= LOOKS_BEFORE_VOIDING else outcome
+
+
+def _void(connection: Connection, job: Job) -> Outcome:
+    return protocol.parse_void(connection.run(protocol.void_command(job.control_folder, job.attempt_number)))
+
+
+def _settle(job: Job, attempt: Attempt, outcome: Outcome) -> timedelta | None:
+    if isinstance(outcome, Refused) and attempt.waits_for and attempt.number < MAX_ATTEMPTS:
+        polling.poll(job.registration)  # Some schedulers refuse to wait for a job that has just ended.
+    with transaction.atomic():
+        if not job.row().filter(state=State.SUBMITTING).select_for_update().exists():
+            return None
+        match outcome:
+            case Accepted(job_id):
+                _close(attempt, Attempt.Outcome.ACCEPTED)
+                state = State.HELD if job.request.get("hold") else State.QUEUED
+                lifecycle.move(job, state, scheduler_id=job_id, submitted_at=timezone.now())
+                wakeups.hurry_poll(job.registration)
+            case Refused(message):
+                _close(attempt, Attempt.Outcome.REFUSED, message=message)
+                if (
+                    Job.objects.filter(pk__in=attempt.waits_for)
+                    .exclude(state__in=SCHEDULED, missing_since=None)
+                    .exists()
+                ):
+                    return NOW
+                lifecycle.move(job, State.FAILED, cause="refused", detail=message[-2000:])
+            case Voided():
+                return _after_void(job, attempt)
+            case NotSent(folder_is_there, message):
+                return _after_not_sent(job, attempt, folder_is_there, message)
+            case Unsure():
+                job.row().update(cause="unclear", detail=attempt.message[-2000:])
+                return SOON * min(attempt.times_sent + 1, 30)
+    return None
+
+
+def _after_void(job: Job, attempt: Attempt) -> timedelta | None:
+    _close(attempt, Attempt.Outcome.VOID, voided_at=timezone.now())
+    wakeups.hurry_poll(job.registration)  # To cancel a copy that turns up late.
+    if job.cancel_requested_at:
+        lifecycle.move(job, State.CANCELLED, cause="by_user")
+    elif attempt.number >= MAX_ATTEMPTS:
+        lifecycle.move(job, State.FAILED, cause="never_accepted", detail=attempt.message[-2000:])
+    else:
+        lifecycle.record(job, "sent_again")
+        return NOW
+    return None
+
+
+def _after_not_sent(job: Job, attempt: Attempt, folder_is_there: bool, message: str) -> timedelta | None:
+    if folder_is_there or attempt.times_sent == 0:
+        _close(attempt, Attempt.Outcome.REFUSED, message=message)
+        said = message or "No such file or directory"
+        lifecycle.move(job, State.FAILED, cause="staging_failed", detail=f"{job.directory.ref}\n{said[-2000:]}")
+    elif attempt.times_sent >= PATIENCE_FOR_A_FOLDER:
+        lifecycle.move(job, State.UNKNOWN, cause="folder_gone")
+    else:  # An earlier call may have gone through, and a network disk may come back.
+        job.row().update(cause="folder_gone", detail="")
+        return LATER
+    return None
+
+
+def _close(attempt: Attempt, outcome: Attempt.Outcome, **fields: object) -> None:
+    Attempt.objects.filter(pk=attempt.pk).update(outcome=outcome, **fields)

@@ -1,0 +1,126 @@
+"""A checked submission becomes a job, which a worker then takes from there."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+
+from django.db import transaction
+from django.forms import model_to_dict
+from django.utils import timezone
+
+from accounts.models import User
+from clusters import access
+from clusters.models import LIMIT_FIELDS, Queue, Registration
+from clusters.problems import ClusterProblem
+from clusters.schedulers.findings import Finding, Level, refuse
+from clusters.transport.paths import RemotePath
+from jobs import findings, lifecycle, uploads, wakeups
+from jobs.models import Dependency, Input, Job, Script, Task, Upload
+from jobs.plan import Plan
+from jobs.states import ACTIVE, State
+from jobs.submission import Submission, check
+
+
+class Refusal(Exception):
+    def __init__(self, all_findings: Sequence[Finding]) -> None:
+        self.findings = [finding for finding in all_findings if finding.level is Level.REFUSE]
+
+
+def find_repeat(user: User, key: str) -> Job | None:
+    return user.jobs.filter(idempotency_key=key).first() if key else None
+
+
+def create_job(submission: Submission, key: str = "") -> Job:
+    """The same key always gives the same job. Raises Refusal or ClusterProblem."""
+    user = submission.user
+    registration = access.registration_of(user, submission.application.cluster)
+    if not access.can_connect(registration):
+        raise ClusterProblem(registration.cluster, "sign_in_needed")
+    plan = check(submission, look_at_files=True)
+    if not plan.ok or plan.queue is None:
+        raise Refusal(plan.findings)
+
+    kept = [file if isinstance(file, Upload) else uploads.keep(user, file) for file in submission.files]
+    try:
+        with transaction.atomic():
+            User.objects.select_for_update().get(pk=user.pk)  # One at a time, for the key and the cap.
+            if repeat := find_repeat(user, key):
+                return repeat
+            _check_cap(registration, plan.queue)
+            job = _save(replace(submission, files=kept), plan, plan.queue, registration, key)
+            wakeups.advance_jobs(job.cluster_id)
+            return job
+    finally:
+        ours = [upload.pk for upload, file in zip(kept, submission.files, strict=True) if upload is not file]
+        uploads.delete(Upload.objects.filter(pk__in=ours, inputs=None))
+
+
+def _check_cap(registration: Registration, queue: Queue) -> None:
+    cap = queue.max_jobs_per_user
+    if cap is not None and registration.jobs.filter(queue_name=queue.name, state__in=ACTIVE).count() >= cap:
+        raise Refusal([refuse("too_many_jobs", field="queue", queue=queue.name, limit=cap)])
+
+
+def _save(submission: Submission, plan: Plan, queue: Queue, registration: Registration, key: str) -> Job:
+    array, cluster = plan.request.array, registration.cluster
+    job = Job.objects.create(
+        user=submission.user,
+        cluster=cluster,
+        registration=registration,
+        application=submission.application,
+        application_name=submission.application.name,
+        name=submission.asked.name or "",
+        idempotency_key=key,
+        asked=submission.asked.to_json(),
+        request=plan.request.to_json(),
+        overridden=sorted(plan.overridden),
+        extra_directives=submission.extra_directives,
+        findings=[findings.to_json(finding) for finding in plan.findings],
+        queue_name=queue.name,
+        queue_snapshot=model_to_dict(queue, [*LIMIT_FIELDS, "extra_directives"]),
+        scheduler=cluster.scheduler,
+        in_place=bool(submission.workdir or submission.workdir_of),
+        workdir=submission.workdir and registration.resolve(submission.workdir),
+        task_counts={State.STAGING: len(array.indices)} if array else None,
+        next_action_at=timezone.now(),
+    )
+    Script.objects.create(
+        job=job,
+        name=RemotePath(submission.script_name or _name_for_typed_script(plan, submission.input_names)),
+        content=plan.script.content,
+        default_interpreter=plan.default_interpreter,
+        source=submission.script_path and registration.resolve(submission.script_path),
+    )
+    Input.objects.bulk_create(
+        [
+            Input(job=job, name=RemotePath(file.name), upload=file)
+            for file in submission.files
+            if isinstance(file, Upload)
+        ]
+        + [
+            Input(job=job, name=RemotePath(path.name), source=registration.resolve(path))
+            for path in submission.file_paths
+        ]
+    )
+    Dependency.objects.bulk_create(
+        Dependency(
+            job=job,
+            predecessor=other,
+            must_complete=other in submission.after,
+            shares_folder=other == submission.workdir_of,
+        )
+        for other in {*submission.after, *submission.after_any}
+    )
+    if array:
+        pairs = zip(array.indices, job.adapter.task_numbers(array), strict=True)
+        Task.objects.bulk_create(
+            [Task(job=job, index=index, number=number) for index, number in pairs], batch_size=2000
+        )
+    lifecycle.record(job, State.STAGING)
+    return job
+
+
+def _name_for_typed_script(plan: Plan, taken: list[str]) -> str:
+    suffix = ".py" if "python" in " ".join([*plan.script.shebang, plan.default_interpreter]) else ".sh"
+    names = (f"script-{number}{suffix}" if number > 1 else f"script{suffix}" for number in count(1))
+    return next(name for name in names if name not in taken)

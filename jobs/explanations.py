@@ -1,0 +1,114 @@
+"""One sentence on why a job is in its state, and a line for each event."""
+
+import signal
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
+
+from clusters import problems
+from clusters.problems import ClusterProblem
+from clusters.transport.paths import RemotePath
+from clusters.units import format_duration
+from filebrowser.problems import FileProblem
+from jobs.models import Event, Job, Watch
+from jobs.states import SCHEDULED, State
+
+BY_CAUSE = {
+    "by_user": gettext_lazy("You cancelled it."),
+    "dependency_failed": gettext_lazy("Cancelled, because a job that had to complete first did not (%(detail)s)."),
+    "folder_gone": gettext_lazy("Its folder went missing while it was being submitted."),
+    "never_accepted": gettext_lazy("The scheduler did not take it, though asked five times: %(detail)s"),
+    "never_started": gettext_lazy(
+        "It failed before its script could start; check that the compute nodes can see and write to %(directory)s."
+    ),
+    "no_folder_to_share": gettext_lazy(
+        "Cancelled, because the job whose folder it was to use (%(detail)s) never got one."
+    ),
+    "refused": gettext_lazy("The scheduler refused it: %(detail)s"),
+    "unclear": gettext_lazy(
+        "The scheduler's reply was unclear, so the portal is looking for the job before it tries again."
+    ),
+    "upload_lost": gettext_lazy("The uploaded file %(detail)s is no longer on the portal; upload it again."),
+    "waits_for_job": gettext_lazy("It waits for the job %(detail)s."),
+}
+BY_STATE = {
+    State.STAGING: gettext_lazy("Its files are being put on the cluster."),
+    State.SUBMITTING: gettext_lazy("It is being handed to the scheduler."),
+    State.QUEUED: gettext_lazy("It waits in the queue %(queue)s."),
+    State.HELD: gettext_lazy("It is held, and will not start until it is released."),
+    State.RUNNING: gettext_lazy("It is running."),
+    State.COMPLETED: gettext_lazy("Completed with exit code 0."),
+    State.FAILED: gettext_lazy("It failed, and left no exit code."),
+    State.TIMEOUT: gettext_lazy("It was stopped at its time limit of %(walltime)s."),
+    State.CANCELLED: gettext_lazy("It was cancelled outside the portal."),
+    State.UNKNOWN: gettext_lazy("It left the queue without a trace of how it ended; its node may have failed."),
+}
+EVENTS = {
+    "cancel_requested": gettext_lazy("You asked to cancel it"),
+    "hold_requested": gettext_lazy("You asked to hold it"),
+    "release_requested": gettext_lazy("You released it"),
+    "sent_again": gettext_lazy("Sent again, since the first try never reached the queue"),
+}
+
+
+def explain(job: Job) -> str:
+    if job.is_active and (problem := problem_of(job)):
+        return problem.message
+    if job.is_active and job.cancel_requested_at:
+        return _("It is being cancelled.")
+    if job.missing_since:
+        return _("It has left the queue, and the portal is finding out how it ended.")
+    if job.cause == "staging_failed":
+        path, _newline, said = job.detail.partition("\n")
+        return _("Its files could not be staged: %s") % FileProblem(RemotePath.from_ref(path), said).message
+    values = {
+        "detail": " ".join(job.detail.split()) or "—",
+        "directory": job.directory.display if job.directory else "",
+        "queue": job.queue_name,
+        "walltime": format_duration(job.request.get("walltime_seconds", 0)),
+    }
+    if job.cause in BY_CAUSE:
+        return BY_CAUSE[job.cause] % values
+    text = _of_array(job) or _of_exit_code(job) or BY_STATE[State(job.state)] % values
+    return (
+        _("%(sentence)s (the scheduler says: %(detail)s).") % (values | {"sentence": text[:-1]}) if job.detail else text
+    )
+
+
+def problem_of(job: Job) -> ClusterProblem | None:
+    """Why the portal cannot move or see the job for now."""
+    if job.state in SCHEDULED:
+        watch: Watch | None = getattr(job.registration, "watch", None)
+        return ClusterProblem(job.cluster, watch.problem, watch.problem_detail) if watch and watch.problem else None
+    return ClusterProblem(job.cluster, job.cause, job.detail) if job.cause in problems.SENTENCES else None
+
+
+def event_label(event: Event) -> str:
+    return str(State(event.code).label if event.code in State.values else EVENTS[event.code])
+
+
+def _of_array(job: Job) -> str | None:
+    counts = job.task_counts or {}
+    count = counts.get(job.state, 0)
+    sentences = {
+        State.RUNNING: ngettext(
+            "%(count)s of %(total)s tasks is running.", "%(count)s of %(total)s tasks are running.", count
+        ),
+        State.COMPLETED: ngettext("Its one task completed.", "All %(total)s tasks completed.", count),
+        State.FAILED: _("%(count)s of %(total)s tasks failed."),
+        State.TIMEOUT: _("%(count)s of %(total)s tasks reached the time limit."),
+    }
+    sentence = sentences.get(State(job.state))
+    return sentence % {"count": count, "total": sum(counts.values())} if counts and sentence else None
+
+
+def _of_exit_code(job: Job) -> str | None:
+    code = job.exit_code
+    if job.state != State.FAILED or not code:
+        return None
+    if code - 128 in set(signal.Signals):
+        sentence = _("Failed with exit code %(code)s, which usually means that it was ended by %(signal)s.")
+        return sentence % {"code": code, "signal": signal.Signals(code - 128).name}
+    if code == 127:
+        return _("Failed with exit code 127, which usually means that a command was not found.")
+    return _("Failed with exit code %s.") % code

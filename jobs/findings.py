@@ -1,0 +1,91 @@
+"""Findings about a submission: stored as codes and values, and put into words for each reader."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop, ngettext
+
+from clusters.schedulers.findings import Finding, Level
+from clusters.sentences import TEMPLATES, finding_sentence
+from clusters.units import format_amount, format_bounds
+from filebrowser.problems import CAUSES, OTHER
+
+MESSAGES = TEMPLATES | {
+    "no_queue": gettext_noop("No queue of %(application)s is open to you."),
+    "unknown_queue": gettext_noop("%(application)s has no queue “%(queue)s”. Choose among: %(allowed)s."),
+    "queue_closed": gettext_noop("The queue %(queue)s is closed. Choose among: %(allowed)s."),
+    "queue_for_groups": gettext_noop(
+        "The queue %(queue)s is only for the groups %(groups)s. Choose among: %(allowed)s."
+    ),
+    "first_queue_only": gettext_noop("The portal submits to one queue, so only %(queue)s is used."),
+    "too_many_jobs": gettext_noop(
+        "The queue %(queue)s allows each user %(limit)s unfinished jobs, and you have that many. Wait for one to end."
+    ),
+    "cpus_not_multiple": gettext_noop("Each process has %(each)s CPUs, so give a multiple of that, not %(cpus)s."),
+    "account_needed": gettext_noop("This cluster needs an account to charge the job to."),
+    "account_needed_of": gettext_noop("This cluster needs an account to charge the job to. Yours: %(accounts)s."),
+    "no_arrays": gettext_noop("%(cluster)s has no scheduler that could run an array."),
+    "no_hold": gettext_noop("%(cluster)s has no scheduler that could hold a job."),
+    "no_nodes": gettext_noop("%(cluster)s is one machine, so a job can have only one node."),
+    "no_script": gettext_noop("Give a script: upload one, pick one on the cluster, or type it."),
+    "two_scripts": gettext_noop("More than one script was given. Keep one, and add the others as job files."),
+    "script_too_large": gettext_noop("A script may have at most %(limit)s MB. Add large files as job files."),
+    "same_name": gettext_noop("Two files are named “%(name)s”, and a folder holds only one. Rename or remove one."),
+    "bad_file_name": gettext_noop("A job file cannot be named “%(name)s”."),
+    "too_many_inputs": gettext_noop("A job may have at most %(limit)s files. Put them in a folder, and pick that."),
+    "holds_stage_root": gettext_noop("%(path)s holds the job's own folder, so it cannot be copied there."),
+    "inputs_in_place": gettext_noop("A job that runs in place uses the files that are there. Remove the job files."),
+    "odd_workdir": gettext_noop("Schedulers cannot run a job in a folder whose name has control characters."),
+    "two_workdirs": gettext_noop("Give either a folder to run in, or a job whose folder to use."),
+    "folder_of_stranger": gettext_noop("A job can share only the folder of one on its cluster that it waits for."),
+    "input_linked": gettext_noop("%(path)s is over 1 GiB, so it is linked, not copied. Keep it until the job ends."),
+}
+
+
+def sentence(finding: Finding) -> str:
+    if finding.code == "limit":
+        return _limit_sentence(dict(finding.values))
+    if finding.code.startswith("file_"):
+        cause = CAUSES.get(finding.code.removeprefix("file_"))
+        return (cause[2] if cause else OTHER) % finding.values
+    return finding_sentence(finding, MESSAGES)
+
+
+def sentence_with_line(finding: Finding) -> str:
+    values = {"line": finding.line, "sentence": sentence(finding)}
+    return _("Line %(line)s: %(sentence)s") % values if finding.line else sentence(finding)
+
+
+def to_json(finding: Finding) -> dict[str, Any]:
+    return asdict(finding)
+
+
+def from_json(values: dict[str, Any]) -> Finding:
+    return replace(Finding(**values), level=Level(values["level"]))
+
+
+def _limit_sentence(values: dict[str, Any]) -> str:
+    resource, most = values["resource"], values.get("most")
+    count = 2 if most is None else most
+    templates = {
+        "cpus": ngettext(
+            "%(who)s allows %(allowed)s CPU, not %(value)s.", "%(who)s allows %(allowed)s CPUs, not %(value)s.", count
+        ),
+        "gpus": ngettext(
+            "%(who)s allows %(allowed)s GPU, not %(value)s.", "%(who)s allows %(allowed)s GPUs, not %(value)s.", count
+        ),
+        "nodes": ngettext(
+            "%(who)s allows %(allowed)s node, not %(value)s.", "%(who)s allows %(allowed)s nodes, not %(value)s.", count
+        ),
+        "memory_mb": _("%(who)s allows %(allowed)s of memory a node, not %(value)s."),
+        "walltime_seconds": _("%(who)s allows a wall time of %(allowed)s, not %(value)s."),
+    }
+    text = templates[resource] % {
+        "who": _("The queue %s") % values["queue"]
+        if "queue" in values
+        else _("The application %s") % values["application"],
+        "allowed": format_bounds(resource, values.get("least"), most),
+        "value": format_amount(resource, values["value"]),
+    }
+    return f"{text} {_('It would fit in: %s.') % values['others']}" if values["others"] else text

@@ -1,0 +1,194 @@
+"""The submit form. It reads what was typed; whether that fits is for the plan to say."""
+
+from collections.abc import Iterable
+from dataclasses import fields
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import User
+from clusters.fields import DurationInput, MemoryInput
+from clusters.models import Application, Registration
+from clusters.schedulers.base import Feature
+from clusters.schedulers.findings import Finding
+from clusters.schedulers.request import Request
+from clusters.transport.paths import RemotePath
+from jobs import findings, inputs
+from jobs.models import Job, Upload
+from jobs.states import ACTIVE
+from jobs.submission import Submission
+
+MAX_JOBS_OFFERED = 50
+CODE = {"class": "font-monospace", "spellcheck": "false", "wrap": "off"}
+NEEDS = {"array": Feature.ARRAYS, "hold": Feature.HOLD, "nodes": Feature.NODES, "account": Feature.ACCOUNTS}
+UPLOAD, PATH = "upload:", "path:"  # How a chosen file is written in a hidden input.
+
+
+def count_field(label: Any, least: int = 1, **kwargs: Any) -> forms.IntegerField:
+    return forms.IntegerField(label=label, required=False, min_value=least, max_value=inputs.MAX_COUNT, **kwargs)
+
+
+def pick_value(file: Upload | RemotePath) -> str:
+    return f"{UPLOAD}{file.pk}" if isinstance(file, Upload) else f"{PATH}{file.ref}"
+
+
+def _id_in(value: str) -> UUID | None:
+    try:
+        return UUID(value.removeprefix(UPLOAD))
+    except ValueError:
+        return None
+
+
+class PicksField(forms.Field):
+    """Files that were uploaded earlier, or picked on the cluster."""
+
+    widget = forms.MultipleHiddenInput
+    user: User
+
+    def resolve(self, values: Iterable[str] | None) -> list[Upload | RemotePath | None]:
+        """None for each that is gone."""
+        values = list(dict.fromkeys(values or ()))
+        uploads = self.user.uploads.in_bulk([pk for value in values if (pk := _id_in(value))])
+        return [
+            inputs.parse_path(value.removeprefix(PATH)) if value.startswith(PATH) else uploads.get(_id_in(value))
+            for value in values
+        ]
+
+    def to_python(self, value: Any) -> list[Any]:
+        picks = self.resolve(value)
+        if None in picks:
+            raise forms.ValidationError(_("An upload is no longer on the portal. Upload it again."))
+        return picks
+
+
+class JobsField(forms.ModelMultipleChoiceField):
+    widget = forms.CheckboxSelectMultiple
+
+    def label_from_instance(self, obj: Job) -> str:
+        return f"{obj.name} ({obj.scheduler_id or obj.get_state_display()})"
+
+
+class SubmitForm(forms.Form):
+    key = forms.CharField(widget=forms.HiddenInput, max_length=64, required=False)
+    name = forms.CharField(
+        label=_("Job name"),
+        max_length=200,
+        validators=[inputs.ONE_LINE],
+        error_messages={"required": _("Give the job a name.")},
+    )
+    queue = forms.CharField(label=_("Queue"), required=False, max_length=100)
+    cpus = count_field(_("CPUs"), 0)
+    gpus = count_field(_("GPUs"), 0)
+    walltime_seconds = DurationInput(label=_("Wall time"), required=False)
+    memory_mb = MemoryInput(label=_("Memory a node"), required=False)
+    account = forms.CharField(
+        label=_("Account"),
+        required=False,
+        max_length=100,
+        validators=[inputs.ONE_WORD],
+        widget=forms.TextInput({"list": "accounts"}),
+    )
+    nodes = count_field(_("Nodes"))
+    cpus_per_task = count_field(_("CPUs a process"))
+    array = forms.CharField(
+        label=_("Array"),
+        required=False,
+        help_text=_("Such as 1-10, 1,3,5 or 0-99%4. Each task gets $PORTAL_TASK_INDEX."),
+    )
+    hold = forms.BooleanField(label=_("Hold it until I release it"), required=False)
+    after = JobsField(Job.objects.none(), label=_("Start after"), required=False)
+    after_any = forms.BooleanField(label=_("Even if they fail"), required=False)
+    share_folder = forms.BooleanField(label=_("Run in that job's folder"), required=False)
+    workdir = forms.CharField(
+        label=_("Run in place"), required=False, help_text=_("A folder on the cluster. No job files are copied.")
+    )
+    extra_directives = forms.CharField(
+        label=_("Extra directives"),
+        required=False,
+        max_length=20_000,
+        help_text=_("One a line, as in a script."),
+        widget=forms.Textarea(CODE | {"rows": 2}),
+    )
+    script = forms.CharField(label=_("Script"), required=False, strip=False, widget=forms.Textarea(CODE | {"rows": 9}))
+    script_pick = PicksField(required=False)
+    file_picks = PicksField(required=False)
+
+    def __init__(
+        self, *args: Any, user: User, application: Application, registration: Registration, **kwargs: Any
+    ) -> None:
+        super().__init__(*args, **kwargs)
+        self.user, self.application = user, application
+        adapter = application.cluster.adapter
+        for name, feature in NEEDS.items():
+            if feature not in adapter.features and not (name == "account" and application.cluster.requires_account):
+                del self.fields[name]
+        if not adapter.prefix:
+            del self.fields["extra_directives"]
+        for name in ("script_pick", "file_picks"):
+            self._picks_field(name).user = user
+        # A job that ends while the form is open is still a valid choice.
+        after: Any = self.fields["after"]
+        recent = registration.jobs.filter(state__in=ACTIVE).values("pk")[:MAX_JOBS_OFFERED]
+        chosen = [pk for value in self["after"].value() or () if (pk := _id_in(str(value)))]
+        after.queryset = user.jobs.filter(Q(pk__in=recent) | Q(pk__in=chosen))
+
+    def picks(self, name: str) -> list[Upload | RemotePath]:
+        """To show again, whatever else is wrong with the form."""
+        try:
+            return [pick for pick in self._picks_field(name).resolve(self[name].value()) if pick]
+        except forms.ValidationError:
+            return []
+
+    def clean_array(self) -> Any:
+        return inputs.parse_array(self.cleaned_data["array"]) if self.cleaned_data["array"] else None
+
+    def clean_workdir(self) -> RemotePath | None:
+        return inputs.parse_path(self.cleaned_data["workdir"]) if self.cleaned_data["workdir"] else None
+
+    def clean_script(self) -> str:
+        return str(self.cleaned_data["script"]).replace("\r\n", "\n")  # A browser sends CRLF, whatever was typed.
+
+    def clean(self) -> None:
+        if len(self.cleaned_data.get("script_pick", ())) > 1:
+            self.add_error("script", findings.MESSAGES["two_scripts"])
+        if self.cleaned_data.get("share_folder") and len(self.cleaned_data.get("after", ())) != 1:
+            self.add_error("share_folder", _("Choose exactly one job to start after."))
+
+    def submission(self) -> Submission:
+        """From the fields that could be read."""
+        values = self.cleaned_data
+        asked = {field.name: values.get(field.name) for field in fields(Request)}
+        script, files, after = (
+            next(iter(values.get("script_pick", ())), None),
+            values.get("file_picks", ()),
+            list(values.get("after", ())),
+        )
+        return Submission(
+            self.user,
+            self.application,
+            Request(**{name: value for name, value in asked.items() if value is not False and value != ""}),
+            values.get("extra_directives", ""),
+            script_text=values.get("script", ""),
+            script_file=script if isinstance(script, Upload) else None,
+            script_path=script if isinstance(script, RemotePath) else None,
+            files=[file for file in files if isinstance(file, Upload)],
+            file_paths=[file for file in files if isinstance(file, RemotePath)],
+            after=[] if values.get("after_any") else after,
+            after_any=after if values.get("after_any") else [],
+            workdir=values.get("workdir"),
+            workdir_of=after[0] if values.get("share_folder") else None,
+        )
+
+    def add_findings(self, refusals: Iterable[Finding]) -> None:
+        places = {"files": "file_picks", "file_paths": "file_picks", "workdir_of": "share_folder"}
+        for finding in refusals:
+            field = places.get(finding.field or "", finding.field)
+            self.add_error(field if field in self.fields else "script", findings.sentence_with_line(finding))
+
+    def _picks_field(self, name: str) -> PicksField:
+        field = self.fields[name]
+        assert isinstance(field, PicksField)
+        return field

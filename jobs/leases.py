@@ -1,0 +1,75 @@
+"""Take due rows one at a time. A lease runs out soon after its worker dies, and is renewed while it lives."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from typing import TypeVar
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import connection
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from jobs.models import Leased
+
+LEASE = timedelta(seconds=20)
+AFTER_A_CRASH = timedelta(seconds=15)
+
+Row = TypeVar("Row", bound=Leased)
+logger = logging.getLogger(__name__)
+
+
+def due(rows: QuerySet[Row]) -> QuerySet[Row]:
+    now = timezone.now()
+    return rows.filter(Q(leased_until=None) | Q(leased_until__lt=now), next_action_at__lte=now)
+
+
+def work_through(rows: QuerySet[Row], step: Callable[[Row], timedelta | None]) -> None:
+    """`rows` are one cluster's. `step` returns how soon the row is due again, or None for never."""
+    while row := _claim(rows):
+        try:
+            with _renewed(row):
+                delay = step(row)
+        except Exception:
+            logger.exception("Working on %s failed, and will be tried again.", row.pk)
+            delay = AFTER_A_CRASH
+        # Whoever made the row due again meanwhile has news that this step did not see.
+        unchanged = row.row().filter(next_action_at=row.next_action_at)
+        unchanged.update(next_action_at=None if delay is None else timezone.now() + delay)
+        row.row().update(lease=None, leased_until=None)
+
+
+def _claim(rows: QuerySet[Row]) -> Row | None:
+    leased = rows.filter(next_action_at__isnull=False, leased_until__gte=timezone.now())
+    # The cap keeps a stalled cluster from taking every thread, and a restart from flooding sshd.
+    while leased.count() < settings.CLUSTER_CONCURRENCY:
+        pk = due(rows).order_by("next_action_at").values_list("pk", flat=True).first()
+        if pk is None:
+            break
+        lease = uuid.uuid4()
+        if due(rows.model._default_manager.filter(pk=pk)).update(lease=lease, leased_until=timezone.now() + LEASE):
+            row = rows.get(pk=pk)
+            row.held_lease = lease
+            return row
+    return None
+
+
+@contextmanager
+def _renewed(row: Leased) -> Iterator[None]:
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(LEASE.total_seconds() / 4):
+            with suppress(DatabaseError):
+                row.row().update(leased_until=timezone.now() + LEASE)
+            connection.close()
+
+    threading.Thread(target=renew, name="lease", daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

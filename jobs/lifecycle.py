@@ -1,0 +1,67 @@
+"""The one function that changes a job's state."""
+
+from datetime import datetime
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count
+from django.utils import timezone
+
+from jobs import wakeups
+from jobs.models import Event, Job
+from jobs.states import ACTIVE, ENDED, NEXT, SCHEDULED, UNSENT, State
+
+
+@transaction.atomic
+def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields: Any) -> bool:
+    """False if the table forbids it, or if someone else has moved the job first."""
+    now, was_unsent = timezone.now(), job.state in UNSENT
+    fields |= {"state": state, "cause": cause, "detail": detail, "missing_since": None}
+    if state in ENDED:
+        fields["ended_at"] = fields.get("ended_at") or now
+    if state not in UNSENT:
+        fields["next_action_at"] = None
+    if state not in NEXT.get(job.state, ()) or not job.row().filter(state=job.state).update(**fields):
+        return False
+    had_started = job.state == State.RUNNING
+    for name, value in fields.items():
+        setattr(job, name, value)
+
+    if was_unsent and job.is_array:
+        job.tasks.update(state=state)
+        count_tasks(job)
+    if state in ENDED and job.started_at and not had_started:  # It started and ended between two polls.
+        record(job, State.RUNNING, job.started_at)
+    record(job, state, job.started_at if state == State.RUNNING else job.ended_at)
+    if was_unsent or state in ENDED:
+        _tell_dependants(job)
+    return True
+
+
+def record(job: Job, code: str, at: datetime | None = None, **values: Any) -> None:
+    Event.objects.create(job=job, code=code, at=at or timezone.now(), values=values)
+
+
+def count_tasks(job: Job) -> None:
+    counts = dict(job.tasks.order_by().values_list("state").annotate(Count("pk")))
+    job.task_counts = {state: counts[state] for state in State.values if state in counts}
+    Job.objects.filter(pk=job.pk).update(task_counts=job.task_counts)
+
+
+def failed_predecessor(job: Job) -> Job | None:
+    """One that had to complete first, and now never will."""
+    for dependency in job.dependencies.filter(must_complete=True).select_related("predecessor"):
+        other = dependency.predecessor
+        states = {other.state, *(other.task_counts or ())}
+        if states - {State.COMPLETED, *ACTIVE}:
+            return other
+    return None
+
+
+def _tell_dependants(job: Job) -> None:
+    wakeups.hurry_jobs(Job.objects.filter(dependencies__predecessor=job))
+    if job.state in ENDED and job.state != State.COMPLETED:
+        # The scheduler would leave these waiting for ever, or start them only for the wrapper to turn back.
+        doomed = job.dependants.filter(must_complete=True).values("job")
+        if Job.objects.filter(pk__in=doomed, state__in=SCHEDULED).update(cancel_requested_at=timezone.now()):
+            wakeups.hurry_poll(job.registration)

@@ -1,0 +1,58 @@
+import uuid
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from clusters.fields import PathField
+from clusters.transport.paths import RemotePath
+from jobs.models.job import Job
+
+
+class Upload(models.Model):
+    """A file that waits on the portal's disk until a job of its user has been staged with it."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="uploads")
+    name = models.CharField(max_length=255)
+    size = models.PositiveBigIntegerField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def file(self) -> Path:
+        return settings.UPLOAD_DIR / self.id.hex
+
+
+class Script(models.Model):
+    """The text that runs: a snapshot, with its damage repaired."""
+
+    job = models.OneToOneField(Job, models.CASCADE, primary_key=True, related_name="script")
+    name = PathField()
+    content = models.BinaryField()
+    default_interpreter = models.CharField(max_length=200, blank=True)  # Empty if the script names its own.
+    source = PathField(null=True)  # If it was picked on the cluster.
+
+    def __str__(self) -> str:
+        return str(self.name.display)
+
+    @property
+    def staged_name(self) -> RemotePath:
+        """Beside the inputs, so that `dirname $0` finds them; but hidden among the user's own files."""
+        return RemotePath(f".portal-{self.job.token}{self.name.suffix[:20]}") if self.job.in_place else self.name
+
+
+class Input(models.Model):
+    job = models.ForeignKey(Job, models.CASCADE, related_name="inputs")
+    name = PathField()
+    upload = models.ForeignKey(Upload, models.SET_NULL, null=True, related_name="inputs")  # Until it is staged.
+    source = PathField(null=True)  # If it was picked on the cluster.
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return str(self.name.display)

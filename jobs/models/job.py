@@ -1,0 +1,206 @@
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from clusters.fields import PathField
+from clusters.models import Application, Cluster, Registration
+from clusters.schedulers.base import Feature, Scheduler
+from clusters.schedulers.registry import SCHEDULERS
+from clusters.schedulers.status import JobRef
+from clusters.schedulers.submission import control_folder
+from clusters.transport.paths import RemotePath
+from jobs.models.work import Leased
+from jobs.states import ACTIVE, State
+
+
+class Run(models.Model):
+    """What a job and a task of an array have in common."""
+
+    state = models.CharField(_("state"), max_length=12, choices=State, default=State.STAGING)
+    exit_code = models.IntegerField(_("exit code"), null=True)
+    nodes = models.TextField(_("nodes"), blank=True)
+    started_at = models.DateTimeField(_("started"), null=True)
+    ended_at = models.DateTimeField(_("ended"), null=True)
+    missing_since = models.DateTimeField(null=True)  # From the scheduler's list, with nothing to say how it ended.
+
+    class Meta:
+        abstract = True
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ACTIVE
+
+    @property
+    def run_seconds(self) -> float | None:
+        end = timezone.now() if self.is_active else self.ended_at
+        return max(0, (end - self.started_at).total_seconds()) if self.started_at and end else None
+
+
+class Job(Run, Leased):
+    class Kind(models.TextChoices):
+        BATCH = "batch"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="jobs", db_index=False)
+    cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="jobs")
+    registration = models.ForeignKey(Registration, models.CASCADE, related_name="jobs", db_index=False)
+    application = models.ForeignKey(Application, models.SET_NULL, null=True, related_name="+")
+    kind = models.CharField(max_length=12, choices=Kind, default=Kind.BATCH)
+    name = models.CharField(_("name"), max_length=200)
+    idempotency_key = models.CharField(max_length=255, blank=True)
+
+    # What was asked, and the site as it then was: editing the site never harms history.
+    asked = models.JSONField(default=dict)  # The form's own values.
+    request = models.JSONField(_("request"), default=dict)  # Merged with the script's and the defaults.
+    overridden = models.JSONField(default=list)
+    extra_directives = models.TextField(_("extra directives"), blank=True)
+    findings = models.JSONField(default=list)
+    application_name = models.CharField(_("application"), max_length=50, blank=True)
+    queue_name = models.CharField(_("queue"), max_length=100, blank=True)
+    queue_snapshot = models.JSONField(default=dict)
+    scheduler = models.CharField(_("scheduler"), max_length=20)
+    in_place = models.BooleanField(default=False)
+    workdir = PathField(null=True)  # Where to run in place, unless it is the folder of a job that it depends on.
+
+    directory = PathField(null=True)
+    attempt_number = models.PositiveIntegerField(default=0)
+    scheduler_id = models.CharField(_("scheduler's id"), max_length=64, blank=True)  # Not unique.
+    task_counts = models.JSONField(null=True)  # By state. None for a job that is not an array.
+    cause = models.CharField(max_length=40, blank=True)  # Why it is in its state, as a code.
+    detail = models.TextField(blank=True)  # What the cluster said of that.
+
+    created_at = models.DateTimeField(_("created"), default=timezone.now)
+    submitted_at = models.DateTimeField(_("submitted"), null=True)
+    cancel_requested_at = models.DateTimeField(null=True)
+    cancel_sent_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-created_at"]
+        indexes = [
+            models.Index(fields=["user", "-created_at"], name="jobs_of_a_user"),
+            models.Index(fields=["registration", "state"], name="jobs_to_watch"),
+            models.Index(fields=["next_action_at"], condition=Q(next_action_at__isnull=False), name="due_jobs"),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["user", "idempotency_key"], condition=~Q(idempotency_key=""), name="one_job_for_a_key"
+            )
+        ]
+        verbose_name = _("job")
+        verbose_name_plural = _("jobs")
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("job", args=[self.pk])
+
+    @property
+    def token(self) -> str:
+        """Names the job on the cluster, where the scheduler's id comes too late and gets reused."""
+        return self.id.hex
+
+    @property
+    def is_array(self) -> bool:
+        return self.task_counts is not None
+
+    @property
+    def adapter(self) -> Scheduler:
+        return SCHEDULERS[self.scheduler](self.cluster.scheduler_options)
+
+    @property
+    def ref(self) -> JobRef:
+        return JobRef(self.scheduler_id or None, self.token, self.attempt_number, self.is_array)
+
+    @property
+    def control_folder(self) -> RemotePath:
+        return control_folder(self.directory, self.token)
+
+    @property
+    def can_hold(self) -> bool:
+        has_waiting_part = self.state == State.QUEUED or bool((self.task_counts or {}).get(State.QUEUED))
+        return self._takes_holds and has_waiting_part
+
+    @property
+    def can_release(self) -> bool:
+        has_held_part = self.state == State.HELD or bool((self.task_counts or {}).get(State.HELD))
+        return self._takes_holds and has_held_part
+
+    @property
+    def _takes_holds(self) -> bool:
+        return Feature.HOLD in self.adapter.features and self.is_active and not self.cancel_requested_at
+
+
+class Task(Run):
+    job = models.ForeignKey(Job, models.CASCADE, related_name="tasks", db_index=False)
+    index = models.PositiveIntegerField()  # As the user wrote it.
+    number = models.PositiveIntegerField()  # As the scheduler counts.
+
+    class Meta:
+        ordering = ["index"]
+        constraints = [models.UniqueConstraint(fields=["job", "index"], name="one_task_of_an_index")]
+
+    def __str__(self) -> str:
+        return f"{self.job_id}.{self.index}"
+
+
+class Attempt(models.Model):
+    """One call of the scheduler. It is committed before the call is made, and its texts never change."""
+
+    class Outcome(models.TextChoices):
+        OPEN = "open"
+        ACCEPTED = "accepted"
+        REFUSED = "refused"
+        VOID = "void"
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="attempts", db_index=False)
+    number = models.PositiveIntegerField()
+    wrapper = models.TextField()
+    command = models.TextField()
+    waits_for = models.JSONField(default=list)  # The ids of the jobs that the command names as dependencies.
+    times_sent = models.PositiveIntegerField(default=0)
+    empty_looks = models.PositiveIntegerField(default=0)
+    outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.OPEN)
+    message = models.TextField(blank=True)
+    voided_at = models.DateTimeField(null=True, db_index=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["job", "number"], name="one_attempt_of_a_number")]
+
+    def __str__(self) -> str:
+        return f"{self.job_id}.{self.number}"
+
+
+class Dependency(models.Model):
+    job = models.ForeignKey(Job, models.CASCADE, related_name="dependencies")
+    predecessor = models.ForeignKey(Job, models.CASCADE, related_name="dependants")
+    must_complete = models.BooleanField()  # Otherwise it only has to end.
+    shares_folder = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["job", "predecessor"], name="one_dependency_on_a_job")]
+        verbose_name_plural = "dependencies"
+
+    def __str__(self) -> str:
+        return f"{self.job_id} after {self.predecessor_id}"
+
+
+class Event(models.Model):
+    job = models.ForeignKey(Job, models.CASCADE, related_name="events")
+    at = models.DateTimeField(_("time"), default=timezone.now)
+    code = models.CharField(max_length=40)  # A state, or something that was done to the job.
+    values = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["pk"]
+        verbose_name = _("event")
+        verbose_name_plural = _("events")
+
+    def __str__(self) -> str:
+        return self.code

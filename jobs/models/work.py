@@ -1,0 +1,42 @@
+"""The database is the queue of record: a row says when it is next due, and who is working on it."""
+
+from typing import Self
+from uuid import UUID
+
+from django.db import models
+from django.utils import timezone
+
+from clusters.models import Registration
+
+
+class Leased(models.Model):
+    next_action_at = models.DateTimeField(null=True, editable=False)
+    lease = models.UUIDField(null=True, editable=False)
+    leased_until = models.DateTimeField(null=True, editable=False)
+
+    held_lease: UUID | None = None  # Set on the instance of the worker that has claimed the row.
+
+    class Meta:
+        abstract = True
+
+    def row(self) -> models.QuerySet[Self]:
+        """For updates. Matches nothing for a worker that has lost its lease."""
+        rows = type(self)._default_manager.filter(pk=self.pk)
+        return rows.filter(lease=self.held_lease) if self.held_lease else rows
+
+
+class Watch(Leased):
+    """The polling of one registration's jobs."""
+
+    registration = models.OneToOneField(Registration, models.CASCADE, primary_key=True, related_name="watch")
+    stirred_at = models.DateTimeField(default=timezone.now)  # The last action or change, from which polls slow down.
+    checked_at = models.DateTimeField(null=True)
+    problem = models.CharField(max_length=40, blank=True)
+    problem_detail = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["next_action_at"], name="due_watches")]
+        verbose_name_plural = "watches"
+
+    def __str__(self) -> str:
+        return str(self.registration)

@@ -1,0 +1,68 @@
+"""A job's output and error files, wherever its script has asked for them."""
+
+from dataclasses import dataclass
+
+from clusters import access
+from clusters.transport.shell import assignments, command, quote
+from filebrowser.problems import FileProblem
+from filebrowser.reading import Excerpt, Source, Span
+from jobs import wakeups
+from jobs.models import Job, Task
+from jobs.remote import exit_files
+from jobs.states import State
+
+STREAMS = {"stdout": "o", "stderr": "e"}
+WINDOW = 256 * 1024
+MAX_LOG_BYTES = 16 * 1024
+
+# The wrapper has noted the real paths. Errors that were joined to the output have no file of their own.
+JOINED = ".joined"
+LOCATE = """
+noted() { sed -n "s/^$1 [0-9]* //p" "$exit_file" 2>/dev/null; }
+found=$(noted "$stream")
+[[ $stream == stderr && -n $found && $found == "$(noted stdout)" ]] && found=$exit_file$joined
+path=${found:-$path}
+"""
+
+
+@dataclass(frozen=True)
+class Glimpse:
+    excerpt: Excerpt | None = None  # None while there is no such file.
+    continues: bool = False  # From the offset that was asked for.
+    scheduler_log: str = ""
+    is_joined: bool = False
+
+
+def source_of(job: Job, task: Task | None, stream: str) -> Source:
+    index = task.index if task else None
+    name = ".".join(str(part) for part in (STREAMS[stream], job.scheduler_id, index) if part is not None)
+    exit_file = job.control_folder / exit_files.file_name(index)
+    return Source(job.directory / name, assignments(stream=stream, exit_file=exit_file, joined=JOINED) + LOCATE)
+
+
+def follow(job: Job, task: Task | None, stream: str, offset: int | None) -> Glimpse:
+    """What follows `offset`, or else the end of the file. If the exit file has news, the next poll comes sooner."""
+    if not job.scheduler_id:
+        return Glimpse()
+    run, index, source = task or job, task.index if task else None, source_of(job, task, stream)
+    log = f"cat {quote(job.control_folder)}/log* 2>/dev/null | {command('tail', '-c', MAX_LOG_BYTES)}"
+    with access.connect(job.registration) as connection:
+        notes, content, logged = connection.run_all(
+            [
+                exit_files.read_command(job.control_folder, job.attempt_number, [index]) if run.is_active else ":",
+                source.command(Span(offset or -WINDOW, WINDOW)),
+                log if stream == "stderr" and not offset else ":",
+            ]
+        )
+    file = exit_files.parse(notes)[1].get(index)
+    if file and (file.ended_at or run.state != State.RUNNING):
+        wakeups.hurry_poll(job.registration)
+    try:
+        excerpt = Excerpt.parse(content, source)
+    except FileProblem as problem:
+        if problem.code != "not_found":
+            raise
+        return Glimpse(scheduler_log=logged.text, is_joined=f"{JOINED}'" in problem.said)
+    if offset and not 0 <= excerpt.part.size - offset <= WINDOW:  # It has shrunk, or grows faster than anyone reads.
+        return follow(job, task, stream, None)
+    return Glimpse(excerpt, bool(offset), logged.text)

@@ -1,0 +1,129 @@
+"""Ask a scheduler about all of one registration's jobs at once. An answer that cannot be trusted changes no job."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
+
+from django.db.models import Prefetch
+from django.utils import timezone
+
+from clusters import access
+from clusters.models import Registration
+from clusters.problems import ClusterProblem
+from clusters.schedulers.base import Scheduler
+from clusters.schedulers.status import JobRef, Record
+from clusters.transport.connection import Connection
+from jobs.models import Attempt, Job, Task, Watch
+from jobs.remote import exit_files
+from jobs.sightings import Sighting
+from jobs.states import SCHEDULED
+
+FASTEST_SECONDS, SLOWEST_SECONDS = 1, 240
+SLOWEST_WHEN_UNSETTLED = 30  # While a cluster is down, a cancel is under way, or a job is missing.
+LATE_COPIES_SOUGHT_FOR = timedelta(minutes=10)
+
+
+def poll_when_due(watch: Watch) -> timedelta | None:
+    """Polls slow down as long as nothing happens."""
+    registration = watch.registration
+    with suppress(ClusterProblem):  # It is noted on the watch.
+        poll(registration, watch)
+    jobs = registration.jobs.filter(state__in=SCHEDULED)
+    if not (jobs.exists() or _late_copies(registration)):
+        return None
+    watch.refresh_from_db(fields=["stirred_at", "problem"])
+    is_unsettled = watch.problem or jobs.exclude(missing_since=None, cancel_requested_at=None).exists()
+    quiet_seconds = (timezone.now() - watch.stirred_at).total_seconds()
+    seconds = min(max(quiet_seconds / 5, FASTEST_SECONDS), SLOWEST_WHEN_UNSETTLED if is_unsettled else SLOWEST_SECONDS)
+    return timedelta(seconds=seconds * random.uniform(0.85, 1))
+
+
+def poll(registration: Registration, watch: Watch | None = None) -> None:
+    """Raises ClusterProblem."""
+    row = watch.row() if watch else Watch.objects.filter(registration=registration)
+    # The jobs come first: one that is submitted after the scheduler has answered must not seem to be missing.
+    active_tasks = Prefetch("tasks", Task.objects.filter(state__in=SCHEDULED), to_attr="active_tasks")
+    jobs = registration.jobs.filter(state__in=SCHEDULED).order_by("created_at").prefetch_related(active_tasks)
+    sightings = [Sighting(job) for job in jobs.select_related("cluster").defer("findings", "queue_snapshot", "asked")]
+    late_copies = _late_copies(registration)
+    changed = False
+    try:
+        if sightings or late_copies:
+            adapter = registration.cluster.adapter
+            with access.connect(registration) as connection:
+                strays = _look(connection, adapter, registration.login, sightings, late_copies)
+                if not row.exists():  # This worker was frozen past its lease, and what it saw is stale.
+                    return
+                changed = any([sighting.apply() for sighting in sightings])  # noqa: C419
+                _cancel(connection, adapter, sightings, strays)
+    except ClusterProblem as problem:
+        row.update(problem=problem.code, problem_detail=problem.detail)
+        raise
+    now = timezone.now()
+    row.update(problem="", problem_detail="", checked_at=now, **({"stirred_at": now} if changed else {}))
+
+
+def ask_scheduler(connection: Connection, adapter: Scheduler, login: str, jobs: Sequence[JobRef]) -> list[Record]:
+    return adapter.parse_status(connection.run_all(adapter.status_commands(login, jobs)), jobs)
+
+
+def _late_copies(registration: Registration) -> list[JobRef]:
+    """Voided attempts. A copy of one cannot run, but should not stand in the queue either."""
+    since = timezone.now() - LATE_COPIES_SOUGHT_FOR
+    attempts = Attempt.objects.filter(voided_at__gt=since, job__registration=registration).select_related("job")
+    return [
+        JobRef(None, each.job.token, each.number, each.job.is_array) for each in attempts.defer("wrapper", "command")
+    ]
+
+
+def _look(
+    connection: Connection, adapter: Scheduler, login: str, sightings: list[Sighting], late_copies: list[JobRef]
+) -> list[JobRef]:
+    """Fills in the sightings, and returns the copies that are in the queue but may not run."""
+    records = ask_scheduler(connection, adapter, login, [*(each.job.ref for each in sightings), *late_copies])
+    by_id, active_ids = _by_job(records), defaultdict(set)
+    for record in records:
+        if record.mark and record.state.is_active:
+            active_ids[record.mark].add(record.job_id)
+    for sighting in sightings:
+        job = sighting.job
+        sighting.see(by_id[job.scheduler_id], has_twin=bool(active_ids[job.ref.mark] - {job.scheduler_id}))
+
+    # Only what has ended badly or left the queue needs a second round trip.
+    if doubtful := [sighting for sighting in sightings if sighting.is_doubtful]:
+        missing = [sighting.job.ref for sighting in doubtful if sighting.has_missing]
+        reads = [
+            exit_files.read_command(each.job.control_folder, each.job.attempt_number, each.doubts) for each in doubtful
+        ]
+        accounting, *replies = connection.run_all(
+            [adapter.accounting_command(login, missing) if missing else ":", *reads]
+        )
+        accounted = _by_job(adapter.parse_accounting(accounting, missing) if missing else ())
+        for sighting, reply in zip(doubtful, replies, strict=True):
+            sighting.learn(accounted[sighting.job.scheduler_id], *exit_files.parse(reply))
+
+    losers = [(each.job.ref, active_ids[each.job.ref.mark] - {each.runner}) for each in sightings if each.runner]
+    losers += [(ref, active_ids[ref.mark]) for ref in late_copies]
+    return [replace(ref, job_id=job_id) for ref, ids in losers for job_id in ids]
+
+
+def _by_job(records: Iterable[Record]) -> defaultdict[str, list[Record]]:
+    grouped = defaultdict(list)
+    for record in records:
+        grouped[record.job_id].append(record)
+    return grouped
+
+
+def _cancel(connection: Connection, adapter: Scheduler, sightings: list[Sighting], strays: list[JobRef]) -> None:
+    """Only what the scheduler has just listed as ours: by now, another job may have the id of one that is gone."""
+    jobs = [each.job for each in sightings if each.job.cancel_requested_at and each.job.is_active and each.is_listed]
+    if not jobs and not strays:
+        return
+    first_time = [job.pk for job in jobs if not job.cancel_sent_at]
+    Job.objects.filter(pk__in=first_time).update(cancel_sent_at=timezone.now())
+    replies = connection.run_all([adapter.cancel_command(ref) for ref in (*(job.ref for job in jobs), *strays)])
+    refused = {job.pk for job, reply in zip(jobs, replies, strict=False) if not reply.ok}
+    Job.objects.filter(pk__in=refused.intersection(first_time)).update(cancel_sent_at=None)

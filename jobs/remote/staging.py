@@ -1,0 +1,91 @@
+"""Put a job's files on the cluster, in one command. Nothing that is there already is overwritten."""
+
+import re
+import tarfile
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from clusters.transport.connection import Connection
+from clusters.transport.errors import Unreachable
+from clusters.transport.paths import RemotePath
+from clusters.transport.shell import Reply, command
+from jobs.remote import bash
+
+LINK_ABOVE_BYTES = 2**30
+MAX_FOLDER_NAME = 80
+CHUNK = 2**18
+CUT_SHORT, COPY_FAILED = 82, 83
+SECONDS_FOR_UPLOADS, SECONDS_FOR_COPIES = 120, 3600  # Of silence.
+
+
+@dataclass(frozen=True)
+class Parcel:
+    token: str
+    script_name: RemotePath
+    script: bytes
+    uploads: Sequence[tuple[RemotePath, Path]] = ()  # By name in the job's folder.
+    copies: Sequence[tuple[RemotePath, RemotePath]] = ()
+
+
+class StagingFailed(Exception):
+    def __init__(self, path: RemotePath, said: str) -> None:
+        self.path, self.said = path, said
+
+
+def folder_name(job_name: str) -> str:
+    unaccented = "".join(c for c in unicodedata.normalize("NFKD", job_name) if not unicodedata.combining(c))
+    return re.sub(r"[^A-Za-z0-9._-]+", "_", unaccented).lstrip("._-")[:MAX_FOLDER_NAME].rstrip("._-") or "job"
+
+
+def stage(connection: Connection, root: RemotePath, job_name: str, parcel: Parcel) -> RemotePath:
+    copies = command(*(path for name, source in parcel.copies for path in (source, name)))
+    script = f"copies=({copies})\n" + bash(
+        "stage",
+        root=root,
+        name=folder_name(job_name),
+        token=parcel.token,
+        link_above=LINK_ABOVE_BYTES,
+        cut_short=CUT_SHORT,
+        copy_failed=COPY_FAILED,
+    )
+    reply = connection.send(script, _tar(parcel), timeout=SECONDS_FOR_COPIES if copies else SECONDS_FOR_UPLOADS)
+    if reply.exit_code == COPY_FAILED and not re.search("No space left|quota exceeded", reply.error):
+        raise StagingFailed(parcel.copies[int(reply.stdout)][1], reply.error)
+    return root / _checked(reply, root).text.strip()
+
+
+def stage_in_place(connection: Connection, folder: RemotePath, parcel: Parcel) -> RemotePath:
+    script = bash("stage_in_place", root=folder, token=parcel.token, cut_short=CUT_SHORT)
+    _checked(connection.send(script, _tar(parcel), timeout=SECONDS_FOR_UPLOADS), folder)
+    return folder
+
+
+def _checked(reply: Reply, folder: RemotePath) -> Reply:
+    if reply.exit_code == CUT_SHORT or reply.exit_code > 128:
+        raise Unreachable("connection_lost")
+    if not reply.ok:
+        raise StagingFailed(folder, reply.error)
+    return reply
+
+
+def _tar(parcel: Parcel) -> Iterator[bytes]:
+    yield _header(parcel.script_name, len(parcel.script), 0o777) + parcel.script + _padding(len(parcel.script))
+    for name, file in parcel.uploads:
+        with file.open("rb") as stream:
+            size, chunk = file.stat().st_size, stream.read(CHUNK)
+            yield _header(name, size, 0o777 if chunk.startswith((b"#!", b"\x7fELF")) else 0o666) + chunk
+            yield from iter(lambda: stream.read(CHUNK), b"")
+            yield _padding(size)
+    yield _header(RemotePath(".portal", parcel.token), 0, 0o700, tarfile.DIRTYPE) + bytes(tarfile.RECORDSIZE)
+
+
+def _header(name: RemotePath, size: int, mode: int, kind: bytes = tarfile.REGTYPE) -> bytes:
+    info = tarfile.TarInfo(str(name))
+    info.size, info.mode, info.type = size, mode, kind
+    return info.tobuf(tarfile.GNU_FORMAT, "utf-8", "surrogateescape")
+
+
+def _padding(size: int) -> bytes:
+    return bytes(-size % tarfile.BLOCKSIZE)

@@ -1,0 +1,63 @@
+"""A worker takes a job from the database to the scheduler. Every step may be repeated, or cut off at any point."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from clusters import access
+from clusters.problems import ClusterProblem
+from jobs import attempts, lifecycle, uploads
+from jobs.models import Job
+from jobs.remote import staging
+from jobs.states import ENDED, State
+
+RETRY_SECONDS = (2, 60)
+
+
+def advance(job: Job) -> timedelta | None:
+    """Returns how soon to come back, if at all."""
+    try:
+        if job.state == State.STAGING and (delay := _stage(job)):
+            return delay
+        return attempts.submit(job) if job.state == State.SUBMITTING else None
+    except ClusterProblem as problem:
+        job.row().filter(state=job.state).update(cause=problem.code, detail=problem.detail)
+        age = (timezone.now() - job.created_at).total_seconds()
+        return timedelta(seconds=min(max(age / 4, RETRY_SECONDS[0]), RETRY_SECONDS[1]))
+
+
+def _stage(job: Job) -> timedelta | None:
+    if attempts.cancel_if_doomed(job):
+        return None
+    folder = job.workdir
+    if shared := job.dependencies.filter(shares_folder=True).select_related("predecessor").first():
+        folder = shared.predecessor.directory
+        if folder is None and shared.predecessor.state not in ENDED:
+            return attempts.wait_for(job, shared.predecessor)
+        if folder is None:
+            lifecycle.move(job, State.CANCELLED, cause="no_folder_to_share", detail=shared.predecessor.name)
+            return None
+
+    inputs = list(job.inputs.select_related("upload"))
+    if lost := [each for each in inputs if not each.source and not (each.upload and each.upload.file.exists())]:
+        lifecycle.move(job, State.FAILED, cause="upload_lost", detail=lost[0].name.display)
+        return None
+    parcel = staging.Parcel(
+        job.token,
+        job.script.staged_name,
+        bytes(job.script.content),
+        uploads=[(each.name, each.upload.file) for each in inputs if each.upload],
+        copies=[(each.name, each.source) for each in inputs if each.source],
+    )
+    try:
+        with access.connect(job.registration) as connection:
+            if folder:
+                directory = staging.stage_in_place(connection, folder, parcel)
+            else:
+                directory = staging.stage(connection, job.registration.stage_root, job.name, parcel)
+    except staging.StagingFailed as failure:
+        lifecycle.move(job, State.FAILED, cause="staging_failed", detail=f"{failure.path.ref}\n{failure.said[-2000:]}")
+        return None
+    if lifecycle.move(job, State.SUBMITTING, directory=directory):
+        uploads.release(job)
+    return None

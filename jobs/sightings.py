@@ -1,0 +1,156 @@
+"""What one poll has seen of one job, and the changes that follow from it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max, Min
+from django.utils import timezone
+
+from clusters.schedulers import status
+from clusters.schedulers.status import Record
+from clusters.transport.shell import printable
+from jobs import lifecycle
+from jobs.models import Job, Run, Task
+from jobs.remote.exit_files import ExitFile
+from jobs.states import ENDED, SCHEDULED, State
+from jobs.verdicts import Evidence, Verdict, judge, judge_array
+
+Index = int | None  # None for a job that is not an array.
+MAX_NODES_NAMED = 50
+
+
+class Sighting:
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.runner = ""  # The id in the job's run marker, if that was read.
+        tasks: list[Task] = job.active_tasks  # type: ignore[attr-defined]
+        self._runs: dict[Index, Run] = {task.index: task for task in tasks} if job.is_array else {None: job}
+        self._index_of: dict[int | None, Index] = {task.number: task.index for task in tasks}
+        if sum((job.task_counts or {}).values()) <= 1:  # A scheduler may run an array of one as a plain job.
+            self._index_of[None] = next(iter(self._runs), None)
+        self._listed: dict[Index, Record] = {}
+        self._accounted: dict[Index, Record] = {}
+        self._files: dict[Index, ExitFile] | None = None
+        self._has_twin = False
+
+    def see(self, records: Sequence[Record], *, has_twin: bool) -> None:
+        self._listed, self._has_twin = self._by_index(records), has_twin
+
+    def learn(self, accounted: Sequence[Record], runner: str, files: dict[Index, ExitFile]) -> None:
+        self._accounted, self.runner, self._files = self._by_index(accounted), runner, files
+
+    @property
+    def is_listed(self) -> bool:
+        return any(record.state.is_active for record in self._listed.values())
+
+    @property
+    def has_missing(self) -> bool:
+        return len(self._listed) < len(self._runs)
+
+    @property
+    def doubts(self) -> list[Index]:
+        """The runs whose exit files have something to add."""
+        return [
+            index
+            for index in self._runs
+            if index not in self._listed or self._listed[index].state is status.State.FAILED
+        ]
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self._has_twin or bool(self.doubts)
+
+    def apply(self) -> bool:
+        """Returns whether anything that users see has changed."""
+        job = self.job
+        if self.runner and self.runner != job.scheduler_id:
+            # The scheduler made two jobs of one call, and the other one has the right to run.
+            job.row().filter(state__in=SCHEDULED).update(scheduler_id=self.runner, missing_since=None)
+            self._listed = {}
+            return True
+        verdicts = {index: judge(self._evidence(index, run)) for index, run in self._runs.items()}
+        if job.is_array:
+            return self._apply_to_array(verdicts)
+        return _apply_to_job(job, verdicts[None])
+
+    def _by_index(self, records: Iterable[Record]) -> dict[Index, Record]:
+        ours = [record for record in records if record.mark in (None, self.job.ref.mark)]
+        return {self._index_of[record.task_number]: record for record in ours if record.task_number in self._index_of}
+
+    def _evidence(self, index: Index, run: Run) -> Evidence:
+        return Evidence(
+            self._listed.get(index),
+            self._accounted.get(index),
+            (self._files or {}).get(index),
+            looked_at_exit_file=self._files is not None,
+            cancel_was_sent=self.job.cancel_sent_at is not None,
+            walltime_seconds=self.job.request.get("walltime_seconds"),
+            created_at=self.job.created_at,
+            missing_for=timezone.now() - run.missing_since if run.missing_since else timedelta(0),
+        )
+
+    def _apply_to_array(self, verdicts: dict[Index, Verdict | None]) -> bool:
+        job = self.job
+        changes = {run.pk: fields for index, run in self._runs.items() if (fields := _changes(run, verdicts[index]))}
+        known = [verdict for verdict in verdicts.values() if verdict]
+        waiting = next((verdict for verdict in known if verdict.state in (State.QUEUED, State.HELD)), None)
+        detail = waiting.detail if waiting else ""
+        if not changes and detail == job.detail and self._runs:
+            return False
+        with transaction.atomic():
+            for pk, fields in changes.items():
+                Task.objects.filter(pk=pk, state__in=SCHEDULED).update(**fields)
+            lifecycle.count_tasks(job)
+            times = job.tasks.aggregate(started_at=Min("started_at"), ended_at=Max("ended_at"))
+            state = judge_array(job.task_counts or {}, job.cancel_sent_at is not None, times["started_at"] is not None)
+            failed = job.tasks.filter(state=State.FAILED).first() if state is State.FAILED else None
+            nodes = job.tasks.exclude(nodes="").order_by("nodes").values_list("nodes", flat=True).distinct()
+            verdict = Verdict(
+                state,
+                exit_code=failed.exit_code if failed else 0 if state is State.COMPLETED else None,
+                cause="dependency_failed" if any(each.cause == "dependency_failed" for each in known) else "",
+                detail=detail,
+                nodes=",".join(nodes[:MAX_NODES_NAMED]),
+                started_at=times["started_at"],
+                ended_at=times["ended_at"] if state in ENDED else None,
+            )
+            _apply_to_job(job, verdict)
+        return any("state" in fields for fields in changes.values())
+
+
+def _changes(run: Run, verdict: Verdict | None) -> dict[str, Any]:
+    if verdict is None:
+        return {} if run.missing_since else {"missing_since": timezone.now()}
+    is_waiting = verdict.state in (State.QUEUED, State.HELD)
+    started_at = verdict.started_at or run.started_at or (timezone.now() if verdict.state is State.RUNNING else None)
+    fields = {
+        "state": verdict.state,
+        "exit_code": verdict.exit_code,
+        "nodes": "" if is_waiting else printable(verdict.nodes) or run.nodes,
+        "started_at": None if is_waiting else started_at,
+        "ended_at": (verdict.ended_at or timezone.now()) if verdict.state in ENDED else None,
+        "missing_since": None,
+    }
+    return {name: value for name, value in fields.items() if value != getattr(run, name)}
+
+
+def _apply_to_job(job: Job, verdict: Verdict | None) -> bool:
+    fields = _changes(job, verdict)
+    if verdict and verdict.state is State.CANCELLED:
+        verdict = _with_cause_of_cancel(job, verdict)
+    detail = printable(verdict.detail)[:2000] if verdict else job.detail
+    if verdict and "state" in fields:
+        return lifecycle.move(job, fields.pop("state"), cause=verdict.cause, detail=detail, **fields)
+    if fields or detail != job.detail:
+        job.row().filter(state=job.state).update(detail=detail, **fields)
+    return "missing_since" in fields
+
+
+def _with_cause_of_cancel(job: Job, verdict: Verdict) -> Verdict:
+    if job.events.filter(code="cancel_requested").exists():
+        return replace(verdict, cause="by_user")
+    other = lifecycle.failed_predecessor(job)
+    return replace(verdict, cause="dependency_failed", detail=other.name) if other else verdict

@@ -1,0 +1,55 @@
+from datetime import datetime
+
+from django import template
+from django.utils import timezone
+from django.utils.timesince import timesince
+from django.utils.translation import gettext as _
+
+from jobs import explanations, findings
+from jobs.forms import pick_value
+from jobs.states import State
+
+ICONS = {
+    State.STAGING: "cloud-arrow-up",
+    State.SUBMITTING: "send",
+    State.QUEUED: "hourglass-split",
+    State.HELD: "pause-circle",
+    State.RUNNING: "play-circle",
+    State.COMPLETED: "check-circle",
+    State.FAILED: "x-circle",
+    State.TIMEOUT: "alarm",
+    State.CANCELLED: "slash-circle",
+    State.UNKNOWN: "question-circle",
+}
+COLOURS = {
+    State.HELD: "warning",
+    State.RUNNING: "primary",
+    State.COMPLETED: "success",
+    State.FAILED: "danger",
+    State.TIMEOUT: "danger",
+    State.UNKNOWN: "warning",
+}
+
+register = template.Library()
+register.filter("explanation", explanations.explain)
+register.filter("problem", explanations.problem_of)
+register.filter("event_label", explanations.event_label)
+register.filter("sentence", findings.sentence_with_line)
+register.filter("pick_value", pick_value)
+
+
+@register.inclusion_tag("jobs/_state.html")
+def state_badge(value: str, count: int | None = None) -> dict[str, object]:
+    state = State(value)
+    return {"state": state, "count": count, "icon": ICONS[state], "colour": COLOURS.get(state, "secondary")}
+
+
+@register.filter
+def age(moment: datetime) -> int:
+    return max(0, int((timezone.now() - moment).total_seconds()))
+
+
+@register.filter
+def ago(moment: datetime) -> str:
+    seconds = age(moment)
+    return _("%d s ago") % seconds if seconds < 60 else _("%s ago") % timesince(moment, depth=1)

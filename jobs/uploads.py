@@ -1,0 +1,54 @@
+"""Files on the portal's disk, between a user's browser and the job's folder."""
+
+import os
+import time
+from datetime import timedelta
+
+from django.conf import settings
+from django.core.files.storage import FileSystemStorage
+from django.core.files.uploadedfile import UploadedFile
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts.models import User
+from clusters.transport.shell import printable
+from jobs.models import Input, Job, Upload
+
+KEPT_FOR = timedelta(days=7)
+
+
+def keep(user: User, file: UploadedFile) -> Upload:
+    upload = Upload(user=user, name=printable(file.name or "file"), size=file.size or 0)
+    try:
+        FileSystemStorage(settings.UPLOAD_DIR).save(upload.file.name, file)
+        with upload.file.open("rb") as saved:
+            os.fsync(saved.fileno())  # The job will be promised as soon as its row is committed.
+    except OSError:
+        upload.file.unlink(missing_ok=True)
+        raise
+    upload.save()
+    return upload
+
+
+def release(job: Job) -> None:
+    """Once the job is staged. Another job may still be waiting for the same uploads."""
+    ids = list(job.inputs.exclude(upload=None).values_list("upload", flat=True))
+    job.inputs.update(upload=None)
+    delete(Upload.objects.filter(pk__in=ids, inputs=None))
+
+
+def delete(uploads: QuerySet[Upload]) -> None:
+    for upload in uploads:
+        upload.file.unlink(missing_ok=True)
+        upload.delete()
+
+
+def delete_leftovers() -> None:
+    """Those of forms never sent and of jobs that failed in staging, and files whose rows never came to be."""
+    long_ago = timezone.now() - KEPT_FOR
+    Input.objects.filter(upload__isnull=False, job__ended_at__lt=long_ago).update(upload=None)
+    delete(Upload.objects.filter(inputs=None, created_at__lt=long_ago))
+    known = {pk.hex for pk in Upload.objects.values_list("pk", flat=True)}
+    for entry in os.scandir(settings.UPLOAD_DIR):
+        if entry.name not in known and entry.stat().st_mtime < time.time() - 86400:
+            (settings.UPLOAD_DIR / entry.name).unlink(missing_ok=True)

@@ -1,0 +1,161 @@
+"""+ Job Submission."""
+
+import hashlib
+import secrets
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from accounts.problems import Problem
+from accounts.rest import signed_in
+from clusters import access
+from clusters.models import LIMITED, Application, Registration
+from clusters.transport.paths import RemotePath
+from clusters.units import format_bounds
+from jobs import creation, limits, rerun, uploads
+from jobs.forms import SubmitForm, pick_value
+from jobs.remote.staging import folder_name
+from jobs.submission import check
+
+FILE_INPUTS = {"script_file": "script_pick", "new_files": "file_picks"}
+LINKED_FILES = {"script": "script_pick", "file": "file_picks"}
+LESS_USED = ("nodes", "cpus_per_task", "array", "hold", "after", "share_folder", "workdir", "extra_directives")
+
+
+def choose_application(request: HttpRequest) -> HttpResponse:
+    registrations = list(Registration.objects.active().filter(user=signed_in(request)))
+    if not registrations:
+        return redirect("register")
+    offers = [
+        {"application": application, "queues": queues}
+        for registration in registrations
+        for application in registration.cluster.applications.prefetch_related("queues")
+        if (queues := limits.usable_queues(application, registration.groups))
+    ]
+    context = {"offers": offers, "several_clusters": len(registrations) > 1, "is_demo": settings.LOCAL_HOME is not None}
+    return render(request, "jobs/choose.html", context)
+
+
+def submit(request: HttpRequest, cluster: str, application: str) -> HttpResponse:
+    user, (chosen, registration) = signed_in(request), _target(request, cluster, application)
+    bound: dict[str, Any] = {"user": user, "application": chosen, "registration": registration}
+    if request.method != "POST":
+        initial = _initial(registration) | _suggested(request.GET, registration)
+        return _page(request, SubmitForm(initial=initial, **bound), registration)
+
+    key = _idempotency_key(request)
+    if job := creation.find_repeat(user, key):
+        return redirect(job)
+    form = SubmitForm(_with_uploads_kept(request), **bound)
+    try:
+        if form.is_valid():
+            return redirect(creation.create_job(form.submission(), key))
+        if not form.errors.keys() & {"script", "script_pick"}:  # Say all that is wrong at once.
+            form.add_findings(creation.Refusal(check(form.submission(), look_at_files=False).findings).findings)
+    except creation.Refusal as refusal:
+        if job := creation.find_repeat(user, key):  # A double click, whose twin has used up the uploads.
+            return redirect(job)
+        form.add_findings(refusal.findings)
+    except Problem as problem:
+        form.add_error(None, problem.message)
+    return _page(request, form, registration)
+
+
+@require_POST
+def live_check(request: HttpRequest, cluster: str, application: str) -> HttpResponse:
+    chosen, registration = _target(request, cluster, application)
+    form = SubmitForm(request.POST, user=signed_in(request), application=chosen, registration=registration)
+    form.fields["name"].required = False
+    form.is_valid()
+    submission = form.submission()
+    plan = check(submission, look_at_files=True)
+    context = {
+        "unreadable": [form[name] for name in form.errors if name in form.fields],
+        "findings": [finding for finding in plan.findings if finding.code != "no_script"],
+        "asked": plan.request.to_json(),
+        "folder": registration.resolve(submission.workdir) if submission.workdir else None,
+        "new_folder": registration.stage_root / folder_name(submission.asked.name) if submission.asked.name else None,
+        "shares_folder": submission.workdir_of,
+    }
+    return render(request, "jobs/_checks.html", context)
+
+
+@require_POST
+def upload(request: HttpRequest) -> HttpResponse:
+    """A file that is sent ahead of its form, so that no error in the form can lose it."""
+    kept = [uploads.keep(signed_in(request), file) for file in request.FILES.getlist("file")]
+    field = "script_pick" if request.POST.get("field") == "script_pick" else "file_picks"
+    return render(request, "jobs/_picks.html", {"picks": kept, "field": field})
+
+
+def run_again(request: HttpRequest, pk: str) -> HttpResponse:
+    job = get_object_or_404(signed_in(request).jobs, pk=pk)
+    application = job.application or job.cluster.applications.first()
+    if application is None:
+        return redirect("submit")
+    registration = access.registration_of(job.user, job.cluster)
+    initial = _initial(registration) | rerun.initial_values(job)
+    return _page(
+        request,
+        SubmitForm(initial=initial, user=job.user, application=application, registration=registration),
+        registration,
+    )
+
+
+def _target(request: HttpRequest, cluster: str, name: str) -> tuple[Application, Registration]:
+    applications = Application.objects.select_related("cluster").prefetch_related("queues")
+    application = get_object_or_404(applications, cluster__name=cluster, name=name)
+    return application, access.registration_of(signed_in(request), application.cluster)
+
+
+def _initial(registration: Registration) -> dict[str, Any]:
+    initial: dict[str, Any] = {"key": secrets.token_hex(16)}
+    if registration.cluster.requires_account and len(registration.accounts) == 1:
+        initial["account"] = registration.accounts[0]
+    return initial
+
+
+def _suggested(query: QueryDict, registration: Registration) -> dict[str, Any]:
+    """A link may name the job and pick files that are on the cluster."""
+    picks = {
+        field: [pick_value(registration.resolve(RemotePath.from_text(path))) for path in query.getlist(name)]
+        for name, field in LINKED_FILES.items()
+    }
+    return {"name": query.get("name", ""), **picks}
+
+
+def _idempotency_key(request: HttpRequest) -> str:
+    """The same form sent twice is one job. After Back and an edit it is another."""
+    values = sorted(item for item in request.POST.lists() if item[0] != "csrfmiddlewaretoken")
+    files = [(file.name, file.size) for name in FILE_INPUTS for file in request.FILES.getlist(name)]
+    return hashlib.sha256(repr((values, files)).encode()).hexdigest() if request.POST.get("key") else ""
+
+
+def _with_uploads_kept(request: HttpRequest) -> QueryDict:
+    """Without JavaScript, files come with the form."""
+    data = request.POST.copy()
+    for file_input, field in FILE_INPUTS.items():
+        for file in request.FILES.getlist(file_input):
+            data.appendlist(field, pick_value(uploads.keep(signed_in(request), file)))
+    return data
+
+
+def _page(request: HttpRequest, form: SubmitForm, registration: Registration) -> HttpResponse:
+    application = form.application
+    queues = limits.usable_queues(application, registration.groups)
+    for resource in set(LIMITED) & form.fields.keys():
+        if allowed := format_bounds(resource, *limits.widest(resource, application, queues)):
+            form[resource].label = f"{form.fields[resource].label} ({allowed})"
+    context = {
+        "form": form,
+        "application": application,
+        "registration": registration,
+        "queues": queues,
+        "script_picks": form.picks("script_pick"),
+        "file_picks": form.picks("file_picks"),
+        "shows_more": any(form[name].value() or form[name].errors for name in LESS_USED if name in form.fields),
+    }
+    return render(request, "jobs/submit.html", context)

@@ -1,0 +1,33 @@
+"""Celery only wakes workers. What there is to do is in the database, so a lost message costs a second, not a job."""
+
+from celery import Celery
+from django.conf import settings
+
+SWEEP_SECONDS = 1
+
+app = Celery("hpcportal")
+app.conf.update(
+    broker_url=settings.BROKER_URL or "memory://localhost",
+    broker_transport_options={
+        "polling_interval": 0.05 if settings.EMBEDDED else 1,
+        "socket_connect_timeout": 1,
+        "max_retries": 0,  # For a sender, which must not keep a page waiting. Workers retry by themselves.
+    },
+    broker_connection_max_retries=None,
+    broker_connection_retry_on_startup=True,
+    task_publish_retry=False,
+    task_ignore_result=True,
+    worker_pool="threads",
+    worker_concurrency=settings.WORKER_THREADS,
+    worker_prefetch_multiplier=1,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_redirect_stdouts=False,
+    beat_scheduler="celery.beat:Scheduler",
+    beat_schedule={
+        "sweep": {"task": "jobs.tasks.sweep", "schedule": SWEEP_SECONDS, "options": {"expires": 30}},
+        "tidy": {"task": "portal.tasks.tidy", "schedule": 60.0, "options": {"expires": 60}},
+    },
+)
+app.set_default()
+app.autodiscover_tasks()

@@ -1,0 +1,37 @@
+import fcntl
+import os
+
+import click
+
+
+def load_django(settings_module: str = "portal.settings") -> None:
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = settings_module
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        raise click.ClickException(str(error)) from error
+
+
+def prepare_database() -> None:
+    """Migrates an embedded or a new database. Upgrading a production one is its administrator's decision."""
+    from django.conf import settings
+    from django.core.management import call_command
+    from django.db import OperationalError, connection
+    from django.db.migrations.executor import MigrationExecutor
+
+    with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            executor = MigrationExecutor(connection)
+        except OperationalError as error:
+            raise click.ClickException(f"The database does not answer. Check PORTAL_DATABASE_URL.\n{error}") from error
+        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            return
+        if not settings.EMBEDDED and executor.loader.applied_migrations:
+            raise click.ClickException(
+                "The database is of an older release. Back it up, then: hpcportal manage migrate"
+            )
+        call_command("migrate", verbosity=0)

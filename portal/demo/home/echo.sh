@@ -1,0 +1,4 @@
+#!/bin/bash
+while read -r line; do
+    echo "$line"
+done <input

@@ -1,0 +1,3 @@
+#!/bin/bash
+echo "The matrix is singular." >&2
+exit 3

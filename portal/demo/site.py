@@ -1,0 +1,57 @@
+"""The example site on this machine: the local transport, the direct scheduler, and a home with sample jobs."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib import auth
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.crypto import constant_time_compare, salted_hmac
+
+from accounts.models import User
+from clusters.models import Cluster, Registration
+from clusters.sitefile import import_site
+from clusters.transport.paths import RemotePath
+from clusters.transport.shell import quote
+
+HERE = Path(__file__).parent
+USERNAME = "demo"
+
+
+def set_up() -> str:
+    """Returns the link that signs in. What the user has changed in an earlier run stays."""
+    home = settings.LOCAL_HOME
+    assert home
+    if not home.exists():
+        shutil.copytree(HERE / "home", home, ignore=shutil.ignore_patterns("__pycache__"))
+    # /etc/profile resets PATH, and this may be the only Python on the machine.
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
+    (home / ".bash_profile").write_text(f"export PATH={quote(path)}\n")
+
+    cluster = Cluster.objects.filter(is_local=True).first()
+    if cluster is None:
+        cluster = import_site((HERE / "site.yaml").read_bytes())[0]
+        cluster.is_local, cluster.scheduler, cluster.host, cluster.stage_root = True, "direct", "localhost", "~/stage"
+        cluster.save()
+    user = User.objects.filter(username=USERNAME).first() or User.objects.create_superuser(USERNAME)
+    Registration.objects.update_or_create(
+        user=user, cluster=cluster, login=USERNAME, defaults={"home": RemotePath(home)}
+    )
+    return reverse("demo", args=[_secret()])
+
+
+@login_not_required
+def sign_in(request: HttpRequest, secret: str) -> HttpResponse:
+    if not constant_time_compare(secret, _secret()):
+        raise Http404
+    auth.login(request, User.objects.get(username=USERNAME))
+    return redirect("home")
+
+
+def _secret() -> str:
+    return salted_hmac("demo", USERNAME, algorithm="sha256").hexdigest()[:32]

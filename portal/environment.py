@@ -1,0 +1,111 @@
+"""Every PORTAL_* variable, read once and with its type. docs/settings.md is tested against this table."""
+
+import ipaddress
+import os
+import secrets
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import environ
+import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise ValueError("it must be a whole number, 0 or more")
+    return int(text)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise ValueError("it must be a whole number, 1 or more")
+    return int(text)
+
+
+def _words(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def _networks(text: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
+    return [ipaddress.ip_network(word) for word in _words(text)]
+
+
+def _file(text: str) -> str:
+    if text and not Path(text).is_file():
+        raise ValueError(f"there is no file {text}")
+    return text
+
+
+def _database(text: str) -> dict[str, Any] | None:
+    if text and not text.startswith(("postgres://", "postgresql://", "sqlite://")):
+        raise ValueError("it must look like postgres://user:password@host:5432/name")
+    return environ.Env.db_url_config(text) if text else None
+
+
+def _broker(text: str) -> str:
+    if text and not text.startswith(("redis://", "rediss://", "redis+socket://")):
+        raise ValueError("it must look like redis://host:6379/0")
+    return text
+
+
+def _one_of(*allowed: str) -> Callable[[str], str]:
+    def check(text: str) -> str:
+        if text.lower() not in allowed:
+            raise ValueError(f"it must be one of {', '.join(allowed)}")
+        return text.lower()
+
+    return check
+
+
+VARIABLES: dict[str, tuple[Callable[[str], Any], str]] = {
+    "PORTAL_DATA_DIR": (lambda text: Path(text or platformdirs.user_data_dir("hpcportal")).expanduser().absolute(), ""),
+    "PORTAL_DATABASE_URL": (_database, ""),
+    "PORTAL_BROKER_URL": (_broker, ""),
+    "PORTAL_ALLOWED_HOSTS": (_words, ""),
+    "PORTAL_TRUSTED_PROXIES": (_networks, ""),
+    "PORTAL_TLS_CERTIFICATE": (_file, ""),
+    "PORTAL_TLS_KEY": (_file, ""),
+    "PORTAL_TIME_ZONE": (lambda text: ZoneInfo(text).key, "UTC"),
+    "PORTAL_LOG_LEVEL": (_one_of("debug", "info", "warning", "error"), "info"),
+    "PORTAL_WEB_THREADS": (_positive, "32"),
+    "PORTAL_WORKER_THREADS": (_positive, "24"),
+    "PORTAL_CLUSTER_CONCURRENCY": (_positive, "4"),
+    "PORTAL_MAX_CONNECTIONS": (_positive, "200"),
+    "PORTAL_MAX_UPLOAD_MB": (_positive, "102400"),
+    "PORTAL_MAX_JOB_UPLOAD_MB": (_positive, "10240"),
+    "PORTAL_TOKEN_DAYS": (_positive, "90"),
+    "PORTAL_SIGNIN_ACCOUNT_CAP": (_count, "2"),
+    "PORTAL_SIGNIN_ADDRESS_CAP": (_count, "10"),
+    "PORTAL_SIGNIN_CLUSTER_CAP": (_count, "3"),
+}
+
+
+def read(name: str) -> Any:
+    """The variable's value, or that of the file which `<name>_FILE` names."""
+    parse, default = VARIABLES[name]
+    try:
+        file = os.environ.get(f"{name}_FILE")
+        return parse((Path(file).read_text() if file else os.environ.get(name, "")).strip() or default)
+    except (ValueError, KeyError, OSError) as error:
+        raise ImproperlyConfigured(f"{name} is not usable: {error}.") from error
+
+
+def secret_file(path: Path) -> Path:
+    """The file, given a new random secret if it did not exist. Processes that start together get the same one."""
+    try:
+        if not path.exists():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+                draft.write(secrets.token_hex(32) + "\n")
+                draft.flush()
+                os.fsync(draft.fileno())
+                with suppress(FileExistsError):
+                    os.link(draft.name, path)
+    except OSError as error:
+        raise ImproperlyConfigured(f"PORTAL_DATA_DIR is not usable: {error}.") from error
+    return path

@@ -1,0 +1,79 @@
+import errno
+from collections.abc import Callable
+from ipaddress import ip_address
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render, resolve_url
+from django.template.defaultfilters import filesizeformat
+from django.utils.deprecation import MiddlewareMixin
+from django.utils.translation import gettext as _
+from django_htmx.http import HttpResponseClientRedirect
+
+from accounts.problems import Problem
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+
+def _is_proxy(address: str) -> bool:
+    try:
+        return any(ip_address(address) in network for network in settings.TRUSTED_PROXIES)
+    except ValueError:
+        return False
+
+
+def trusted_proxy(get_response: Handler) -> Handler:
+    """Believe X-Forwarded-For and X-Forwarded-Proto from a configured proxy, and from nobody else."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        meta = request.META
+        if not _is_proxy(meta.get("REMOTE_ADDR", "")):
+            meta.pop("HTTP_X_FORWARDED_PROTO", None)
+        hops = meta.get("HTTP_X_FORWARDED_FOR", "").replace(",", " ").split()
+        while hops and _is_proxy(meta.get("REMOTE_ADDR", "")):
+            meta["REMOTE_ADDR"] = hops.pop()[:45]
+        return get_response(request)
+
+    return middleware
+
+
+def body_limit(get_response: Handler) -> Handler:
+    """Refuse a form that is too large before any of it is read to disk."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        length = request.headers.get("Content-Length", "")
+        if request.method == "POST" and length.isdecimal():
+            # The API checks its token before it reads a body; the CSRF check of a page does not wait.
+            may_upload = request.path.startswith("/api/v1/jobs/") or request.user.is_authenticated
+            limit = settings.MAX_JOB_UPLOAD_BYTES if may_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+            if int(length) > limit:
+                message = _("At most %(limit)s can be sent at once. Upload large inputs in Files, then pick them.")
+                return explain(request, Problem("too_large", message % {"limit": filesizeformat(limit)}, 413))
+        return get_response(request)
+
+    return middleware
+
+
+class SignInRequired(LoginRequiredMiddleware):
+    def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> Any:
+        if "HX-Request" in request.headers:  # Or the sign-in page would be swapped into a corner of this one.
+            return HttpResponseClientRedirect(resolve_url(settings.LOGIN_URL))
+        return super().handle_no_permission(request, view_func)
+
+
+class ExplainProblems(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if isinstance(exception, OSError) and exception.errno in (errno.ENOSPC, errno.EDQUOT):
+            exception = Problem("portal_disk_full", _("The portal's own disk is full. Tell its administrator."), 507)
+        return explain(request, exception) if isinstance(exception, Problem) else None
+
+
+def explain(request: HttpRequest, problem: Problem) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": problem.message, "code": problem.code}, status=problem.status)
+    template = "_problem.html" if "HX-Request" in request.headers else "problem.html"
+    response = render(request, template, {"problem": problem}, status=problem.status)
+    response["X-Problem"] = problem.code  # Tells the page's script that this error is fit to show.
+    return response

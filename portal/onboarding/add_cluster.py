@@ -1,0 +1,114 @@
+"""Add a cluster from its host name, in the browser: confirm its key, log in, see what was found, run a test job."""
+
+from typing import Any
+
+from django import forms
+from django.contrib.auth.decorators import user_passes_test
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
+
+from accounts.problems import Problem
+from accounts.rest import signed_in
+from accounts.throttle import Visitor
+from clusters import access, credentials, discovery
+from clusters.forms import KeyOrPasswordForm, wants_key_field
+from clusters.logins import try_login
+from clusters.models import Application, Cluster
+from clusters.models.cluster import HOST, PORT, scheduler_choices, validate_host_keys
+from clusters.transport.keys import fingerprint
+from jobs import creation, findings, probe
+from jobs.submission import Submission
+
+superusers_only = user_passes_test(lambda user: user.is_superuser, "local-sign-in")
+
+
+class HostForm(forms.Form):
+    host = forms.CharField(
+        label=_("Login node"), max_length=255, validators=[HOST], help_text=_("As you give it to ssh.")
+    )
+    port = forms.IntegerField(label=_("Port"), initial=22, validators=PORT)
+    name = forms.SlugField(
+        label=_("Short name"), max_length=50, help_text=_("For URLs. Name an existing cluster to bring it up to date.")
+    )
+
+
+class LoginForm(KeyOrPasswordForm):
+    host_key = forms.CharField(widget=forms.HiddenInput, validators=[validate_host_keys])
+    scheduler = forms.ChoiceField(
+        label=_("Scheduler"), choices=[("", _("Detect it")), *scheduler_choices()], required=False
+    )
+    prologue = forms.CharField(
+        label=_("Prologue for commands"), required=False, help_text=_("Only if needed, such as “module load slurm”.")
+    )
+    wants_key = wants_key_field()
+
+    def clean(self) -> None:
+        if "private_key" not in self.errors and not self.cleaned_data["private_key"]:
+            self.require("password")
+
+
+@superusers_only
+@sensitive_post_parameters()
+def add_cluster(request: HttpRequest) -> HttpResponse:
+    host_form = HostForm(request.POST or None, initial=request.GET.dict())
+    context: dict[str, Any] = {"host_form": host_form}
+    if not host_form.is_valid():
+        return render(request, "onboarding/host.html", context)
+    try:
+        cluster = discovery.cluster_at(**host_form.cleaned_data)
+        is_pinned = bool(cluster.host_keys)
+        host_key = request.POST.get("host_key") or discovery.host_key_of(cluster)
+    except Problem as problem:
+        host_form.add_error(None, problem.message)
+        return render(request, "onboarding/host.html", context)
+
+    is_confirmed = "host_key" in request.POST
+    form = LoginForm(request.POST, request.FILES) if is_confirmed else LoginForm(initial={"host_key": host_key})
+    if form.is_valid():
+        try:
+            return render(request, "onboarding/found.html", _discover(request, cluster, form))
+        except Problem as problem:
+            form.add_problem(problem)
+    if "host_key" in form.errors:
+        return redirect("add-cluster")
+    context |= {"form": form, "cluster": cluster, "fingerprint": fingerprint(host_key), "is_pinned": is_pinned}
+    return render(request, "onboarding/login.html", context)
+
+
+def _discover(request: HttpRequest, cluster: Cluster, form: LoginForm) -> dict[str, Any]:
+    values, user = form.cleaned_data, signed_in(request)
+    cluster.host_keys = cluster.host_keys or values["host_key"]
+    cluster.scheduler = values["scheduler"] or cluster.scheduler
+    cluster.command_prologue = values["prologue"] or cluster.command_prologue
+    login = try_login(cluster, form.credential(), Visitor.of(request))
+    try:
+        found = discovery.discover(login)
+    except Problem:
+        login.connection.close()
+        raise
+    context = {"cluster": cluster, "version": found.version, "changes": discovery.apply(cluster, found)}
+    try:
+        if values["private_key"]:
+            credentials.register_own_key(user, login, values["private_key"])
+        else:
+            credentials.register(user, login, wants_key=values["wants_key"])
+    except Problem as problem:
+        context["problem"] = problem
+    return context
+
+
+@superusers_only
+@require_POST
+def test_job(request: HttpRequest, cluster: str) -> HttpResponse:
+    application = get_object_or_404(Application.objects.filter(cluster__name=cluster)[:1])
+    registration = access.registration_of(signed_in(request), application.cluster)
+    asked = probe.smallest_request(application, registration.groups, registration.accounts)
+    try:
+        return redirect(
+            creation.create_job(Submission(registration.user, application, asked, script_text=probe.SCRIPT))
+        )
+    except creation.Refusal as refusal:
+        raise Problem("refused", " ".join(map(findings.sentence, refusal.findings))) from refusal

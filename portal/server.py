@@ -1,0 +1,54 @@
+"""The web server. In embedded mode its one process holds the Celery worker and beat too."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from celery.beat import Service
+from celery.worker import state
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.db import connections
+from gunicorn.app.base import BaseApplication
+
+from portal.celery import SWEEP_SECONDS, app
+
+
+class Server(BaseApplication):  # type: ignore[misc]
+    def __init__(self, host: str, port: int, when_ready: Callable[[], None]) -> None:
+        self._options = {
+            "bind": f"[{host}]:{port}" if ":" in host else f"{host}:{port}",
+            "workers": 1,  # The SSH pool and the in-memory broker belong to one process.
+            "worker_class": "gthread",
+            "threads": settings.WEB_THREADS,
+            "graceful_timeout": 5,
+            "limit_request_line": 8190,
+            "loglevel": "warning",
+            "forwarded_allow_ips": "",
+            "control_socket_disable": True,
+            "certfile": settings.TLS_CERTIFICATE or None,
+            "keyfile": settings.TLS_KEY or None,
+            "when_ready": lambda arbiter: when_ready(),
+        }
+        if settings.EMBEDDED:
+            self._options |= {"post_worker_init": _start_celery, "worker_exit": _stop_celery}
+        connections.close_all()  # Or the forked worker would share them.
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self._options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        return get_wsgi_application()
+
+
+def _start_celery(web_worker: object) -> None:
+    worker = app.WorkController(without_heartbeat=True, without_mingle=True, without_gossip=True)
+    beat = Service(app, max_interval=SWEEP_SECONDS, scheduler_cls=app.conf.beat_scheduler)
+    for service in (worker, beat):
+        threading.Thread(target=service.start, daemon=True).start()
+
+
+def _stop_celery(arbiter: object, web_worker: object) -> None:
+    state.should_stop = 0  # type: ignore[assignment]

@@ -1,0 +1,193 @@
+from pathlib import Path
+
+from csp.constants import NONE, SELF
+
+from portal.environment import read, secret_file
+
+HERE = Path(__file__).parent
+ASSETS = HERE if (HERE / "templates").is_dir() else HERE.parent  # Inside the package in a wheel.
+
+# The portal's own settings
+
+DATA_DIR: Path = read("PORTAL_DATA_DIR")
+UPLOAD_DIR = DATA_DIR / "uploads"
+SECRET_KEY = secret_file(DATA_DIR / "secrets/secret_key").read_text().strip()
+CREDENTIAL_KEYS_FILE = secret_file(DATA_DIR / "secrets/credential_keys")
+BROKER_URL: str = read("PORTAL_BROKER_URL")
+EMBEDDED = not BROKER_URL
+LOCAL_HOME: Path | None = None  # The demo's. Without it, no cluster can use the local transport.
+
+TRUSTED_PROXIES = read("PORTAL_TRUSTED_PROXIES")
+TLS_CERTIFICATE: str = read("PORTAL_TLS_CERTIFICATE")
+TLS_KEY: str = read("PORTAL_TLS_KEY")
+WEB_THREADS: int = read("PORTAL_WEB_THREADS")
+WORKER_THREADS: int = read("PORTAL_WORKER_THREADS")
+CLUSTER_CONCURRENCY: int = read("PORTAL_CLUSTER_CONCURRENCY")
+MAX_CONNECTIONS: int = read("PORTAL_MAX_CONNECTIONS")
+MAX_UPLOAD_BYTES: int = read("PORTAL_MAX_UPLOAD_MB") * 2**20
+MAX_JOB_UPLOAD_BYTES: int = read("PORTAL_MAX_JOB_UPLOAD_MB") * 2**20
+TOKEN_DAYS: int = read("PORTAL_TOKEN_DAYS")
+SIGNIN_ACCOUNT_CAP: int = read("PORTAL_SIGNIN_ACCOUNT_CAP")
+SIGNIN_ADDRESS_CAP: int = read("PORTAL_SIGNIN_ADDRESS_CAP")
+SIGNIN_CLUSTER_CAP: int = read("PORTAL_SIGNIN_CLUSTER_CAP")
+
+# Django
+
+INSTALLED_APPS = [
+    "portal",
+    "jobs",
+    "filebrowser",
+    "clusters",
+    "accounts",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_bootstrap5",
+    "django_filters",
+    "django_htmx",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+
+MIDDLEWARE = [
+    "portal.middleware.trusted_proxy",
+    "portal.health.healthz",
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "portal.middleware.body_limit",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "portal.middleware.SignInRequired",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "portal.middleware.ExplainProblems",
+]
+
+ROOT_URLCONF = "portal.urls"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+DATABASES = {
+    "default": read("PORTAL_DATABASE_URL") or {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "db.sqlite3"}
+}
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    DATABASES["default"]["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON;",
+    }
+else:
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+BOOTSTRAP5 = {"set_placeholder": False, "success_css_class": "", "server_side_validation": True}
+MESSAGE_TAGS = {40: "danger"}  # Bootstrap's name for an error.
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True  # So that nobody has to run collectstatic.
+
+LANGUAGE_CODE = "en"
+TIME_ZONE = read("PORTAL_TIME_ZONE")
+
+FILE_UPLOAD_TEMP_DIR = UPLOAD_DIR
+FILE_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
+FILE_UPLOAD_PERMISSIONS = 0o600
+DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 2**20
+DATA_UPLOAD_MAX_NUMBER_FILES = 5000
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
+UPLOAD_DIR.mkdir(mode=0o700, exist_ok=True)
+
+# Security
+
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = "home"
+LOGOUT_REDIRECT_URL = "home"
+SESSION_COOKIE_NAME = "hpcportal_session"
+SESSION_COOKIE_AGE = 12 * 3600
+CSRF_COOKIE_NAME = "hpcportal_csrf"
+ALLOWED_HOSTS = [*read("PORTAL_ALLOWED_HOSTS"), "localhost", "127.0.0.1", "[::1]"]
+
+HTTPS = bool(TLS_CERTIFICATE or TRUSTED_PROXIES)
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = HTTPS
+SECURE_HSTS_SECONDS = 365 * 86400 if HTTPS else 0
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")  # `trusted_proxy` strips it from anyone else.
+# Whether subdomains use HTTPS, and browsers' preload lists, are for the centre to decide.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "img-src": [SELF, "data:"],
+        "base-uri": [NONE],
+        "object-src": [NONE],
+        "form-action": [SELF],
+        "frame-ancestors": [NONE],
+    }
+}
+
+# The API
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "accounts.tokens.BearerAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "accounts.rest.AlwaysJSON",
+    "DEFAULT_PAGINATION_CLASS": "accounts.rest.Pages",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "accounts.rest.explain_exception",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "hpcportal",
+    "DESCRIPTION": "Submit and follow batch jobs, and read and write files, as your own user on a cluster.",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "ENUM_NAME_OVERRIDES": {"State": "jobs.states.State"},
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "text"}},
+    "root": {"handlers": ["stderr"], "level": read("PORTAL_LOG_LEVEL").upper()},
+    "loggers": {
+        "django": {"handlers": []},
+        "django.request": {"level": "ERROR"},
+        "celery": {"level": "WARNING"},
+        "kombu": {"level": "WARNING"},
+        "paramiko": {"level": "CRITICAL"},  # Its tracebacks repeat what the transport reports as errors.
+    },
+}

@@ -1,0 +1,15 @@
+from celery import shared_task
+from django.core.management import call_command
+
+from accounts import throttle, tokens
+from clusters import credentials
+from jobs import uploads
+
+
+@shared_task
+def tidy() -> None:
+    credentials.forget_expired_passwords()
+    uploads.delete_leftovers()
+    throttle.forget_old_attempts()
+    tokens.delete_expired()
+    call_command("clearsessions")

@@ -1,0 +1,50 @@
+from csp.decorators import csp_update
+from django.contrib import admin
+from django.contrib.auth.decorators import login_not_required
+from django.urls import include, path
+from django.utils.translation import gettext_lazy as _
+from django.views.generic import RedirectView
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.routers import SimpleRouter
+
+from clusters import api as clusters_api
+from filebrowser import api as files_api
+from jobs.api.views import Jobs
+from portal.onboarding import add_cluster, first_run
+
+admin.site.site_header = admin.site.site_title = _("hpcportal administration")
+
+router = SimpleRouter()
+router.register("clusters", clusters_api.Clusters, "cluster")
+router.register("jobs", Jobs, "job")
+
+# Swagger UI sets styles inline.
+api_docs = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
+    SpectacularSwaggerSplitView.as_view(url_name="api:schema")
+)
+
+api = [
+    path("", login_not_required(RedirectView.as_view(pattern_name="api:docs"))),
+    path("tokens/", clusters_api.Tokens.as_view(), name="tokens"),
+    path("clusters/<slug:cluster>/files/", files_api.Files.as_view(), name="files"),
+    path("clusters/<slug:cluster>/files/content/", files_api.Content.as_view(), name="content"),
+    path("clusters/<slug:cluster>/files/archive/", files_api.Archive.as_view(), name="archive"),
+    path("schema/", SpectacularAPIView.as_view(content_negotiation_class=DefaultContentNegotiation), name="schema"),
+    path("docs/", api_docs, name="docs"),
+    *router.urls,
+]
+
+urlpatterns = [
+    path("", include("jobs.urls")),
+    path("", include("clusters.urls")),
+    path("", include("accounts.urls")),
+    path("files/", include("filebrowser.urls")),
+    path("api/v1/", include((api, "api"))),
+    path("setup/cluster/", add_cluster.add_cluster, name="add-cluster"),
+    path("setup/cluster/<slug:cluster>/test-job/", add_cluster.test_job, name="test-job"),
+    path("setup/<str:secret>/", first_run.create_administrator, name="first-run"),
+    # The admin's own form would not be throttled.
+    path("admin/login/", login_not_required(RedirectView.as_view(pattern_name="local-sign-in", query_string=True))),
+    path("admin/", admin.site.urls),
+]

@@ -1,0 +1,31 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import needs
+from tests.support.processes import Portal
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture
+def page():
+    """A real browser. A script error, or something that the content security policy blocks, fails the test."""
+    program, errors = needs.chromium(), []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
+        page = browser.new_page(viewport={"width": 1400, "height": 900})
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+        page.on("dialog", lambda dialog: dialog.accept())
+        yield page
+        browser.close()
+    assert errors == []
+
+
+@pytest.fixture
+def portal(tmp_path):
+    with Portal(tmp_path, PORTAL_SIGNIN_CLUSTER_CAP="0") as portal:
+        yield portal
+    assert "Traceback" not in portal.logs()

@@ -1,0 +1,47 @@
+"""The lab's users, and sites that point at it."""
+
+import secrets
+import subprocess
+from pathlib import Path
+
+import yaml
+
+from tests.support.needs import LAB
+
+HOST, PORT, INTERACTIVE_PORT = "127.0.0.1", 2222, 2223
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def password(login):
+    return f"{login}-lab-password"
+
+
+def host_key():
+    return " ".join(Path("/var/lib/hpclab/ssh/host_key.pub").read_text().split()[:2])
+
+
+def site(example="gpu", **changes):
+    """An example's site file, as data, with its cluster moved to the lab."""
+    document = yaml.safe_load((EXAMPLES / example / "site.yaml").read_text(encoding="utf-8"))
+    document["clusters"][0] |= {"host": HOST, "port": PORT, "host_keys": [host_key()]} | changes
+    return document
+
+
+def run_as(login, script):
+    """On the lab's node, without the portal."""
+    command = [LAB, "exec", "runuser", "-u", login, "--", "bash", "-c", f"cd; {script}"]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def new_folder(login, parent="~"):
+    return Path(run_as(login, f"mktemp -d {parent}/test-XXXXXX").strip())
+
+
+def new_stage_root():
+    """Tests run side by side, and must not see each other's folders."""
+    return f"/stage/{{user}}/test-{secrets.token_hex(4)}"
+
+
+def authorized_keys(login):
+    file = Path(f"/home/{login}/.ssh/authorized_keys")
+    return file.read_text() if file.exists() else ""

@@ -1,0 +1,47 @@
+"""What some tests need beyond Python, and how to get it."""
+
+import os
+import shutil
+import subprocess
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+LAB = Path(__file__).parents[1] / "lab/lab"
+
+
+def lab(*targets):
+    for target in targets or ["ssh"]:
+        if _lab_status().get(target) != "up":
+            pytest.skip(f"needs the lab: as root on a throwaway Debian 12, run `tests/lab/lab up {target}`")
+    if os.geteuid() != 0:
+        pytest.skip("needs root, to look into the lab's users' folders")
+
+
+def lab_has(target):
+    return _lab_status().get(target) == "up"
+
+
+def chromium():
+    return _program("chromium", "a browser: `apt-get install chromium`")
+
+
+def redis():
+    return _program("redis-server", "Redis: `apt-get install redis-server`")
+
+
+def postgres_bin():
+    folders = sorted(Path("/usr/lib/postgresql").glob("*/bin"))
+    path = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
+    return Path(_program("initdb", "PostgreSQL: `apt-get install postgresql`", path)).parent
+
+
+def _program(name, what, path=None):
+    return shutil.which(name, path=path) or pytest.skip(f"needs {what}")
+
+
+@cache
+def _lab_status():
+    printed = subprocess.run([LAB, "status"], capture_output=True, text=True).stdout
+    return dict(line.split(None, 1) for line in printed.splitlines())

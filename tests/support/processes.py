@@ -1,0 +1,143 @@
+"""The portal and its servers as real processes, on loopback."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import yaml
+
+from tests.support import lab, needs
+from tests.support.waiting import free_port, listens, until
+
+HPCPORTAL = Path(sys.executable).with_name("hpcportal")
+
+
+class Process:
+    def __init__(self, command, log, **options):
+        self.command, self.log, self.options = [str(word) for word in command], log, options
+        self.start()
+
+    def start(self):
+        with self.log.open("ab") as log:
+            self.popen = subprocess.Popen(
+                self.command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True, **self.options
+            )
+
+    def signal(self, number):
+        with suppress(ProcessLookupError):
+            os.killpg(self.popen.pid, number)
+
+    def kill(self):
+        self.signal(signal.SIGKILL)
+        self.popen.wait()
+
+    def wait_until(self, condition):
+        def ready():
+            assert self.popen.poll() is None, self.log.read_text()
+            return condition()
+
+        return until(ready, pause=0.05)
+
+
+class Portal:
+    """One installation: a data folder, its settings, and whichever of its processes a test starts."""
+
+    def __init__(self, folder, command=HPCPORTAL, **settings):
+        self.folder, self.command, self.port, self.processes = folder, command, free_port(), []
+        self.url = f"http://127.0.0.1:{self.port}"
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PORTAL_", "DJANGO_"))}
+        self.environment = inherited | {"PORTAL_DATA_DIR": str(folder / "data")} | settings
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        for process in self.processes:
+            process.kill()
+        print(self.logs())
+
+    def logs(self):
+        return "".join(process.log.read_text() for process in self.processes)
+
+    def run(self, *arguments, stdin="", check=True):
+        command = [self.command, *map(str, arguments)]
+        done = subprocess.run(
+            command, input=stdin, env=self.environment, cwd=self.folder, capture_output=True, text=True
+        )
+        assert not check or done.returncode == 0, done.stderr
+        return done
+
+    def import_site(self, document):
+        self.run("site", "import", "-", stdin=yaml.safe_dump(document))
+
+    def start(self, *arguments):
+        log = self.folder / f"{arguments[0]}-{len(self.processes)}.log"
+        self.processes.append(Process([self.command, *arguments], log, env=self.environment, cwd=self.folder))
+        return self.processes[-1]
+
+    def serve(self, verb="serve"):
+        process = self.start(verb, "--port", self.port)
+        process.wait_until(lambda: listens(self.port) and httpx.get(f"{self.url}/healthz", timeout=30).is_success)
+        return process
+
+    def printed_link(self):
+        return until(lambda: re.search(r"^    (http\S+)$", self.logs(), re.MULTILINE))[1]
+
+    def api(self, login, cluster="gpu", **extra):
+        body = {"cluster": cluster, "username": login, "password": lab.password(login), "install_key": False} | extra
+        answer = httpx.post(f"{self.url}/api/v1/tokens/", json=body, timeout=60)
+        assert answer.status_code == 201, answer.text
+        headers = {"Authorization": f"Bearer {answer.json()['token']}"}
+        return httpx.Client(base_url=f"{self.url}/api/v1/", headers=headers, timeout=60)
+
+
+@contextmanager
+def postgres():
+    programs, port = needs.postgres_bin(), free_port()
+    # PostgreSQL refuses to run as root.
+    owner = {"user": "postgres", "group": "postgres"} if os.geteuid() == 0 else {}
+    with tempfile.TemporaryDirectory(prefix="hpcportal-postgres-") as folder:
+        if owner:
+            shutil.chown(folder, **owner)
+        data = Path(folder, "data")
+        initdb = [
+            programs / "initdb",
+            "--no-sync",
+            "--auth=trust",
+            "--username=portal",
+            "--encoding=UTF8",
+            "--no-locale",
+            data,
+        ]
+        subprocess.run(initdb, cwd=folder, check=True, capture_output=True, **owner)
+        command = [programs / "postgres", "-D", data, "-k", folder, "-h", "127.0.0.1", "-p", port, "-c", "fsync=off"]
+        server = Process([*command, "-c", "max_connections=200"], Path(folder, "log"), cwd=folder, **owner)
+        server.url = f"postgres://portal@127.0.0.1:{port}/postgres"
+        server.is_ready = lambda: subprocess.run([programs / "pg_isready", "-q", "-d", server.url]).returncode == 0
+        try:
+            server.wait_until(server.is_ready)
+            yield server
+        finally:
+            server.popen.send_signal(signal.SIGQUIT)
+            server.popen.wait()
+
+
+@contextmanager
+def redis(folder):
+    port = free_port()
+    server = Process(
+        [needs.redis(), "--bind", "127.0.0.1", "--port", port, "--save", ""], folder / "redis.log", cwd=folder
+    )
+    server.url = f"redis://127.0.0.1:{port}/0"
+    try:
+        server.wait_until(lambda: listens(port))
+        yield server
+    finally:
+        server.kill()

@@ -1,0 +1,111 @@
+"""A user of the portal, through its pages and API. The test itself does the workers' part."""
+
+import html
+from pathlib import Path
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+from django.utils import timezone
+
+from accounts.models import User
+from clusters.models import Cluster, Registration
+from clusters.transport.paths import RemotePath
+from jobs import tasks
+from jobs.models import Job, Watch
+from jobs.states import ENDED, UNSENT
+from tests.support import lab
+from tests.support.waiting import until
+
+
+def upload(name, content):
+    return SimpleUploadedFile(name, content.encode() if isinstance(content, str) else content)
+
+
+def text_of(response):
+    return html.unescape(response.content.decode())
+
+
+def work():
+    """One round of what workers do, without waiting for anything to be due."""
+    for cluster in Cluster.objects.values_list("pk", flat=True):
+        Job.objects.filter(state__in=UNSENT).update(next_action_at=timezone.now())
+        tasks.advance_jobs(cluster)
+        Watch.objects.update(next_action_at=timezone.now())
+        tasks.poll_cluster(cluster)
+
+
+class Researcher(Client):
+    def __init__(self, user, cluster):
+        super().__init__()
+        self.user, self.cluster = user, cluster
+        self.force_login(user)
+
+    @classmethod
+    def local(cls, login, cluster, home):
+        user = User.objects.create_user(login)
+        Registration.objects.create(user=user, cluster=cluster, login=login, home=RemotePath(home), groups=[login])
+        return cls(user, cluster)
+
+    @classmethod
+    def in_lab(cls, login, cluster, install_key=False):
+        body = {"cluster": cluster.name, "username": login, "password": lab.password(login), "install_key": install_key}
+        answer = Client().post("/api/v1/tokens/", body, "application/json")
+        assert answer.status_code == 201, answer.content
+        return cls(Registration.objects.get(cluster=cluster, login=login).user, cluster)
+
+    @property
+    def registration(self):
+        return self.user.registrations.filter(cluster=self.cluster).last()
+
+    def sends(self, script=None, route="jobs/", headers=None, **body):
+        body = {"cluster": self.cluster.name, "application": "script", "name": "test"} | body
+        body = {name: value for name, value in (body | {"script": script}).items() if value is not None}
+        if {"files", "script_file"} & body.keys():
+            return self.post(f"/api/v1/{route}", body, headers=headers)
+        return self.post(f"/api/v1/{route}", body, "application/json", headers=headers)
+
+    def checks(self, script=None, **body):
+        answer = self.sends(script, "jobs/check/", **{"name": None} | body)
+        assert answer.status_code == 200, answer.content
+        return answer.json()
+
+    def submits(self, script=None, **body):
+        answer = self.sends(script, **body)
+        assert answer.status_code == 201, answer.content
+        return answer.json()
+
+    def sees(self, job):
+        return self.get(f"/api/v1/jobs/{job['id']}/").json()
+
+    def waits_for(self, job, *states, seconds=150):
+        def arrived():
+            work()
+            seen = self.sees(job)
+            assert seen["state"] in (states or ENDED) or seen["state"] not in ENDED, seen
+            return seen["state"] in (states or ENDED) and seen
+
+        return until(arrived, seconds, pause=0.05 if self.cluster.is_local else 0.5)
+
+    def runs(self, script=None, **body):
+        return self.waits_for(self.submits(script, **body))
+
+    def asks(self, verb, job):
+        return self.post(f"/api/v1/jobs/{job['id']}/{verb}/")
+
+    def reads(self, job, **query):
+        answer = self.get(f"/api/v1/jobs/{job['id']}/output/", query)
+        assert answer.status_code == 200, answer.content
+        return answer.getvalue().decode()
+
+    def tasks_of(self, job):
+        rows = self.get(f"/api/v1/jobs/{job['id']}/tasks/").json()["results"]
+        return {row["index"]: (row["state"], row["exit_code"]) for row in rows}
+
+    def opens(self, url, **headers):
+        answer = self.get(url if isinstance(url, str) else f"/jobs/{url['id']}/", headers=headers, follow=True)
+        assert answer.status_code == 200
+        return text_of(answer)
+
+
+def folder_of(job):
+    return Path(job["directory"])
