@@ -10,6 +10,7 @@ from accounts.models import ApiToken
 
 class LocalSignInForm(AuthenticationForm):
     error_messages = AuthenticationForm.error_messages | {"invalid_login": _("The user name or password is wrong.")}
+    throttled: throttle.Throttled | None = None
 
     def clean(self) -> dict[str, Any]:
         if self.errors or self.request is None:
@@ -20,6 +21,7 @@ class LocalSignInForm(AuthenticationForm):
                 super().clean()
                 attempt.has_failed = False
         except throttle.Throttled as problem:
+            self.throttled = problem
             raise forms.ValidationError(problem.message, problem.code) from problem
         return self.cleaned_data
 

@@ -1,4 +1,7 @@
+from typing import Any
+
 from django.contrib import messages
+from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -6,8 +9,19 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from accounts import tokens
-from accounts.forms import TokenForm
+from accounts.forms import LocalSignInForm, TokenForm
 from accounts.rest import signed_in
+
+
+class LocalSignIn(LoginView):
+    template_name = "accounts/local_sign_in.html"
+    form_class = LocalSignInForm
+
+    def form_invalid(self, form: Any) -> HttpResponse:
+        page = super().form_invalid(form)
+        if form.throttled:
+            page.status_code, page["Retry-After"] = form.throttled.status, form.throttled.retry_after
+        return page
 
 
 @never_cache
