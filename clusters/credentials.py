@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 def register(user: User, login: Login, *, wants_key: bool) -> Registration:
     registration = _activate(user, login.cluster, login.account.login)
     if wants_key and registration.key_status == KeyStatus.UNPROVEN and not registration.wants_key:
-        registration.key_status = KeyStatus.REFUSED  # Asked for anew, so worth one more try.
+        registration.key_status = KeyStatus.NONE  # Asked for anew, so worth one more try.
     registration.wants_key = wants_key or registration.has_key
     registration.save(update_fields=["wants_key", "key_status"])
     reconnect(registration, login)
@@ -53,7 +53,7 @@ def register_own_key(user: User, login: Login, private_key: str) -> Registration
 def register_for_key_service(user: User, cluster: Cluster, login: str) -> Registration:
     """Makes a key for the user to install by the site's own means. Nothing works until `try_key` succeeds."""
     registration = _activate(user, cluster, login)
-    if not registration.public_key:
+    if not _can_reuse_key(registration):
         _store_key(registration, new_private_key(), KeyStatus.UNPROVEN)
     return registration
 
@@ -89,13 +89,15 @@ def test(registration: Registration) -> str | None:
 
 
 def try_key(registration: Registration, visitor: Visitor) -> None:
-    if not registration.key_secret:
-        raise ClusterProblem(registration.cluster, "sign_in_needed")
-    credential = Credential(registration.login, private_key=registration.private_key())
+    try:
+        credential = Credential(registration.login, private_key=registration.private_key())
+    except vault.Unreadable as error:
+        raise ClusterProblem(registration.cluster, "sign_in_needed") from error
     login = try_login(registration.cluster, credential, visitor)
-    registration.key_status, registration.key_expires_at = KeyStatus.WORKING, None
-    registration.wants_key = False  # The user has placed it, so the portal leaves authorized_keys alone.
-    registration.save(update_fields=["key_status", "key_expires_at", "wants_key"])
+    registration.key_status = KeyStatus.WORKING
+    # The portal goes on tending a line of its own. If the user placed the key, it leaves authorized_keys alone.
+    registration.wants_key = registration.key_expires_at is not None
+    registration.save(update_fields=["key_status", "wants_key"])
     reconnect(registration, login)
 
 
@@ -128,9 +130,8 @@ def forget_expired_passwords() -> None:
 def _activate(user: User, cluster: Cluster, login: str) -> Registration:
     for other in Registration.objects.active().filter(user=user, cluster=cluster).exclude(login=login):
         revoke(other)
-    return Registration.objects.update_or_create(user=user, cluster=cluster, login=login, defaults={"is_active": True})[
-        0
-    ]
+    active = {"is_active": True}
+    return Registration.objects.update_or_create(user=user, cluster=cluster, login=login, defaults=active)[0]
 
 
 def _learn(registration: Registration, account: Account, connection: Connection) -> None:
@@ -153,7 +154,7 @@ def _install_key(registration: Registration, connection: SSHConnection) -> None:
     """Adds or renews the portal's line. If the key does not work in the end, its status says so."""
     if registration.key_status == KeyStatus.UNPROVEN or (registration.has_key and not registration.key_expires_at):
         return
-    _ensure_key_pair(registration)
+    _ensure_key_pair(registration, connection)
     if not connection.takes_keys:
         _set_key(registration, KeyStatus.UNPROVEN, installed=False)
         return
@@ -168,10 +169,19 @@ def _install_key(registration: Registration, connection: SSHConnection) -> None:
         _prove_key(registration, connection)
 
 
-def _ensure_key_pair(registration: Registration) -> None:
-    with suppress(vault.Unreadable):
+def _can_reuse_key(registration: Registration) -> bool:
+    try:
         registration.private_key()
+    except vault.Unreadable:
+        return False
+    # A key that its user placed, and that no longer works, may have been withdrawn because it was stolen.
+    return registration.key_status != KeyStatus.REFUSED or registration.key_expires_at is not None
+
+
+def _ensure_key_pair(registration: Registration, connection: Connection) -> None:
+    if _can_reuse_key(registration):
         return
+    _remove_installed_key(registration, connection)
     key = new_private_key()
     # Of two sign-ins at once, one key must win, or the other's line would stay in the file for good.
     Registration.objects.filter(pk=registration.pk, key_secret=registration.key_secret).update(

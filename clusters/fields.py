@@ -9,6 +9,12 @@ from clusters import units
 from clusters.transport.paths import RemotePath
 
 
+class BashInput(forms.CharField):
+    def to_python(self, value: Any) -> Any:
+        # A browser sends CRLF, whatever was typed, and bash would take the CR as part of each line's last word.
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
 class DurationInput(forms.CharField):
     def to_python(self, value: Any) -> Any:
         text = super().to_python(value)

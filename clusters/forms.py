@@ -5,6 +5,7 @@ from django.core.validators import RegexValidator
 from django.utils.translation import gettext_lazy as _
 
 from accounts.problems import Problem
+from clusters.fields import BashInput
 from clusters.models import Cluster, Registration
 from clusters.problems import ClusterProblem
 from clusters.transport.keys import unlock_private_key
@@ -118,4 +119,5 @@ class SetupLinesForm(forms.ModelForm):
     class Meta:
         model = Registration
         fields = ["setup_lines"]
+        field_classes = {"setup_lines": BashInput}
         widgets = {"setup_lines": forms.Textarea({"rows": 3, "class": "font-monospace", "spellcheck": "false"})}

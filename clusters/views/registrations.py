@@ -44,8 +44,9 @@ def register(request: HttpRequest) -> HttpResponse:
             else:
                 form.add_error(None, problem.message)
         else:
-            messages.success(request, _outcome(registration))
-            return redirect("submit" if is_first and registration.home else "clusters")
+            awaits_key = form.cleaned_data["method"] == "key_service" and not registration.has_key
+            messages.success(request, _outcome(registration, awaits_key))
+            return redirect("submit" if is_first and not awaits_key else "clusters")
     line = (
         authorized_keys.line_for("ssh-ed25519 AAAA…", cluster, timezone.now() + credentials.KEY_LIFETIME)
         if cluster
@@ -71,13 +72,15 @@ def _register(user: User, form: RegisterForm, visitor: Visitor) -> Registration:
     return credentials.register(user, login, wants_key=values["wants_key"])
 
 
-def _outcome(registration: Registration) -> str:
+def _outcome(registration: Registration, awaits_key: bool) -> str:
     if registration.has_key:
         message = _("%s is registered. The portal follows your jobs there with a key, and keeps no password.")
-    elif registration.home is None:
+    elif awaits_key:
         message = _("Now install the public key below on %s, then choose “Try the key”.")
-    else:
+    elif registration.has_password:
         message = _("%s is registered, without a key. The portal follows your jobs for 12 hours after each sign-in.")
+    else:
+        message = _("%s is registered, without a key. The portal follows your jobs while its connection stays open.")
     return message % registration.cluster
 
 
