@@ -3,13 +3,35 @@
 from typing import Any
 
 from django import forms
+from django.core.exceptions import NON_FIELD_ERRORS
 from django.utils.translation import gettext as _
 
+from clusters.fields import BashInput
 from clusters.models import LIMIT_FIELDS, LIMITED, Application, Cluster, Queue
 from clusters.models.queues import is_empty, tightest
 
 
-class ClusterForm(forms.ModelForm):
+class SiteForm(forms.ModelForm):
+    """The admin leaves read-only fields out of the form, though the checks still involve them."""
+
+    def add_error(self, field: str | None, error: Any) -> None:
+        if hasattr(error, "error_dict"):
+            for name, errors in error.error_dict.items():
+                super().add_error(name if name in self.fields else NON_FIELD_ERRORS, errors)
+        else:
+            super().add_error(field, error)
+
+
+class NamedInClusterForm(SiteForm):
+    def clean_name(self) -> str:
+        name, row = self.cleaned_data["name"], self.instance
+        # Django skips a unique constraint if one of its fields is not in the form.
+        if row.pk and type(row).objects.filter(cluster=row.cluster, name=name).exclude(pk=row.pk).exists():
+            raise forms.ValidationError(_("This cluster has one of that name already."))
+        return str(name)
+
+
+class ClusterForm(SiteForm):
     class Meta:
         model = Cluster
         fields = [
@@ -17,9 +39,10 @@ class ClusterForm(forms.ModelForm):
             "scheduler_options", "realm", "stage_root", "groups", "requires_account", "keys_after_code",
             "command_prologue", "job_prologue",
         ]  # fmt: skip
+        field_classes = {"command_prologue": BashInput, "job_prologue": BashInput}
 
 
-class QueueForm(forms.ModelForm):
+class QueueForm(NamedInClusterForm):
     class Meta:
         model = Queue
         fields = [
@@ -28,7 +51,7 @@ class QueueForm(forms.ModelForm):
         ]  # fmt: skip
 
 
-class ApplicationForm(forms.ModelForm):
+class ApplicationForm(NamedInClusterForm):
     class Meta:
         model = Application
         fields = ["cluster", "name", "description", "queues", "default_queue", *LIMIT_FIELDS, "default_interpreter"]

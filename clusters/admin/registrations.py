@@ -20,6 +20,6 @@ class ReadOnly:
 @admin.register(Registration)
 class RegistrationAdmin(ReadOnly, admin.ModelAdmin):
     list_display = ["user", "cluster", "login", "is_active", "key_status", "key_expires_at"]
-    fields = [*list_display, "public_key"]
+    fields = ["user", "cluster", "login", "is_active", "key_status", "key_expires_at", "public_key"]
     list_filter = ["cluster", "is_active", "key_status"]
     search_fields = ["login", "user__username"]
