@@ -17,7 +17,7 @@ MEGABYTES = {"m": 1, "g": 1024, "t": 1024**2}
 
 def parse_duration(text: str) -> int:
     """Seconds, from `20m`, `2h30`, `1,5 h`, `30d`, `120:00:00` or `1-12:00:00`."""
-    typed = "".join(text.lower().split())
+    typed = _squeezed(text)
     typed = re.sub(r"(?<=[0-9]h)([0-5][0-9])$", r"\1m", typed)
     if clock := CLOCK.fullmatch(typed):
         return _in_range(
@@ -35,7 +35,7 @@ def parse_duration(text: str) -> int:
 
 def parse_memory(text: str) -> int:
     """MiB, from `512M`, `4 GB` or `1,5 GiB`."""
-    typed = "".join(text.lower().split())
+    typed = _squeezed(text)
     if found := re.fullmatch(f"{AMOUNT}([mgt])(?:i?[bo])?", typed):
         return _in_range(_decimal(found[1]) * MEGABYTES[found[2]])
     if re.fullmatch(AMOUNT, typed):
@@ -70,6 +70,11 @@ def format_bounds(resource: str, least: int | None, most: int | None) -> str:
     if most == (least or 0):
         return ends["most"]
     return _("up to %(most)s") % ends if least is None else _("%(least)s to %(most)s") % ends
+
+
+def _squeezed(text: str) -> str:
+    """Without spaces, except between digits: `1 12:00:00` must not become 112 hours."""
+    return re.sub(r"(?<![0-9]) | (?![0-9])", "", " ".join(text.lower().split()))
 
 
 def _decimal(amount: str) -> Decimal:

@@ -31,6 +31,8 @@ class Value:
     def text(self) -> str:
         if not isinstance(self.node, yaml.ScalarNode):
             raise self.error(_("Give a single value here."))
+        if any("\ud800" <= letter <= "\udfff" for letter in self.node.value):
+            raise self.error(_("Write the character itself, not its \\u escape."))
         return "" if self.is_null else str(self.node.value)
 
     def boolean(self) -> bool:
@@ -74,7 +76,7 @@ def load(data: bytes) -> Value:
         node = yaml.compose(data, yaml.SafeLoader)
     except yaml.reader.ReaderError as error:
         raise SiteFileError(_("This is not UTF-8 text (at byte %d). Save it as UTF-8.") % error.position) from error
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:  # The last two: a bad \U escape.
         raise SiteFileError(_("This is not valid YAML: %s") % error) from error
     if node is None:
         raise SiteFileError(_("The file is empty. It should start with “clusters:”."))

@@ -1,0 +1,43 @@
+import pytest
+from django.core.exceptions import ValidationError
+from hypothesis import given
+from hypothesis import strategies as st
+
+from clusters.schedulers.request import MAX_NUMBER
+from clusters.units import format_duration, format_memory, parse_duration, parse_memory
+
+
+@pytest.mark.parametrize("text", ["90m", "1h30", "1,5 h", "1.5H", "1 hour 30 min", "01:30:00", "0-01:30:00", "5400s"])
+def test_time_is_read_as_people_write_it(text):
+    assert parse_duration(text) == 5400
+
+
+@pytest.mark.parametrize("text", ["1536M", "1536 MB", "1.5g", "1,5 GiB", "1,5 Go"])
+def test_size_is_read_as_people_write_it(text):
+    assert parse_memory(text) == 1536
+
+
+@pytest.mark.parametrize(
+    ("parse", "text", "said"),
+    [
+        (parse_duration, "2", "2h or 2m"),
+        (parse_duration, "2:30", "2h30m or 2m30s"),
+        (parse_duration, "-1h", "Write a time like"),
+        (parse_duration, "1 30m", "Write a time like"),
+        (parse_duration, "1 12:00:00", "Write a time like"),
+        (parse_duration, "0s", "too small"),
+        (parse_duration, "999999999d", "too large"),
+        (parse_memory, "4", "4G or 4M"),
+        (parse_memory, "1,024M", "Write a size like"),
+        (parse_memory, "2 4G", "Write a size like"),
+    ],
+)
+def test_doubtful_amount_is_refused_with_a_spelling_that_works(parse, text, said):
+    with pytest.raises(ValidationError, match=said):
+        parse(text)
+
+
+@given(st.integers(1, min(MAX_NUMBER, 999_999_999)))
+def test_what_is_shown_can_be_typed_back(amount):
+    assert parse_duration(format_duration(amount)) == parse_duration(format_duration(amount, compact=True)) == amount
+    assert parse_memory(format_memory(amount)) == amount
