@@ -50,6 +50,10 @@ def host_key_of(cluster: Cluster) -> str:
 def discover(login: Login) -> Discovery:
     """Sets the scheduler of `login.cluster` if it has none. Saves nothing."""
     cluster, connection = login.cluster, login.connection
+    # A cluster's jobs and queues belong to the scheduler that it has.
+    if saved := Cluster.objects.filter(pk=cluster.pk).exclude(scheduler=cluster.scheduler).first():
+        message = _("There is a cluster “%(name)s” already, with %(scheduler)s. Choose another name.")
+        raise Problem("name_taken", message % {"name": saved.name, "scheduler": saved.adapter.title})
     with access.explained(cluster):
         cluster.scheduler, version = _detect_scheduler(connection, cluster.scheduler)
         folders = [root.replace("{user}", login.account.login) for root in STAGE_ROOTS]
@@ -71,7 +75,11 @@ def apply(cluster: Cluster, found: Discovery) -> list[str]:
     queues = {queue.name: _queue_values(queue) for queue in found.overview.queues}
     known = set(cluster.queues.values_list("name", flat=True))
     changes = list(_update_queues(cluster, before, queues))
-    status.discovered = {"queues": queues}
+    # A queue that is gone is remembered, to open it again if it comes back. One that was left out is not.
+    closed = {"is_open": False} if cluster.adapter.lists_all_queues else {}
+    gone = {name: values | closed for name, values in before.items() if name not in queues}
+    taken = before.keys() | set(cluster.queues.values_list("name", flat=True))
+    status.discovered = {"queues": gone | {name: values for name, values in queues.items() if name in taken}}
     status.save()
 
     added = list(cluster.queues.exclude(name__in=known))
@@ -105,7 +113,12 @@ def _detect_scheduler(connection: Connection, wanted: str) -> tuple[str, str]:
 
 
 def _queue_values(queue: QueueInfo) -> dict[str, Any]:
-    limits = {name: value for name, value in queue.limits.items() if 0 <= value <= MAX_NUMBER}
+    # A time or a size of 0 limits nothing, and neither the admin nor the site file would take it back.
+    limits = {
+        name: value
+        for name, value in queue.limits.items()
+        if (1 if name.endswith(("_seconds", "_mb")) else 0) <= value <= MAX_NUMBER
+    }
     return {name: limits.get(name) for name in QUEUE_LIMITS} | {
         "is_open": queue.is_open,
         "groups": ",".join(queue.groups),
@@ -115,7 +128,7 @@ def _queue_values(queue: QueueInfo) -> dict[str, Any]:
 def _update_queues(cluster: Cluster, before: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
     queues = {queue.name: queue for queue in cluster.queues.all()}
     for name in sorted(before.keys() - now.keys()) if cluster.adapter.lists_all_queues else ():
-        if name in queues:
+        if name in queues and queues[name].is_open and before[name]["is_open"]:
             cluster.queues.filter(name=name).update(is_open=False)
             yield _("The queue %s is gone from the scheduler, so it was closed.") % name
     for name, values in now.items():
