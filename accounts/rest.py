@@ -23,6 +23,19 @@ class Pages(PageNumberPagination):
     page_size_query_param = "page_size"
     max_page_size = 1000
 
+    def get_next_link(self) -> str | None:
+        return self._link(self.page.next_page_number()) if self.page and self.page.has_next() else None
+
+    def get_previous_link(self) -> str | None:
+        return self._link(self.page.previous_page_number()) if self.page and self.page.has_previous() else None
+
+    def _link(self, number: int) -> str:
+        """The rest of the query stays as it came. DRF would decode it, and spoil a path that is not UTF-8."""
+        assert self.request
+        address, _, query = self.request.build_absolute_uri().partition("?")
+        kept = [pair for pair in query.split("&") if pair.partition("=")[0] not in ("", self.page_query_param)]
+        return f"{address}?{'&'.join([*kept, f'{self.page_query_param}={number}'])}"
+
 
 class AlwaysJSON(DefaultContentNegotiation):
     """A client that asks a route for raw bytes must not get a 406 instead of them."""

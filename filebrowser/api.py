@@ -70,7 +70,7 @@ class Content(APIView):
         """Write the body to a file. 409 if it exists, unless `overwrite` is true."""
         registration = own_registration(request, cluster)
         path, size = requested_path(request, registration), _body_size(request)
-        overwrite = request.query_params.get("overwrite") in serializers.BooleanField.TRUE_VALUES
+        overwrite = request.query_params.get("overwrite", "").lower() in serializers.BooleanField.TRUE_VALUES
         with access.connect(registration) as connection:
             write_file(connection, path, _body(request), size, overwrite=overwrite)
         return Response(WrittenSerializer({"path": path, "size": size}).data, status=201)

@@ -1,6 +1,7 @@
 """A folder as one zip, made on the way from the cluster's tar. Nothing is stored, and links are never followed."""
 
 import io
+import re
 import tarfile
 import time
 import zipfile
@@ -11,22 +12,28 @@ from django.utils.translation import gettext as _
 from clusters import access
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
-from clusters.transport.shell import Reply, printable, quote
+from clusters.transport.shell import Reply, encode, quote
 from filebrowser.reading import read_until_nul
 
 CHUNK = 2**18
 ZIP_TIMES = (315_619_200, 4_354_732_800)  # The format holds the years 1980 to 2107.
+STRAY_BYTE = re.compile("[\udc80-\udcff]")
 TAR = "tar --create --hard-dereference --ignore-failed-read --exclude=.portal --file=- ."
+
+
+def zip_name(folder: RemotePath) -> str:
+    """Of the archive, and of the one folder in it."""
+    return {"": "root", "..": "folder"}.get(folder.name, folder.display_name)
 
 
 def zip_folder(registration: Registration, folder: RemotePath) -> Generator[bytes, None, None]:
     """The first item is empty, and comes once the folder is known to be readable."""
     with access.connect(registration) as connection:
-        chunks = connection.stream(rf"export LC_ALL=C; cd -- {quote(folder)} && : <. && printf '\0' && {TAR}")
+        chunks = connection.stream(rf"export LC_ALL=C; cd -P -- {quote(folder)} && : <. && printf '\0' && {TAR}")
         try:
             source = _Source(read_until_nul(chunks, folder)[1:], chunks)
             yield b""
-            yield from _repack(source, folder.display_name or "root")
+            yield from _repack(source, zip_name(folder))
         finally:
             chunks.close()
 
@@ -36,7 +43,8 @@ def _repack(source: "_Source", top: str) -> Iterator[bytes]:
     tar = tarfile.open(fileobj=source, mode="r|", encoding="utf-8", bufsize=CHUNK)  # noqa: SIM115
     with tar, zipfile.ZipFile(sink, "w") as archive:
         for member in tar:
-            name = printable(f"{top}{member.name.removeprefix('.')}")
+            # A zip's names are UTF-8. Other bytes are percent-encoded, so that two names never become one.
+            name = top + STRAY_BYTE.sub(lambda byte: f"%{encode(byte[0]).hex().upper()}", member.name.removeprefix("."))
             if member.isdir():
                 archive.mkdir(name)
             elif member.isfile() and (content := tar.extractfile(member)):

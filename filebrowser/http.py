@@ -10,7 +10,7 @@ from accounts.problems import Problem
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import encode
-from filebrowser.archive import zip_folder
+from filebrowser.archive import zip_folder, zip_name
 from filebrowser.reading import Download, Source, Span
 
 MAX_PATH_BYTES = 4095
@@ -58,7 +58,7 @@ def zip_response(request: HttpRequest, registration: Registration, folder: Remot
     _refuse_htmx(request)
     chunks = zip_folder(registration, folder)
     next(chunks)
-    return _as_attachment(StreamingHttpResponse(chunks, "application/zip"), f"{folder.display_name or 'root'}.zip")
+    return _as_attachment(StreamingHttpResponse(chunks, "application/zip"), f"{zip_name(folder)}.zip")
 
 
 def _refuse_htmx(request: HttpRequest) -> None:

@@ -59,7 +59,7 @@ class Listing(Sequence[Entry]):
 def list_folder(connection: Connection, folder: RemotePath, *, dotfiles: bool = True) -> Listing:
     hide = "" if dotfiles else "! -name '.*'"
     find = rf"find . -mindepth 1 -maxdepth 1 {hide} -printf '%y%Y %s %T@/%f\0'"
-    reply = connection.run(f"export LC_ALL=C; cd -- {quote(folder)} && {find}")
+    reply = connection.run(f"export LC_ALL=C; cd -P -- {quote(folder)} && {find}")
     if not reply.stdout:  # find also fails when one file goes while it is listed.
         checked(reply, folder)
     return Listing(folder, reply.stdout.split(b"\0")[:-1])

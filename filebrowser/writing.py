@@ -15,6 +15,7 @@ if [[ -e $path || -L $path ]]; then
     [[ -f $path ]] || fail 'Not a regular file'
     [[ -w $path ]] || fail 'Permission denied'
     IFS= read -rd '' path < <(readlink -fz -- "$path")
+    umask 077  # The draft gets the old file's mode only at the end.
 fi
 draft=${path%/*}/.hpcportal-upload.$$.$RANDOM
 trap 'rm -f -- "$draft"' EXIT

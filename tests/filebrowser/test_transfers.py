@@ -1,0 +1,148 @@
+import io
+import os
+import random
+import zipfile
+
+import pytest
+
+from tests.support.researcher import text_of
+
+DATA = random.Random(1).randbytes(3 * 2**20 + 1)
+
+
+def unzipped(answer):
+    with zipfile.ZipFile(io.BytesIO(answer.getvalue())) as archive:
+        return {entry.filename: archive.read(entry) for entry in archive.infolist()}
+
+
+def test_upload_comes_back_the_same_and_replaces_only_when_told(files):
+    assert files.put("data", DATA).status_code == 201
+    (files.folder / "data").chmod(0o750)
+    assert files.put("data", DATA[::-1]).status_code == 409
+    assert files.api("content/", "data").getvalue() == DATA
+    for flag in ("true", "True"):
+        assert files.put("data", b"", f"&overwrite={flag}").status_code == 201
+    assert files.page("download/", "data").getvalue() == b""
+    assert (files.names(), (files.folder / "data").stat().st_mode & 0o777) == (["data"], 0o750)
+
+
+def test_upload_that_is_cut_short_leaves_nothing_and_spares_the_old_file(files):
+    files.put("old", b"kept")
+    for name in ("new", "old"):
+        answer = files.put(name, DATA, "&overwrite=true", **{"wsgi.input": io.BytesIO(DATA[:500_000])})
+        assert (answer.status_code, answer.json()["code"]) == (400, "incomplete")
+    assert (files.names(), (files.folder / "old").read_bytes()) == (["old"], b"kept")
+
+
+def test_private_file_stays_private_while_it_is_replaced(local):
+    (local.folder / "private").touch(0o600)
+    modes = set()
+
+    class Watching(io.BytesIO):
+        def read(self, size):
+            modes.update(path.stat().st_mode & 0o777 for path in local.folder.glob(".*") if self.tell() < 2**21)
+            return super().read(size)
+
+    assert local.put("private", DATA, "&overwrite=true", **{"wsgi.input": Watching(DATA)}).status_code == 201
+    assert modes == {0o600}
+
+
+def test_overwriting_a_link_writes_to_its_file(local):
+    (local.folder / "real").touch()
+    (local.folder / "link").symlink_to("real")
+    local.put("link", b"new", "&overwrite=true")
+    assert (local.folder / "real").read_bytes() == b"new"
+
+
+def test_upload_that_cannot_be_written_says_why(local, settings):
+    settings.MAX_UPLOAD_BYTES = len(DATA)
+    assert local.put("no/folder", DATA).status_code == 404
+    assert local.put("", DATA, "&overwrite=true").json()["code"] == "not_a_file"
+    assert local.put("x" * 300, DATA).json()["code"] == "name_too_long"
+    assert local.put("big", DATA + b"!").status_code == 413
+    assert local.put("chunked", b"x", HTTP_TRANSFER_ENCODING="chunked").status_code == 411
+    assert local.names() == []
+
+
+@pytest.mark.parametrize(
+    ("wanted", "status", "content_range", "content"),
+    [
+        ("2-4", 206, "bytes 2-4/10", b"234"),
+        ("08-", 206, "bytes 8-9/10", b"89"),
+        ("8-99", 206, "bytes 8-9/10", b"89"),
+        ("-3", 206, "bytes 7-9/10", b"789"),
+        ("-99", 206, "bytes 0-9/10", b"0123456789"),
+        ("10-", 416, "bytes */10", b""),
+        ("-0", 416, "bytes */10", b""),
+        ("4-2", 200, None, b"0123456789"),
+        ("0-1,3-4", 200, None, b"0123456789"),
+    ],
+)
+def test_range_gives_those_bytes(local, wanted, status, content_range, content):
+    (local.folder / "digits").write_text("0123456789")
+    answer = local.api("content/", "digits", Range=f"bytes={wanted}")
+    assert (answer.status_code, answer.get("Content-Range"), answer.getvalue()) == (status, content_range, content)
+
+
+def test_resumed_download_starts_again_if_the_file_has_changed(local):
+    (local.folder / "log").write_text("abcd")
+    first = local.api("content/", "log")
+    resume = {"Range": "bytes=2-", "If-Range": first["ETag"]}
+    assert (first.getvalue(), local.api("content/", "log", **resume).getvalue()) == (b"abcd", b"cd")
+    (local.folder / "log").write_text("other")
+    assert local.api("content/", "log", **resume).getvalue() == b"other"
+
+
+def test_only_ordinary_files_are_read(files):
+    os.mkfifo(files.folder / "pipe")
+    (files.folder / "dangling").symlink_to("nowhere")
+    (files.folder / "loop").symlink_to("loop")
+    for name, code in {"pipe": "not_a_file", "": "not_a_file", "dangling": "not_found", "loop": "link_loop"}.items():
+        assert files.api("content/", name).json()["code"] == files.page("preview/", name)["X-Problem"] == code
+
+
+@pytest.mark.parametrize("name", ["page.html", "drawing.svg", 'a"\r\nb.txt'])
+def test_download_can_never_run_in_the_portals_origin(local, name):
+    (local.folder / name).write_text("<script>1</script>")
+    for answer in (local.api("content/", name), local.page("download/", name), local.page("zip/")):
+        assert answer["Content-Disposition"].startswith("attachment; filename")
+        assert answer["Content-Security-Policy"].startswith("sandbox;")
+        assert answer["X-Content-Type-Options"] == "nosniff"
+        assert b"<script>" in answer.getvalue()
+    assert "<script>1" not in local.page("preview/", name).text
+    htmx = {"HX-Request": "true"}
+    assert local.page("download/", name, **htmx).status_code == local.page("zip/", **htmx).status_code == 400
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [("olá".encode(), "olá"), (b"", "is empty"), (b"\0\1", "not a text file"), (b"x" * 2**19, "Only the first 256")],
+    ids=["text", "empty", "binary", "long"],
+)
+def test_preview_shows_text_or_says_why_not(local, content, said):
+    (local.folder / "file").write_bytes(content)
+    assert said in text_of(local.page("preview/", "file"))
+
+
+def test_zip_holds_the_tree_and_lists_what_it_left_out(files):
+    (files.folder / "run/empty").mkdir(parents=True)
+    (files.folder / "run/ação 1").write_bytes(DATA)
+    os.utime(files.folder / "run/ação 1", (0, 0))
+    (files.folder / "run/link").symlink_to("..")
+    os.mkfifo(files.folder / "run/pipe")
+    entries = unzipped(files.api("archive/", "run"))
+    left_out = sorted(entries.pop("run-left-out.txt").splitlines())
+    assert left_out == [b"run/link: a link", b"run/pipe: not an ordinary file"]
+    assert entries == {"run/": b"", "run/empty/": b"", "run/ação 1": DATA}
+    assert files.api("archive/", "missing").status_code == 404
+
+
+def test_zip_keeps_apart_names_that_are_not_utf_8(local):
+    for name in ("caf\udce9", "caf\udce8"):
+        (local.folder / name).write_bytes(os.fsencode(name))
+    assert sorted(unzipped(local.page("zip/")).values()) == [b"", b"caf\xe8", b"caf\xe9"]
+
+
+def test_zip_of_a_parent_folder_unpacks_where_it_is_put(local):
+    (local.folder / "inner").mkdir()
+    assert not any(".." in name for name in unzipped(local.page("zip/", "inner/..")))
