@@ -78,7 +78,7 @@ def _limit_sentence(values: dict[str, Any]) -> str:
         "nodes": ngettext(
             "%(who)s allows %(allowed)s node, not %(value)s.", "%(who)s allows %(allowed)s nodes, not %(value)s.", count
         ),
-        "memory_mb": _("%(who)s allows %(allowed)s of memory a node, not %(value)s."),
+        "memory_mb": _("%(who)s allows %(allowed)s of memory per node, not %(value)s."),
         "walltime_seconds": _("%(who)s allows a wall time of %(allowed)s, not %(value)s."),
     }
     text = templates[resource] % {

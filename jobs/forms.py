@@ -80,10 +80,10 @@ class SubmitForm(forms.Form):
         error_messages={"required": _("Give the job a name.")},
     )
     queue = forms.CharField(label=_("Queue"), required=False, max_length=100)
-    cpus = count_field(_("CPUs"), 0)
+    cpus = count_field(_("CPUs"))
     gpus = count_field(_("GPUs"), 0)
     walltime_seconds = DurationInput(label=_("Wall time"), required=False)
-    memory_mb = MemoryInput(label=_("Memory a node"), required=False)
+    memory_mb = MemoryInput(label=_("Memory per node"), required=False)
     account = forms.CharField(
         label=_("Account"),
         required=False,
@@ -92,7 +92,7 @@ class SubmitForm(forms.Form):
         widget=forms.TextInput({"list": "accounts"}),
     )
     nodes = count_field(_("Nodes"))
-    cpus_per_task = count_field(_("CPUs a process"))
+    cpus_per_task = count_field(_("CPUs per process"))
     array = forms.CharField(
         label=_("Array"),
         required=False,
@@ -112,7 +112,7 @@ class SubmitForm(forms.Form):
         help_text=_("One a line, as in a script."),
         widget=forms.Textarea(CODE | {"rows": 2}),
     )
-    script = forms.CharField(label=_("Script"), required=False, strip=False, widget=forms.Textarea(CODE | {"rows": 9}))
+    script = forms.CharField(label=_("Script"), required=False, strip=False, widget=forms.Textarea(CODE | {"rows": 8}))
     script_pick = PicksField(required=False)
     file_picks = PicksField(required=False)
 

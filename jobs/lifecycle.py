@@ -39,7 +39,11 @@ def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields:
 
 
 def record(job: Job, code: str, at: datetime | None = None, **values: Any) -> None:
-    Event.objects.create(job=job, code=code, at=at or timezone.now(), values=values)
+    """`at` is by the cluster's clock, which must not put the event before an earlier one."""
+    previous = job.events.last() if at else None
+    Event.objects.create(
+        job=job, code=code, at=max(at, previous.at) if at and previous else timezone.now(), values=values
+    )
 
 
 def count_tasks(job: Job) -> None:

@@ -105,6 +105,12 @@ def _look(
         for sighting, reply in zip(doubtful, replies, strict=True):
             sighting.learn(accounted[sighting.job.scheduler_id], *exit_files.parse(reply))
 
+    # A list that is empty by mistake looks just like a queue that has emptied. Ask in another way before giving up.
+    if overdue := [sighting for sighting in doubtful if sighting.is_overdue]:
+        replies = connection.run_all([adapter.record_command(sighting.job.ref) for sighting in overdue])
+        for sighting, reply in zip(overdue, replies, strict=True):
+            sighting.is_on_record = sighting.job.token in reply.text
+
     losers = [(each.job.ref, active_ids[each.job.ref.mark] - {each.runner}) for each in sightings if each.runner]
     losers += [(ref, active_ids[ref.mark]) for ref in late_copies]
     return [replace(ref, job_id=job_id) for ref, ids in losers for job_id in ids]

@@ -16,7 +16,7 @@ from jobs import lifecycle
 from jobs.models import Job, Run, Task
 from jobs.remote.exit_files import ExitFile
 from jobs.states import ENDED, SCHEDULED, State
-from jobs.verdicts import Evidence, Verdict, judge, judge_array
+from jobs.verdicts import PATIENCE, Evidence, Verdict, judge, judge_array
 
 Index = int | None  # None for a job that is not an array.
 MAX_NODES_NAMED = 50
@@ -26,6 +26,8 @@ class Sighting:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.runner = ""  # The id in the job's run marker, if that was read.
+        self.is_on_record = False
+        self._began = timezone.now()
         tasks: list[Task] = job.active_tasks  # type: ignore[attr-defined]
         self._runs: dict[Index, Run] = {task.index: task for task in tasks} if job.is_array else {None: job}
         self._index_of: dict[int | None, Index] = {task.number: task.index for task in tasks}
@@ -63,6 +65,11 @@ class Sighting:
     def is_doubtful(self) -> bool:
         return self._has_twin or bool(self.doubts)
 
+    @property
+    def is_overdue(self) -> bool:
+        """Whether this poll would give a run up as unknown."""
+        return any(self._missing_for(run) >= PATIENCE for run in self._runs.values())
+
     def apply(self) -> bool:
         """Returns whether anything that users see has changed."""
         job = self.job
@@ -89,8 +96,12 @@ class Sighting:
             cancel_was_sent=self.job.cancel_sent_at is not None,
             walltime_seconds=self.job.request.get("walltime_seconds"),
             created_at=self.job.created_at,
-            missing_for=timezone.now() - run.missing_since if run.missing_since else timedelta(0),
+            missing_for=self._missing_for(run),
+            is_on_record=self.is_on_record,
         )
+
+    def _missing_for(self, run: Run) -> timedelta:
+        return self._began - run.missing_since if run.missing_since else timedelta(0)
 
     def _apply_to_array(self, verdicts: dict[Index, Verdict | None]) -> bool:
         job = self.job

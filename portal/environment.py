@@ -65,6 +65,7 @@ def _one_of(*allowed: str) -> Callable[[str], str]:
 VARIABLES: dict[str, tuple[Callable[[str], Any], str]] = {
     "PORTAL_DATA_DIR": (lambda text: Path(text or platformdirs.user_data_dir("hpcportal")).expanduser().absolute(), ""),
     "PORTAL_DATABASE_URL": (_database, ""),
+    "PORTAL_DATABASE_PASSWORD": (str, ""),
     "PORTAL_BROKER_URL": (_broker, ""),
     "PORTAL_ALLOWED_HOSTS": (_words, ""),
     "PORTAL_TRUSTED_PROXIES": (_networks, ""),

@@ -33,12 +33,9 @@ SIGNIN_CLUSTER_CAP: int = read("PORTAL_SIGNIN_CLUSTER_CAP")
 
 # Django
 
+OWN_APPS = ["portal", "jobs", "filebrowser", "clusters", "accounts"]
 INSTALLED_APPS = [
-    "portal",
-    "jobs",
-    "filebrowser",
-    "clusters",
-    "accounts",
+    *OWN_APPS,
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -85,6 +82,7 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     }
 else:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+    DATABASES["default"]["PASSWORD"] = read("PORTAL_DATABASE_PASSWORD") or DATABASES["default"]["PASSWORD"]
 
 TEMPLATES = [
     {
@@ -100,7 +98,7 @@ TEMPLATES = [
         },
     }
 ]
-BOOTSTRAP5 = {"set_placeholder": False, "success_css_class": "", "server_side_validation": True}
+BOOTSTRAP5 = {"set_placeholder": False, "field_renderers": {"default": "portal.bootstrap.QuietFieldRenderer"}}
 MESSAGE_TAGS = {40: "danger"}  # Bootstrap's name for an error.
 
 STATIC_URL = "/static/"
@@ -182,12 +180,11 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {"text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "text"}},
-    "root": {"handlers": ["stderr"], "level": read("PORTAL_LOG_LEVEL").upper()},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        "django": {"handlers": []},
+        **{name: {"level": read("PORTAL_LOG_LEVEL").upper()} for name in OWN_APPS},
+        "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
-        "celery": {"level": "WARNING"},
-        "kombu": {"level": "WARNING"},
         "paramiko": {"level": "CRITICAL"},  # Its tracebacks repeat what the transport reports as errors.
     },
 }

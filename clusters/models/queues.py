@@ -29,8 +29,8 @@ class Limits(models.Model):
     max_gpus = models.PositiveIntegerField(_("most GPUs"), **OPTIONAL)
     min_nodes = models.PositiveIntegerField(_("fewest nodes"), **OPTIONAL)
     max_nodes = models.PositiveIntegerField(_("most nodes"), **OPTIONAL)
-    min_memory_mb = MegabytesField(_("least memory a node"), **OPTIONAL)
-    max_memory_mb = MegabytesField(_("most memory a node"), help_text=_("Such as 512M or 64G."), **OPTIONAL)
+    min_memory_mb = MegabytesField(_("least memory per node"), **OPTIONAL)
+    max_memory_mb = MegabytesField(_("most memory per node"), help_text=_("Such as 512M or 64G."), **OPTIONAL)
     min_walltime_seconds = SecondsField(_("shortest wall time"), **OPTIONAL)
     max_walltime_seconds = SecondsField(_("longest wall time"), help_text=TIME_HELP, **OPTIONAL)
 
@@ -69,7 +69,7 @@ class Queue(Limits):
     default_walltime_seconds = SecondsField(
         _("default wall time"), help_text=_("If empty, a job that names none gets the longest."), **OPTIONAL
     )
-    max_jobs_per_user = models.PositiveIntegerField(_("unfinished jobs a user"), **OPTIONAL)
+    max_jobs_per_user = models.PositiveIntegerField(_("unfinished jobs per user"), **OPTIONAL)
     extra_directives = models.TextField(
         _("extra directives"), blank=True, help_text=_("One a line, such as --qos=long. They come before the script's.")
     )

@@ -61,7 +61,7 @@ class SubmissionSerializer(serializers.Serializer):
     queue = serializers.CharField(max_length=100, allow_blank=True, **OPTIONAL)
     account = serializers.CharField(max_length=100, allow_blank=True, validators=[inputs.ONE_WORD], **OPTIONAL)
     nodes = count()
-    cpus = count(0, help_text="Over all nodes.")
+    cpus = count(help_text="Over all nodes.")
     gpus = count(0, help_text="Over all nodes.")
     cpus_per_task = count()
     memory_mb = count(most=MAX_NUMBER, help_text="On each node.")

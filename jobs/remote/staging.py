@@ -51,7 +51,7 @@ def stage(connection: Connection, root: RemotePath, job_name: str, parcel: Parce
         copy_failed=COPY_FAILED,
     )
     reply = connection.send(script, _tar(parcel), timeout=SECONDS_FOR_COPIES if copies else SECONDS_FOR_UPLOADS)
-    if reply.exit_code == COPY_FAILED and not re.search("No space left|quota exceeded", reply.error):
+    if reply.exit_code == COPY_FAILED and not re.search("No space left|quota exceeded", _said(reply)):
         raise StagingFailed(parcel.copies[int(reply.stdout)][1], reply.error)
     return root / _checked(reply, root).text.strip()
 
@@ -66,8 +66,13 @@ def _checked(reply: Reply, folder: RemotePath) -> Reply:
     if reply.exit_code == CUT_SHORT or reply.exit_code > 128:
         raise Unreachable("connection_lost")
     if not reply.ok:
-        raise StagingFailed(folder, reply.error)
+        raise StagingFailed(folder, _said(reply))
     return reply
+
+
+def _said(reply: Reply) -> str:
+    # tar gives up at a short write, without trying again to learn its cause.
+    return re.sub(r"Wrote only \d+ of \d+ bytes", "No space left on device", reply.error)
 
 
 def _tar(parcel: Parcel) -> Iterator[bytes]:

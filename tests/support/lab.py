@@ -2,6 +2,7 @@
 
 import secrets
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import yaml
@@ -45,3 +46,13 @@ def new_stage_root():
 def authorized_keys(login):
     file = Path(f"/home/{login}/.ssh/authorized_keys")
     return file.read_text() if file.exists() else ""
+
+
+@contextmanager
+def small_disk(folder):
+    """A megabyte, which only the lab's node sees."""
+    subprocess.run([LAB, "exec", "mount", "-t", "tmpfs", "-o", "size=1m", "small", folder], check=True)
+    try:
+        yield
+    finally:
+        subprocess.run([LAB, "exec", "umount", "--lazy", folder], check=True)

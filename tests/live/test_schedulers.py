@@ -1,0 +1,146 @@
+"""The same promises on every scheduler, for real."""
+
+import pytest
+
+from tests.support.researcher import folder_of, upload
+from tests.support.waiting import until
+
+UNTIL_TOLD = "until [ -e go ]; do sleep 0.2; done\n"
+CPUS = {
+    "slurm": "echo $SLURM_CPUS_ON_NODE",
+    "gridengine": "echo $NSLOTS",
+    "oar": "wc -l <$OAR_NODE_FILE",
+    "torque": "wc -l <$PBS_NODEFILE",
+    "openpbs": "wc -l <$PBS_NODEFILE",
+}
+GPUS_IN_RECORD = {"slurm": "gpu:2", "gridengine": "gpu=2", "oar": "gpu=2", "torque": "gpus=2", "openpbs": "ngpus = 2"}
+MEMORY_IN_RECORD = {"slurm": "mem=1500M", "gridengine": "h_vmem=", "torque": "mem = 1500mb", "openpbs": "mem = 1500mb"}
+
+
+def ending(job):
+    return job["state"], job["exit_code"]
+
+
+def test_scripts_find_their_inputs_and_end_with_their_own_codes(bob):
+    numbers = "1\n2\n3\n4\n10\n"
+    total = bob.submits(
+        "print(sum(map(int, open('input'))))", application="gpuserial", files=[upload("input", numbers)]
+    )
+    module = bob.submits("module load hello\necho $HELLO_VERSION\n", name="simulação 1; rm -rf ~")
+    failures = {code: bob.submits(f"echo wrong >&2; exit {code}") for code in (3, 99, 100)}
+
+    total = bob.waits_for(total)
+    assert ending(total) == ("completed", 0)
+    assert (folder_of(total) / f"o.{total['scheduler_id']}").read_text() == "20\n"
+    assert "node0" in total["nodes"]
+    assert bob.reads(bob.waits_for(module)) == "1.0\n"
+    for code, job in failures.items():
+        assert ending(bob.waits_for(job)) == ("failed", code)
+        assert bob.reads(job, stream="stderr") == "wrong\n"
+
+
+def test_output_is_readable_while_the_job_runs_and_a_cancelled_job_is_not_completed(alice):
+    job = alice.waits_for(alice.submits("trap 'exit 0' TERM\necho started\nsleep 300 & wait"), "running")
+    until(lambda: alice.reads(job) == "started\n")
+    alice.asks("cancel", job)
+    assert ending(alice.waits_for(job)) == ("cancelled", None)
+
+
+def test_a_job_is_stopped_at_its_time_limit(alice):
+    job = alice.waits_for(alice.submits("sleep 300", walltime_seconds=5), seconds=240)
+    assert job["state"] == "timeout"
+
+
+def test_a_held_job_starts_when_released_and_can_be_cancelled_before(alice):
+    released, cancelled = (alice.waits_for(alice.submits("echo ran", hold=True), "held") for _ in range(2))
+    assert alice.asks("release", released).status_code == 202
+    alice.asks("cancel", cancelled)
+    assert alice.waits_for(released)["state"] == "completed"
+    assert alice.waits_for(cancelled)["state"] == "cancelled"
+    assert (alice.reads(released), alice.reads(cancelled)) == ("ran\n", "")
+
+
+def test_a_waiting_job_can_be_held(alice):
+    first = alice.waits_for(alice.submits("true", hold=True), "held")
+    second = alice.waits_for(alice.submits("true", after=[first["id"]]), "queued")
+    assert alice.asks("hold", second).status_code == 202
+    alice.waits_for(second, "held")
+    alice.asks("release", first)
+    alice.waits_for(first)
+    assert alice.sees(second)["state"] == "held"
+    alice.asks("release", second)
+    assert alice.waits_for(second)["state"] == "completed"
+
+
+def test_the_scheduler_gets_the_cpus_gpus_memory_and_account(alice, scheduler):
+    script = f"#!/bin/bash\n{CPUS[scheduler]}\nmpirun -np 2 echo rank\n{UNTIL_TOLD}"
+    memory = {"memory_mb": 1500} if scheduler in MEMORY_IN_RECORD else {}
+    job = alice.submits(script, application="gpuparalela", cpus=2, gpus=2, account="research", **memory)
+    job = alice.waits_for(job, "running")
+    record = alice.opens(f"/jobs/{job['id']}/record/")
+    (folder_of(job) / "go").touch()
+    assert GPUS_IN_RECORD[scheduler] in record
+    assert MEMORY_IN_RECORD.get(scheduler, "") in record
+    assert "research" in record
+    assert alice.reads(alice.waits_for(job)).split() == ["2", "rank", "rank"]
+
+
+def test_every_task_gets_its_index_as_written_and_one_failure_fails_the_array(bob):
+    job = bob.runs("echo task $PORTAL_TASK_INDEX\n[ $PORTAL_TASK_INDEX != 3 ] || exit 7", array="0,3,10")
+    assert ending(job) == ("failed", 7)
+    assert job["task_counts"] == {"completed": 2, "failed": 1}
+    assert bob.tasks_of(job) == {0: ("completed", 0), 3: ("failed", 7), 10: ("completed", 0)}
+    assert bob.reads(job, task=10) == "task 10\n"
+    assert (folder_of(job) / f"o.{job['scheduler_id']}.0").read_text() == "task 0\n"
+
+
+def test_a_throttled_array_runs_one_task_at_a_time(alice):
+    job = alice.runs("mkdir busy || exit 1\nsleep 2\nrmdir busy", array="1-3%1")
+    assert job["task_counts"] == {"completed": 3}
+
+
+def test_a_dependant_waits_for_a_whole_array_and_can_use_its_folder(alice):
+    first = alice.submits("sleep $PORTAL_TASK_INDEX\necho $PORTAL_TASK_INDEX >part.$PORTAL_TASK_INDEX", array="1,4")
+    second = alice.runs("cat part.*", after=[first["id"]], workdir_of=first["id"])
+    assert alice.reads(second) == "1\n4\n"
+    assert second["directory"] == alice.sees(first)["directory"]
+
+
+def test_after_a_failure_only_after_any_runs(alice):
+    first = alice.waits_for(alice.submits("exit 3", name="first", hold=True), "held")
+    needs_success = alice.waits_for(alice.submits("touch ran", after=[first["id"]]), "queued")
+    needs_an_end = alice.waits_for(alice.submits("true", after_any=[first["id"]]), "queued", "submitting")
+    alice.asks("release", first)
+
+    needs_success = alice.waits_for(needs_success)
+    assert needs_success["state"] == "cancelled"
+    assert "had to complete first did not (first)" in needs_success["explanation"]
+    assert alice.waits_for(needs_an_end)["state"] == "completed"
+    assert not (folder_of(needs_success) / "ran").exists()
+    assert alice.runs("true", after=[first["id"]])["state"] == "cancelled"
+
+
+def test_a_refusal_by_the_scheduler_fails_the_job_with_its_words(on_lab):
+    alice = on_lab("alice", queues=[{"name": "nowhere"}], applications=[{"name": "script", "queues": ["nowhere"]}])
+    job = alice.runs("true")
+    assert (job["state"], job["scheduler_id"]) == ("failed", None)
+    assert job["explanation"].startswith("The scheduler refused it: ")
+    assert "queue" in job["explanation"].lower() or "partition" in job["explanation"]
+
+
+def test_the_clusters_page_shows_the_nodes(alice):
+    assert "of 16 CPUs in use" in alice.opens("/clusters/gpu/load/")
+
+
+@pytest.mark.schedulers("slurm")
+@pytest.mark.parametrize(
+    ("directives", "form", "cpus"),
+    [
+        ("-c 2", {"cpus": 6}, 6),
+        ("-c 4", {"cpus": 3}, 3),
+        ("-N 1 --ntasks-per-node=4", {"cpus": 2}, 2),
+        ("-n 2 -c 2", {}, 4),
+    ],
+)
+def test_an_override_gives_exactly_that_total(alice, directives, form, cpus):
+    assert alice.reads(alice.runs(f"#!/bin/sh\n#SBATCH {directives}\necho $SLURM_CPUS_ON_NODE", **form)) == f"{cpus}\n"
