@@ -1,7 +1,6 @@
 """Bash on a cluster's login node, as the user."""
 
 import re
-import selectors
 import threading
 import time
 from collections import defaultdict
@@ -101,8 +100,10 @@ class SSHConnection(Connection):
 class SSHChannel:
     def __init__(self, channel: paramiko.Channel) -> None:
         self._channel = channel
-        self._readable = selectors.PollSelector()
-        self._readable.register(channel.fileno(), selectors.EVENT_READ)
+        # Not `fileno()`: data that arrives while its pipe is being closed kills the whole transport.
+        self._news = threading.Event()
+        channel.in_buffer.set_event(self._news)
+        channel.in_stderr_buffer.set_event(self._news)
 
     @property
     def is_open(self) -> bool:
@@ -122,6 +123,7 @@ class SSHChannel:
     def receive(self, timeout: float) -> tuple[bytes, bytes] | None:
         channel, deadline = self._channel, time.monotonic() + timeout
         while True:
+            self._news.clear()
             was_open = self.is_open
             with _broken_pipe():
                 stdout = channel.recv(CHUNK) if channel.recv_ready() else b""
@@ -133,8 +135,7 @@ class SSHChannel:
             remaining = deadline - time.monotonic()
             if remaining <= 0:
                 raise TimeoutError
-            # One pipe signals both streams, without a common lock, so a wake-up can be missed.
-            self._readable.select(min(remaining, 0.2))
+            self._news.wait(remaining)
 
     def close(self) -> None:
         with suppress(BrokenPipeError), _broken_pipe():

@@ -90,8 +90,8 @@ def test_upload_that_fails_early_stops_and_gives_the_reason(connection):
     assert reply == Reply(7, b"", b"No room\n")
 
 
-def test_abandoned_downloads_give_their_sessions_back(connection):
-    for _ in range(12):
+def test_abandoned_downloads_give_their_sessions_back_and_spare_the_connection(connection):
+    for _ in range(30):
         chunks = connection.stream("yes", timeout=10)
         assert next(chunks).startswith(b"y")
         chunks.close()
