@@ -4,7 +4,26 @@ from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.http import HttpRequest
 
-from accounts.models import User
+from accounts.models import AuditEntry, User
+
+
+class ReadOnly:
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+@admin.register(AuditEntry)
+class AuditAdmin(ReadOnly, admin.ModelAdmin):
+    list_display = ["at", "action", "username", "address", "values"]
+    list_filter = ["action", "at"]
+    search_fields = ["username", "address", "values"]
+    show_full_result_count = False
 
 
 @admin.register(User)

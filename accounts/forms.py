@@ -5,7 +5,7 @@ from django.contrib.auth.forms import AuthenticationForm
 from django.utils.translation import gettext_lazy as _
 
 from accounts import throttle
-from accounts.models import ApiToken
+from accounts.models import ApiToken, User
 
 
 class LocalSignInForm(AuthenticationForm):
@@ -15,8 +15,10 @@ class LocalSignInForm(AuthenticationForm):
     def clean(self) -> dict[str, Any]:
         if self.errors or self.request is None:
             return self.cleaned_data
+        name, visitor = self.cleaned_data["username"], throttle.Visitor.of(self.request)
+        shown_as = name if User.objects.filter(username=name).exists() else ""
         try:
-            with throttle.attempt(self.cleaned_data["username"], throttle.Visitor.of(self.request)) as attempt:
+            with throttle.attempt(name, visitor, shown_as=shown_as) as attempt:
                 attempt.has_failed = True
                 super().clean()
                 attempt.has_failed = False

@@ -40,7 +40,7 @@ class ApiToken(models.Model):
 class SignInAttempt(models.Model):
     """One that has failed, or is under way."""
 
-    account = models.CharField(max_length=400, db_index=True)
+    account = models.CharField(max_length=64, db_index=True)
     address = models.CharField(max_length=45, db_index=True)
     host = models.CharField(max_length=255, blank=True, db_index=True)
     has_failed = models.BooleanField(default=False)
@@ -48,3 +48,36 @@ class SignInAttempt(models.Model):
 
     def __str__(self) -> str:
         return self.account
+
+
+class AuditEntry(models.Model):
+    class Action(models.TextChoices):
+        SIGNED_IN = "signed_in", _("Signed in")
+        SIGN_IN_FAILED = "sign_in_failed", _("Failed to sign in")
+        SIGNED_OUT = "signed_out", _("Signed out")
+        TOKEN_CREATED = "token_created", _("Created a token")
+        TOKEN_REVOKED = "token_revoked", _("Revoked a token")
+        REGISTERED = "registered", _("Registered a cluster")
+        REVOKED = "revoked", _("Revoked a registration")
+        CREDENTIAL_REFUSED = "credential_refused", _("A stored credential was refused")
+        SUBMITTED = "submitted", _("Submitted a job")
+        CANCELLED = "cancelled", _("Cancelled a job")
+        UPLOADED = "uploaded", _("Uploaded a file")
+        SITE_CHANGED = "site_changed", _("Changed the site")
+        USER_DISABLED = "user_disabled", _("Disabled a user")
+        HOST_KEY_CHANGED = "host_key_changed", _("A host key changed")
+        KEY_ROTATED = "key_rotated", _("Rotated the encryption key")
+
+    at = models.DateTimeField(_("time"), default=timezone.now, db_index=True)
+    action = models.CharField(_("action"), max_length=30, choices=Action)
+    username = models.CharField(_("user"), max_length=150, blank=True, db_index=True)  # Outlives the user.
+    address = models.CharField(_("address"), max_length=45, blank=True)
+    values = models.JSONField(_("details"), default=dict)
+
+    class Meta:
+        ordering = ["-at"]
+        verbose_name = _("audit entry")
+        verbose_name_plural = _("audit trail")
+
+    def __str__(self) -> str:
+        return str(self.get_action_display())

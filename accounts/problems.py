@@ -6,3 +6,9 @@ class Problem(Exception):
         self.code = code
         self.message = message
         self.status = status
+
+
+class TooMany(Problem):
+    def __init__(self, message: str, retry_after: int) -> None:
+        super().__init__("throttled", message, 429)
+        self.retry_after = retry_after

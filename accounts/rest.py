@@ -14,8 +14,7 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from accounts.models import User
-from accounts.problems import Problem
-from accounts.throttle import Throttled
+from accounts.problems import Problem, TooMany
 
 
 class Pages(PageNumberPagination):
@@ -52,7 +51,7 @@ def explain_exception(exception: Exception, context: dict[str, Any]) -> Response
         exception = ParseError(str(exception))
     if not isinstance(exception, Problem):
         return exception_handler(exception, context)
-    headers = {"Retry-After": str(exception.retry_after)} if isinstance(exception, Throttled) else None
+    headers = {"Retry-After": str(exception.retry_after)} if isinstance(exception, TooMany) else None
     return Response({"detail": exception.message, "code": exception.code}, exception.status, headers=headers)
 
 

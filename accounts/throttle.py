@@ -14,11 +14,13 @@ from django.conf import settings
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from accounts import audit
 from accounts.models import SignInAttempt
-from accounts.problems import Problem
+from accounts.problems import TooMany
 
 ACCOUNT_WINDOW = timedelta(minutes=15)  # pam_faillock's default.
 HOST_WINDOW = timedelta(minutes=10)  # fail2ban's default.
@@ -32,12 +34,11 @@ CAUSES = {
 }
 
 
-class Throttled(Problem):
+class Throttled(TooMany):
     def __init__(self, cause: str, seconds: int) -> None:
         minutes = -(-seconds // 60)
         wait = ngettext("Try again in %d minute.", "Try again in %d minutes.", minutes) % minutes
-        super().__init__("throttled", f"{CAUSES[cause]} {wait}", 429)
-        self.retry_after = seconds
+        super().__init__(f"{CAUSES[cause]} {wait}", seconds)
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,13 @@ def remember_browser(response: HttpResponse) -> None:
 
 
 @contextmanager
-def attempt(account: str, visitor: Visitor, host: str = "") -> Iterator[SignInAttempt]:
-    """Raises Throttled. Set `has_failed` on the attempt if the credential was wrong."""
-    row = SignInAttempt.objects.create(account=account.lower(), address=visitor.address, host=host)
+def attempt(account: str, visitor: Visitor, host: str = "", *, shown_as: str = "") -> Iterator[SignInAttempt]:
+    """Raises Throttled. Set `has_failed` on the attempt if the credential was wrong.
+
+    People type passwords into the login box, so a name is kept only as a digest. `shown_as` is for one that is known.
+    """
+    digest = salted_hmac("sign-in", account.lower(), algorithm="sha256").hexdigest()
+    row = SignInAttempt.objects.create(account=digest, address=visitor.address, host=host)
     try:
         _wait_for_turn(row, visitor)
         yield row
@@ -68,6 +73,7 @@ def attempt(account: str, visitor: Visitor, host: str = "") -> Iterator[SignInAt
     finally:
         if row.has_failed:
             row.save()
+            audit.record("sign_in_failed", account=shown_as, host=host)
         else:
             row.delete()
 

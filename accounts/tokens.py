@@ -11,6 +11,7 @@ from drf_spectacular.authentication import TokenScheme
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 
+from accounts import audit
 from accounts.models import ApiToken, User
 
 LAST_USE_PRECISION = timedelta(minutes=5)
@@ -19,7 +20,13 @@ LAST_USE_PRECISION = timedelta(minutes=5)
 def issue(user: User, name: str) -> tuple[str, ApiToken]:
     secret = f"hpcp_{secrets.token_urlsafe(32)}"
     expires_at = timezone.now() + timedelta(days=settings.TOKEN_DAYS)
+    audit.record("token_created", user, name=name)
     return secret, ApiToken.objects.create(user=user, name=name, digest=_digest(secret), expires_at=expires_at)
+
+
+def revoke(token: ApiToken) -> None:
+    token.delete()
+    audit.record("token_revoked", name=token.name)
 
 
 def delete_expired() -> None:

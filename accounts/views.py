@@ -34,6 +34,6 @@ def token_list(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
-    get_object_or_404(signed_in(request).tokens, pk=pk).delete()
+    tokens.revoke(get_object_or_404(signed_in(request).tokens, pk=pk))
     messages.success(request, _("The token was revoked."))
     return redirect("tokens")

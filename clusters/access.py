@@ -8,11 +8,14 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db.models import Q
+from django.db import Error as DatabaseError
+from django.db import connection as database
+from django.db.models import F, Q
 from django.utils import timezone
 
+from accounts import audit
 from accounts.models import User
-from clusters import vault
+from clusters import signals, vault
 from clusters.models import Cluster, ClusterStatus, KeyStatus, Registration
 from clusters.problems import ClusterProblem
 from clusters.schedulers.status import NoAnswer
@@ -29,7 +32,7 @@ LOGIN_LEASE = timedelta(seconds=45)
 REST_AFTER_TIMEOUT = timedelta(seconds=10)
 
 logger = logging.getLogger(__name__)
-pool = Pool(settings.MAX_CONNECTIONS, MAX_IDLE_SECONDS)
+pool = Pool(settings.MAX_CONNECTIONS, MAX_IDLE_SECONDS, before_sweep=lambda: _close_withdrawn())
 
 
 class PoolKey(NamedTuple):
@@ -97,16 +100,44 @@ def log_in(cluster: Cluster, credential: Credential) -> SSHConnection:
         connection = SSHConnection(cluster.endpoint, credential, cluster.command_prologue)
     except (Unreachable, HostKeyMismatch) as error:
         note_problem(ClusterProblem(cluster, error.code, error.detail), cluster)
+        status.update(failed_connections=F("failed_connections") + 1)
+        raise
+    except LoginRefused:
+        if cluster.pk:
+            ClusterStatus.objects.get_or_create(cluster=cluster)
+        status.update(failed_logins=F("failed_logins") + 1)
         raise
     status.exclude(problem="").update(problem="", problem_detail="", problem_at=None)
     return connection
 
 
 def note_problem(problem: ClusterProblem, cluster: Cluster) -> None:
-    logger.log(logging.ERROR if problem.code == "host_key_changed" else logging.WARNING, "%s", problem.message)
-    if cluster.pk:
-        values = {"problem": problem.code, "problem_detail": problem.detail, "problem_at": timezone.now()}
-        ClusterStatus.objects.update_or_create(cluster=cluster, defaults=values)
+    if cluster.pk is None:
+        return
+    ClusterStatus.objects.get_or_create(cluster=cluster)
+    status, values = (
+        ClusterStatus.objects.filter(cluster=cluster),
+        {"problem": problem.code, "problem_detail": problem.detail},
+    )
+    is_news = status.exclude(**values).update(**values)
+    status.update(problem_at=timezone.now())
+    if is_news:
+        logger.warning("%s", problem.message, extra={"cluster": cluster.name, "problem": problem.code})
+    if is_news and problem.code == "host_key_changed":
+        signals.host_key_changed.send(Cluster, cluster=cluster, problem=problem)
+
+
+def _close_withdrawn() -> None:
+    """Another process may have revoked a registration, or disabled its user."""
+    try:
+        withdrawn = set(Registration.objects.filter(is_active=False).values_list("user", "cluster", "login"))
+        disabled = set(User.objects.filter(is_active=False).values_list("pk", flat=True))
+    except DatabaseError:
+        return
+    finally:
+        database.close()
+    pool.close(lambda key: isinstance(key, PoolKey) and key.user_id in disabled)
+    pool.close(lambda key: isinstance(key, PoolKey) and key[:3] in withdrawn, spare_kept=True)
 
 
 def _key_of(registration: Registration) -> PoolKey:
@@ -127,7 +158,7 @@ def _log_in_with_stored_credential(registration: Registration) -> Connection:
                 return log_in(cluster, Credential(current.login, current.password()))
         except (LoginRefused, vault.Unreadable):
             # A second try would be a second failure against the portal's address. It waits for its user now.
-            logger.warning("The stored credential of %s no longer works.", registration)
+            audit.record("credential_refused", current.user, cluster=cluster.name, login=current.login)
             if current.has_key:
                 current.key_status = KeyStatus.REFUSED
                 current.save(update_fields=["key_status"])

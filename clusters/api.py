@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts import tokens
+from accounts import audit, tokens
 from accounts.throttle import Visitor
 from clusters import credentials, signin
 from clusters.forms import LOGIN
@@ -56,6 +56,7 @@ class Tokens(APIView):
             if problem.field:
                 raise serializers.ValidationError({problem.field: [problem.message]}) from problem
             raise
+        audit.record("signed_in", user)
         secret, token = tokens.issue(user, values["name"])
         return Response(TokenSerializer({"token": secret, "expires_at": token.expires_at}).data, status=201)
 
@@ -91,7 +92,17 @@ class ClusterSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Cluster
-        fields = ["name", "title", "scheduler", "requires_account", "queues", "applications", "registration"]
+        fields = [
+            "name",
+            "title",
+            "scheduler",
+            "requires_account",
+            "in_maintenance",
+            "maintenance_message",
+            "queues",
+            "applications",
+            "registration",
+        ]
 
     @extend_schema_field(RegistrationSerializer(allow_null=True))
     def get_registration(self, cluster: Cluster) -> Any:

@@ -7,6 +7,7 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
+from accounts import audit
 from accounts.models import User
 from accounts.throttle import Visitor
 from clusters import access, authorized_keys, signals, vault
@@ -118,6 +119,7 @@ def revoke(registration: Registration) -> bool:
     registration.password_secret, registration.password_expires_at, registration.key_expires_at = "", None, None
     registration.save()
     access.disconnect(registration)
+    audit.record("revoked", registration.user, cluster=registration.cluster.name, login=registration.login)
     return is_clean
 
 
@@ -130,6 +132,8 @@ def forget_expired_passwords() -> None:
 def _activate(user: User, cluster: Cluster, login: str) -> Registration:
     for other in Registration.objects.active().filter(user=user, cluster=cluster).exclude(login=login):
         revoke(other)
+    if not Registration.objects.active().filter(user=user, cluster=cluster).exists():
+        audit.record("registered", user, cluster=cluster.name, login=login)
     active = {"is_active": True}
     return Registration.objects.update_or_create(user=user, cluster=cluster, login=login, defaults=active)[0]
 

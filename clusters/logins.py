@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from accounts import throttle
 from clusters import access
-from clusters.models import Cluster
+from clusters.models import Cluster, Identity
 from clusters.models.cluster import admits
 from clusters.problems import ClusterProblem
 from clusters.transport.connection import Connection
@@ -39,7 +39,9 @@ def try_login(cluster: Cluster, credential: Credential, visitor: throttle.Visito
     if cluster.is_local:
         raise ClusterProblem(cluster, "local_forbidden")
     account = f"{cluster.effective_realm} {credential.login}"
-    with access.explained(cluster), throttle.attempt(account, visitor, cluster.jump_host or cluster.host) as attempt:
+    is_known = Identity.objects.filter(realm=cluster.effective_realm, login=credential.login).exists()
+    host, shown_as = cluster.jump_host or cluster.host, credential.login if is_known else ""
+    with access.explained(cluster), throttle.attempt(account, visitor, host, shown_as=shown_as) as attempt:
         try:
             connection = access.log_in(cluster, credential)
         except LoginRefused:

@@ -12,7 +12,7 @@ OF_THE_CLUSTER = {
     "timed_out": _("%(cluster)s is not answering: it did not reply in time."),
     "connection_lost": _("%(cluster)s is not answering: the connection was lost."),
     "no_free_session": _("%(cluster)s is not answering: its SSH server refuses new sessions."),
-    "scheduler_down": _("The scheduler of %(cluster)s is not answering. It said: %(detail)s"),
+    "scheduler_down": _("The scheduler of %(cluster)s is not answering. %(detail)s"),
     "busy": _("%(cluster)s is busy with your other requests. Try again in a moment."),
     "too_much_output": _("%(cluster)s sent a longer answer than the portal accepts."),
     "server_too_old": _(
@@ -24,6 +24,7 @@ OF_THE_CLUSTER = {
         "An administrator has to check it."
     ),
     "host_key_missing": _("An administrator has yet to confirm the host key of %(cluster)s, so nothing was sent."),
+    "maintenance": _("%(cluster)s is in maintenance, and takes no jobs for now. %(detail)s"),
     "local_forbidden": _("%(cluster)s runs jobs on the portal's own machine, which only the demo allows."),
 }
 OF_THE_CREDENTIAL = {
@@ -54,8 +55,10 @@ FIELD_AT_FAULT = {"code_needed": "code", "code_refused": "code", "root_refused":
 class ClusterProblem(Problem):
     def __init__(self, cluster: Cluster, code: str, detail: str = "") -> None:
         self.detail = printable(detail)[:500]
-        message = SENTENCES[code] % {"cluster": cluster, "host": cluster.host, "detail": self.detail or "—"}
-        super().__init__(code, message, 503 if code in OF_THE_CLUSTER else 400 if code in OF_THE_CREDENTIAL else 409)
+        message = SENTENCES[code] % {"cluster": cluster, "host": cluster.host, "detail": self.detail}
+        super().__init__(
+            code, message.strip(), 503 if code in OF_THE_CLUSTER else 400 if code in OF_THE_CREDENTIAL else 409
+        )
 
     @property
     def is_of_the_cluster(self) -> bool:

@@ -1,8 +1,10 @@
 from datetime import timedelta
 
 from celery import shared_task
+from django.core.mail import send_mail
 from django.utils import timezone
 
+from accounts.models import User
 from clusters import credentials
 from clusters.models import KeyStatus, Registration
 
@@ -14,3 +16,15 @@ def renew_keys(user_id: int) -> None:
     keys = Registration.objects.active().filter(user_id=user_id, key_status=KeyStatus.WORKING, key_expires_at__lt=due)
     for registration in keys:
         credentials.renew_key(registration)
+
+
+@shared_task
+def revoke_disabled() -> None:
+    for registration in Registration.objects.active().filter(user__is_active=False):
+        credentials.revoke(registration)
+
+
+@shared_task
+def mail_superusers(subject: str, body: str) -> None:
+    superusers = User.objects.filter(is_superuser=True, is_active=True).exclude(email="")
+    send_mail(subject, body, None, list(superusers.values_list("email", flat=True)))

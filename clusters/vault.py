@@ -36,6 +36,11 @@ def unseal(row: Model, column: str) -> str:
         raise Unreadable from error
 
 
+def current_prefix() -> str:
+    """How a secret starts that is under the newest key."""
+    return f"{FORMAT}:{next(iter(_ciphers()))}:"
+
+
 def _ciphers() -> dict[str, AESGCM]:
     keys = map(bytes.fromhex, settings.CREDENTIAL_KEYS_FILE.read_text().split())
     return {hashlib.sha256(key).hexdigest()[:8]: AESGCM(key) for key in keys}

@@ -13,6 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from accounts import audit
 from accounts.problems import Problem
 from clusters import access
 from clusters.views.registrations import own_registration
@@ -73,6 +74,7 @@ class Content(APIView):
         overwrite = request.query_params.get("overwrite", "").lower() in serializers.BooleanField.TRUE_VALUES
         with access.connect(registration) as connection:
             write_file(connection, path, _body(request), size, overwrite=overwrite)
+        audit.record("uploaded", cluster=cluster, path=path.display, size=size)
         return Response(WrittenSerializer({"path": path, "size": size}).data, status=201)
 
 

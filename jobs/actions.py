@@ -1,8 +1,10 @@
 """What a user can do to jobs. Pages and the API call these."""
 
+from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from accounts import audit
 from accounts.models import User
 from accounts.problems import Problem
 from clusters import access
@@ -13,10 +15,12 @@ from jobs.models import Job
 from jobs.states import ACTIVE, SCHEDULED, State
 
 
+@transaction.atomic
 def cancel(job: Job) -> None:
     """Recorded at once, and carried out by a worker, even if the cluster is down for now."""
     if job.row().filter(state__in=ACTIVE, cancel_requested_at=None).update(cancel_requested_at=timezone.now()):
         lifecycle.record(job, "cancel_requested")
+        audit.record("cancelled", job=str(job.pk), name=job.name)
     job.refresh_from_db()
     if job.state == State.STAGING:
         lifecycle.move(job, State.CANCELLED, cause="by_user")

@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.utils.translation import gettext_lazy as _
 
-from clusters.admin.registrations import ReadOnly
+from accounts.admin import ReadOnly
 from jobs import explanations
 from jobs.models import Attempt, Event, Job
 

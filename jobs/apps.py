@@ -1,19 +1,10 @@
-from typing import Any
+from importlib import import_module
 
 from django.apps import AppConfig
-
-from clusters.signals import reconnected
 
 
 class JobsConfig(AppConfig):
     name = "jobs"
 
     def ready(self) -> None:
-        reconnected.connect(_catch_up)
-
-
-def _catch_up(registration: Any, **kwargs: Any) -> None:
-    from jobs import wakeups
-
-    wakeups.hurry_jobs(registration.jobs.all())
-    wakeups.hurry_poll(registration)
+        import_module("jobs.receivers")

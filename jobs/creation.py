@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import timedelta
 from itertools import count
 
+from django.conf import settings
 from django.db import transaction
 from django.forms import model_to_dict
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
+from accounts import audit
 from accounts.models import User
+from accounts.problems import TooMany
 from clusters import access
 from clusters.models import LIMIT_FIELDS, Queue, Registration
 from clusters.problems import ClusterProblem
@@ -34,6 +39,9 @@ def create_job(submission: Submission, key: str = "") -> Job:
     """The same key always gives the same job. Raises Refusal or ClusterProblem."""
     user = submission.user
     registration = access.registration_of(user, submission.application.cluster)
+    _check_rate(user)
+    if registration.cluster.in_maintenance:
+        raise ClusterProblem(registration.cluster, "maintenance", registration.cluster.maintenance_message)
     if not access.can_connect(registration):
         raise ClusterProblem(registration.cluster, "sign_in_needed")
     plan = check(submission, look_at_files=True)
@@ -48,11 +56,18 @@ def create_job(submission: Submission, key: str = "") -> Job:
                 return repeat
             _check_cap(registration, plan.queue)
             job = _save(replace(submission, files=kept), plan, plan.queue, registration, key)
+            audit.record("submitted", user, job=str(job.pk), name=job.name, cluster=job.cluster.name)
             wakeups.advance_jobs(job.cluster_id)
             return job
     finally:
         ours = [upload.pk for upload, file in zip(kept, submission.files, strict=True) if upload is not file]
         uploads.delete(Upload.objects.filter(pk__in=ours, inputs=None))
+
+
+def _check_rate(user: User) -> None:
+    limit = settings.MAX_JOBS_A_MINUTE
+    if user.jobs.filter(created_at__gt=timezone.now() - timedelta(minutes=1))[limit - 1 : limit].exists():
+        raise TooMany(_("You may submit %d jobs a minute. Wait, or use an array.") % limit, 60)
 
 
 def _check_cap(registration: Registration, queue: Queue) -> None:

@@ -29,6 +29,7 @@ BY_CAUSE = {
         "The scheduler's reply was unclear, so the portal is looking for the job before it tries again."
     ),
     "upload_lost": gettext_lazy("The uploaded file %(detail)s is no longer on the portal; upload it again."),
+    "user_disabled": gettext_lazy("Cancelled, because your account was disabled before it could be submitted."),
     "waits_for_job": gettext_lazy("It waits for the job %(detail)s."),
 }
 BY_STATE = {

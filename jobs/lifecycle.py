@@ -1,5 +1,6 @@
 """The one function that changes a job's state."""
 
+import logging
 from datetime import datetime
 from typing import Any
 
@@ -11,6 +12,8 @@ from jobs import wakeups
 from jobs.models import Event, Job
 from jobs.states import ACTIVE, ENDED, NEXT, SCHEDULED, UNSENT, State
 
+logger = logging.getLogger(__name__)
+
 
 @transaction.atomic
 def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields: Any) -> bool:
@@ -21,7 +24,8 @@ def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields:
         fields["ended_at"] = fields.get("ended_at") or now
     if state not in UNSENT:
         fields["next_action_at"] = None
-    if state not in NEXT.get(job.state, ()) or not job.row().filter(state=job.state).update(**fields):
+    unchanged = job.row().filter(state=job.state, attempt_number=job.attempt_number)
+    if state not in NEXT.get(job.state, ()) or not unchanged.update(**fields):
         return False
     had_started = job.state == State.RUNNING
     for name, value in fields.items():
@@ -33,6 +37,7 @@ def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields:
     if state in ENDED and job.started_at and not had_started:  # It started and ended between two polls.
         record(job, State.RUNNING, job.started_at)
     record(job, state, job.started_at if state == State.RUNNING else job.ended_at)
+    logger.info("Job %s is %s.", job.pk, state, extra={"job": str(job.pk), "state": state, "cause": cause})
     if was_unsent or state in ENDED:
         _tell_dependants(job)
     return True

@@ -17,6 +17,8 @@ RETRY_SECONDS = (2, 60)
 def advance(job: Job) -> timedelta | None:
     """Returns how soon to come back, if at all."""
     try:
+        if job.cluster.in_maintenance and not job.cancel_requested_at:
+            raise ClusterProblem(job.cluster, "maintenance", job.cluster.maintenance_message)
         if job.state == State.STAGING and (delay := _stage(job)):
             return delay
         return attempts.submit(job) if job.state == State.SUBMITTING else None

@@ -7,10 +7,14 @@ from datetime import timedelta
 from django.conf import settings
 from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import UploadedFile
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Sum
+from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
+from accounts import audit
 from accounts.models import User
+from accounts.problems import Problem
 from clusters.transport.shell import printable
 from jobs.models import Input, Job, Upload
 
@@ -18,6 +22,9 @@ KEPT_FOR = timedelta(days=7)
 
 
 def keep(user: User, file: UploadedFile) -> Upload:
+    waiting = user.uploads.aggregate(size=Sum("size"))["size"] or 0
+    if waiting + (file.size or 0) > settings.MAX_JOB_UPLOAD_BYTES:
+        _make_room(user, waiting + (file.size or 0) - settings.MAX_JOB_UPLOAD_BYTES)
     upload = Upload(user=user, name=printable(file.name or "file"), size=file.size or 0)
     try:
         FileSystemStorage(settings.UPLOAD_DIR).save(upload.file.name, file)
@@ -27,6 +34,7 @@ def keep(user: User, file: UploadedFile) -> Upload:
         upload.file.unlink(missing_ok=True)
         raise
     upload.save()
+    audit.record("uploaded", user, name=upload.name, size=upload.size)
     return upload
 
 
@@ -52,3 +60,12 @@ def delete_leftovers() -> None:
     for entry in os.scandir(settings.UPLOAD_DIR):
         if entry.name not in known and entry.stat().st_mtime < time.time() - 86400:
             (settings.UPLOAD_DIR / entry.name).unlink(missing_ok=True)
+
+
+def _make_room(user: User, needed: int) -> None:
+    """Those of forms that were left over an hour ago give way."""
+    abandoned = user.uploads.filter(inputs=None, created_at__lt=timezone.now() - timedelta(hours=1))
+    if (abandoned.aggregate(size=Sum("size"))["size"] or 0) < needed:
+        message = _("Your uploads that wait on the portal may total %s. Upload large inputs in Files, then pick them.")
+        raise Problem("too_large", message % filesizeformat(settings.MAX_JOB_UPLOAD_BYTES), 413)
+    delete(abandoned)

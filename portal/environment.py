@@ -53,6 +53,12 @@ def _broker(text: str) -> str:
     return text
 
 
+def _email(text: str) -> dict[str, Any]:
+    if text and not text.startswith(("smtp://", "smtp+tls://", "smtp+ssl://")):
+        raise ValueError("it must look like smtp+tls://user:password@host:587")
+    return dict(environ.Env.email_url_config(text or "dummymail://"))
+
+
 def _one_of(*allowed: str) -> Callable[[str], str]:
     def check(text: str) -> str:
         if text.lower() not in allowed:
@@ -64,6 +70,7 @@ def _one_of(*allowed: str) -> Callable[[str], str]:
 
 VARIABLES: dict[str, tuple[Callable[[str], Any], str]] = {
     "PORTAL_DATA_DIR": (lambda text: Path(text or platformdirs.user_data_dir("hpcportal")).expanduser().absolute(), ""),
+    "PORTAL_SECRETS_DIR": (lambda text: text and Path(text).expanduser().absolute(), ""),
     "PORTAL_DATABASE_URL": (_database, ""),
     "PORTAL_DATABASE_PASSWORD": (str, ""),
     "PORTAL_BROKER_URL": (_broker, ""),
@@ -73,12 +80,18 @@ VARIABLES: dict[str, tuple[Callable[[str], Any], str]] = {
     "PORTAL_TLS_KEY": (_file, ""),
     "PORTAL_TIME_ZONE": (lambda text: ZoneInfo(text).key, "UTC"),
     "PORTAL_LOG_LEVEL": (_one_of("debug", "info", "warning", "error"), "info"),
+    "PORTAL_LOG_FORMAT": (_one_of("text", "json"), "text"),
+    "PORTAL_METRICS_TOKEN": (str, ""),
+    "PORTAL_EMAIL_URL": (_email, ""),
+    "PORTAL_EMAIL_FROM": (str, "hpcportal@localhost"),
+    "PORTAL_AUDIT_DAYS": (_positive, "365"),
     "PORTAL_WEB_THREADS": (_positive, "32"),
     "PORTAL_WORKER_THREADS": (_positive, "24"),
     "PORTAL_CLUSTER_CONCURRENCY": (_positive, "4"),
     "PORTAL_MAX_CONNECTIONS": (_positive, "200"),
     "PORTAL_MAX_UPLOAD_MB": (_positive, "102400"),
     "PORTAL_MAX_JOB_UPLOAD_MB": (_positive, "10240"),
+    "PORTAL_MAX_JOBS_A_MINUTE": (_positive, "2000"),
     "PORTAL_TOKEN_DAYS": (_positive, "90"),
     "PORTAL_SIGNIN_ACCOUNT_CAP": (_count, "2"),
     "PORTAL_SIGNIN_ADDRESS_CAP": (_count, "10"),
@@ -96,11 +109,18 @@ def read(name: str) -> Any:
         raise ImproperlyConfigured(f"{name} is not usable: {error}.") from error
 
 
+def private_folder(path: Path) -> Path:
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(f"Cannot create {path}: {error.strerror}. Check PORTAL_DATA_DIR.") from error
+    return path
+
+
 def secret_file(path: Path) -> Path:
     """The file, given a new random secret if it did not exist. Processes that start together get the same one."""
     try:
         if not path.exists():
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
                 draft.write(secrets.token_hex(32) + "\n")
                 draft.flush()
@@ -108,5 +128,5 @@ def secret_file(path: Path) -> Path:
                 with suppress(FileExistsError):
                     os.link(draft.name, path)
     except OSError as error:
-        raise ImproperlyConfigured(f"PORTAL_DATA_DIR is not usable: {error}.") from error
+        raise ImproperlyConfigured(f"Cannot create {path}: {error.strerror}.") from error
     return path

@@ -1,18 +1,20 @@
-import errno
+import shutil
 from collections.abc import Callable
 from ipaddress import ip_address
 from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render, resolve_url
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import resolve_url
 from django.template.defaultfilters import filesizeformat
-from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect
 
 from accounts.problems import Problem
+from portal.errors import disk_full, explain
+
+SMALL_FORM, SPARE_BYTES = 64 * 1024, 32 * 2**20
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -51,6 +53,9 @@ def body_limit(get_response: Handler) -> Handler:
             if int(length) > limit:
                 message = _("At most %(limit)s can be sent at once. Upload large inputs in Files, then pick them.")
                 return explain(request, Problem("too_large", message % {"limit": filesizeformat(limit)}, 413))
+            # Refused while there is still room for the database, which may be on the same disk.
+            if int(length) > SMALL_FORM and shutil.disk_usage(settings.UPLOAD_DIR).free < int(length) + SPARE_BYTES:
+                return explain(request, disk_full())
         return get_response(request)
 
     return middleware
@@ -61,19 +66,3 @@ class SignInRequired(LoginRequiredMiddleware):
         if "HX-Request" in request.headers:  # Or the sign-in page would be swapped into a corner of this one.
             return HttpResponseClientRedirect(resolve_url(settings.LOGIN_URL))
         return super().handle_no_permission(request, view_func)
-
-
-class ExplainProblems(MiddlewareMixin):
-    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        if isinstance(exception, OSError) and exception.errno in (errno.ENOSPC, errno.EDQUOT):
-            exception = Problem("portal_disk_full", _("The portal's own disk is full. Tell its administrator."), 507)
-        return explain(request, exception) if isinstance(exception, Problem) else None
-
-
-def explain(request: HttpRequest, problem: Problem) -> HttpResponse:
-    if request.path.startswith("/api/"):
-        return JsonResponse({"detail": problem.message, "code": problem.code}, status=problem.status)
-    template = "_problem.html" if "HX-Request" in request.headers else "problem.html"
-    response = render(request, template, {"problem": problem}, status=problem.status)
-    response["X-Problem"] = problem.code  # Tells the page's script that this error is fit to show.
-    return response

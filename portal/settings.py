@@ -2,17 +2,18 @@ from pathlib import Path
 
 from csp.constants import NONE, SELF
 
-from portal.environment import read, secret_file
+from portal.environment import private_folder, read, secret_file
 
 HERE = Path(__file__).parent
 ASSETS = HERE if (HERE / "templates").is_dir() else HERE.parent  # Inside the package in a wheel.
 
 # The portal's own settings
 
-DATA_DIR: Path = read("PORTAL_DATA_DIR")
-UPLOAD_DIR = DATA_DIR / "uploads"
-SECRET_KEY = secret_file(DATA_DIR / "secrets/secret_key").read_text().strip()
-CREDENTIAL_KEYS_FILE = secret_file(DATA_DIR / "secrets/credential_keys")
+DATA_DIR = private_folder(read("PORTAL_DATA_DIR"))
+UPLOAD_DIR = private_folder(DATA_DIR / "uploads")
+SECRETS_DIR = private_folder(read("PORTAL_SECRETS_DIR") or DATA_DIR / "secrets")
+SECRET_KEY = secret_file(SECRETS_DIR / "secret_key").read_text().strip()
+CREDENTIAL_KEYS_FILE = secret_file(SECRETS_DIR / "credential_keys")
 BROKER_URL: str = read("PORTAL_BROKER_URL")
 EMBEDDED = not BROKER_URL
 LOCAL_HOME: Path | None = None  # The demo's. Without it, no cluster can use the local transport.
@@ -26,6 +27,9 @@ CLUSTER_CONCURRENCY: int = read("PORTAL_CLUSTER_CONCURRENCY")
 MAX_CONNECTIONS: int = read("PORTAL_MAX_CONNECTIONS")
 MAX_UPLOAD_BYTES: int = read("PORTAL_MAX_UPLOAD_MB") * 2**20
 MAX_JOB_UPLOAD_BYTES: int = read("PORTAL_MAX_JOB_UPLOAD_MB") * 2**20
+MAX_JOBS_A_MINUTE: int = read("PORTAL_MAX_JOBS_A_MINUTE")
+METRICS_TOKEN: str = read("PORTAL_METRICS_TOKEN")
+AUDIT_DAYS: int = read("PORTAL_AUDIT_DAYS")
 TOKEN_DAYS: int = read("PORTAL_TOKEN_DAYS")
 SIGNIN_ACCOUNT_CAP: int = read("PORTAL_SIGNIN_ACCOUNT_CAP")
 SIGNIN_ADDRESS_CAP: int = read("PORTAL_SIGNIN_ADDRESS_CAP")
@@ -52,7 +56,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "portal.middleware.trusted_proxy",
-    "portal.health.healthz",
+    "portal.operations.probes.probes",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -60,12 +64,13 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "accounts.audit.remember_request",
     "portal.middleware.body_limit",
     "django.middleware.csrf.CsrfViewMiddleware",
     "portal.middleware.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "portal.middleware.ExplainProblems",
+    "portal.errors.ExplainProblems",
 ]
 
 ROOT_URLCONF = "portal.urls"
@@ -94,6 +99,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "portal.notices.notices",
             ],
         },
     }
@@ -114,7 +120,10 @@ FILE_UPLOAD_PERMISSIONS = 0o600
 DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FILES = 5000
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
-UPLOAD_DIR.mkdir(mode=0o700, exist_ok=True)
+
+EMAIL_TIMEOUT = 15
+DEFAULT_FROM_EMAIL = read("PORTAL_EMAIL_FROM")
+globals().update({name: value for name, value in read("PORTAL_EMAIL_URL").items() if value})
 
 # Security
 
@@ -129,7 +138,8 @@ LOGOUT_REDIRECT_URL = "home"
 SESSION_COOKIE_NAME = "hpcportal_session"
 SESSION_COOKIE_AGE = 12 * 3600
 CSRF_COOKIE_NAME = "hpcportal_csrf"
-ALLOWED_HOSTS = [*read("PORTAL_ALLOWED_HOSTS"), "localhost", "127.0.0.1", "[::1]"]
+SITE_HOSTS: list[str] = read("PORTAL_ALLOWED_HOSTS")
+ALLOWED_HOSTS = [*SITE_HOSTS, "localhost", "127.0.0.1", "[::1]"]
 
 HTTPS = bool(TLS_CERTIFICATE or TRUSTED_PROXIES)
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = HTTPS
@@ -178,8 +188,15 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "text"}},
+    "formatters": {
+        "text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "fmt": ["levelname", "name", "message"],
+            "timestamp": True,
+        },
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": read("PORTAL_LOG_FORMAT")}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         **{name: {"level": read("PORTAL_LOG_LEVEL").upper()} for name in OWN_APPS},

@@ -1,8 +1,9 @@
 from celery import shared_task
 from django.core.management import call_command
 
-from accounts import throttle, tokens
+from accounts import audit, throttle, tokens
 from clusters import credentials
+from clusters.tasks import revoke_disabled
 from jobs import uploads
 
 
@@ -12,4 +13,6 @@ def tidy() -> None:
     uploads.delete_leftovers()
     throttle.forget_old_attempts()
     tokens.delete_expired()
+    audit.delete_old_entries()
+    revoke_disabled()
     call_command("clearsessions")

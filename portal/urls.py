@@ -12,8 +12,11 @@ from clusters import api as clusters_api
 from filebrowser import api as files_api
 from jobs.api.views import Jobs
 from portal.onboarding import add_cluster, first_run
+from portal.operations.views import health_page
 
 admin.site.site_header = admin.site.site_title = _("hpcportal administration")
+
+handler500 = "portal.errors.server_error"
 
 router = SimpleRouter()
 router.register("clusters", clusters_api.Clusters, "cluster")
@@ -46,5 +49,6 @@ urlpatterns = [
     path("setup/<str:secret>/", first_run.create_administrator, name="first-run"),
     # The admin's own form would not be throttled.
     path("admin/login/", login_not_required(RedirectView.as_view(pattern_name="local-sign-in", query_string=True))),
+    path("admin/health/", admin.site.admin_view(health_page), name="health"),
     path("admin/", admin.site.urls),
 ]

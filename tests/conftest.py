@@ -50,7 +50,10 @@ def pytest_terminal_summary(terminalreporter):
 
 
 @pytest.fixture(autouse=True)
-def _close_connections():
+def _close_connections(monkeypatch):
+    monkeypatch.setattr(
+        access.pool, "_before_sweep", lambda: None
+    )  # Its thread would reach into another test's database.
     yield
     access.pool.close()
 

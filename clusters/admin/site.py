@@ -15,6 +15,7 @@ from clusters.problems import ClusterProblem
 from clusters.site_forms import ApplicationForm, ClusterForm, QueueForm
 from clusters.units import format_bounds
 
+FOR_MANAGERS = ("title", "groups", "requires_account", "in_maintenance", "maintenance_message")
 LIMITS: Any = (_("Limits"), {"fields": [(f"min_{resource}", f"max_{resource}") for resource in LIMITED]})
 
 
@@ -36,11 +37,12 @@ class ClusterAdmin(SiteAdmin):
     form = ClusterForm
     list_display = ["name", "title", "host", "port", "scheduler", "health"]
     actions = ["test_connection"]
-    for_superusers = [name for name in ClusterForm.Meta.fields if name not in ("title", "groups", "requires_account")]
+    for_superusers = [name for name in ClusterForm.Meta.fields if name not in FOR_MANAGERS]
     fieldsets = [
         (None, {"fields": ["name", "title", "scheduler", "stage_root"]}),
         (_("Login node"), {"fields": [("host", "port"), "host_keys"]}),
         (_("Access"), {"fields": ["groups", "requires_account", "realm", "keys_after_code"]}),
+        (_("Maintenance"), {"fields": ["in_maintenance", "maintenance_message"]}),
         (_("Jump host"), {"classes": ["collapse"], "fields": [("jump_host", "jump_port"), "jump_host_keys"]}),
         (_("Advanced"), {"classes": ["collapse"], "fields": ["command_prologue", "job_prologue", "scheduler_options"]}),
     ]
@@ -58,6 +60,8 @@ class ClusterAdmin(SiteAdmin):
     def health(self, cluster: Cluster) -> Any:
         if not (cluster.host_keys or cluster.is_local):
             return _("No host key yet: use the action “Test connection”.")
+        if cluster.in_maintenance:
+            return _("In maintenance")
         status = ClusterStatus.objects.filter(cluster=cluster).exclude(problem="").first()
         return (
             ClusterProblem(cluster, status.problem, status.problem_detail).message if status else _("No known problem")

@@ -72,6 +72,12 @@ class Cluster(models.Model):
     groups = models.CharField(
         _("groups"), max_length=1000, blank=True, help_text=_("Unix groups, with commas between. Empty for everyone.")
     )
+    in_maintenance = models.BooleanField(
+        _("in maintenance"), default=False, help_text=_("No job is submitted meanwhile, and every page says so.")
+    )
+    maintenance_message = models.CharField(
+        _("maintenance message"), max_length=500, blank=True, help_text=_("Such as “Back on Monday at noon.”")
+    )
     scheduler = models.CharField(_("scheduler"), max_length=20, choices=scheduler_choices)
     scheduler_options = models.JSONField(_("scheduler options"), default=dict, blank=True)
     requires_account = models.BooleanField(_("jobs need an account"), default=False)
@@ -132,6 +138,8 @@ class ClusterStatus(models.Model):
     problem = models.CharField(max_length=40, blank=True)
     problem_detail = models.TextField(blank=True)
     problem_at = models.DateTimeField(null=True)
+    failed_connections = models.PositiveBigIntegerField(default=0)
+    failed_logins = models.PositiveBigIntegerField(default=0)
     overview = models.JSONField(default=dict)  # Queues and nodes, shared by all users.
     overview_at = models.DateTimeField(null=True)
     asked_at = models.DateTimeField(null=True)

@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 from clusters.transport.connection import Connection
 
-SWEEP_SECONDS = 30
+SWEEP_SECONDS = 15
 # A connection that was only just handed out is idle until its command starts.
 MIN_IDLE_TO_EVICT = 1.0
 
@@ -19,7 +19,8 @@ class _Retired:
 
 
 class Pool:
-    def __init__(self, max_size: int, max_idle_seconds: float) -> None:
+    def __init__(self, max_size: int, max_idle_seconds: float, before_sweep: Callable[[], None] = lambda: None) -> None:
+        self._before_sweep = before_sweep
         self._max_size = max_size
         self._max_idle_seconds = max_idle_seconds
         self._connections: dict[Hashable, Connection] = {}
@@ -57,10 +58,10 @@ class Pool:
         with self._lock:
             self._retire(key)
 
-    def close(self, matches: Callable[[Hashable], bool] = lambda key: True) -> None:
+    def close(self, matches: Callable[[Hashable], bool] = lambda key: True, *, spare_kept: bool = False) -> None:
         with self._lock:
             keys = [key for key in self._connections if matches(key.key if isinstance(key, _Retired) else key)]
-            closing = [self._remove(key) for key in keys]
+            closing = [self._remove(key) for key in keys if not (spare_kept and self._is_kept(key))]
         for connection in closing:
             connection.close()
 
@@ -71,10 +72,13 @@ class Pool:
             for key, connection in sorted(self._connections.items(), key=lambda item: -item[1].idle_seconds):
                 unwanted = len(self._connections) > self._max_size or isinstance(key, _Retired)
                 spare = connection.idle_seconds > (MIN_IDLE_TO_EVICT if unwanted else self._max_idle_seconds)
-                if not connection.is_open or (spare and self._kept_until.get(key, 0) < time.monotonic()):
+                if not connection.is_open or (spare and not self._is_kept(key)):
                     closing.append(self._remove(key))
         for connection in closing:
             connection.close()
+
+    def _is_kept(self, key: Hashable) -> bool:
+        return self._kept_until.get(key, 0) > time.monotonic()
 
     def _retire(self, key: Hashable) -> None:
         if key in self._connections:
@@ -87,4 +91,6 @@ class Pool:
     def _sweep_for_ever(self) -> None:
         while True:
             time.sleep(SWEEP_SECONDS)
+            if self._connections:
+                self._before_sweep()
             self.sweep()

@@ -104,8 +104,9 @@ def test(request: HttpRequest, cluster: str) -> HttpResponse:
 
 @require_POST
 def try_key(request: HttpRequest, cluster: str) -> HttpResponse:
+    registration = own_registration(request, cluster)
     try:
-        credentials.try_key(own_registration(request, cluster), Visitor.of(request))
+        credentials.try_key(registration, Visitor.of(request))
     except Problem as problem:
         messages.error(request, problem.message)
     else:

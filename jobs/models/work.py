@@ -1,5 +1,6 @@
 """The database is the queue of record: a row says when it is next due, and who is working on it."""
 
+from datetime import timedelta
 from typing import Self
 from uuid import UUID
 
@@ -40,3 +41,19 @@ class Watch(Leased):
 
     def __str__(self) -> str:
         return str(self.registration)
+
+
+class Worker(models.Model):
+    """A process that runs the sweep, which shows that beat and the broker work too."""
+
+    SILENT_AFTER = timedelta(seconds=30)
+
+    name = models.CharField(max_length=300, primary_key=True)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def alive(cls) -> models.QuerySet[Self]:
+        return cls.objects.filter(seen_at__gt=timezone.now() - cls.SILENT_AFTER).order_by("name")

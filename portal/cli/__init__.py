@@ -2,7 +2,7 @@
 
 import click
 
-from portal.cli import cluster, serve, site
+from portal.cli import cluster, operate, serve, site
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -12,4 +12,6 @@ def main() -> None:
 
 
 for subcommand in (serve.demo, serve.serve, serve.worker, serve.beat, site.site, site.manage, cluster.cluster):
+    main.add_command(subcommand)
+for subcommand in (operate.doctor, operate.backup, operate.restore, operate.rotate_key):
     main.add_command(subcommand)

@@ -28,4 +28,5 @@ def page():
 def portal(tmp_path):
     with Portal(tmp_path, PORTAL_SIGNIN_CLUSTER_CAP="0") as portal:
         yield portal
+    print(portal.logs())
     assert "Traceback" not in portal.logs()

@@ -201,7 +201,8 @@ def test_accounting_tells_how_a_forgotten_job_ended_when_it_left_no_file(alice, 
 
 def test_a_reused_id_is_not_mistaken_for_ours(alice, shims):
     job = alice.waits_for(alice.submits(UNTIL_TOLD + "exit 3"), "running")
-    stranger = f"{job['scheduler_id']}|{job['scheduler_id']}|N/A|RUNNING|None|0|media|0:01|1:00|N/A|N/A|node01|/home/alice/a.sh"
+    job_id = job["scheduler_id"]
+    stranger = f"{job_id}|{job_id}|N/A|RUNNING|None|0|media|0:01|1:00|N/A|N/A|node01|/home/alice/a.sh"
     shims.put("squeue", f"echo '{stranger}'")
     shims.put("sacct", NO_ACCOUNTING)
     shims.put("scancel", "touch $here/cancelled")

@@ -61,7 +61,6 @@ class Portal:
     def __exit__(self, *exception):
         for process in self.processes:
             process.kill()
-        print(self.logs())
 
     def logs(self):
         return "".join(process.log.read_text() for process in self.processes)

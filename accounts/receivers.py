@@ -1,0 +1,34 @@
+from typing import Any
+
+from django.contrib.auth.signals import user_logged_in, user_logged_out
+from django.contrib.sessions.models import Session
+from django.db.models.signals import post_save
+from django.dispatch import receiver
+
+from accounts import audit
+from accounts.models import User
+from accounts.signals import user_disabled
+
+
+@receiver(user_logged_in)
+def record_sign_in(user: User, **kwargs: Any) -> None:
+    audit.record("signed_in", user)
+
+
+@receiver(user_logged_out)
+def record_sign_out(user: User | None, **kwargs: Any) -> None:
+    if user:
+        audit.record("signed_out", user)
+
+
+@receiver(post_save, sender=User)
+def end_access(instance: User, **kwargs: Any) -> None:
+    """For good: enabling the user again does not bring back a session or a token that may have been stolen."""
+    if instance.is_active:
+        return
+    instance.tokens.all().delete()
+    for session in Session.objects.iterator():
+        if session.get_decoded().get("_auth_user_id") == str(instance.pk):
+            session.delete()
+    audit.record("user_disabled", disabled=instance.username)
+    user_disabled.send(User, user=instance)

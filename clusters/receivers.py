@@ -1,0 +1,63 @@
+from typing import Any
+
+from django.db.models.signals import m2m_changed, post_save, pre_delete, pre_save
+from django.dispatch import receiver
+from django.utils.translation import gettext as _
+
+from accounts import audit
+from accounts.background import wake
+from accounts.models import User
+from accounts.signals import user_disabled
+from clusters import tasks
+from clusters.models import Application, Cluster, Queue
+from clusters.problems import ClusterProblem
+from clusters.signals import host_key_changed
+
+SiteRow = Cluster | Queue | Application
+
+
+@receiver(user_disabled)
+def revoke_access(user: User, **kwargs: Any) -> None:
+    user.identities.update(password_secret="", password_expires_at=None)
+    wake(tasks.revoke_disabled.s())
+
+
+@receiver(host_key_changed)
+def alert_superusers(cluster: Cluster, problem: ClusterProblem, **kwargs: Any) -> None:
+    audit.record("host_key_changed", cluster=cluster.name, fingerprint=problem.detail)
+    wake(tasks.mail_superusers.s(_("The host key of %s has changed") % cluster.name, problem.message))
+
+
+def record_edit(sender: type[SiteRow], instance: SiteRow, **kwargs: Any) -> None:
+    for before in sender.objects.filter(pk=instance.pk).values():
+        # A prologue may hold a licence key, so the trail names the fields and leaves out their values.
+        if changed := [name for name, value in before.items() if getattr(instance, name) != value]:
+            _record(instance, "changed", fields=changed)
+
+
+def record_addition(instance: SiteRow, created: bool, **kwargs: Any) -> None:
+    if created:
+        _record(instance, "added")
+
+
+def record_deletion(instance: SiteRow, **kwargs: Any) -> None:
+    _record(instance, "deleted")
+
+
+@receiver(m2m_changed, sender=Application.queues.through)
+def record_choice_of_queues(instance: SiteRow, action: str, pk_set: set[int] | None, **kwargs: Any) -> None:
+    if action.startswith("post_") and pk_set:
+        _record(instance, "changed", fields=["queues"])
+
+
+def _record(row: SiteRow, change: str, **values: Any) -> None:
+    cluster = row if isinstance(row, Cluster) else row.cluster
+    audit.record(
+        "site_changed", cluster=cluster.name, kind=row._meta.model_name, name=row.name, change=change, **values
+    )
+
+
+for model in (Cluster, Queue, Application):
+    pre_save.connect(record_edit, model)
+    post_save.connect(record_addition, model)
+    pre_delete.connect(record_deletion, model)

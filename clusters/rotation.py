@@ -1,0 +1,57 @@
+"""Replace the key that encrypts credentials, while the portal runs. More than one key in the file means "under way"."""
+
+import fcntl
+import os
+import secrets
+import time
+
+from django.conf import settings
+
+from accounts import audit
+from clusters import vault
+from clusters.models import Identity, Registration
+
+COLUMNS = ((Identity, "password_secret"), (Registration, "password_secret"), (Registration, "key_secret"))
+# A process may have encrypted something under the old key, and be about to save it.
+SETTLING_SECONDS = 2.0
+
+
+def rotate() -> tuple[int, int]:
+    """Returns how many secrets were encrypted anew, and how many could not be read."""
+    with (settings.DATA_DIR / "rotation.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        keys = settings.CREDENTIAL_KEYS_FILE.read_text().split()
+        if len(keys) == 1:
+            keys.insert(0, secrets.token_hex(32))
+            _write_keys(keys)
+        time.sleep(SETTLING_SECONDS)
+        rotated, unreadable = _reseal_all()
+        _write_keys(keys[:1])
+    audit.record("key_rotated", secrets=rotated)
+    return rotated, unreadable
+
+
+def _reseal_all() -> tuple[int, int]:
+    rotated = unreadable = 0
+    for model, column in COLUMNS:
+        rows = model._default_manager
+        for row in rows.exclude(**{column: ""}).exclude(**{f"{column}__startswith": vault.current_prefix()}):
+            try:
+                sealed = vault.seal(row, column, vault.unseal(row, column))
+            except vault.Unreadable:
+                unreadable += 1
+            else:  # Unless its user has replaced it meanwhile.
+                rotated += rows.filter(pk=row.pk, **{column: getattr(row, column)}).update(**{column: sealed})
+    return rotated, unreadable
+
+
+def _write_keys(keys: list[str]) -> None:
+    file = settings.CREDENTIAL_KEYS_FILE
+    draft, owner = file.with_suffix(".new"), file.stat()
+    draft.touch(0o600)
+    with draft.open("w") as stream:
+        stream.write("".join(f"{key}\n" for key in keys))
+        stream.flush()
+        os.fsync(stream.fileno())
+    os.chown(draft, owner.st_uid, owner.st_gid)  # In case root runs this.
+    draft.replace(file)

@@ -1,0 +1,30 @@
+from typing import Any
+
+from django.db.models.signals import post_save
+from django.dispatch import receiver
+
+from accounts.models import User
+from accounts.signals import user_disabled
+from clusters.models import Cluster, Registration
+from clusters.signals import reconnected
+from jobs import lifecycle, wakeups
+from jobs.states import UNSENT, State
+
+
+@receiver(reconnected)
+def catch_up(registration: Registration, **kwargs: Any) -> None:
+    wakeups.hurry_jobs(registration.jobs.all())
+    wakeups.hurry_poll(registration)
+
+
+@receiver(post_save, sender=Cluster)
+def try_waiting_jobs(instance: Cluster, **kwargs: Any) -> None:
+    """The edit may have ended a maintenance, or pinned a new host key."""
+    wakeups.hurry_jobs(instance.jobs.exclude(cause=""))
+
+
+@receiver(user_disabled)
+def cancel_unsent_jobs(user: User, **kwargs: Any) -> None:
+    """Those that a scheduler may have are left to the cluster's own administrators."""
+    for job in user.jobs.filter(state__in=UNSENT, attempt_number=0):
+        lifecycle.move(job, State.CANCELLED, cause="user_disabled")

@@ -1,0 +1,48 @@
+"""What goes wrong, as a page, a fragment of one, or JSON."""
+
+import errno
+import re
+import sys
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils.deprecation import MiddlewareMixin
+from django.utils.translation import gettext as _
+
+from accounts.problems import Problem
+
+FULL_DATABASE = re.compile("disk is full|No space left on device")
+
+
+class ExplainProblems(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        return explain(request, exception) if isinstance(exception, Problem) else None
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """For what was raised anywhere, in middleware too. It must not need the database."""
+    error = sys.exception()
+    if (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)) or FULL_DATABASE.search(str(error)):
+        problem = disk_full()
+    elif isinstance(error, OperationalError | InterfaceError):
+        problem = Problem("database_down", _("The portal's database does not answer. Your jobs are not affected."), 503)
+    else:
+        problem = Problem("bug", _("The portal failed, and has logged why. Submitted jobs are not affected."), 500)
+    if request.path.startswith("/api/"):
+        return explain(request, problem)
+    return HttpResponse(render_to_string("server_error.html", {"problem": problem}), status=problem.status)
+
+
+def disk_full() -> Problem:
+    return Problem("portal_disk_full", _("The portal's own disk is full. Tell its administrator."), 507)
+
+
+def explain(request: HttpRequest, problem: Problem) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": problem.message, "code": problem.code}, status=problem.status)
+    template = "_problem.html" if "HX-Request" in request.headers else "problem.html"
+    response = render(request, template, {"problem": problem}, status=problem.status)
+    response["X-Problem"] = problem.code  # Tells the page's script that this error is fit to show.
+    return response

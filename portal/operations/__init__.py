@@ -1,0 +1,1 @@
+"""For those who run a site: its health, metrics, checks and backups."""

@@ -1,0 +1,145 @@
+"""A site as one zip: its database, secrets and waiting uploads, in a form that any later release can restore.
+
+Rows are stored with the migrations that they were written under. Restoring builds the schema of that time, loads them,
+and then migrates, so it also moves a site between SQLite and PostgreSQL.
+"""
+
+import json
+import os
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from django.apps import apps
+from django.apps.registry import Apps
+from django.conf import settings
+from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import connection, models, transaction
+from django.db.migrations.executor import MigrationExecutor
+
+from jobs.models import Upload
+
+FORMAT = 1
+BATCH = 500
+LEFT_OUT = ("sessions.session", "accounts.signinattempt", "jobs.worker")
+MADE_BY_MIGRATING = ("django_migrations", "django_content_type", "auth_permission")
+SECRETS = ("secret_key", "credential_keys")
+
+
+class BackupError(Exception):
+    pass
+
+
+def write_backup(file: Path, *, with_secrets: bool) -> None:
+    """The portal may be running. The file gets its name only once it is whole, and only its owner can read it."""
+    with tempfile.NamedTemporaryFile(dir=file.parent, prefix=".backup-") as draft:
+        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+            _write_site(archive, with_secrets)
+        draft.flush()
+        os.fsync(draft.fileno())
+        os.link(draft.name, file)
+
+
+def restore_backup(file: Path) -> None:
+    """Into a database that has no site in it."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            manifest = json.loads(archive.read("manifest.json"))
+            if damaged := archive.testzip():
+                raise zipfile.BadZipFile(damaged)
+            _restore_site(archive, manifest)
+    except (zipfile.BadZipFile, KeyError) as error:
+        raise BackupError(f"{file} is not a whole backup of hpcportal.") from error
+
+
+def _write_site(archive: zipfile.ZipFile, with_secrets: bool) -> None:
+    executor = MigrationExecutor(connection)
+    applied = executor.loader.applied_migrations
+    if not applied:
+        raise BackupError("There is no site in this database. Check PORTAL_DATA_DIR and PORTAL_DATABASE_URL.")
+    # The schema as it is, which is older than the code just before an upgrade.
+    schema = executor.loader.project_state(list(applied)).apps
+    archive.writestr("manifest.json", json.dumps({"format": FORMAT, "migrations": list(applied)}))
+    connection.transaction_mode = "DEFERRED"  # type: ignore[attr-defined]  # SQLite would lock writers out.
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        for model in _models(schema):
+            with archive.open(f"tables/{model._meta.label_lower}.jsonl", "w", force_zip64=True) as table:
+                for row in model._base_manager.order_by("pk").iterator(BATCH):
+                    table.write(json.dumps(_values_of(row)).encode() + b"\n")
+        uploads = [pk.hex for pk in Upload.objects.values_list("pk", flat=True)]
+    for name in uploads:
+        with suppress(FileNotFoundError):  # Its job has been staged meanwhile.
+            archive.write(settings.UPLOAD_DIR / name, f"uploads/{name}")
+    for name in SECRETS if with_secrets else ():
+        archive.write(settings.SECRETS_DIR / name, f"secrets/{name}")
+
+
+def _restore_site(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
+    loader = MigrationExecutor(connection).loader
+    migrations = [(app, name) for app, name in manifest["migrations"]]
+    if manifest["format"] > FORMAT or not set(migrations) <= set(loader.graph.nodes):
+        raise BackupError("This backup was made by a later release. Upgrade hpcportal first.")
+    if any(map(_has_rows, set(connection.introspection.table_names()) & _tables_of_a_site())):
+        raise BackupError("This database holds a site already. Restore into a new one.")
+
+    MigrationExecutor(connection).migrate([(app, None) for app in loader.migrated_apps])
+    executor = MigrationExecutor(connection)
+    newest = [key for key in migrations if not any(key[0] == app and key[1] < name for app, name in migrations)]
+    schema = executor.migrate(newest).apps
+    with transaction.atomic():  # Foreign keys are checked at its end.
+        for model in _models(schema):
+            with archive.open(f"tables/{model._meta.label_lower}.jsonl") as table:
+                _load(model, table)
+        for statement in connection.ops.sequence_reset_sql(no_style(), _models(schema)):
+            connection.cursor().execute(statement)
+        for name in archive.namelist():
+            folder, _, base = name.partition("/")
+            if target := {"uploads": settings.UPLOAD_DIR, "secrets": settings.SECRETS_DIR}.get(folder):
+                _extract(archive.open(name), target / Path(base).name)
+    call_command("migrate", verbosity=0)
+
+
+def _models(schema: Apps) -> list[type[models.Model]]:
+    return [model for model in schema.get_models(include_auto_created=True) if model._meta.label_lower not in LEFT_OUT]
+
+
+def _tables_of_a_site() -> set[str]:
+    return {model._meta.db_table for model in _models(apps)} - set(MADE_BY_MIGRATING)
+
+
+def _has_rows(table: str) -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT 1 FROM {connection.ops.quote_name(table)} LIMIT 1")
+        return cursor.fetchone() is not None
+
+
+def _values_of(row: models.Model) -> dict[str, Any]:
+    values = {field: field.value_from_object(row) for field in row._meta.concrete_fields}
+    return {
+        field.attname: value if value is None or isinstance(value, int) else field.value_to_string(row)
+        for field, value in values.items()
+    }
+
+
+def _load(model: type[models.Model], lines: Iterable[bytes]) -> None:
+    fields = model._meta.concrete_fields
+    rows: Iterator[models.Model] = (
+        model(**{field.attname: field.to_python(values[field.attname]) for field in fields})
+        for values in map(json.loads, lines)
+    )
+    while batch := list(islice(rows, BATCH)):
+        model._base_manager.bulk_create(batch)
+
+
+def _extract(source: IO[bytes], target: Path) -> None:
+    target.touch(0o600)
+    with source, target.open("wb") as copy:
+        shutil.copyfileobj(source, copy)

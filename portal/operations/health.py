@@ -1,0 +1,49 @@
+"""How the clusters and workers are doing, from the database alone."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Count, Min
+from django.utils import timezone
+
+from clusters.models import Cluster, ClusterStatus
+from clusters.problems import ClusterProblem
+from jobs.models import Job, Watch
+from jobs.states import ACTIVE, SCHEDULED, UNSENT
+
+
+@dataclass(frozen=True)
+class ClusterHealth:
+    cluster: Cluster
+    status: ClusterStatus
+    problem: ClusterProblem | None
+    active_jobs: dict[str, int]
+    oldest_poll_at: datetime | None
+    oldest_unsent_at: datetime | None
+    blind_users: int  # Whose jobs cannot be followed until they sign in again.
+
+    @property
+    def poll_age_seconds(self) -> float:
+        return (timezone.now() - self.oldest_poll_at).total_seconds() if self.oldest_poll_at else 0
+
+
+def of_clusters() -> list[ClusterHealth]:
+    return [_of_cluster(cluster) for cluster in Cluster.objects.select_related("status")]
+
+
+def _of_cluster(cluster: Cluster) -> ClusterHealth:
+    status = getattr(cluster, "status", None) or ClusterStatus(cluster=cluster)
+    jobs = Job.objects.filter(cluster=cluster, state__in=ACTIVE).order_by()
+    watches = Watch.objects.filter(registration__in=jobs.filter(state__in=SCHEDULED).values("registration"))
+    blind = watches.filter(problem__in=["sign_in_needed", "not_registered"])
+    seeing = watches.exclude(pk__in=blind)
+    source = status if status.problem else seeing.exclude(problem="").first()
+    return ClusterHealth(
+        cluster,
+        status,
+        ClusterProblem(cluster, source.problem, source.problem_detail) if source else None,
+        dict(jobs.values_list("state").annotate(Count("pk"))),
+        seeing.aggregate(at=Min("checked_at"))["at"],
+        jobs.filter(state__in=UNSENT).aggregate(at=Min("created_at"))["at"],
+        blind.count(),
+    )

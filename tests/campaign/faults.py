@@ -1,0 +1,69 @@
+"""What goes wrong, at seeded random times."""
+
+import signal
+import threading
+import time
+from collections import Counter
+from contextlib import suppress
+
+import redis
+
+LONGER_THAN_A_LEASE = 25
+
+
+class Faults:
+    def __init__(self, random, relay, web, workers=(), beat=None, database=None, broker=None):
+        self.random, self.relay, self.workers, self.broker, self.database = random, relay, workers, broker, database
+        self.processes = [process for process in (database, broker, web, *workers, beat) if process]
+        self.done = Counter()
+        self._thaws = []
+        self._kinds = {"web killed": web.kill, "SSH cut": relay.cut, "SSH stalled": self._stall}
+        if workers:
+            self._kinds |= {
+                "worker killed": lambda: random.choice(workers).kill(),
+                "worker frozen": self._freeze,
+                "beat killed": beat.kill,
+                "Redis emptied": self._empty_redis,
+                "Redis stopped": broker.kill,
+                "PostgreSQL restarted": self._stop_postgres,
+            }
+
+    def inflict_until(self, is_over):
+        """Every kind comes once before any comes again."""
+        while not is_over():
+            for kind in self.random.sample(sorted(self._kinds), len(self._kinds)):
+                time.sleep(self.random.uniform(0.5, 5))
+                self._kinds[kind]()
+                self.done[kind] += 1
+                time.sleep(self.random.uniform(0, 2))
+                self.restart_the_dead()
+        for thaw in self._thaws:
+            thaw.join()
+
+    def restart_the_dead(self):
+        """As systemd or Docker would."""
+        for process in self.processes:
+            if process.popen.poll() is not None:
+                process.kill()
+                process.start()
+
+    def _stall(self):
+        self.relay.flowing.clear()
+        time.sleep(self.random.uniform(1, 12))
+        if self.random.random() < 0.5:
+            self.relay.cut()
+        self.relay.flowing.set()
+
+    def _freeze(self):
+        worker = self.random.choice(self.workers)
+        worker.signal(signal.SIGSTOP)
+        self._thaws.append(threading.Timer(LONGER_THAN_A_LEASE, worker.signal, [signal.SIGCONT]))
+        self._thaws[-1].start()
+
+    def _empty_redis(self):
+        with suppress(redis.ConnectionError), redis.from_url(self.broker.url) as client:
+            client.flushall()
+
+    def _stop_postgres(self):
+        self.database.popen.send_signal(signal.SIGQUIT)  # No checkpoint: it has to recover, as after a crash.
+        self.database.popen.wait()
