@@ -1,5 +1,4 @@
 # A production site: `PORTAL_HOST=portal.example.org docker compose up -d`. See docs/install.md.
-name: hpcportal
 
 x-portal: &portal
   build: .

@@ -32,7 +32,7 @@ LOGIN_LEASE = timedelta(seconds=45)
 REST_AFTER_TIMEOUT = timedelta(seconds=10)
 
 logger = logging.getLogger(__name__)
-pool = Pool(settings.MAX_CONNECTIONS, MAX_IDLE_SECONDS, before_sweep=lambda: _close_withdrawn())
+pool = Pool(settings.MAX_CONNECTIONS, MAX_IDLE_SECONDS, before_sweep=lambda: close_withdrawn())
 
 
 class PoolKey(NamedTuple):
@@ -127,7 +127,7 @@ def note_problem(problem: ClusterProblem, cluster: Cluster) -> None:
         signals.host_key_changed.send(Cluster, cluster=cluster, problem=problem)
 
 
-def _close_withdrawn() -> None:
+def close_withdrawn() -> None:
     """Another process may have revoked a registration, or disabled its user."""
     try:
         withdrawn = set(Registration.objects.filter(is_active=False).values_list("user", "cluster", "login"))

@@ -54,7 +54,9 @@ def _claim(rows: QuerySet[Row]) -> Row | None:
         if due(rows.model._default_manager.filter(pk=pk)).update(lease=lease, leased_until=timezone.now() + LEASE):
             row = rows.get(pk=pk)
             row.held_lease = lease
-            return row
+            if leased.count() <= settings.CLUSTER_CONCURRENCY:
+                return row
+            row.row().update(lease=None, leased_until=None)  # Others took the last places at the same moment.
     return None
 
 

@@ -2,8 +2,10 @@
 
 import errno
 import re
+import shutil
 import sys
 
+from django.conf import settings
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
@@ -24,7 +26,7 @@ class ExplainProblems(MiddlewareMixin):
 def server_error(request: HttpRequest) -> HttpResponse:
     """For what was raised anywhere, in middleware too. It must not need the database."""
     error = sys.exception()
-    if (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)) or FULL_DATABASE.search(str(error)):
+    if _is_lack_of_space(error):
         problem = disk_full()
     elif isinstance(error, OperationalError | InterfaceError):
         problem = Problem("database_down", _("The portal's database does not answer. Your jobs are not affected."), 503)
@@ -33,6 +35,12 @@ def server_error(request: HttpRequest) -> HttpResponse:
     if request.path.startswith("/api/"):
         return explain(request, problem)
     return HttpResponse(render_to_string("server_error.html", {"problem": problem}), status=problem.status)
+
+
+def _is_lack_of_space(error: BaseException | None) -> bool:
+    if isinstance(error, OperationalError):  # SQLite may call it an I/O error.
+        return shutil.disk_usage(settings.DATA_DIR).free < 2**20 or FULL_DATABASE.search(str(error)) is not None
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def disk_full() -> Problem:

@@ -86,7 +86,9 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON;",
     }
 else:
-    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+    # A process that freezes inside a transaction must not keep its rows locked against the others.
+    limits = {"connect_timeout": 5, "options": "-c idle_in_transaction_session_timeout=15s"}
+    DATABASES["default"]["OPTIONS"] = limits | DATABASES["default"].get("OPTIONS", {})
     DATABASES["default"]["PASSWORD"] = read("PORTAL_DATABASE_PASSWORD") or DATABASES["default"]["PASSWORD"]
 
 TEMPLATES = [

@@ -49,8 +49,10 @@ class Reading:
     options: Sequence[Option] = ()
     findings: Sequence[Finding] = ()
     memory_mb_per_cpu: float | None = None  # When memory grows with the CPUs, as with --mem-per-cpu.
+    unbounded: frozenset[str] = frozenset()  # The fields for which it asks for all there is.
     stdout: OutputPath | None = None  # Relative to `directory`. None is o.<id>.
     stderr: OutputPath | None = None  # None is e.<id>.
     joins_output: bool = False  # Errors go wherever the output goes.
+    truncates_output: bool = False  # It asks for that in so many words. Otherwise nothing is overwritten.
     directory: str | None = None  # Where the script starts, relative to the job's folder.
     shell: str | None = None  # Named by a directive.

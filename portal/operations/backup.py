@@ -90,6 +90,10 @@ def _restore_site(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
     if any(map(_has_rows, set(connection.introspection.table_names()) & _tables_of_a_site())):
         raise BackupError("This database holds a site already. Restore into a new one.")
 
+    for name in archive.namelist():
+        folder, _, base = name.partition("/")
+        if target := {"uploads": settings.UPLOAD_DIR, "secrets": settings.SECRETS_DIR}.get(folder):
+            _extract(archive.open(name), target / Path(base).name)
     MigrationExecutor(connection).migrate([(app, None) for app in loader.migrated_apps])
     executor = MigrationExecutor(connection)
     newest = [key for key in migrations if not any(key[0] == app and key[1] < name for app, name in migrations)]
@@ -100,10 +104,6 @@ def _restore_site(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
                 _load(model, table)
         for statement in connection.ops.sequence_reset_sql(no_style(), _models(schema)):
             connection.cursor().execute(statement)
-        for name in archive.namelist():
-            folder, _, base = name.partition("/")
-            if target := {"uploads": settings.UPLOAD_DIR, "secrets": settings.SECRETS_DIR}.get(folder):
-                _extract(archive.open(name), target / Path(base).name)
     call_command("migrate", verbosity=0)
 
 

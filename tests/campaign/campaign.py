@@ -13,14 +13,13 @@ from random import Random
 import redis
 
 from tests.campaign import judge, workload
-from tests.campaign.faults import Faults
+from tests.campaign.faults import UNRELIABLE_SBATCH, Faults
 from tests.support import lab, needs, processes
 from tests.support.relay import Relay
 
 LOGINS = ("alice", "bob")
 SSHD_LOG = Path("/var/log/hpclab/sshd-password.log")
 SECONDS_TO_SETTLE = 400
-REVOKE_ALL = "from clusters.credentials import revoke; list(map(revoke, Registration.objects.all()))"
 WRONGS = ("lost", "started twice", "wrong end state", "stuck", "password leaked")
 
 
@@ -57,7 +56,9 @@ def run_campaign(folder, count, seed, embedded):
     with ExitStack() as stack:
         ledger = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         ledger.chmod(0o777)
-        portal, faults = _start(stack, folder, Random(seed), embedded)
+        (ledger / "sbatch").write_text(UNRELIABLE_SBATCH)
+        (ledger / "sbatch").chmod(0o755)
+        portal, faults = _start(stack, folder, Random(seed), embedded, f"PATH={ledger}:$PATH")
         apis = {login: portal.api(login, install_key=True) for login in LOGINS}
 
         with ThreadPoolExecutor(6) as clients:
@@ -75,15 +76,16 @@ def run_campaign(folder, count, seed, embedded):
         last_fault = time.monotonic()
         while True:  # The portal is left alone: nobody presses Reload.
             faults.restart_the_dead()
+            is_late_copy_due = subprocess.run(["pgrep", "-f", ledger / "sbatch"], capture_output=True).stdout
             claims = {job["id"]: job for api in apis.values() for job in _all_jobs(api)}
             records = {login: judge.slurm_records(login) for login in LOGINS}
             wrongs = list(_wrongs(orders, claims, ledger, records))
-            if not wrongs or time.monotonic() - last_fault > SECONDS_TO_SETTLE:
+            if not (wrongs or is_late_copy_due) or time.monotonic() - last_fault > SECONDS_TO_SETTLE:
                 break
             time.sleep(3)
         settled = time.monotonic()
         wrongs += [("password leaked", place) for place, data in _stores(portal, faults) if b"-lab-password" in data]
-        portal.run("manage", "shell", "--command", REVOKE_ALL)
+        portal.revoke_all()
 
     sshd_log = SSHD_LOG.read_bytes()[sshd_log_start:]
     return Report(
@@ -98,7 +100,7 @@ def run_campaign(folder, count, seed, embedded):
     )
 
 
-def _start(stack, folder, random, embedded):
+def _start(stack, folder, random, embedded, prologue):
     relay, root, servers, settings = stack.enter_context(Relay()), lab.new_stage_root(), {}, {}
     for login in LOGINS:
         stack.callback(shutil.rmtree, root.format(user=login), ignore_errors=True)
@@ -109,7 +111,7 @@ def _start(stack, folder, random, embedded):
         }
         settings = {"PORTAL_DATABASE_URL": servers["database"].url, "PORTAL_BROKER_URL": servers["broker"].url}
     portal = stack.enter_context(processes.Portal(folder, **settings))
-    portal.import_site(lab.site(port=relay.port, stage_root=root))
+    portal.import_site(lab.site(port=relay.port, stage_root=root, command_prologue=prologue))
     if not embedded:
         servers |= {"workers": [portal.start("worker"), portal.start("worker")], "beat": portal.start("beat")}
     return portal, Faults(random, relay, portal.serve(), **servers)

@@ -9,6 +9,17 @@ from contextlib import suppress
 import redis
 
 LONGER_THAN_A_LEASE = 25
+SECONDS_LATE = 15
+# By the number that ends a job's folder: the first call either works but says that it failed, or arrives very late.
+UNRELIABLE_SBATCH = f"""#!/bin/bash
+case $PWD:${{*: -1}} in
+*[13]3:*/job.1) /usr/bin/sbatch "$@" >/dev/null ;;
+*[13]7:*/job.1) (sleep {SECONDS_LATE}; /usr/bin/sbatch "$@") >/dev/null 2>&1 & ;;
+*) exec /usr/bin/sbatch "$@" ;;
+esac
+echo 'sbatch: error: Batch job submission failed: Socket timed out on send/recv operation' >&2
+exit 1
+"""
 
 
 class Faults:

@@ -1,28 +1,67 @@
-"""PostgreSQL and Redis, with the web server, a worker and beat as separate processes."""
+"""PostgreSQL and Redis, with the very commands that docker-compose.yml names. No Docker engine is involved."""
 
+import json
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import httpx
 import pytest
+import yaml
 
 from tests.support import lab, needs, processes
 from tests.support.waiting import until
 
+COMPOSE_FILE = Path(__file__).parents[2] / "docker-compose.yml"
+AS_THE_PROXY = {"Host": "portal.example.org", "X-Forwarded-Proto": "https"}
+
+
+@pytest.fixture(scope="module")
+def services():
+    """As Compose itself reads and validates them."""
+    command = [needs.docker_compose(), "--file", COMPOSE_FILE, "config"]
+    config = subprocess.run(command, env={"PORTAL_HOST": "portal.example.org"}, capture_output=True, check=True)
+    return yaml.safe_load(config.stdout)["services"]
+
 
 @pytest.fixture
-def production(tmp_path):
+def production(tmp_path, services):
     needs.lab("slurm")
     with processes.postgres() as database, processes.redis(tmp_path) as broker:
-        with processes.Portal(tmp_path, PORTAL_DATABASE_URL=database.url, PORTAL_BROKER_URL=broker.url) as portal:
-            portal.run("manage", "migrate")
+        portal = processes.Portal(tmp_path, PORTAL_LOG_FORMAT="json", PORTAL_METRICS_TOKEN="watch")
+        on_this_machine = {
+            "postgres://portal@postgres/portal": database.url,
+            "redis://redis:6379/0": broker.url,
+            "/database-secret": str(tmp_path),
+            services["proxy"]["networks"]["default"]["ipv4_address"]: "127.0.0.1",
+            "0.0.0.0": "127.0.0.1",
+            "8000": str(portal.port),
+        }
+
+        def localised(words):
+            for old, new in on_this_machine.items():
+                words = [word.replace(old, new) for word in words]
+            return words
+
+        portal.command_of = lambda name: localised(services[name]["command"])
+        environment = services["web"]["environment"]
+        portal.environment |= dict(zip(environment, localised(environment.values()), strict=True))
+        with portal:
+            subprocess.run(
+                services["database-password"]["entrypoint"] + portal.command_of("database-password"), check=True
+            )
+            portal.run(*portal.command_of("migrate"))
             portal.import_site(lab.site(stage_root=lab.new_stage_root()))
-            portal.serve()
+            health_check = [sys.executable, *localised(services["web"]["healthcheck"]["test"][2:])]
+            web = portal.start(*portal.command_of("web"))
+            web.wait_until(lambda: subprocess.run(health_check, capture_output=True).returncode == 0)
             yield portal
         assert "Traceback" not in portal.logs()
 
 
 def test_a_job_sent_ten_times_at_once_waits_for_a_worker_and_then_runs_once(production):
-    api = production.api("bob")
+    api = production.api("bob", headers=AS_THE_PROXY)
     body = {
         "cluster": "gpu",
         "application": "gpuserial",
@@ -38,9 +77,12 @@ def test_a_job_sent_ten_times_at_once_waits_for_a_worker_and_then_runs_once(prod
     with ThreadPoolExecutor(10) as threads:
         [job_id] = {answer.json()["id"] for answer in threads.map(send, range(10))}
     assert [job["state"] for job in api.get("jobs/").json()["results"]] == ["staging"]
+    examined = production.run("doctor", check=False)
+    assert (examined.returncode, examined.stdout.count("FAULT")) == (1, 1)
+    assert "Start `hpcportal worker` and `hpcportal beat`." in examined.stdout
 
-    production.start("worker")
-    production.start("beat")
+    worker = production.start(*production.command_of("worker"))
+    production.start(*production.command_of("beat"))
     job = until(lambda: (job := api.get(f"jobs/{job_id}/").json())["ended_at"] and job)
     assert (job["state"], job["exit_code"]) == ("completed", 0)
     assert (
@@ -49,3 +91,11 @@ def test_a_job_sent_ten_times_at_once_waits_for_a_worker_and_then_runs_once(prod
         == "20\n"
     )
     assert list((production.folder / "data/uploads").iterdir()) == []
+
+    assert "FAULT" not in production.run("doctor").stdout
+    logged = [json.loads(line) for line in worker.log.read_text().splitlines() if line.startswith("{")]
+    assert [line["state"] for line in logged if line.get("job") == job_id][-1] == "completed"
+    metrics = httpx.get(f"{production.url}/metrics", headers={"Authorization": "Bearer watch"}).text
+    assert 'hpcportal_jobs{cluster="gpu",state="completed"} 1.0' in metrics
+    assert "hpcportal_workers 1.0" in metrics
+    assert "no issues" in production.run("manage", "check", "--deploy", "--fail-level", "WARNING").stdout

@@ -5,16 +5,18 @@ The sshd and Slurm are real. Faults come from a relay, and from scripts that sta
 
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
-from jobs import sending, tasks
+from clusters import access, authorized_keys
+from jobs import actions, sending, tasks
 from jobs.models import Job
 from tests.support import lab, needs
 from tests.support.relay import Relay
-from tests.support.researcher import folder_of, upload, work
+from tests.support.researcher import Researcher, folder_of, upload, work
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.schedulers("slurm")
@@ -23,6 +25,8 @@ COUNTED = "echo start >>starts\n"
 UNTIL_TOLD = "until [ -e go ]; do sleep 0.2; done\n"
 TIMED_OUT = "echo 'sbatch: error: Batch job submission failed: Socket timed out on send/recv operation' >&2; exit 1"
 ONLY_ACTIVE = '/usr/bin/squeue "$@" -t PD,R,CG'
+# Slurm's own commands then fail as they do when the controller is down, while other tests go on using it.
+NO_CONTROLLER = "printf 'SlurmctldPort=6899\\nMessageTimeout=2\\n' | cat /etc/slurm/slurm.conf - >$here/conf; export SLURM_CONF=$here/conf"
 NO_ACCOUNTING = "echo 'Slurm accounting storage is disabled' >&2; exit 1"
 
 
@@ -159,7 +163,7 @@ def test_a_frozen_worker_that_wakes_after_its_lease_changes_nothing(alice, monke
 @pytest.mark.parametrize(
     "squeue",
     [
-        "echo 'slurm_load_jobs error: Unable to contact slurm controller (connect failure)' >&2; exit 1",
+        f'{NO_CONTROLLER}; /usr/bin/squeue "$@"',
         '/usr/bin/squeue "$@" | head -c 30',
     ],
     ids=["down", "cut off"],
@@ -176,6 +180,18 @@ def test_a_job_that_ends_and_is_forgotten_during_an_outage_keeps_its_exit_code(a
     shims.put("squeue", ONLY_ACTIVE)
     shims.put("sacct", NO_ACCOUNTING)
     assert alice.waits_for(job)["explanation"] == "Failed with exit code 3."
+
+
+def test_a_job_waits_for_a_controller_that_is_down_and_is_then_submitted_once(alice, shims):
+    for command in ("sbatch", "squeue"):
+        shims.put(command, f'{NO_CONTROLLER}; /usr/bin/{command} "$@"')
+    job = alice.submits(COUNTED)
+    work()
+    assert alice.sees(job)["state"] == "submitting"
+    assert "Unable to contact slurm controller" in alice.opens(job)
+    shims.remove("sbatch")
+    shims.remove("squeue")
+    assert starts(alice.waits_for(job)) == 1
 
 
 def test_an_empty_answer_changes_no_job(alice, shims):
@@ -259,3 +275,61 @@ def test_a_full_stage_area_is_named_and_left_clean(on_lab):
         job = alice.runs("true", files=[upload("big", b"x" * 2**21)])
         assert lab.run_as("alice", f"ls -A {disk}") == ""
     assert job["explanation"] == f"Its files could not be staged: There is no space left on the disk at {disk}."
+
+
+def test_a_stalled_cluster_holds_only_its_share_of_the_workers_and_delays_no_other(alice, relay, on_lab, settings):
+    stalled = [alice.submits("true") for _ in range(8)]
+    bob = on_lab("bob", name="other")
+    relay.flowing.clear()
+    with ThreadPoolExecutor(8) as workers:
+        busy = [workers.submit(tasks.advance_jobs, alice.cluster.pk) for _ in stalled]
+        until(lambda: sum(not each.done() for each in busy) <= settings.CLUSTER_CONCURRENCY, pause=0.01)
+        job = bob.submits("true")
+        workers.submit(tasks.advance_jobs, bob.cluster.pk).result()
+        assert bob.sees(job)["scheduler_id"]
+        assert not all(each.done() for each in busy)
+        assert "Staging" in alice.opens("/jobs/")
+        relay.flowing.set()
+    assert {alice.waits_for(job)["state"] for job in stalled} == {"completed"}
+
+
+@pytest.mark.parametrize("credential", ["key", "password"])
+def test_a_credential_that_stops_working_under_50_jobs_costs_one_failed_login(on_lab, relay, monkeypatch, credential):
+    alice = on_lab("alice", port=relay.port)
+    Researcher.in_lab("alice", alice.cluster, install_key=credential == "key")
+    jobs = [alice.submits("true", hold=True) for _ in range(50)]
+    alice.waits_for(jobs[-1], "held")
+    if credential == "key":
+        with access.connect(alice.registration) as connection:
+            authorized_keys.remove(connection, alice.registration.public_key)
+    else:  # The lab's password has to stay, so it is the portal's copy that is made stale.
+        alice.registration.hold_password("last year's", timedelta(hours=1))
+    access.pool.close()
+    relay.connections = 0
+
+    with monkeypatch.context() as patch, ThreadPoolExecutor(4) as processes:
+        patch.setattr(access.pool, "get", lambda key, connect: connect())  # Processes share no pool.
+        problems = list(processes.map(lambda _: actions.reload(alice.user)[0].code, range(8)))
+    work()
+    assert (problems, relay.connections) == (["sign_in_needed"] * 8, 1)
+    assert all("can no longer log in to GPU" in alice.opens(page) for page in (jobs[0], "/jobs/"))
+
+    lab.run_as("alice", "scancel " + " ".join(Job.objects.values_list("scheduler_id", flat=True)))
+    alice.post("/sign-in/", {"cluster": "gpu", "username": "alice", "password": lab.password("alice")})
+    tasks.poll_cluster(alice.cluster.pk)
+    assert set(Job.objects.values_list("state", flat=True)) == {"cancelled"}
+
+
+def test_a_full_home_leaves_authorized_keys_as_it_was(on_lab):
+    disk, line = lab.new_folder("alice", "/tmp"), "ssh-ed25519 AAAAmine laptop"
+    cluster = on_lab("alice", command_prologue=f"HOME={disk}").cluster
+    with lab.small_disk(disk):
+        lab.run_as("alice", f"cd {disk}; mkdir .ssh; echo {line} >.ssh/authorized_keys; cat /dev/zero >full || true")
+        alice = Researcher.in_lab("alice", cluster, install_key=True)
+        answer = alice.put(f"/api/v1/clusters/gpu/files/content/?path={disk}/more", b"x" * 9000)
+        assert lab.run_as("alice", f"cd {disk}; ls -A . .ssh; cat .ssh/*").split() == [
+            *(".:", ".ssh", "full", ".ssh:", "authorized_keys"),
+            *line.split(),
+        ]
+    assert (answer.status_code, answer.json()["code"]) == (507, "no_space")
+    assert "The portal has no key here" in alice.opens("/clusters/")

@@ -31,6 +31,10 @@ def redis():
     return _program("redis-server", "Redis: `apt-get install redis-server`")
 
 
+def docker_compose():
+    return _program("docker-compose", "Compose, but no Docker engine: `apt-get install docker-compose`")
+
+
 def postgres_bin():
     folders = sorted(Path("/usr/lib/postgresql").glob("*/bin"))
     path = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
