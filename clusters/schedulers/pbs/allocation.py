@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from clusters.schedulers.findings import Finding, gettext_noop, refuse
+from clusters.schedulers.pbs import layout
 from clusters.schedulers.pbs.dialects import TORQUE, Dialect
 from clusters.schedulers.pbs.layout import Group
-from clusters.schedulers.pbs.resources import CHUNK_RESOURCES, Options, groups_of, value_of
+from clusters.schedulers.pbs.resources import Options, groups_of, job_wide_of, value_of
 from clusters.schedulers.request import Request
 from clusters.schedulers.script import Reading
 
@@ -47,9 +48,29 @@ def check(request: Request, overridden: frozenset[str], reading: Reading, dialec
 
 def changes(request: Request, overridden: frozenset[str], reading: Reading, dialect: Dialect) -> Changes:
     changed, script = changed_fields(request, overridden, reading), _by_name(reading)
-    if not changed:
-        return {}
-    return (_for_torque if dialect is TORQUE else _for_openpbs)(request, changed, script, dialect)
+    if dialect is TORQUE:
+        return _for_torque(request, changed, script, dialect)
+    result = _for_openpbs(request, changed, script, dialect) if changed else {}
+    if "-l place" in script and "-l select" not in script:  # qsub takes a place only beside a select.
+        return (result or _as_select(script, dialect)) | _sharing(script)
+    return result
+
+
+def _as_select(script: Options, dialect: Dialect) -> Changes:
+    """What the script asks for in the old spellings, or one CPU."""
+    groups, job_wide = groups_of(script, dialect) or [Group(1, {})], job_wide_of(script, dialect)
+    removed: Changes = {f"-l {name}": None for name in ("nodes", *job_wide)}
+    if layout.total(groups, "ncpus"):  # As in the request, `ppn` outranks it.
+        job_wide.pop("ncpus", None)
+    groups = [Group(group.count, {"ncpus": "1", **group.settings}) for group in groups]
+    return removed | {"-l select": layout.join(layout.with_job_wide(groups, job_wide, dialect.gpu_resource))}
+
+
+def _sharing(script: Options) -> Changes:
+    """A select has no room for the suffix of `nodes=2#excl`."""
+    place, suffixes = value_of(script, "-l place"), value_of(script, "-l nodes").split("#")[1:]
+    is_lost = "excl" in suffixes and not {"excl", "exclhost", "shared"} & set(place.split(":"))
+    return {"-l place": f"{place}:excl"} if is_lost else {}
 
 
 def _by_name(reading: Reading) -> Options:
@@ -67,7 +88,7 @@ def _for_torque(request: Request, changed: frozenset[str], script: Options, dial
     elif changed & SHAPE:
         settings = {"ppn": _cpus(request) // nodes, "gpus": (request.gpus or 0) // nodes}
         groups = _regrouped(groups_of(script, dialect), nodes, settings)
-        result |= {"-l nodes": "+".join(map(str, groups)), "-l procs": None, "-l ncpus": None}
+        result |= {"-l nodes": layout.join(groups), "-l procs": None, "-l ncpus": None}
     if request.memory_mb and ("memory_mb" in changed or ("nodes" in changed and "-l mem" in script)):
         result["-l mem"] = f"{request.memory_mb * nodes}mb"  # Torque's is for the whole job.
     return result | ({"-l pmem": None} if "memory_mb" in changed else {})
@@ -76,8 +97,8 @@ def _for_torque(request: Request, changed: frozenset[str], script: Options, dial
 def _for_openpbs(request: Request, changed: frozenset[str], script: Options, dialect: Dialect) -> Changes:
     """The result is always a select, beside which OpenPBS refuses every job-wide resource that a chunk can hold."""
     nodes, groups = request.nodes or 1, groups_of(script, dialect)
-    job_wide = [name for name in (*CHUNK_RESOURCES, dialect.gpu_resource) if f"-l {name}" in script]
-    settings: dict[str, str | int] = {name: value_of(script, f"-l {name}") for name in job_wide}
+    job_wide = job_wide_of(script, dialect)
+    settings: dict[str, str | int] = {**job_wide}
     if request.memory_mb and ("memory_mb" in changed or "mem" in job_wide):
         settings["mem"] = f"{request.memory_mb}mb"
     if changed & SHAPE or job_wide:
@@ -88,7 +109,7 @@ def _for_openpbs(request: Request, changed: frozenset[str], script: Options, dia
             settings["mpiprocs"] = cpus // (request.cpus_per_task or 1)
             if "cpus_per_task" in changed or not is_threaded:
                 settings["ompthreads"] = request.cpus_per_task or 1
-    select = "+".join(map(str, _regrouped(groups, nodes, settings)))
+    select = layout.join(_regrouped(groups, nodes, settings))
     return {"-l select": select, "-l nodes": None} | {f"-l {name}": None for name in job_wide}
 
 

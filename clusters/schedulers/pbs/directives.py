@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from clusters.schedulers.findings import Fault, Finding, gettext_noop, refuse, repair, warn
 from clusters.schedulers.header import DASHES, directive_lines
@@ -105,13 +106,14 @@ def _letters(word: str, following: deque[str], number: int, dialect: Dialect) ->
             yield Option(name, None, number)
             continue
         if letter not in dialect.with_value:
-            written, spelling = word.partition("=")[0], spellings.for_unknown_option(word, dialect)
+            written = word.partition("=")[0]
+            spelling = spellings.for_unknown_option(word, dialect, following[0] if following else "")
             raise Fault(refuse("unknown_option", number, option=written, scheduler=dialect.title, spelling=spelling))
         if not word[position:] and not following:
             raise Fault(refuse("missing_value", number, option=name, spelling=spellings.example(name)))
         value = word[position:] or following.popleft()
         if letter == "l":
-            yield from _resources(value, number, dialect)
+            yield from _resources(value, following, number, dialect)
         elif letter == "W":
             yield from _attributes(value, number, dialect)
         else:
@@ -119,13 +121,16 @@ def _letters(word: str, following: deque[str], number: int, dialect: Dialect) ->
         return
 
 
-def _resources(text: str, number: int, dialect: Dialect) -> Iterator[Option]:
+def _resources(text: str, following: deque[str], number: int, dialect: Dialect) -> Iterator[Option]:
     position = 0
     while found := LIST_ITEM.match(text, position):
         yield Option(f"-l {found[1]}", found[2], number)
         position = found.end()
     if position < len(text) or not text:
-        raise Fault(_bad_list("-l", text, number, dialect))
+        # The usual cause is a space after a comma.
+        meant = (text + "".join(takewhile(lambda word: not word.startswith(("-", "#")), following))).strip(",")
+        is_list = re.fullmatch(r"\w+=[\w:=+.]+(?:,\w+=[\w:=+.]+)*", meant, re.ASCII)
+        raise Fault(_bad_list("-l", text, number, dialect, f"-l {meant}" if is_list else ""))
 
 
 def _attributes(text: str, number: int, dialect: Dialect) -> Iterator[Option]:
@@ -138,8 +143,8 @@ def _attributes(text: str, number: int, dialect: Dialect) -> Iterator[Option]:
             raise Fault(_bad_list("-W", text, number, dialect))
 
 
-def _bad_list(name: str, text: str, number: int, dialect: Dialect) -> Finding:
-    spelling = spellings.example(name)
+def _bad_list(name: str, text: str, number: int, dialect: Dialect, meant: str = "") -> Finding:
+    spelling = meant or spellings.example(name)
     return refuse("bad_value", number, scheduler=dialect.title, option=name, value=text, spelling=spelling)
 
 

@@ -1,9 +1,10 @@
 """`nodes=2:ppn=4+1:ppn=8` and `select=2:ncpus=4+1:ncpus=8`: groups of like nodes. The parsers raise ValueError."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
-from clusters.schedulers.pbs.values import bounded, match, parse_count, parse_size
+from clusters.schedulers.pbs.values import bounded, format_size, match, parse_count, parse_size
 
 COUNTS = ("ppn", "gpus", "mics", "ncpus", "ngpus", "mpiprocs", "ompthreads")
 
@@ -59,6 +60,24 @@ def as_chunks(groups: Sequence[Group]) -> list[Group]:
             settings |= {"ncpus": str(ranks * threads), "mpiprocs": str(ranks)}
         chunks.append(Group(group.count, settings))
     return _checked(chunks, COUNTS)
+
+
+def join(groups: Sequence[Group]) -> str:
+    return "+".join(map(str, groups))
+
+
+def with_job_wide(groups: Sequence[Group], job_wide: Mapping[str, str], gpu_resource: str) -> list[Group]:
+    """Moves resources of the whole job into the chunks, which share each amount evenly, rounded up."""
+    chunks, added = sum(group.count for group in groups), dict(job_wide)
+    for name, value in job_wide.items():
+        with suppress(ValueError):
+            if name in ("mem", "vmem") and chunks > 1:
+                added[name] = format_size(parse_size(value) / chunks)
+            elif name in ("ncpus", "mpiprocs", gpu_resource):
+                added[name] = str(-(-parse_count(value) // chunks))
+                if total(groups, name) == parse_count(value):
+                    del added[name]
+    return [Group(group.count, {**group.settings, **added}) for group in groups]
 
 
 def total(groups: Sequence[Group], name: str, default: int = 0) -> int | None:

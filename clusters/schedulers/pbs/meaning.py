@@ -23,9 +23,10 @@ TEXTS = ("-N", "-A", "-M", "-o", "-e", "-d", "-w")
 def interpret(options: Sequence[Option], dialect: Dialect, extra_resources: Sequence[str]) -> Reading:
     findings: list[Finding] = []
     valid = []
+    written = {option.name: option for option in options}
     for option in options:
         try:
-            _validate(option, dialect, extra_resources)
+            _validate(option, written, dialect, extra_resources)
         except Fault as fault:
             findings.append(fault.finding)
         else:
@@ -65,13 +66,14 @@ def sources(dialect: Dialect) -> dict[str, tuple[str, ...]]:
     )
 
 
-def _validate(option: Option, dialect: Dialect, extra_resources: Sequence[str]) -> None:
+def _validate(option: Option, written: Options, dialect: Dialect, extra_resources: Sequence[str]) -> None:
     name, value, line = option.name, option.value or "", option.line
     if name.startswith("-l ") and resources.is_unknown(name[3:], dialect, extra_resources):
-        spelling = spellings.for_unknown_resource(name[3:], dialect)
+        spelling = spellings.for_unknown_resource(name[3:], value, written, dialect)
         raise Fault(refuse("pbs_unknown_resource", line, scheduler=dialect.title, name=name[3:], spelling=spelling))
     if name == "-J" and dialect is TORQUE:  # It has one, for managers, but this is OpenPBS's array.
-        raise Fault(refuse("unknown_option", line, option=name, scheduler="Torque", spelling=spellings.example("-t")))
+        spelling = spellings.for_bad_value("-t", value, dialect)
+        raise Fault(refuse("unknown_option", line, option=name, scheduler="Torque", spelling=spelling))
     try:
         if name == "-N":
             values.match(f"[{dialect.name_characters}]{{1,{dialect.name_length}}}", value)
@@ -88,9 +90,20 @@ def _validate(option: Option, dialect: Dialect, extra_resources: Sequence[str]) 
     except ValueError:
         is_name = name == "-N"
         spelling = f"-N {values.job_name(value, dialect)}" if is_name else spellings.for_bad_value(name, value, dialect)
+        value = _faulty_part(name, value, dialect)
         raise Fault(
             refuse("bad_value", line, scheduler=dialect.title, option=name, value=value, spelling=spelling)
         ) from None
+
+
+def _faulty_part(name: str, value: str, dialect: Dialect) -> str:
+    """The first setting of a `nodes` or `select` that is wrong by itself, or else the whole value."""
+    for setting in re.findall(r":([\w-]+=[^:+]*)", value) if name in ("-l nodes", "-l select") else ():
+        try:
+            resources.validate(name, f"1:{setting}", dialect)
+        except ValueError:
+            return str(setting)
+    return value
 
 
 def _request(last: Options, dialect: Dialect) -> Request:

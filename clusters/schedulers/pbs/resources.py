@@ -70,6 +70,12 @@ def value_of(options: Options, name: str) -> str:
     return (options[name].value or "") if name in options else ""
 
 
+def job_wide_of(options: Options, dialect: Dialect) -> dict[str, str]:
+    """The resources asked for the whole job that a chunk can hold."""
+    names = (*CHUNK_RESOURCES, dialect.gpu_resource)
+    return {name: value_of(options, f"-l {name}") for name in names if f"-l {name}" in options}
+
+
 def groups_of(options: Options, dialect: Dialect) -> list[Group]:
     if dialect is not TORQUE and "-l select" in options:
         return layout.parse_select(value_of(options, "-l select"), dialect.gpu_resource)
@@ -145,10 +151,13 @@ def remarks(options: Options, dialect: Dialect) -> Iterator[Finding]:
     for name, option in options.items():
         value, resource = option.value or "", name.removeprefix("-l ")
         if dialect is TORQUE and resource in ("select", "gpus"):
-            spelling = spellings.for_layout(dialect, gpus="gpus" in resource + value)
+            spelling = spellings.for_layout_resource(resource, value, options, dialect)
             yield warn("pbs_no_effect", option.line, option=name, spelling=spelling)
         elif dialect is not TORQUE and select and resource in (*CHUNK_RESOURCES, dialect.gpu_resource):
-            spelling = f"-l select={select.value}:{resource}={value}"
+            chunks = layout.with_job_wide(
+                groups_of(options, dialect), job_wide_of(options, dialect), dialect.gpu_resource
+            )
+            spelling = f"-l select={layout.join(chunks)}"
             yield refuse("pbs_outside_select", max(option.line, select.line), option=name, spelling=spelling)
         elif resource == "walltime" and is_ambiguous_time(value):
             yield warn("short_time", option.line, value=value, spelling=f"{name}={value}:00")

@@ -1,10 +1,12 @@
 """What to tell an author to write instead."""
 
 import re
+from collections.abc import Mapping
 from difflib import get_close_matches
 
+from clusters.schedulers.pbs import respelling
 from clusters.schedulers.pbs.dialects import TORQUE, Dialect
-from clusters.schedulers.pbs.values import format_time
+from clusters.schedulers.script import Option
 
 EXAMPLES = {
     "-a": "-a 1830",
@@ -56,35 +58,53 @@ def for_layout(dialect: Dialect, gpus: bool = False) -> str:
     return f"{statement}:{dialect.gpu_resource}=1" if gpus else statement
 
 
-def for_unknown_option(word: str, dialect: Dialect) -> str:
-    name = word.lstrip("-").partition("=")[0]
+def for_unknown_option(word: str, dialect: Dialect, following: str = "") -> str:
+    name, _, value = word.lstrip("-").partition("=")
+    value = value or ("" if following.startswith("-") else following)
     if name in ("t", "J", "array"):
-        return example(dialect.array_option)
+        return for_bad_value(dialect.array_option, value, dialect)
     if name in ("time", "walltime", "mem"):
-        return example(f"-l {MISTAKEN_RESOURCES.get(name, name)}")
+        return for_bad_value(f"-l {MISTAKEN_RESOURCES.get(name, name)}", value, dialect)
     if name in ("d", "w", "cwd", "chdir"):
         return "cd $PBS_O_WORKDIR"
-    swapped = f"-{name.swapcase()}"
-    return (
-        example(LONG_OPTIONS.get(name, swapped)) if name in LONG_OPTIONS or swapped in EXAMPLES else for_layout(dialect)
-    )
+    meant = LONG_OPTIONS.get(name, f"-{name.swapcase()}")
+    if meant in ("-N", "-q", "-A", "-o", "-e", "-M") and re.fullmatch(r"[A-Za-z][\w.@-]*", value, re.ASCII):
+        return f"{meant} {value}"
+    if name in (*respelling.NODES, *respelling.CPUS, *respelling.GPUS) and value:
+        return for_layout_resource(name, value, {}, dialect)
+    return example(meant) if meant in EXAMPLES else for_layout(dialect)
 
 
-def for_unknown_resource(name: str, dialect: Dialect) -> str:
+def for_unknown_resource(name: str, value: str, options: Mapping[str, Option], dialect: Dialect) -> str:
     name = MISTAKEN_RESOURCES.get(name.lower(), name.lower())
     meant = get_close_matches(name, ("walltime", "mem", "pmem", "vmem", "cput"), 1, 0.7)
-    return example(f"-l {meant[0]}") if meant else for_layout(dialect, gpus="gpu" in name)
+    if meant and name not in respelling.CPUS:
+        return for_bad_value(f"-l {meant[0]}", value, dialect)
+    meant = get_close_matches(name, (*respelling.NODES, *respelling.CPUS, *respelling.GPUS), 1, 0.7)
+    return for_layout_resource(meant[0], value, options, dialect) if meant else for_layout(dialect, gpus="gpu" in name)
+
+
+def for_layout_resource(name: str, value: str, options: Mapping[str, Option], dialect: Dialect) -> str:
+    """For nodes, or for CPUs or GPUs that belong on each node of the script's own statement."""
+    if name not in respelling.NODES:
+        own = options.get("-l nodes") or options.get("-l select")
+        cpus = options.get("-l ncpus")
+        parts = (own.value or "1") if own else f"1:ncpus={cpus.value}" if cpus else "1"
+        value = "+".join(f"{part}:{name}={value}" for part in parts.partition("#")[0].split("+"))
+    return for_bad_value("-l nodes", value, dialect)
 
 
 def for_bad_value(name: str, value: str, dialect: Dialect) -> str:
-    if name == "-l walltime" and (found := re.fullmatch(r"([0-9]{1,4})[-:]([0-9]{1,2})((?::[0-9]{2}){2})", value)):
-        return f"{name}={int(found[1]) * 24 + int(found[2])}{found[3]}"
-    if found := re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]{1,6})?) ?([a-z])[a-z]*", value.lower()):
-        amount, unit = float(found[1]), found[2]
-        if name == "-l walltime" and (seconds := {"s": 1, "m": 60, "h": 3600, "d": 86400}.get(unit)):
-            return f"{name}={format_time(round(amount * seconds))}"
-        if name in SIZES and (megabytes := {"m": 1, "g": 1024, "t": 1024**2}.get(unit)):
-            return f"{name}={round(amount * megabytes)}mb"
     if name in ("-l nodes", "-l select"):
-        return for_layout(dialect, gpus="gpu" in value)
-    return example(name)
+        return respelling.statement(value, dialect) or for_layout(dialect, gpus="gpu" in value)
+    if name == dialect.array_option:
+        indices = respelling.array(value, dialect)
+        return f"{name} {indices}" if indices else example(name)
+    meant = None
+    if name in ("-l walltime", "-l cput", "-l pcput"):
+        meant = respelling.time(value)
+    elif name in SIZES:
+        meant = respelling.size(value)
+    elif name in ("-l ncpus", "-l procs", f"-l {dialect.gpu_resource}"):
+        meant = respelling.count(value)
+    return f"{name}={meant}" if meant else example(name)

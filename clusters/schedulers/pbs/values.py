@@ -1,5 +1,6 @@
 """How PBS spells counts, times, sizes, names and arrays. Each parser raises ValueError."""
 
+import math
 import re
 import unicodedata
 
@@ -41,6 +42,11 @@ def parse_size(text: str) -> float:
     size = (int(number) << 10 * " kmgtp".index(prefix or " ")) * (8 if unit == "w" else 1)
     bounded(size >> 20)
     return size / 2**20
+
+
+def format_size(mebibytes: float) -> str:
+    kibibytes = math.ceil(mebibytes * 1024)
+    return f"{kibibytes}kb" if kibibytes % 1024 else f"{kibibytes // 1024}mb"
 
 
 def parse_array(text: str, dialect: Dialect) -> Array:

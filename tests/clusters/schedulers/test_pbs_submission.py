@@ -172,19 +172,33 @@ def test_output_of_a_task_is_named_as_the_scheduler_would_name_it(scheduler, dir
 @pytest.mark.parametrize(
     ("scheduler", "directive", "level", "spelling"),
     [
-        (TORQUE, "-J 1-4", "refuse", "-t 1-10"),
-        (TORQUE, "-t 1-9:2", "refuse", "-t 1-10"),
+        (TORQUE, "-J 1-4", "refuse", "-t 1-4"),
+        (TORQUE, "-t 1-9:2", "refuse", "-t 1,3,5,7,9"),
         (TORQUE, "-l nodes=1,ppn=4", "refuse", "-l nodes=1:ppn=4"),
         (TORQUE, "-l mem=1.5gb", "refuse", "-l mem=1536mb"),
-        (TORQUE, "-l waltime=1:00:00", "refuse", "-l walltime=01:30:00"),
-        (TORQUE, "-l nodes=1, mem=1gb", "refuse", "-l walltime=01:30:00,mem=4gb"),
-        (TORQUE, "--job-name=x", "refuse", "-N my_job"),
+        (TORQUE, "-l waltime=1:00:00", "refuse", "-l walltime=1:00:00"),
+        (TORQUE, "-l nodes=1, mem=1gb", "refuse", "-l nodes=1,mem=1gb"),
+        (TORQUE, "--job-name=x", "refuse", "-N x"),
         (TORQUE, "-l nodes=1 mem=1gb", "warn", "-l mem=1gb"),
         (TORQUE, "-l walltime=1:30", "warn", "-l walltime=1:30:00"),
-        (OPENPBS, "-J 1,3", "refuse", "-J 1-10"),
+        (OPENPBS, "-J 1,3", "refuse", "-J 1-3:2"),
         (OPENPBS, "-N my job", "refuse", "-N my_job"),
         (OPENPBS, "-l walltime=2:01:00:00", "refuse", "-l walltime=49:00:00"),
-        (OPENPBS, "-l nodes=1:ppn=2:gpus=1", "refuse", "-l select=1:ncpus=4:ngpus=1"),
+        (OPENPBS, "-l nodes=1:ppn=2:gpus=1", "refuse", "-l select=1:ncpus=2:mpiprocs=2:ngpus=1"),
+        (OPENPBS, "-l select=1:ncpus=2,ncpus=2", "refuse", "-l select=1:ncpus=2"),
+        (
+            OPENPBS,
+            "-l select=1:ncpus=2+1:ncpus=8,mem=1gb",
+            "refuse",
+            "-l select=1:ncpus=2:mem=512mb+1:ncpus=8:mem=512mb",
+        ),
+        (OPENPBS, "-l select=2:ncpus=8:mem=1.5gb", "refuse", "-l select=2:ncpus=8:mem=1536mb"),
+        (OPENPBS, "-l select=3:ncpus=8:walltime=1:00:00", "refuse", "-l select=3:ncpus=8,walltime=1:00:00"),
+        (OPENPBS, "-l nodes=3,ppn=6", "refuse", "-l select=3:ncpus=6:mpiprocs=6"),
+        (TORQUE, "-l nodes=3,ppn=6", "refuse", "-l nodes=3:ppn=6"),
+        (TORQUE, "-l nodes=2:ppn=8:mem=1.5gb", "refuse", "-l nodes=2:ppn=8,mem=3072mb"),
+        (TORQUE, "-l select=2:ncpus=8:ngpus=2", "warn", "-l nodes=2:ppn=8:gpus=2"),
+        (TORQUE, "-l nodes=1:ppn=6,gpus=2", "warn", "-l nodes=1:ppn=6:gpus=2"),
         (OPENPBS, "\u2013q long", "refuse", "-q long"),
     ],
 )
@@ -206,3 +220,26 @@ def test_options_that_block_or_hide_the_id_are_stopped(directive, code):
 def test_resources_that_a_torque_site_adds_are_accepted():
     assert read(TORQUE, "-l scratch=1")[1][0].code == "pbs_unknown_resource"
     assert read(Torque({"extra_resources": "matlab,scratch"}), "-l scratch=1")[1] == []
+
+
+@pytest.mark.parametrize(("scheduler", "written"), [(OPENPBS, "select=2:ncpus=8"), (TORQUE, "nodes=2:ppn=8")])
+def test_refusal_points_at_the_faulty_setting(scheduler, written):
+    (finding,) = read(scheduler, f"-l {written}:mem=1.5gb")[1]
+    assert finding.values["value"] == "mem=1.5gb"
+
+
+@pytest.mark.parametrize(
+    ("written", "sent"),
+    [
+        ("walltime=60", "walltime=60 place=scatter select=1:ncpus=1"),
+        ("ncpus=2,mem=1gb", "place=scatter select=1:ncpus=2:mem=1gb"),
+        ("ngpus=1,host=n1", "place=scatter select=1:ncpus=1:host=n1:ngpus=1"),
+        ("nodes=1:ppn=2", "place=scatter select=1:ncpus=2:mpiprocs=2"),
+        ("nodes=2,ncpus=4,mem=1gb", "place=scatter select=2:ncpus=2:mem=512mb"),
+        ("nodes=1:ppn=2+1:ppn=8", "place=scatter select=1:ncpus=2:mpiprocs=2+1:ncpus=8:mpiprocs=8"),
+        ("nodes=1#excl", "select=1:ncpus=1 place=scatter:excl"),
+        ("select=2:ncpus=3", "select=2:ncpus=3 place=scatter"),
+    ],
+)
+def test_place_always_goes_with_a_select(written, sent):
+    assert values("-l", OPENPBS, spec_of(OPENPBS, f"-l {written}", "-l place=scatter")) == sent.split()
