@@ -23,6 +23,10 @@ from clusters.schedulers.script import Option, Reading
 MESSAGES = {
     "gridengine_unknown_resource": gettext_noop("%(resource)s is not a resource of Grid Engine. Write %(spelling)s"),
     "gridengine_throttle_alone": gettext_noop("-tc limits the tasks of an array. Add -t 1-10, or remove it."),
+    "gridengine_uneven_tasks": gettext_noop(
+        "Grid Engine takes only evenly spaced tasks, and %(value)s are not. "
+        "Write %(spelling)s for all of that range, or remove -t and give the list in the form."
+    ),
     "gridengine_size_in_bytes": gettext_noop("%(value)s has no unit, so it is read as bytes. Write %(spelling)s"),
     "gridengine_time_multiplier": gettext_noop(
         "The letter in %(value)s is a multiplier, which makes it %(seconds)s seconds. Write it like %(spelling)s"
@@ -70,6 +74,8 @@ def interpret(options: Sequence[Option], site: Site) -> Reading:
             findings.append(_bad_value(option, error, site))
             continue
         live.pop("wd" if key == "cwd" else key, None)
+        if key == "t" and "," in (option.value or ""):  # qsub fails to merge some even lists, such as 1-6:2,7.
+            option = replace(option, value=values.format_tasks(parsed[key]))
         live[key] = option
     if "tc" in live and not any(option.name == "t" for option in options):
         findings.append(refuse("gridengine_throttle_alone", live["tc"].line))
@@ -86,6 +92,7 @@ def interpret(options: Sequence[Option], site: Site) -> Reading:
         options=list(live.values()),
         findings=findings,
         memory_mb_per_cpu=memory if request.memory_mb and site.memory_per == "slot" else None,
+        unbounded=frozenset({"cpus"} if "pe" in live and values.has_no_most_slots(live["pe"].value or "") else ()),
         stdout=output_file(parsed.get("o"), "o", directory),
         stderr=output_file(parsed.get("e"), "e", directory),
         joins_output=parsed.get("j", False),
@@ -174,6 +181,8 @@ def _unknown_resource(option: Option, site: Site) -> Finding | None:
 def _bad_value(option: Option, error: ValueError, site: Site) -> Finding:
     if isinstance(error, TooManyTasks):
         return refuse("too_many_tasks", option.line, limit=MAX_TASKS)
+    if isinstance(error, values.UnevenTasks):
+        return refuse("gridengine_uneven_tasks", option.line, value=option.value or "", spelling=f"-t {error}")
     name, value, resource = option.name.removeprefix("soft "), option.value or "", _resource(option)
     spelling = example(name)
     if name == "N":

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from itertools import pairwise
 
 from clusters.schedulers.request import MAX_NUMBER, Array
 
@@ -14,6 +15,10 @@ DECIMAL = r"(?:[0-9]{1,18}(?:\.[0-9]{0,18})?|\.[0-9]{1,18})"
 NOT_IN_NAMES = re.compile(r"[^!-~]|[/:@\\*?]")
 KEYWORDS = ("NONE", "ALL", "TEMPLATE")
 MAX_NAME_LENGTH = 200  # It becomes part of file names.
+
+
+class UnevenTasks(ValueError):
+    """A list that no single range spells. Its argument is the range that spans it."""
 
 
 def match(pattern: str, text: str) -> re.Match[str]:
@@ -52,12 +57,30 @@ def parse_slots(text: str) -> int:
     return least
 
 
+def has_no_most_slots(text: str) -> bool:
+    """`smp 2-` takes every slot that is free."""
+    return any(part.endswith("-") for part in text.partition(" ")[2].split(","))
+
+
 def parse_tasks(text: str) -> Array:
+    """qsub merges a list, and takes it if one range is left: `1,3` is `1-3:2`."""
+    array = Array.parse(",".join(_task_range(part) for part in text.split(",") if part))
+    if len({after - before for before, after in pairwise(array.indices)}) > 1:
+        raise UnevenTasks(f"{array.indices[0]}-{array.indices[-1]}")
+    return array
+
+
+def format_tasks(array: Array) -> str:
+    first, last = array.indices[0], array.indices[-1]
+    return f"{first}-{last}:{array.indices[1] - first if last > first else 1}"
+
+
+def _task_range(text: str) -> str:
     first, last, step = match(r"([0-9]{1,9})(?:-([0-9]{1,9})(?::([0-9]{1,9}))?)?", text).groups()
     low, high = sorted((int(first), int(last or first)))
     if not low:
         raise ValueError(text)
-    return Array.parse(f"{low}-{high}:{step or 1}")
+    return f"{low}-{high}:{step or 1}"
 
 
 def parse_yes(text: str) -> bool:

@@ -200,6 +200,9 @@ def test_output_goes_where_grid_engine_would_put_it(run, tmp_path, written, file
         ("-l h_vmem=4GB", "-l h_vmem=4G"),
         ("-l h_rt=60, h_vmem=1G", "-l h_rt=60,h_vmem=1G"),
         ("-t 1-9%2", "-t 1-9 -tc 2"),
+        ("-t 1,2,4", "-t 1-4"),
+        ("-t ,", "-t 1-10"),
+        ("-t 0,1", "-t 1-10"),
         ("-N my job", "-N my_job"),
         ("-j oe", "-j y"),
         ("--cwd", "-cwd"),
@@ -239,3 +242,18 @@ def test_soft_lasts_one_line_and_clear_forgets_what_came_before():
 def test_resource_that_the_site_defines_is_no_mistake():
     assert read(GridEngine(), "-l mem=1G")[1] != []
     assert read(GridEngine({"extra_resources": "mem"}), "-l mem=1G")[1] == []
+
+
+@pytest.mark.parametrize(
+    ("written", "merged"),
+    [("1,3", "1-3:2"), ("5,1,3", "1-5:2"), ("1,,3", "1-3:2"), ("1,1", "1-1:1"), ("1-3,5-2", "1-5:1"), ("1,", "1-1:1")],
+)
+def test_evenly_spaced_list_is_the_range_that_qsub_makes_of_it(flags, written, merged):
+    meaning, findings = read(GridEngine(), f"-t {written}")
+    assert (meaning.request.array, findings) == (Array.parse(merged), [])
+    assert f"|-t|{merged}|" in flags(f"-t {written}")
+
+
+@pytest.mark.parametrize(("slots", "fields"), [("2-", {"cpus"}), ("8-,2", {"cpus"}), ("2-8", set()), ("-8", set())])
+def test_open_slot_range_asks_for_all_there_is(slots, fields):
+    assert read(GridEngine(), f"-pe smp {slots}")[0].unbounded == fields
