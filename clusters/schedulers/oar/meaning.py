@@ -83,6 +83,9 @@ def interpret(options: Sequence[Option], site: Site) -> Reading:
         lines={field: last[SOURCES[field]].line if field in SOURCES else first_line for field in request.given()},
         options=[*last.values(), *repeated, *(Option("resource", str(choice), line) for choice, line in choices)],
         findings=findings,
+        unbounded=frozenset(
+            field for choice, _ in choices for group in choice.groups for field in group.unbounded(site)
+        ),
         stdout=_output_path(values.get("stdout")),
         stderr=_output_path(values.get("stderr")),
         directory=values.get("directory"),

@@ -12,6 +12,9 @@ WALLTIME = re.compile(r"(?:^|,)\s*walltime\s*=\s*([0-9:]+)$")
 GROUP = re.compile(r"(\++|,+|)\s*(?:\{(.+?)\}\s*)?([^,+{]*)")
 LEVEL = re.compile(r"\s*(\w+)\s*=\s*([0-9]{1,9}|ALL|BESTHALF|BEST)\s*", re.ASCII)
 
+# The usual levels that hold cores, besides nodes and GPUs. Any other may be a licence or the like.
+HOLDING_CORES = frozenset(("cluster", "switch", "chassis", "cpu", "socket"))
+
 
 @dataclass(frozen=True)
 class Group:
@@ -28,6 +31,15 @@ class Group:
             if name in names:
                 return product
         return 0
+
+    def unbounded(self, site: Site) -> set[str]:
+        """The fields of a request for which it takes whatever is there: by ALL or BEST, or by stopping above cores."""
+        names = {name for name, _ in self.levels}
+        counted = {"nodes": site.node_names, "gpus": site.gpu_names, "cpus": site.core_names}
+        fields = {field for field, own in counted.items() if names & own and not self.total(own)}
+        if not names & site.core_names and names & (site.node_names | site.gpu_names | HOLDING_CORES):
+            fields.add("cpus")
+        return fields
 
     def __str__(self) -> str:
         path = "".join(f"/{name}={count}" for name, count in self.levels)

@@ -233,3 +233,23 @@ def test_refusal_names_the_line_and_a_spelling_that_works(directive, spelling):
 )
 def test_line_that_would_not_do_what_it_says_gets_a_finding(script, code):
     assert [finding.code for finding in read(script)[1]] == [code]
+
+
+@pytest.mark.parametrize(
+    ("written", "fields"),
+    [
+        ("core=ALL", {"cpus"}),
+        ("nodes=1", {"cpus"}),
+        ("nodes=1/core=BEST", {"cpus"}),
+        ("nodes=1/cpu=1", {"cpus"}),
+        ("gpu=1", {"cpus"}),
+        ("core=2+nodes=1", {"cpus"}),
+        ("core=2\n#OAR -l nodes=1", {"cpus"}),
+        ("nodes=ALL/core=1", {"nodes", "cpus"}),
+        ("gpu=ALL", {"gpus", "cpus"}),
+        ("nodes=2/core=2+licence=ALL", set()),
+        ("walltime=1", set()),
+    ],
+)
+def test_counts_left_to_oar_are_unbounded(written, fields):
+    assert read(f"#OAR -l {written}")[0].unbounded == fields
