@@ -36,7 +36,10 @@ def record(action: str, user: User | None = None, **values: Any) -> None:
     username = actor.get_username() if actor else ""
     address = request.META.get("REMOTE_ADDR", "") if request else ""
     AuditEntry.objects.create(action=AuditEntry.Action(action), username=username, address=address, values=values)
-    logger.info("%s %r %r", action, username, values, extra={"action": action, "user": username, "address": address})
+    if actor or request:  # A command has its own output.
+        logger.info(
+            "%s %r %r", action, username, values, extra={"action": action, "user": username, "address": address}
+        )
 
 
 def delete_old_entries() -> None:

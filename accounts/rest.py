@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest
-from rest_framework.exceptions import ParseError
+from rest_framework.exceptions import ErrorDetail, ParseError
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.renderers import BaseRenderer
@@ -50,7 +50,14 @@ def explain_exception(exception: Exception, context: dict[str, Any]) -> Response
     if isinstance(exception, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent | RecursionError):
         exception = ParseError(str(exception))
     if not isinstance(exception, Problem):
-        return exception_handler(exception, context)
+        response = exception_handler(exception, context)
+        if (
+            response is not None
+            and isinstance(response.data, dict)
+            and isinstance(detail := response.data.get("detail"), ErrorDetail)
+        ):
+            response.data["code"] = detail.code
+        return response
     headers = {"Retry-After": str(exception.retry_after)} if isinstance(exception, TooMany) else None
     return Response({"detail": exception.message, "code": exception.code}, exception.status, headers=headers)
 

@@ -1,6 +1,6 @@
 """Learn a cluster's scheduler, queues and stage root from one login, and bring the site in line with them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Model
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from accounts.problems import Problem
 from clusters import access, overview
@@ -22,6 +23,8 @@ from clusters.transport.ssh import scan_host_key
 
 STAGE_ROOTS = ("/stage/{user}", "/scratch/{user}", "/scratch/users/{user}", "/work/{user}")
 GENERAL_APPLICATION = "script"
+CHANGED = gettext_lazy("%(row)s: “%(label)s” changed from %(old)s to %(new)s.")
+KEPT = gettext_lazy("%(row)s: “%(label)s” is %(new)s on the scheduler; your %(old)s was kept.")
 QUEUE_LIMITS = [field.name for field in Queue._meta.fields if field.name.startswith(("min_", "max_", "default_"))]
 
 
@@ -67,19 +70,22 @@ def apply(cluster: Cluster, found: Discovery) -> list[str]:
     """Saves the cluster, and returns what changed. A value that an administrator has edited stays."""
     is_new = cluster.pk is None
     if is_new:
-        cluster.stage_root, cluster.requires_account = found.stage_root, found.overview.requires_account
-        cluster.scheduler_options = dict(found.overview.options)
+        cluster.stage_root, cluster.scheduler_options = found.stage_root, dict(found.overview.options)
+    saved = Cluster.objects.filter(pk=cluster.pk).first() or cluster
+    changes = [] if saved.command_prologue == cluster.command_prologue else [_("Changed the prologue for commands.")]
+    status = ClusterStatus.objects.filter(cluster_id=cluster.pk).first() or ClusterStatus(cluster=cluster)
+    changes += _update_options(cluster, status.discovered.get("options", {}), found.overview.options)
     cluster.save()
-    status = ClusterStatus.objects.get_or_create(cluster=cluster)[0]
     before = status.discovered.get("queues", {})
     queues = {queue.name: _queue_values(queue) for queue in found.overview.queues}
     known = set(cluster.queues.values_list("name", flat=True))
-    changes = list(_update_queues(cluster, before, queues))
+    changes += _update_queues(cluster, before, queues)
     # A queue that is gone is remembered, to open it again if it comes back. One that was left out is not.
     closed = {"is_open": False} if cluster.adapter.lists_all_queues else {}
     gone = {name: values | closed for name, values in before.items() if name not in queues}
     taken = before.keys() | set(cluster.queues.values_list("name", flat=True))
     status.discovered = {"queues": gone | {name: values for name, values in queues.items() if name in taken}}
+    status.discovered["options"] = dict(found.overview.options)
     status.save()
 
     added = list(cluster.queues.exclude(name__in=known))
@@ -125,6 +131,20 @@ def _queue_values(queue: QueueInfo) -> dict[str, Any]:
     }
 
 
+def _update_options(cluster: Cluster, before: Mapping[str, str], now: Mapping[str, str]) -> Iterator[str]:
+    for name, new in now.items():
+        current = cluster.scheduler_options.get(name)
+        if new not in (current, before.get(name)):
+            is_edited = current != before.get(name)
+            cluster.scheduler_options[name] = current if is_edited else new
+            yield (KEPT if is_edited else CHANGED) % {
+                "row": cluster.name,
+                "label": name,
+                "old": current or "—",
+                "new": new or "—",
+            }
+
+
 def _update_queues(cluster: Cluster, before: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
     queues = {queue.name: queue for queue in cluster.queues.all()}
     for name in sorted(before.keys() - now.keys()) if cluster.adapter.lists_all_queues else ():
@@ -152,11 +172,11 @@ def _merge(queue: Queue, before: dict[str, Any] | None, now: dict[str, Any]) -> 
             continue
         if before is not None and current == before.get(name):
             setattr(queue, name, new)
-            message = _("%(queue)s: “%(label)s” changed from %(old)s to %(new)s.")
+            message = CHANGED
         else:
-            message = _("%(queue)s: “%(label)s” is %(new)s on the scheduler; your %(old)s was kept.")
+            message = KEPT
         label, old_text, new_text = _shown(queue, name, current, new)
-        yield message % {"queue": queue.name, "label": label, "old": old_text, "new": new_text}
+        yield message % {"row": queue.name, "label": label, "old": old_text, "new": new_text}
     queue.save()
 
 

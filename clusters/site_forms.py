@@ -7,7 +7,7 @@ from django.core.exceptions import NON_FIELD_ERRORS
 from django.utils.translation import gettext as _
 
 from clusters.fields import BashInput
-from clusters.models import LIMIT_FIELDS, LIMITED, Application, Cluster, Queue
+from clusters.models import LIMIT_FIELDS, LIMITED, Application, Cluster, Limits, Queue
 from clusters.models.queues import is_empty, tightest
 
 
@@ -43,12 +43,26 @@ class ClusterForm(SiteForm):
 
 
 class QueueForm(NamedInClusterForm):
+    checks_applications = True
+
     class Meta:
         model = Queue
         fields = [
             "cluster", "name", "description", "is_open", "groups", *LIMIT_FIELDS, "default_walltime_seconds",
             "max_jobs_per_user", "extra_directives",
         ]  # fmt: skip
+
+    def clean(self) -> dict[str, Any]:
+        super().clean()
+        limits = Queue(**{name: self.cleaned_data.get(name) for name in LIMIT_FIELDS})
+        for application in self.instance.applications.all() if self.instance.pk and self.checks_applications else ():
+            if _clash(limits, application):
+                self.add_error(None, _("No job could meet both these limits and those of %s.") % application)
+        return self.cleaned_data
+
+
+def _clash(edited: Limits, other: Limits) -> bool:
+    return not edited.limit_errors() and any(is_empty(tightest(name, edited, other)) for name in LIMITED)
 
 
 class ApplicationForm(NamedInClusterForm):
@@ -65,7 +79,7 @@ class ApplicationForm(NamedInClusterForm):
         for queue in queues:
             if cluster and queue.cluster_id != cluster.pk:
                 self.add_error("queues", _("%(queue)s is a queue of another cluster.") % {"queue": queue})
-            elif not limits.limit_errors() and any(is_empty(tightest(name, limits, queue)) for name in LIMITED):
+            elif _clash(limits, queue):
                 message = _("No job could meet both this application's limits and those of %(queue)s.")
                 self.add_error("queues", message % {"queue": queue})
         if queues and values.get("default_queue") not in (None, *queues):

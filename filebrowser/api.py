@@ -71,6 +71,8 @@ class Content(APIView):
         """Write the body to a file. 409 if it exists, unless `overwrite` is true."""
         registration = own_registration(request, cluster)
         path, size = requested_path(request, registration), _body_size(request)
+        if request.query_params.get("path", "").endswith("/"):
+            raise Problem("not_a_file", _("End the path with the file's name, not with a slash."))
         overwrite = request.query_params.get("overwrite", "").lower() in serializers.BooleanField.TRUE_VALUES
         with access.connect(registration) as connection:
             write_file(connection, path, _body(request), size, overwrite=overwrite)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from clusters.transport.connection import Connection
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import assignments
-from filebrowser.problems import checked
+from filebrowser.problems import cause_in, checked
 
 WRITE = r"""
 export LC_ALL=C
@@ -36,4 +36,5 @@ def write_file(
     connection: Connection, path: RemotePath, chunks: Iterable[bytes], size: int, *, overwrite: bool
 ) -> None:
     script = assignments(path=path, size=size, overwrite=int(overwrite)) + WRITE
-    checked(connection.send(script, chunks, timeout=120), path)
+    reply = connection.send(script, chunks, timeout=120)
+    checked(reply, path.parent if cause_in(reply.error) == "not_found" else path)

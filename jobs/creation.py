@@ -17,13 +17,13 @@ from accounts.problems import TooMany
 from clusters import access
 from clusters.models import LIMIT_FIELDS, Queue, Registration
 from clusters.problems import ClusterProblem
-from clusters.schedulers.findings import Finding, Level, refuse
+from clusters.schedulers.findings import Finding, Level
 from clusters.transport.paths import RemotePath
 from jobs import findings, lifecycle, uploads, wakeups
 from jobs.models import Dependency, Input, Job, Script, Task, Upload
 from jobs.plan import Plan
-from jobs.states import ACTIVE, State
-from jobs.submission import Submission, check
+from jobs.states import State
+from jobs.submission import Submission, check, check_cap
 
 
 class Refusal(Exception):
@@ -46,6 +46,8 @@ def create_job(submission: Submission, key: str = "") -> Job:
         raise ClusterProblem(registration.cluster, "sign_in_needed")
     plan = check(submission, look_at_files=True)
     if not plan.ok or plan.queue is None:
+        if repeat := find_repeat(user, key):  # Its twin has just taken the last place, or used up the uploads.
+            return repeat
         raise Refusal(plan.findings)
 
     kept = [file if isinstance(file, Upload) else uploads.keep(user, file) for file in submission.files]
@@ -54,7 +56,8 @@ def create_job(submission: Submission, key: str = "") -> Job:
             User.objects.select_for_update().get(pk=user.pk)  # One at a time, for the key and the cap.
             if repeat := find_repeat(user, key):
                 return repeat
-            _check_cap(registration, plan.queue)
+            if over_the_cap := check_cap(registration, plan.queue):
+                raise Refusal(over_the_cap)
             job = _save(replace(submission, files=kept), plan, plan.queue, registration, key)
             audit.record("submitted", user, job=str(job.pk), name=job.name, cluster=job.cluster.name)
             wakeups.advance_jobs(job.cluster_id)
@@ -68,12 +71,6 @@ def _check_rate(user: User) -> None:
     limit = settings.MAX_JOBS_A_MINUTE
     if user.jobs.filter(created_at__gt=timezone.now() - timedelta(minutes=1))[limit - 1 : limit].exists():
         raise TooMany(_("You may submit %d jobs a minute. Wait, or use an array.") % limit, 60)
-
-
-def _check_cap(registration: Registration, queue: Queue) -> None:
-    cap = queue.max_jobs_per_user
-    if cap is not None and registration.jobs.filter(queue_name=queue.name, state__in=ACTIVE).count() >= cap:
-        raise Refusal([refuse("too_many_jobs", field="queue", queue=queue.name, limit=cap)])
 
 
 def _save(submission: Submission, plan: Plan, queue: Queue, registration: Registration, key: str) -> Job:

@@ -1,5 +1,6 @@
 """One sentence on why a job is in its state, and a line for each event."""
 
+import re
 import signal
 
 from django.utils.translation import gettext as _
@@ -13,6 +14,7 @@ from filebrowser.problems import FileProblem
 from jobs.models import Event, Job, Watch
 from jobs.states import SCHEDULED, State
 
+COMMAND_PREFIX = re.compile(r"^(sbatch|qsub|oarsub): (error: )?(Batch job submission failed: )?")
 BY_CAUSE = {
     "by_user": gettext_lazy("You cancelled it."),
     "dependency_failed": gettext_lazy("Cancelled, because a job that had to complete first did not (%(detail)s)."),
@@ -63,11 +65,13 @@ def explain(job: Job) -> str:
         path, _newline, said = job.detail.partition("\n")
         return _("Its files could not be staged: %s") % FileProblem(RemotePath.from_ref(path), said).message
     values = {
-        "detail": " ".join(job.detail.split()) or "—",
+        "detail": _on_one_line(job.detail) or "—",
         "directory": job.directory.display if job.directory else "",
         "queue": job.queue_name,
         "walltime": format_duration(job.request.get("walltime_seconds", 0)),
     }
+    if job.cause == "refused" and "account" in job.detail.lower() and job.registration.accounts:
+        values["detail"] += " " + _("(your accounts: %s)") % ", ".join(job.registration.accounts)
     if job.cause in BY_CAUSE:
         return BY_CAUSE[job.cause] % values
     text = _of_array(job) or _of_exit_code(job) or BY_STATE[State(job.state)] % values
@@ -86,6 +90,11 @@ def problem_of(job: Job) -> ClusterProblem | None:
 
 def event_label(event: Event) -> str:
     return str(State(event.code).label if event.code in State.values else EVENTS[event.code])
+
+
+def _on_one_line(said: str) -> str:
+    lines = (COMMAND_PREFIX.sub("", line.strip()) for line in said.splitlines())
+    return "; ".join(filter(None, lines))
 
 
 def _of_array(job: Job) -> str | None:

@@ -19,6 +19,10 @@ MESSAGES = TEMPLATES | {
         "The queue %(queue)s is only for the groups %(groups)s. Choose among: %(allowed)s."
     ),
     "first_queue_only": gettext_noop("The portal submits to one queue, so only %(queue)s is used."),
+    "more_processes": gettext_noop(
+        "The script asks for one process, and %(cpus)s CPUs make that %(ranks)s. To keep one, set “CPUs per process”."
+    ),
+    "unbounded": gettext_noop("The script asks for all that a node has, which may be more than this queue allows."),
     "too_many_jobs": gettext_noop(
         "The queue %(queue)s allows each user %(limit)s unfinished jobs, and you have that many. Wait for one to end."
     ),

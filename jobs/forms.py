@@ -13,7 +13,7 @@ from accounts.models import User
 from clusters.fields import DurationInput, MemoryInput
 from clusters.models import Application, Registration
 from clusters.schedulers.base import Feature
-from clusters.schedulers.findings import Finding
+from clusters.schedulers.findings import Finding, refuse
 from clusters.schedulers.request import Request
 from clusters.transport.paths import RemotePath
 from jobs import findings, inputs
@@ -80,7 +80,7 @@ class SubmitForm(forms.Form):
         error_messages={"required": _("Give the job a name.")},
     )
     queue = forms.CharField(label=_("Queue"), required=False, max_length=100)
-    cpus = count_field(_("CPUs"))
+    cpus = count_field(_("CPUs"), 0)
     gpus = count_field(_("GPUs"), 0)
     walltime_seconds = DurationInput(label=_("Wall time"), required=False)
     memory_mb = MemoryInput(label=_("Memory per node"), required=False)
@@ -113,6 +113,7 @@ class SubmitForm(forms.Form):
         widget=forms.Textarea(CODE | {"rows": 2}),
     )
     script = forms.CharField(label=_("Script"), required=False, strip=False, widget=forms.Textarea(CODE | {"rows": 8}))
+    script_name = forms.CharField(widget=forms.HiddenInput, max_length=255, required=False, strip=False)
     script_pick = PicksField(required=False)
     file_picks = PicksField(required=False)
 
@@ -142,6 +143,10 @@ class SubmitForm(forms.Form):
         except forms.ValidationError:
             return []
 
+    def as_typed(self) -> dict[str, Any]:
+        """Initial values for another application's form."""
+        return {field.name: field.value() for field in self}
+
     def clean_array(self) -> Any:
         return inputs.parse_array(self.cleaned_data["array"]) if self.cleaned_data["array"] else None
 
@@ -153,7 +158,7 @@ class SubmitForm(forms.Form):
 
     def clean(self) -> None:
         if len(self.cleaned_data.get("script_pick", ())) > 1:
-            self.add_error("script", findings.MESSAGES["two_scripts"])
+            self.add_error("script", findings.sentence(refuse("two_scripts")))
         if self.cleaned_data.get("share_folder") and len(self.cleaned_data.get("after", ())) != 1:
             self.add_error("share_folder", _("Choose exactly one job to start after."))
 
@@ -172,6 +177,7 @@ class SubmitForm(forms.Form):
             Request(**{name: value for name, value in asked.items() if value is not False and value != ""}),
             values.get("extra_directives", ""),
             script_text=values.get("script", ""),
+            script_text_name=values.get("script_name", ""),
             script_file=script if isinstance(script, Upload) else None,
             script_path=script if isinstance(script, RemotePath) else None,
             files=[file for file in files if isinstance(file, Upload)],

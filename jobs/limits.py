@@ -65,6 +65,8 @@ def _check_bounds(
     resource: str, value: int | None, application: Application, queue: Queue | None, registration: Registration | None
 ) -> Iterator[Finding]:
     least, most = tightest(resource, application, *([queue] if queue else []))
+    if resource == "cpus" and value == 0:
+        least = least or 1
     if value is None or (least or 0) <= value <= (MAX_NUMBER if most is None else most):
         return
     is_queues = (

@@ -15,12 +15,13 @@ STREAMS = {"stdout": "o", "stderr": "e"}
 WINDOW = 256 * 1024
 MAX_LOG_BYTES = 16 * 1024
 
-# The wrapper has noted the real paths. Errors that were joined to the output have no file of their own.
+# The wrapper has noted the real paths. What was joined to the output, or sent to /dev/null, has no file.
 JOINED = ".joined"
 LOCATE = """
 noted() { sed -n "s/^$1 [0-9]* //p" "$exit_file" 2>/dev/null; }
 found=$(noted "$stream")
 [[ $stream == stderr && -n $found && $found == "$(noted stdout)" ]] && found=$exit_file$joined
+[[ $found == /dev/* && ! -f $found || $found == /dev/std* ]] && found=$exit_file.discarded
 path=${found:-$path}
 """
 

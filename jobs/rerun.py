@@ -8,6 +8,7 @@ from clusters.transport.shell import printable
 from jobs import uploads
 from jobs.forms import pick_value
 from jobs.models import Job
+from jobs.states import ACTIVE
 
 
 def initial_values(job: Job) -> dict[str, Any]:
@@ -17,7 +18,7 @@ def initial_values(job: Job) -> dict[str, Any]:
     if script.source:  # The user may have mended it since.
         values["script_pick"] = [pick_value(script.source)]
     elif printable(content).encode() == content and b"\r" not in content:
-        values["script"] = content.decode()
+        values |= {"script": content.decode(), "script_name": script.name.display}
     else:  # A text box would alter its bytes.
         values["script_pick"] = [pick_value(uploads.keep(job.user, SimpleUploadedFile(script.name.display, content)))]
 
@@ -27,6 +28,9 @@ def initial_values(job: Job) -> dict[str, Any]:
         for each in job.inputs.select_related("upload")
     ]
     values["file_picks"] = [pick_value(file) for file in files if file]
+    waiting_for = list(job.dependencies.filter(predecessor__state__in=ACTIVE))
+    values["after"] = [each.predecessor_id for each in waiting_for]
+    values["after_any"] = bool(waiting_for) and not any(each.must_complete for each in waiting_for)
     if folder := job.in_place and (job.directory or job.workdir):
         values["workdir"] = folder.display if folder.display == str(folder) else folder.ref
     return values

@@ -10,6 +10,7 @@ from django.db.models import Max, Min
 from django.utils import timezone
 
 from clusters.schedulers import status
+from clusters.schedulers.registry import SCHEDULERS
 from clusters.schedulers.status import Record
 from clusters.transport.shell import printable
 from jobs import lifecycle
@@ -97,6 +98,7 @@ class Sighting:
             walltime_seconds=self.job.request.get("walltime_seconds"),
             created_at=self.job.created_at,
             missing_for=self._missing_for(run),
+            accounting_lag=timedelta(seconds=SCHEDULERS[self.job.scheduler].accounting_lag_seconds),
             is_on_record=self.is_on_record,
         )
 

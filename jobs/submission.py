@@ -10,7 +10,7 @@ from django.core.files.uploadedfile import UploadedFile
 
 from accounts.models import User
 from clusters import access
-from clusters.models import Application, Registration
+from clusters.models import Application, Queue, Registration
 from clusters.problems import ClusterProblem
 from clusters.schedulers.findings import Finding, refuse, warn
 from clusters.schedulers.request import Request
@@ -21,6 +21,7 @@ from filebrowser.reading import Source, Span, read_excerpt
 from jobs.models import Job, Upload
 from jobs.plan import Plan, make_plan
 from jobs.remote.staging import LINK_ABOVE_BYTES
+from jobs.states import ACTIVE
 
 MAX_SCRIPT_BYTES = 4 * 2**20
 MAX_INPUTS = 5000
@@ -41,6 +42,7 @@ class Submission:
     extra_directives: str = ""
     # The script is exactly one of these three.
     script_text: str = ""
+    script_text_name: str = ""  # If it had one before it was edited.
     script_file: UploadedFile | Upload | None = None
     script_path: RemotePath | None = None
     files: Sequence[UploadedFile | Upload] = ()
@@ -54,11 +56,16 @@ class Submission:
     def script_name(self) -> str | None:
         if self.script_file is not None:
             return self.script_file.name
-        return self.script_path.name if self.script_path else None
+        return self.script_path.name if self.script_path else self.script_text_name or None
 
     @property
     def input_names(self) -> list[str]:
         return [file.name or "" for file in self.files] + [path.name for path in self.file_paths]
+
+
+def is_file_name(name: str) -> bool:
+    is_special = name in ("", ".", "..", ".portal") or "/" in name or "\0" in name
+    return not is_special and len(encode(name)) <= MAX_NAME_BYTES
 
 
 def check(submission: Submission, *, look_at_files: bool) -> Plan:
@@ -69,10 +76,18 @@ def check(submission: Submission, *, look_at_files: bool) -> Plan:
     plan = make_plan(content, submission.asked, submission.extra_directives, submission.application, registration)
     planned = [finding for finding in plan.findings if not (findings and finding.code == "empty_script")]
     findings += [*_check_inputs(submission, registration), *_check_folder(submission)]
+    if registration and plan.queue:
+        findings += check_cap(registration, plan.queue)
     if look_at_files and registration and len(submission.file_paths) <= MAX_INPUTS:
         with suppress(ClusterProblem):  # The job will wait for the cluster, and staging looks again.
             findings += _look_at_files(submission, registration)
     return replace(plan, findings=[*findings, *planned])
+
+
+def check_cap(registration: Registration, queue: Queue) -> list[Finding]:
+    cap = queue.max_jobs_per_user
+    is_met = cap is not None and registration.jobs.filter(queue_name=queue.name, state__in=ACTIVE).count() >= cap
+    return [refuse("too_many_jobs", field="queue", queue=queue.name, limit=cap or 0)] if is_met else []
 
 
 def _script_of(submission: Submission) -> tuple[bytes, list[Finding]]:
@@ -109,7 +124,7 @@ def _check_inputs(submission: Submission, registration: Registration | None) -> 
         field = "files" if name in uploaded else "file_paths" if name in names else None
         if count > 1:
             yield refuse("same_name", field=field, name=name)
-        elif name in ("", ".", "..", ".portal") or len(encode(name)) > MAX_NAME_BYTES:
+        elif not is_file_name(name):
             yield refuse("bad_file_name", field=field, name=name)
     for path in submission.file_paths:
         if registration and registration.stage_root.is_relative_to(registration.resolve(path)):

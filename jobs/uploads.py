@@ -21,11 +21,11 @@ from jobs.models import Input, Job, Upload
 KEPT_FOR = timedelta(days=7)
 
 
-def keep(user: User, file: UploadedFile) -> Upload:
+def keep(user: User, file: UploadedFile, name: str = "") -> Upload:
     waiting = user.uploads.aggregate(size=Sum("size"))["size"] or 0
     if waiting + (file.size or 0) > settings.MAX_JOB_UPLOAD_BYTES:
         _make_room(user, waiting + (file.size or 0) - settings.MAX_JOB_UPLOAD_BYTES)
-    upload = Upload(user=user, name=printable(file.name or "file"), size=file.size or 0)
+    upload = Upload(user=user, name=printable(name or file.name or "file")[:255], size=file.size or 0)
     try:
         FileSystemStorage(settings.UPLOAD_DIR).save(upload.file.name, file)
         with upload.file.open("rb") as saved:

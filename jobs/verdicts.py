@@ -28,6 +28,7 @@ class Evidence:
     walltime_seconds: int | None = None
     created_at: datetime | None = None
     missing_for: timedelta = timedelta(0)
+    accounting_lag: timedelta = timedelta(0)
     is_on_record: bool = False  # The scheduler describes it when asked by id, although its list left it out.
 
 
@@ -64,6 +65,8 @@ def judge(evidence: Evidence) -> Verdict | None:
         state = State.TIMEOUT
     elif file.signalled_at:
         state = State.CANCELLED
+    elif (file.exit_code or 0) > 128 and evidence.missing_for < evidence.accounting_lag:
+        return None  # The signal may have been a soft time limit.
     elif file.exit_code is not None:
         state = State.FAILED if file.exit_code else State.COMPLETED
         return Verdict(state, file.exit_code, nodes=file.node, started_at=file.started_at, ended_at=ended_at)

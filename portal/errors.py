@@ -12,6 +12,7 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
+from django.views.defaults import page_not_found
 
 from accounts.problems import Problem
 
@@ -21,6 +22,12 @@ FULL_DATABASE = re.compile("disk is full|No space left on device")
 class ExplainProblems(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         return explain(request, exception) if isinstance(exception, Problem) else None
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return explain(request, Problem("not_found", _("There is no such route."), 404))
+    return page_not_found(request, exception)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

@@ -6,10 +6,8 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import resolve_url
 from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
-from django_htmx.http import HttpResponseClientRedirect
 
 from accounts.problems import Problem
 from portal.errors import disk_full, explain
@@ -63,6 +61,6 @@ def body_limit(get_response: Handler) -> Handler:
 
 class SignInRequired(LoginRequiredMiddleware):
     def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> Any:
-        if "HX-Request" in request.headers:  # Or the sign-in page would be swapped into a corner of this one.
-            return HttpResponseClientRedirect(resolve_url(settings.LOGIN_URL))
+        if "HX-Request" in request.headers:  # Leaving the page would lose what has been typed into it.
+            return explain(request, Problem("signed_out", _("Your session has ended."), 403))
         return super().handle_no_permission(request, view_func)

@@ -16,6 +16,7 @@ from portal.operations.views import health_page
 
 admin.site.site_header = admin.site.site_title = _("hpcportal administration")
 
+handler404 = "portal.errors.not_found"
 handler500 = "portal.errors.server_error"
 
 router = SimpleRouter()

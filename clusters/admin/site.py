@@ -100,6 +100,12 @@ class QueueAdmin(LimitsAdmin):
         (_("Advanced"), {"fields": ["extra_directives"]}),
     ]
 
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        *summary, protected = super().get_deleted_objects(objs, request)
+        others = Queue.objects.exclude(pk__in=[queue.pk for queue in objs])
+        stranded = Application.objects.filter(queues__in=objs).exclude(queues__in=others).distinct()
+        return *summary, protected + [_("%s, which has no other queue") % application for application in stranded]
+
 
 @admin.register(Application)
 class ApplicationAdmin(LimitsAdmin):

@@ -30,6 +30,7 @@ class Scheduler(ABC):
     other_prefixes: ClassVar[tuple[str, ...]] = ()  # Other schedulers' directives that this one obeys too.
     shell_outranks_shebang: ClassVar[bool] = False  # When a script has both #! and a directive such as -S.
     lists_all_queues: ClassVar[bool] = True  # To an ordinary user, in its overview.
+    accounting_lag_seconds: ClassVar[int] = 0  # If only accounting can tell why a job was ended by a signal.
     messages: ClassVar[Mapping[str, str]] = {}  # The sentences of its own findings, by code.
     default_options: ClassVar[Mapping[str, str]] = {}  # What differs between sites, such as a resource's name.
 

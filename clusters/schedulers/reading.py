@@ -43,6 +43,11 @@ def read_script(content: bytes, scheduler: Scheduler) -> Script:
     lines = lines[first.number - 1 :]
     if first.text.lstrip().startswith("#!") and not ANY_DIRECTIVE.match(first.text.replace("!", "", 1)):
         shebang = tuple(first.text.strip()[2:].split(None, 1))
+        if shebang and shebang[0].endswith("/env") and not shebang[-1].startswith("-"):
+            shebang = (
+                shebang[0],
+                *first.text.strip()[2:].split()[1:],
+            )  # As macOS does. Linux would fail on `python3 -u`.
         if first.number > 1 or not first.text.startswith("#!"):
             findings.append(repair("late_shebang", first.number))
             lines[0] = Line(first.number, first.text.lstrip())

@@ -81,7 +81,6 @@ class Overview:
     queues: Sequence[QueueInfo]
     nodes: Sequence[NodeInfo]
     options: Mapping[str, str] = field(default_factory=dict)  # Values found for `Scheduler.default_options`.
-    requires_account: bool = False
 
 
 def exit_code_of(wait_status: int) -> int:

@@ -17,6 +17,10 @@ from clusters.sitefile.document import SiteFileError, Value, load
 Entry = dict[str, Value]
 
 
+class ImportedQueueForm(QueueForm):
+    checks_applications = False  # The same file may be about to change them too.
+
+
 @transaction.atomic
 def import_site(data: bytes) -> list[Cluster]:
     """All or nothing. Raises SiteFileError."""
@@ -33,7 +37,7 @@ def _import_cluster(name: str, item: Value, entry: Entry) -> Cluster:
     _save(ClusterForm, cluster, item, _fields(entry, keys.CLUSTER))
     for name, item, queue_entry in _named_entries(entry.get("queues"), [*keys.QUEUE, *keys.RANGES]):
         queue = cluster.queues.filter(name=name).first() or Queue(cluster=cluster)
-        _save(QueueForm, queue, item, _fields(queue_entry, keys.QUEUE))
+        _save(ImportedQueueForm, queue, item, _fields(queue_entry, keys.QUEUE))
     allowed = [*keys.APPLICATION, *keys.RANGES, "queues"]
     for name, item, application_entry in _named_entries(entry.get("applications"), allowed):
         application = cluster.applications.filter(name=name).first() or Application(cluster=cluster)

@@ -7,10 +7,11 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from clusters.api import ClusterName
+from clusters.schedulers.findings import refuse
 from clusters.schedulers.request import MAX_NUMBER, Array, Request
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
-from jobs import inputs
+from jobs import findings, inputs
 from jobs.models import Job
 from jobs.submission import MAX_INPUTS, Submission
 
@@ -61,7 +62,7 @@ class SubmissionSerializer(serializers.Serializer):
     queue = serializers.CharField(max_length=100, allow_blank=True, **OPTIONAL)
     account = serializers.CharField(max_length=100, allow_blank=True, validators=[inputs.ONE_WORD], **OPTIONAL)
     nodes = count()
-    cpus = count(help_text="Over all nodes.")
+    cpus = count(0, help_text="Over all nodes.")
     gpus = count(0, help_text="Over all nodes.")
     cpus_per_task = count()
     memory_mb = count(most=MAX_NUMBER, help_text="On each node.")
@@ -85,6 +86,8 @@ class SubmissionSerializer(serializers.Serializer):
         # A misspelt limit must not quietly give a job the default.
         if unknown := sorted(set(self.initial_data) - set(self.fields) - {"csrfmiddlewaretoken"}):
             raise serializers.ValidationError({printable(name): [_("There is no such field.")] for name in unknown})
+        if attrs.get("script_file") is not None and len(self.initial_data.getlist("script_file")) > 1:
+            raise serializers.ValidationError({"script": [findings.sentence(refuse("two_scripts"))]})
         applications = {each.name: each for each in attrs["cluster"].applications.prefetch_related("queues")}
         if attrs["application"] not in applications:
             raise serializers.ValidationError({"application": [_("Choose among: %s.") % ", ".join(applications)]})
@@ -111,3 +114,6 @@ class SubmissionSerializer(serializers.Serializer):
 
 class CheckSerializer(SubmissionSerializer):
     name = serializers.CharField(max_length=200, validators=[inputs.ONE_LINE], allow_blank=True, **OPTIONAL)
+    dry_run = serializers.BooleanField(
+        default=False, help_text="Also look at `file_paths` and `workdir` on the cluster."
+    )

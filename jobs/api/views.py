@@ -10,6 +10,7 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.generics import get_object_or_404
+from rest_framework.parsers import FormParser, JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -19,6 +20,7 @@ from filebrowser.api import BYTES
 from filebrowser.http import file_response
 from filebrowser.problems import FileProblem
 from jobs import actions, creation, findings, output, submission
+from jobs.api.parsers import MultiPartParser
 from jobs.api.representations import CheckResultSerializer, JobSerializer, TaskSerializer
 from jobs.api.submissions import CheckSerializer, SubmissionSerializer
 from jobs.filters import JobFilter
@@ -40,6 +42,7 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
     serializer_class = JobSerializer
     filter_backends = [DjangoFilterBackend]
     filterset_class = JobFilter
+    parser_classes = [JSONParser, FormParser, MultiPartParser]
 
     def get_queryset(self) -> QuerySet[Job]:
         return super().get_queryset().filter(user=self.request.user.pk)
@@ -56,7 +59,7 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
             raise serializers.ValidationError({KEY.name: [_("Give at most %d printable characters.") % MAX_KEY_LENGTH]})
         job = creation.find_repeat(signed_in(request), key)
         try:
-            job = job or creation.create_job(self._submission(SubmissionSerializer), key)
+            job = job or creation.create_job(self._body(SubmissionSerializer).submission(), key)
         except creation.Refusal as refusal:
             errors = defaultdict(list)
             for finding in refusal.findings:
@@ -72,7 +75,8 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
     @action(detail=False, methods=["post"])
     def check(self, request: Request) -> Response:
         """Say what would be submitted, and submit nothing."""
-        plan = submission.check(self._submission(CheckSerializer), look_at_files=False)
+        body = self._body(CheckSerializer)
+        plan = submission.check(body.submission(), look_at_files=body.validated_data["dry_run"])
         return Response(CheckResultSerializer(plan).data)
 
     @extend_schema(request=None, responses={204: None})
@@ -128,10 +132,10 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
                 raise
         return HttpResponse(content_type="application/octet-stream")
 
-    def _submission(self, serializer_class: type[SubmissionSerializer]) -> submission.Submission:
+    def _body(self, serializer_class: type[SubmissionSerializer]) -> SubmissionSerializer:
         body = serializer_class(data=self.request.data, context={"request": self.request})
         body.is_valid(raise_exception=True)
-        return body.submission()
+        return body
 
     def _act(self, verb: Callable[[Job], Any]) -> Response:
         job = self.get_object()

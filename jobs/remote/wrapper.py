@@ -29,6 +29,7 @@ def render(spec: JobSpec, payload: Payload, scheduler: Scheduler) -> str:
             portal_folder=spec.directory,
             portal_start=spec.reading.directory or ".",
             portal_marker=control / f"run.{spec.attempt}",
+            portal_truncates=int(spec.reading.truncates_output),
             portal_setup=payload.setup,
             portal_reserved=" ".join(map(str, scheduler.reserved_exit_codes)),
         ),

@@ -29,7 +29,9 @@ portal_open_outputs() {
     cd -- "$portal_folder" && mkdir -p -- "$portal_start" && cd -- "$portal_start" || return
     [[ $portal_stdout == /* ]] || portal_stdout=$PWD/$portal_stdout
     [[ $portal_stderr == /* ]] || portal_stderr=$PWD/$portal_stderr
-    mkdir -p -- "${portal_stdout%/*}/" "${portal_stderr%/*}/" && exec >>"$portal_stdout" 2>>"$portal_stderr"
+    mkdir -p -- "${portal_stdout%/*}/" "${portal_stderr%/*}/" || return
+    ((!portal_truncates)) || : >"$portal_stdout" 2>"$portal_stderr"
+    exec >>"$portal_stdout" 2>>"$portal_stderr"
 }
 if ! portal_open_outputs; then
     portal_note exit 1

@@ -11,14 +11,14 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
-from django_htmx.http import retarget, trigger_client_event
+from django_htmx.http import HttpResponseClientRefresh, retarget, trigger_client_event
 
 from accounts.problems import Problem
 from accounts.rest import signed_in
 from clusters import access
 from clusters.transport.shell import printable
 from filebrowser.http import file_response
-from jobs import actions, findings, output, wakeups
+from jobs import actions, findings, output, terminal, wakeups
 from jobs.models import Job, Task, Watch
 from jobs.states import SCHEDULED, State
 
@@ -54,6 +54,8 @@ def job_page(request: HttpRequest, pk: str) -> HttpResponse:
 def status(request: HttpRequest, pk: str) -> HttpResponse:
     job = own_job(request, pk)
     has_moved = request.GET.get("state") != job.state
+    if has_moved and job.state == State.FAILED and "tab=" not in request.headers.get("HX-Current-URL", ""):
+        return HttpResponseClientRefresh()  # It opens on Errors.
     stale = Watch.objects.filter(
         pk=job.registration_id, problem="", checked_at__lt=timezone.now() - STALE_FOR_AN_OPEN_PAGE
     )
@@ -75,7 +77,9 @@ def follow_output(request: HttpRequest, pk: str, stream: str) -> HttpResponse:
     else:
         context["glimpse"] = glimpse
         if glimpse.excerpt:
-            context["text"], context["offset"] = glimpse.excerpt.text()
+            text, context["offset"] = glimpse.excerpt.text()
+            context["offset"] -= text.endswith("\r")  # What it means depends on what follows.
+            context["text"], context["rewrites"] = terminal.as_shown(text)
         if not glimpse.continues:
             return retarget(render(request, "jobs/_log.html", context), "#log-view")
     return render(request, "jobs/_log.html" if offset is None else "jobs/_log_more.html", context)

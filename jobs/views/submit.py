@@ -5,8 +5,10 @@ import secrets
 from typing import Any
 
 from django.conf import settings
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from accounts.problems import Problem
@@ -46,8 +48,13 @@ def submit(request: HttpRequest, cluster: str, application: str) -> HttpResponse
         initial = _initial(registration) | _suggested(request.GET, registration)
         return _page(request, SubmitForm(initial=initial, **bound), registration)
 
+    if "switch" in request.POST:
+        typed = SubmitForm(_with_uploads_kept(request), **bound).as_typed()
+        return _page(request, SubmitForm(initial=typed, **bound), registration)
+
     key = _idempotency_key(request)
     if job := creation.find_repeat(user, key):
+        messages.info(request, _("That form was submitted already, and this is its job. “Run again” makes a new one."))
         return redirect(job)
     form = SubmitForm(_with_uploads_kept(request), **bound)
     try:
@@ -56,11 +63,11 @@ def submit(request: HttpRequest, cluster: str, application: str) -> HttpResponse
         if not form.errors.keys() & {"script", "script_pick"}:  # Say all that is wrong at once.
             form.add_findings(creation.Refusal(check(form.submission(), look_at_files=False).findings).findings)
     except creation.Refusal as refusal:
-        if job := creation.find_repeat(user, key):  # A double click, whose twin has used up the uploads.
-            return redirect(job)
         form.add_findings(refusal.findings)
     except Problem as problem:
         form.add_error(None, problem.message)
+    if job := creation.find_repeat(user, key):  # A double click, whose twin has used up the uploads.
+        return redirect(job)
     return _page(request, form, registration)
 
 
@@ -86,7 +93,10 @@ def live_check(request: HttpRequest, cluster: str, application: str) -> HttpResp
 @require_POST
 def upload(request: HttpRequest) -> HttpResponse:
     """A file that is sent ahead of its form, so that no error in the form can lose it."""
-    kept = [uploads.keep(signed_in(request), file) for file in request.FILES.getlist("file")]
+    # The name comes apart, because Django rewrites a file's own: `train&reg.csv` would become `train®.csv`.
+    kept = [
+        uploads.keep(signed_in(request), file, request.POST.get("name", "")) for file in request.FILES.getlist("file")
+    ]
     field = "script_pick" if request.POST.get("field") == "script_pick" else "file_picks"
     return render(request, "jobs/_picks.html", {"picks": kept, "field": field})
 
@@ -154,6 +164,7 @@ def _page(request: HttpRequest, form: SubmitForm, registration: Registration) ->
         "application": application,
         "registration": registration,
         "queues": queues,
+        "applications": application.cluster.applications.all(),
         "script_picks": form.picks("script_pick"),
         "file_picks": form.picks("file_picks"),
         "shows_more": any(form[name].value() or form[name].errors for name in LESS_USED if name in form.fields),

@@ -10,19 +10,31 @@ export function on(type, selector, handle) {
   });
 }
 
+// From the cookie, not the page: signing in again in another tab replaces it.
+const csrfToken = () => document.cookie.match(/hpcportal_csrf=(\w+)/)?.[1];
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  detail.headers["X-CSRFToken"] = csrfToken();
+  delete detail.parameters.csrfmiddlewaretoken;
+});
+on("submit", "form[method=post]", (form) => (form.elements.csrfmiddlewaretoken.value = csrfToken()));
+
 // fetch() cannot report an upload's progress.
 export function send(method, url, body, progress) {
   const request = new XMLHttpRequest();
   const done = new Promise((resolve) => request.addEventListener("loadend", () => resolve(request)));
   request.upload.addEventListener("progress", (event) => (progress.value = event.total && event.loaded / event.total));
   request.open(method, url);
-  request.setRequestHeader("X-CSRFToken", document.body.dataset.csrf);
+  request.setRequestHeader("X-CSRFToken", csrfToken());
   request.setRequestHeader("HX-Request", "true");
   request.send(body);
   return { done, abort: () => request.abort() };
 }
 
 export function onDrop(handle) {
+  // A file that misses would be opened by the browser, in place of the page.
+  for (const type of ["dragover", "drop"]) {
+    addEventListener(type, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+  }
   on("dragover", "[data-drop]", (zone, event) => {
     event.preventDefault();
     zone.classList.add("dropping");
@@ -68,11 +80,20 @@ let isPressed = false;
 addEventListener("pointerdown", () => (isPressed = true));
 for (const type of ["pointerup", "pointercancel", "contextmenu"]) addEventListener(type, () => (isPressed = false));
 
+function dropLineBefore(chunk) {
+  delete chunk.dataset.rewrites;
+  for (let earlier; (earlier = chunk.previousElementSibling); earlier.remove()) {
+    const end = earlier.textContent.lastIndexOf("\n") + 1;
+    if (end) return void (earlier.textContent = earlier.textContent.slice(0, end));
+  }
+}
+
 let followsLog = true;
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   const isExplained = detail.xhr.getResponseHeader("X-Problem");
   document.getElementById("offline").hidden = detail.xhr.status < 500 || Boolean(isExplained);
-  if (isExplained) Object.assign(detail, { shouldSwap: true, isError: false });
+  document.getElementById("signed-out").hidden = isExplained !== "signed_out";
+  if (isExplained && isExplained !== "signed_out") Object.assign(detail, { shouldSwap: true, isError: false });
   if (isPressed && ["status", "checks"].includes(detail.target.id)) detail.shouldSwap = false;
   const log = document.getElementById("log");
   followsLog = !log || log.scrollHeight - log.scrollTop - log.clientHeight < 40;
@@ -81,6 +102,7 @@ document.addEventListener("htmx:sendError", () => (document.getElementById("offl
 document.addEventListener("htmx:afterSwap", ({ target }) => {
   if (target.id === "preview") target.scrollIntoView({ block: "nearest" });
   const log = document.getElementById("log");
+  for (const chunk of document.querySelectorAll("[data-rewrites]")) dropLineBefore(chunk);
   if (!log || !followsLog) return;
   while (log.children.length > 2 && log.textContent.length > MAX_LOG_CHARACTERS) log.firstChild.remove();
   log.scrollTop = log.scrollHeight;

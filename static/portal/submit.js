@@ -33,11 +33,13 @@ function pick(field, { ref, path, type }) {
 }
 
 async function upload(field, file) {
+  for (const failed of form.querySelectorAll("[data-failed]")) if (failed.dataset.failed === file.name) failed.remove();
   const row = addRow(field, file.name);
   const progress = Object.assign(document.createElement("progress"), { ariaLabel: file.name });
   row.querySelector("input").replaceWith(progress);
   const body = new FormData();
   body.append("field", field);
+  body.append("name", file.name);
   body.append("file", file);
   row.upload = send("POST", form.dataset.uploadUrl, body, progress);
   uploads.add(row);
@@ -50,8 +52,7 @@ async function upload(field, file) {
   } else if (row.isConnected) {
     progress.replaceWith(request.getResponseHeader("X-Problem") ? answer.textContent : form.dataset.lost);
     row.classList.add("text-danger-emphasis");
-    isWaitingToSubmit = false; // The job must not go without this file.
-    form.classList.remove("sending");
+    row.dataset.failed = file.name;
   }
   changed();
   if (isWaitingToSubmit && !uploads.size) form.requestSubmit();
@@ -81,9 +82,21 @@ onDrop((zone, transfer) => {
   return remote || uploadAll(zone.dataset.drop, [...transfer.files]);
 });
 
-form.addEventListener("submit", (event) => {
-  form.classList.add("sending");
-  isWaitingToSubmit = uploads.size > 0;
-  if (isWaitingToSubmit) event.preventDefault();
+on("change", "#application", (select) => {
+  form.action = select.value;
+  form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "switch" }));
+  form.requestSubmit();
 });
-addEventListener("pageshow", () => form.classList.remove("sending"));
+
+form.addEventListener("submit", (event) => {
+  const failed = form.querySelector("[data-failed] button"); // The job must not go without that file.
+  failed?.focus();
+  isWaitingToSubmit = !failed && uploads.size > 0;
+  form.classList.toggle("sending", !failed);
+  if (failed || isWaitingToSubmit) event.preventDefault();
+});
+addEventListener("pageshow", () => {
+  form.classList.remove("sending");
+  form.elements.switch?.remove();
+  form.querySelector("#application").value = form.getAttribute("action");
+});

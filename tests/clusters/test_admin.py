@@ -104,3 +104,11 @@ def test_queue_manager_is_told_of_a_fault_in_what_only_superusers_edit(manager, 
     Queue.objects.update(extra_directives="--time=soon")
     assert "This scheduler's options are" in edit(manager, cluster, title="New")
     assert "soon" in edit(manager, cluster.queues.first(), max_cpus=8)
+
+
+def test_application_is_never_left_without_a_queue_that_fits(admin_client, cluster):
+    url = f"/admin/clusters/queue/{cluster.queues.get(name='gpuparalela').pk}"
+    assert b"which has no other queue" in admin_client.post(f"{url}/delete/", {"post": "yes"}).content
+    assert (
+        b"No job could meet both" in admin_client.post(f"{url}/change/", {"name": "gpuparalela", "max_cpus": 1}).content
+    )

@@ -37,9 +37,10 @@ def test_a_rotation_that_is_cut_off_loses_nothing_and_is_finished_by_the_next(ad
         sealed.append(seal(*arguments))
         return sealed[0]
 
-    with monkeypatch.context() as patch:
-        patch.setattr(vault, "seal", seal_one_and_die)
-        pytest.raises(KeyboardInterrupt, rotation.rotate)
+    monkeypatch.setattr(vault, "seal", seal_one_and_die)
+    with pytest.raises(KeyboardInterrupt):
+        rotation.rotate()
+    monkeypatch.setattr(vault, "seal", seal)
     assert [each.password() for each in Registration.objects.all()] == ["ada's", "eve's"]
     new_key = keys_file.read_text().split()[0]
 

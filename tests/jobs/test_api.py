@@ -56,3 +56,8 @@ def test_a_bad_token_is_401(db):
 def test_the_schema_is_valid_and_complete(db, tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
     assert "/api/v1/jobs/{id}/output/" in Client().get("/api/v1/schema/?format=json").json()["paths"]
+
+
+def test_every_error_is_json_with_a_code(ada):
+    for url in ("nope/", "jobs/x/", "jobs/?page=9", "clusters/none/files/"):
+        assert ada.get(f"/api/v1/{url}").json()["code"] == "not_found"

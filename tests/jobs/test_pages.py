@@ -109,3 +109,10 @@ def test_an_administrator_sees_a_job_with_its_events_but_cannot_change_it(ada, c
     page = admin.opens(url)
     assert all(words in page for words in ("Failed with exit code 3.", "Staging", "Submitting"))
     assert admin.post(url, {"name": "other"}).status_code == 403
+
+
+def test_running_again_keeps_the_name_of_an_uploaded_script(ada):
+    page = ada.opens(f"/jobs/{ada.runs(script_file=upload('model.sh', 'basename $0'))['id']}/again/")
+    name = re.search(r'name="script_name" value="([^"]+)"', page)[1]
+    again = job_behind(ada.post(FORM, {"name": "x", "script": "basename $0", "script_name": name}))
+    assert ada.reads(ada.waits_for(again)) == "model.sh\n"

@@ -36,7 +36,8 @@ def refusal(answer):
         ),
         ({"application": "gpuserial", "queue": "gpuparalela"}, "queue", "Choose among: pequena, media, grande."),
         ({"application": "matlab"}, "application", "Choose among: gpuparalela, gpuserial, script."),
-        ({"cpus": 0}, "cpus", "greater than or equal to 1"),
+        ({"cpus": 0}, "cpus", "allows 1 or more CPUs, not 0."),
+        ({"application": "gpuparalela", "cpus": 0}, "cpus", "allows 2 to 10 CPUs, not 0."),
         ({"cpus": 5, "cpus_per_task": 2}, "cpus", "give a multiple of that, not 5"),
         ({"name": None}, "name", "required"),
         ({"name": "  "}, "name", "blank"),
@@ -54,6 +55,8 @@ def refusal(answer):
         ({"script_path": "job.sh"}, "script", "More than one script"),
         ({"files": [upload("input", "1"), upload("input", "2")]}, "files", "Two files are named “input”"),
         ({"files": [upload(".portal", "1")]}, "files", "cannot be named “.portal”"),
+        ({"files": [upload("é" * 200, "1")]}, "files", "cannot be named"),
+        ({"script": None, "script_file": [upload("a.sh", "true"), upload("b.sh", "true")]}, "script", "More than one"),
         ({"file_paths": ["missing.dat"]}, "file_paths", "/home/missing.dat does not exist."),
         ({"file_paths": ["~"]}, "file_paths", "holds the job's own folder"),
         ({"workdir": "nowhere"}, "workdir", "does not exist."),
@@ -138,3 +141,18 @@ def test_a_check_needs_no_registration_but_a_job_does(ada):
     ada.user.registrations.update(is_active=False)
     assert ada.checks("true")["ok"]
     assert "is not registered" in refusal(ada.sends("true"))[1]
+
+
+def test_a_script_without_a_time_limit_gets_the_longest_and_all_memory_gets_a_warning(ada, cluster):
+    cluster.queues.update(default_walltime_seconds=600, max_memory_mb=2000)
+    check = ada.checks("#!/bin/sh\n#SBATCH -t 0 --mem=0")
+    assert (check["request"]["walltime_seconds"], [each["code"] for each in check["findings"]]) == (7200, ["unbounded"])
+
+
+def test_an_override_that_multiplies_the_processes_says_so(ada):
+    [finding] = ada.checks("#!/bin/sh\n#SBATCH -c 4", cpus=8)["findings"]
+    assert "one process, and 8 CPUs make that 2" in finding["message"]
+
+
+def test_a_dry_run_looks_at_the_files_too(ada):
+    assert [ada.checks("true", file_paths=["missing"], dry_run=dry)["ok"] for dry in (False, True)] == [True, False]

@@ -178,3 +178,12 @@ def test_history_outlives_the_queue_and_the_application(ada, cluster):
     cluster.queues.all().delete()
     assert ada.reads(ada.waits_for(job)) == "ran\n"
     assert "media" in ada.opens(job)
+
+
+@pytest.mark.parametrize("name", ["train&reg.csv", "Screenshot 9.41\u202fAM.png", "-x #1 100%.txt"])
+def test_an_upload_keeps_its_very_name(ada, name):
+    assert (folder_of(ada.runs("true", files=[upload(name, "1")])) / name).read_text() == "1"
+
+
+def test_env_may_be_given_arguments_as_on_macos(ada):
+    assert ada.reads(ada.runs("#!/usr/bin/env python3 -O\nprint(__debug__)")) == "False\n"

@@ -26,7 +26,9 @@ UNTIL_TOLD = "until [ -e go ]; do sleep 0.2; done\n"
 TIMED_OUT = "echo 'sbatch: error: Batch job submission failed: Socket timed out on send/recv operation' >&2; exit 1"
 ONLY_ACTIVE = '/usr/bin/squeue "$@" -t PD,R,CG'
 # Slurm's own commands then fail as they do when the controller is down, while other tests go on using it.
-NO_CONTROLLER = "printf 'SlurmctldPort=6899\\nMessageTimeout=2\\n' | cat /etc/slurm/slurm.conf - >$here/conf; export SLURM_CONF=$here/conf"
+NO_CONTROLLER = """
+{ cat /etc/slurm/slurm.conf; echo SlurmctldPort=6899; echo MessageTimeout=2; } >$here/conf
+export SLURM_CONF=$here/conf"""
 NO_ACCOUNTING = "echo 'Slurm accounting storage is disabled' >&2; exit 1"
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support import lab
 from tests.support.researcher import folder_of, upload
 from tests.support.waiting import until
 
@@ -144,3 +145,29 @@ def test_the_clusters_page_shows_the_nodes(alice):
 )
 def test_an_override_gives_exactly_that_total(alice, directives, form, cpus):
     assert alice.reads(alice.runs(f"#!/bin/sh\n#SBATCH {directives}\necho $SLURM_CPUS_ON_NODE", **form)) == f"{cpus}\n"
+
+
+@pytest.mark.schedulers("slurm")
+def test_a_queues_own_settings_leave_a_scripts_shape_and_memory_alone(alice):
+    alice.cluster.queues.update(max_nodes=1, extra_directives="--mem-per-cpu=200M")
+    script = "#!/bin/sh\n#SBATCH --cpus-per-gpu=3 --gres=gpu:1 --mem=1G\nsrun sh -c 'echo $SLURM_MEM_PER_NODE'"
+    jobs = alice.submits(script), alice.submits(script, gpus=2)
+    assert [alice.reads(alice.waits_for(job)) for job in jobs] == ["1024\n"] * 2
+
+
+@pytest.mark.schedulers("slurm")
+def test_a_scripts_own_folder_input_and_outputs_are_obeyed(alice):
+    (folder := lab.new_folder("alice", "/tmp")).chmod(0o777)
+    lab.run_as("alice", f"cd {folder}; mkdir sub; echo new >sub/in; echo old >sub/result")
+    script = "#!/bin/sh\n#SBATCH -D sub -i in -o result -e /dev/null --open-mode=truncate\ncat"
+    job = alice.runs(script, workdir=str(folder))
+    assert (
+        (alice.reads(job), alice.reads(job, stream="stderr"))
+        == ((folder / "sub/result").read_text(), "")
+        == ("new\n", "")
+    )
+
+
+@pytest.mark.schedulers("gridengine")
+def test_a_soft_time_limit_is_a_timeout(alice):
+    assert alice.runs("#!/bin/bash\n#$ -l s_rt=3\nsleep 60")["state"] == "timeout"

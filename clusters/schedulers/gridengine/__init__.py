@@ -16,6 +16,7 @@ from clusters.transport.shell import Reply
 class GridEngine(Scheduler):
     title = "Grid Engine"
     shell_outranks_shebang = True
+    accounting_lag_seconds = 20
     prefix = "#$"
     messages = directives.MESSAGES | meaning.MESSAGES | shape.MESSAGES
     default_options = DEFAULT_OPTIONS

@@ -34,6 +34,7 @@ QUOTING = re.compile(r"""\\(.?)|"((?:\\.|[^"\\])*)"|'((?:\\.|[^'\\])*)'""")
 
 
 def scan(lines: Sequence[Line]) -> tuple[list[Option], list[Finding]]:
+    lines = [Line(number, re.sub(r"^#SLURM\b", "#SBATCH", text)) for number, text in lines]  # Its old name.
     live, findings = directive_lines(lines, "#SBATCH", indented=False, after_commands=False)
     options: list[Option] = []
     for line in live:
@@ -48,7 +49,7 @@ def scan(lines: Sequence[Line]) -> tuple[list[Option], list[Finding]]:
 
 
 def _words(line: Line) -> Iterator[str]:
-    rest = line.text.strip()
+    rest = line.text.strip().removesuffix(" \\")  # It continues nothing, and sbatch ignores it.
     while found := WORD.match(rest):
         yield QUOTING.sub(lambda part: part[1] or re.sub(r"\\(.)", r"\1", part[2] or part[3] or ""), found[0])
         rest = rest[found.end() :].lstrip()

@@ -11,7 +11,11 @@ from clusters.schedulers.slurm import values
 from clusters.schedulers.slurm.options import example
 
 PARSERS: dict[str, Callable[[str], Any]] = {
-    "array": lambda text: Array.parse(re.sub(r"[][]", "", text)),
+    "array": lambda text: Array.parse(re.sub(r"[][]|,$", "", text)),
+    "dependency": values.parse_dependency,
+    "exclusive": values.one_of("", "exclusive", "oversubscribe", "user", "mcs", "topo"),
+    "mail-type": values.parse_mail_events,
+    "open-mode": values.one_of("append", "truncate", "a", "t"),
     "cpus-per-gpu": values.parse_count,
     "cpus-per-task": values.parse_count,
     "gpus": values.parse_gpus,
@@ -35,7 +39,7 @@ SOURCES = {
     "account": ("account",),
     "nodes": ("nodes",),
     "cpus": ("ntasks", "ntasks-per-node", "ntasks-per-gpu", "cpus-per-task", "cpus-per-gpu", "mincpus"),
-    "cpus_per_task": ("cpus-per-task",),
+    "cpus_per_task": ("cpus-per-task", "cpus-per-gpu", "mincpus"),
     "gpus": ("gpus", "gpus-per-node", "gpus-per-task", "gpus-per-socket", "gres"),
     "memory_mb": ("mem", "mem-per-cpu", "mem-per-gpu"),
     "walltime_seconds": ("time",),
@@ -43,6 +47,7 @@ SOURCES = {
     "hold": ("hold",),
 }
 EXCLUSIVE = (SOURCES["memory_mb"], ("cpus-per-task", "cpus-per-gpu"))
+UNBOUNDED = {"time": "walltime_seconds", "mem": "memory_mb"}  # When they are 0.
 DROPPED = ("wait", "quiet")
 UNUSABLE = ("test-only", "wrap", "clusters", "help", "usage", "version")
 TEXTS = ("job-name", "partition", "account", "output", "error", "chdir", "mail-user", "comment", "qos")
@@ -72,6 +77,8 @@ def interpret(options: Sequence[Option]) -> Reading:
             findings.append(_bad_value(option, error))
         else:
             last[option.name] = option
+            for name in _displaced_by(option, last):
+                del last[name], parsed[name]
     findings += _remarks(last)
     request = _request(parsed)
     return Reading(
@@ -80,11 +87,19 @@ def interpret(options: Sequence[Option]) -> Reading:
         options=[option for name, option in last.items() if name not in DROPPED],
         findings=findings,
         memory_mb_per_cpu=parsed.get("mem-per-cpu"),
+        unbounded=frozenset(field for name, field in UNBOUNDED.items() if name in parsed and not parsed[name]),
+        truncates_output=parsed.get("open-mode", "").lower() == "truncate",
         stdout=_output_path(parsed.get("output")),
         stderr=_output_path(parsed.get("error")),
         joins_output=bool(parsed.get("output")) and not parsed.get("error"),
         directory=parsed.get("chdir") or None,
     )
+
+
+def _displaced_by(option: Option, last: Mapping[str, Option]) -> list[str]:
+    """The site's options, on line 0, give way: the user can neither see nor remove them."""
+    rivals = [name for names in EXCLUSIVE if option.name in names for name in names if name in last]
+    return [name for name in rivals if last[name].line == 0 and option.line]
 
 
 def _request(parsed: Mapping[str, Any]) -> Request:
@@ -102,6 +117,7 @@ def _request(parsed: Mapping[str, Any]) -> Request:
 
     cpus = (tasks or nodes) * parsed["cpus-per-task"] if "cpus-per-task" in parsed else tasks
     cpus = max(cpus, parsed.get("cpus-per-gpu", 0) * (gpus or 0), parsed.get("mincpus", 0) * nodes)
+    ranks = tasks or nodes
     memory = (
         parsed.get("mem")
         or parsed.get("mem-per-cpu", 0) * -(-(cpus or 1) // nodes)
@@ -113,7 +129,7 @@ def _request(parsed: Mapping[str, Any]) -> Request:
         account=parsed.get("account") or None,
         nodes=nodes if "nodes" in parsed else None,
         cpus=cpus or None,
-        cpus_per_task=parsed.get("cpus-per-task"),
+        cpus_per_task=parsed.get("cpus-per-task") or (cpus // ranks if cpus > ranks and cpus % ranks == 0 else None),
         gpus=gpus,
         memory_mb=memory or None,
         walltime_seconds=parsed.get("time"),

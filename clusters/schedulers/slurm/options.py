@@ -39,10 +39,12 @@ ALIASES = {"tasks-per-node": "ntasks-per-node", "cluster": "clusters"}
 MISTAKEN = {
     "walltime": "time", "wall-time": "time", "runtime": "time", "queue": "partition", "name": "job-name",
     "memory": "mem", "cores": "cpus-per-task", "ncpus": "cpus-per-task", "ppn": "ntasks-per-node",
+    "cpus": "cpus-per-task", "cpu": "cpus-per-task", "gpu": "gpus", "node": "nodes", "tasks": "ntasks",
     "project": "account", "workdir": "chdir", "email": "mail-user", "share": "oversubscribe", "l": "time",
 }  # fmt: skip
 
 EXAMPLES = {
+    "dependency": "afterok:12345", "open-mode": "append",
     "array": "1-10", "cpus-per-gpu": "4", "cpus-per-task": "4", "gpus": "1", "gpus-per-node": "1",
     "gpus-per-task": "1", "gres": "gpu:1", "job-name": "my_job", "mail-type": "END,FAIL", "mem": "4G",
     "mem-per-cpu": "2G", "mem-per-gpu": "8G", "nodes": "1", "ntasks": "4", "ntasks-per-gpu": "1",

@@ -7,7 +7,7 @@ from clusters.schedulers.findings import Finding, gettext_noop, refuse
 from clusters.schedulers.request import Request
 from clusters.schedulers.script import Reading
 from clusters.schedulers.slurm.meaning import SOURCES
-from clusters.schedulers.slurm.values import format_time, is_gpu
+from clusters.schedulers.slurm.values import format_time, is_gpu, parse_gpus
 from clusters.schedulers.submission import Accepted, JobSpec, Refused, Unsure
 from clusters.transport.shell import Reply, command
 
@@ -38,6 +38,8 @@ def submit_command(spec: JobSpec) -> str:
     flags: Flags = {option.name: option.value for option in spec.reading.options}
     flags = _with_request(flags, spec.request, spec.overridden)
     flags |= _dependencies(flags, spec)
+    if flags.get("input") and spec.reading.directory:  # Slurm opens it before the wrapper has gone there.
+        flags["input"] = str(spec.directory / spec.reading.directory / str(flags["input"]))
     flags |= {"parsable": None, "chdir": str(spec.directory), "open-mode": "append", **_outputs(flags, spec)}
     words = [f"--{name}" if value is None else f"--{name}={value}" for name, value in flags.items()]
     return f"unset SBATCH_WAIT SBATCH_CLUSTERS SLURM_CLUSTERS; {command('sbatch', *words, spec.wrapper)}"
@@ -86,7 +88,9 @@ def _gpus(script: Flags, request: Request) -> Flags:
     kind = next((f"{word}:" for text in asked for word in text.split(":")[:1] if word and not word.isdigit()), "")
     nodes = request.nodes or (1 if request.ranks == 1 else None)
     flags: Flags = {}
-    if request.gpus and nodes and request.gpus % nodes == 0:
+    if request.gpus and request.gpus == request.ranks * parse_gpus(str(script.get("gpus-per-task", 0))):
+        flags["gpus-per-task"] = script["gpus-per-task"]  # It also binds each rank to its own GPUs.
+    elif request.gpus and nodes and request.gpus % nodes == 0:
         gres.append(f"gpu:{kind}{request.gpus // nodes}")  # Works on every site; --gpus needs select/cons_tres.
     elif request.gpus:
         flags["gpus"] = f"{kind}{request.gpus}"

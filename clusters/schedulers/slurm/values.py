@@ -1,6 +1,7 @@
 """Slurm's spellings of counts, times, sizes and GPUs. Each parser raises ValueError."""
 
 import re
+from collections.abc import Callable
 
 from clusters.schedulers.request import MAX_NUMBER
 
@@ -45,7 +46,7 @@ def parse_time(text: str) -> int | None:
 
 
 def parse_memory(text: str) -> int:
-    found = _match(rf"{NUMBER}(?:([KMGT])(?:i?B)?)?", text)
+    found = _match(rf"{NUMBER}(?:([KMGT])B?)?", text)
     return _bounded(-int(-int(found[1]) * MEGABYTES[(found[2] or "").upper()] // 1))
 
 
@@ -63,6 +64,21 @@ def parse_gres(text: str) -> int | None:
     pattern = rf"(?:gres[:/])?gpu(?::(?![0-9]+$)[\w.-]+)?(?::{NUMBER})?"
     counts = [int(_match(pattern, part)[1] or 1) for part in text.split(",") if is_gpu(part) or part[:4] == "gpu="]
     return _bounded(sum(counts)) if counts else None
+
+
+def one_of(*words: str) -> Callable[[str], str]:
+    return lambda text: _match("|".join(words), text)[0]
+
+
+def parse_mail_events(text: str) -> str:
+    """sbatch refuses a list only if it knows none of its words."""
+    known = r"NONE|BEGIN|END|FAIL|REQUEUE|ALL|INVALID_DEPEND|STAGE_OUT|ARRAY_TASKS|TIME_LIMIT(_[589]0)?"
+    return _match(rf"(.*,)?({known})(,.*)?", text)[0]
+
+
+def parse_dependency(text: str) -> str:
+    one = r"(singleton|[0-9]+|(after\w*|expand)(:[0-9_+*]+)+)"
+    return _match(rf"({one}([,?]{one})*)?", text)[0]
 
 
 def format_time(seconds: int) -> str:

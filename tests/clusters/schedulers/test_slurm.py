@@ -112,6 +112,11 @@ def findings_of(directive):
         ("-partition=media", "--partition=media"),
         ("--cpus_per_task=4", "--cpus-per-task=4"),
         ("--gres=gpu=2", "--gres=gpu:1"),
+        ("--mem=4GiB", "--mem=4096M"),
+        ("--cpus=2", "--cpus-per-task=4"),
+        ("--mail-type=START", "--mail-type=END,FAIL"),
+        ("--exclusive=yes", "--exclusive"),
+        ("--dependency=afterok:$JOB", "--dependency=afterok:12345"),
         ("-J two words", '--job-name="two words"'),
     ],
 )
