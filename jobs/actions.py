@@ -1,5 +1,10 @@
 """What a user can do to jobs. Pages and the API call these."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import chain
+
+from django.db import connection as database
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -47,15 +52,25 @@ def release(job: Job) -> None:
 
 def reload(user: User) -> list[ClusterProblem]:
     """Asks each scheduler that has a job of this user's, and returns the problems of those that did not answer."""
-    problems = []
     wakeups.hurry_jobs(user.jobs.exclude(cause=""))
     waited_on = user.jobs.filter(state__in=SCHEDULED).values("registration")
-    for registration in Registration.objects.filter(pk__in=waited_on).select_related("cluster"):
-        try:
-            polling.poll(registration)
-        except ClusterProblem as problem:
-            problems.append(problem)
-    return problems
+    registrations = list(Registration.objects.filter(pk__in=waited_on).select_related("cluster"))
+    with ThreadPoolExecutor() as threads:  # Side by side, so that a stalled cluster keeps no other waiting.
+        others = threads.map(_poll_in_a_thread, registrations[1:])
+        return [problem for problem in chain(map(_poll, registrations[:1]), others) if problem]
+
+
+def _poll(registration: Registration) -> ClusterProblem | None:
+    try:
+        polling.poll(registration)
+    except ClusterProblem as problem:
+        return problem
+    return None
+
+
+def _poll_in_a_thread(registration: Registration) -> ClusterProblem | None:
+    with closing(database):
+        return _poll(registration)
 
 
 def _refresh(job: Job) -> None:

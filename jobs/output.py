@@ -14,6 +14,7 @@ from jobs.states import State
 STREAMS = {"stdout": "o", "stderr": "e"}
 WINDOW = 256 * 1024
 MAX_LOG_BYTES = 16 * 1024
+SECONDS_TO_ANSWER = 10  # Each open page holds a web thread meanwhile, and asks again soon.
 
 # The wrapper has noted the real paths. What was joined to the output, or sent to /dev/null, has no file.
 JOINED = ".joined"
@@ -53,7 +54,8 @@ def follow(job: Job, task: Task | None, stream: str, offset: int | None) -> Glim
                 exit_files.read_command(job.control_folder, job.attempt_number, [index]) if run.is_active else ":",
                 source.command(Span(offset or -WINDOW, WINDOW)),
                 log if stream == "stderr" and not offset else ":",
-            ]
+            ],
+            timeout=SECONDS_TO_ANSWER,
         )
     file = exit_files.parse(notes)[1].get(index)
     if file and (file.ended_at or run.state != State.RUNNING):

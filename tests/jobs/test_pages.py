@@ -1,4 +1,5 @@
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connection
@@ -116,3 +117,12 @@ def test_running_again_keeps_the_name_of_an_uploaded_script(ada):
     name = re.search(r'name="script_name" value="([^"]+)"', page)[1]
     again = job_behind(ada.post(FORM, {"name": "x", "script": "basename $0", "script_name": name}))
     assert ada.reads(ada.waits_for(again)) == "model.sh\n"
+
+
+def test_the_same_form_sent_ten_times_at_once_makes_one_job(transactional_db, ada):
+    pick = re.search(r"upload:[\w-]+", text_of(ada.post("/submit/upload/", {"file": upload("input", "1")})))[0]
+    browsers = [Researcher(ada.user, ada.cluster) for _ in range(10)]
+    form = {"key": "k", "name": "x", "script": "true", "file_picks": pick}
+    with ThreadPoolExecutor(10) as threads:
+        urls = set(threads.map(lambda browser: browser.post(FORM, form).url, browsers))
+    assert urls == {Job.objects.get().get_absolute_url()}

@@ -295,6 +295,22 @@ def test_a_stalled_cluster_holds_only_its_share_of_the_workers_and_delays_no_oth
     assert {alice.waits_for(job)["state"] for job in stalled} == {"completed"}
 
 
+def test_reload_gets_one_clusters_news_while_another_is_stalled(alice, relay, lab_cluster):
+    other = lab_cluster(name="other")
+    alice.post(
+        "/clusters/register/",
+        {"cluster": other.name, "method": "password", "username": "bob", "password": lab.password("bob")},
+    )
+    jobs = [alice.waits_for(alice.submits("true", hold=True, cluster=name), "held") for name in ("gpu", "other")]
+    lab.run_as("bob", f"scancel {jobs[1]['scheduler_id']}")
+    relay.flowing.clear()
+    with ThreadPoolExecutor() as thread:
+        reloading = thread.submit(actions.reload, alice.user)
+        until(lambda: alice.sees(jobs[1])["state"] == "cancelled")
+        relay.flowing.set()
+    assert reloading.result() == []
+
+
 @pytest.mark.parametrize("credential", ["key", "password"])
 def test_a_credential_that_stops_working_under_50_jobs_costs_one_failed_login(on_lab, relay, monkeypatch, credential):
     alice = on_lab("alice", port=relay.port)
