@@ -7,5 +7,6 @@ COPY --from=build /opt/hpcportal /opt/hpcportal
 RUN useradd --system --uid 10001 portal && install --directory --owner portal --mode 700 /data
 ENV PATH=/opt/hpcportal/bin:$PATH PORTAL_DATA_DIR=/data
 USER portal
+WORKDIR /data
 VOLUME /data
 ENTRYPOINT ["hpcportal"]

@@ -1,4 +1,4 @@
-# A production site: `PORTAL_HOST=portal.example.org docker compose up -d`. See docs/install.md.
+# A production site: put PORTAL_HOST=portal.example.org into .env, then `docker compose up -d`. See docs/install.md.
 
 x-portal: &portal
   build: .
@@ -8,8 +8,15 @@ x-portal: &portal
     PORTAL_BROKER_URL: redis://redis:6379/0
     PORTAL_DATABASE_URL: postgres://portal@postgres/portal
     PORTAL_DATABASE_PASSWORD_FILE: /database-secret/password
-    PORTAL_SIGNIN_CLUSTER_CAP: ${PORTAL_SIGNIN_CLUSTER_CAP:-}
     PORTAL_TRUSTED_PROXIES: 172.30.77.254
+    # From .env. An empty value is the default; add any other setting in the same way.
+    PORTAL_EMAIL_FROM: ${PORTAL_EMAIL_FROM:-}
+    PORTAL_EMAIL_URL: ${PORTAL_EMAIL_URL:-}
+    PORTAL_LOG_FORMAT: ${PORTAL_LOG_FORMAT:-}
+    PORTAL_METRICS_TOKEN: ${PORTAL_METRICS_TOKEN:-}
+    PORTAL_SIGNIN_ACCOUNT_CAP: ${PORTAL_SIGNIN_ACCOUNT_CAP:-}
+    PORTAL_SIGNIN_CLUSTER_CAP: ${PORTAL_SIGNIN_CLUSTER_CAP:-}
+    PORTAL_TIME_ZONE: ${PORTAL_TIME_ZONE:-}
   volumes:
     - data:/data
     - database-secret:/database-secret:ro

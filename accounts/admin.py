@@ -3,6 +3,7 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
 
 from accounts.models import AuditEntry, User
 
@@ -20,10 +21,14 @@ class ReadOnly:
 
 @admin.register(AuditEntry)
 class AuditAdmin(ReadOnly, admin.ModelAdmin):
-    list_display = ["at", "action", "username", "address", "values"]
+    list_display = ["at", "action", "username", "address", "details"]
     list_filter = ["action", "at"]
     search_fields = ["username", "address", "values"]
     show_full_result_count = False
+
+    @admin.display(description=_("details"))
+    def details(self, entry: AuditEntry) -> str:
+        return "; ".join(f"{name}: {value}" for name, value in entry.values.items() if value != "")
 
 
 @admin.register(User)

@@ -64,7 +64,8 @@ class AuditEntry(models.Model):
         CANCELLED = "cancelled", _("Cancelled a job")
         UPLOADED = "uploaded", _("Uploaded a file")
         SITE_CHANGED = "site_changed", _("Changed the site")
-        USER_DISABLED = "user_disabled", _("Disabled a user")
+        USER_CHANGED = "user_changed", _("Changed a user's rights")
+        ALL_REVOKED = "all_revoked", _("Revoked all credentials")
         HOST_KEY_CHANGED = "host_key_changed", _("A host key changed")
         KEY_ROTATED = "key_rotated", _("Rotated the encryption key")
 

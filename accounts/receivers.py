@@ -2,12 +2,14 @@ from typing import Any
 
 from django.contrib.auth.signals import user_logged_in, user_logged_out
 from django.contrib.sessions.models import Session
-from django.db.models.signals import post_save
+from django.db.models.signals import post_save, pre_save
 from django.dispatch import receiver
 
 from accounts import audit
 from accounts.models import User
 from accounts.signals import user_disabled
+
+RIGHTS = ("is_active", "is_staff", "is_superuser")
 
 
 @receiver(user_logged_in)
@@ -21,6 +23,15 @@ def record_sign_out(user: User | None, **kwargs: Any) -> None:
         audit.record("signed_out", user)
 
 
+@receiver(pre_save, sender=User)
+def record_rights(instance: User, **kwargs: Any) -> None:
+    before = User.objects.filter(pk=instance.pk).first() or User()
+    if changed := {
+        name: getattr(instance, name) for name in RIGHTS if getattr(instance, name) != getattr(before, name)
+    }:
+        audit.record("user_changed", whose=instance.username, **changed)
+
+
 @receiver(post_save, sender=User)
 def end_access(instance: User, **kwargs: Any) -> None:
     """For good: enabling the user again does not bring back a session or a token that may have been stolen."""
@@ -30,5 +41,4 @@ def end_access(instance: User, **kwargs: Any) -> None:
     for session in Session.objects.iterator():
         if session.get_decoded().get("_auth_user_id") == str(instance.pk):
             session.delete()
-    audit.record("user_disabled", disabled=instance.username)
     user_disabled.send(User, user=instance)

@@ -17,6 +17,7 @@ from accounts import audit
 from accounts.models import User
 from clusters import signals, vault
 from clusters.models import Cluster, ClusterStatus, KeyStatus, Registration
+from clusters.models.cluster import admits
 from clusters.problems import ClusterProblem
 from clusters.schedulers.status import NoAnswer
 from clusters.transport.connection import Connection
@@ -30,6 +31,7 @@ from clusters.transport.ssh import SSHConnection
 MAX_IDLE_SECONDS = 600
 LOGIN_LEASE = timedelta(seconds=45)
 REST_AFTER_TIMEOUT = timedelta(seconds=10)
+REST_AFTER_REFUSALS, MOST_REFUSALS = timedelta(minutes=10), 10
 
 logger = logging.getLogger(__name__)
 pool = Pool(settings.MAX_CONNECTIONS, MAX_IDLE_SECONDS, before_sweep=lambda: close_withdrawn())
@@ -57,12 +59,19 @@ def registration_of(user: User, cluster: Cluster) -> Registration:
 
 
 @contextmanager
-def connect(registration: Registration) -> Iterator[Connection]:
-    """Raises ClusterProblem, for what goes wrong inside the block too."""
-    if not registration.is_active:
-        raise ClusterProblem(registration.cluster, "not_registered")
+def connect(registration: Registration, *, to_leave: bool = False) -> Iterator[Connection]:
+    """Raises ClusterProblem, for what goes wrong inside the block too. `to_leave` is for removing the portal's key."""
+    if not to_leave:
+        check_admitted(registration)
     with explained(registration.cluster):
         yield pool.get(_key_of(registration), lambda: _log_in_with_stored_credential(registration))
+
+
+def check_admitted(registration: Registration) -> None:
+    if not registration.is_active:
+        raise ClusterProblem(registration.cluster, "not_registered")
+    if not admits(registration.cluster.groups, registration.groups):
+        raise ClusterProblem(registration.cluster, "group_refused")
 
 
 def can_connect(registration: Registration) -> bool:
@@ -150,6 +159,12 @@ def _log_in_with_stored_credential(registration: Registration) -> Connection:
         if settings.LOCAL_HOME is None:
             raise ClusterProblem(cluster, "local_forbidden")
         return LocalConnection(settings.LOCAL_HOME, cluster.command_prologue)
+    # Many refusals at once mean that homes or the directory are down, not that everyone has withdrawn a key.
+    refusals = cluster.registrations.filter(refused_at__gt=timezone.now() - REST_AFTER_REFUSALS).exclude(
+        pk=registration.pk
+    )
+    if refusals.count() >= (settings.SIGNIN_CLUSTER_CAP or MOST_REFUSALS):
+        raise ClusterProblem(cluster, "logins_paused")
     with _only_login(registration) as current:
         try:
             if current.has_key:
@@ -161,7 +176,8 @@ def _log_in_with_stored_credential(registration: Registration) -> Connection:
             audit.record("credential_refused", current.user, cluster=cluster.name, login=current.login)
             if current.has_key:
                 current.key_status = KeyStatus.REFUSED
-                current.save(update_fields=["key_status"])
+            current.refused_at = timezone.now()
+            current.save(update_fields=["key_status", "refused_at"])
             current.drop_password()
     raise ClusterProblem(cluster, "sign_in_needed")
 

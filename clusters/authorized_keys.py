@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from clusters.models import Cluster
 from clusters.transport.connection import Connection
-from clusters.transport.shell import Reply, assignments
+from clusters.transport.shell import Reply, assignments, quote
 
 # Writes a whole new file beside the old one, and renames it only if every byte was written.
 REPLACE_LINE = """
@@ -30,6 +30,10 @@ def line_for(public_key: str, cluster: Cluster, expires_at: datetime | None = No
     if expires_at:  # sshd reads this in its own time zone, so leave it a day's slack.
         options.append(f'expiry-time="{expires_at + timedelta(days=2):%Y%m%d}"')
     return f"{','.join(options)} {public_key} hpcportal"
+
+
+def has(connection: Connection, public_key: str) -> bool:
+    return connection.run(f"grep -aqsF -e {quote(public_key.split()[1])} ~/.ssh/authorized_keys").ok
 
 
 def install(connection: Connection, public_key: str, line: str) -> Reply:

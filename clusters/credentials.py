@@ -104,22 +104,30 @@ def try_key(registration: Registration, visitor: Visitor) -> None:
 
 def renew_key(registration: Registration) -> None:
     with suppress(ClusterProblem), access.connect(registration) as connection:
+        _learn(registration, read_account(connection, registration.cluster), connection)  # They may have left a group.
         if isinstance(connection, SSHConnection):
             _install_key(registration, connection)
 
 
 def revoke(registration: Registration) -> bool:
-    """Forgets the credential in any case. Returns False if the portal's line is still in authorized_keys."""
+    """Returns False if the portal's line is still in authorized_keys."""
+    is_clean = discard_credential(registration)
+    registration.is_active = registration.wants_key = False
+    registration.save(update_fields=["is_active", "wants_key"])
+    audit.record("revoked", registration.user, cluster=registration.cluster.name, login=registration.login)
+    return is_clean
+
+
+def discard_credential(registration: Registration) -> bool:
+    """Forgets it in any case. Returns False if the portal's line is still in authorized_keys."""
     is_clean = registration.key_expires_at is None
     if not is_clean:
-        with suppress(ClusterProblem), access.connect(registration) as connection:
+        with suppress(ClusterProblem), access.connect(registration, to_leave=True) as connection:
             is_clean = _remove_installed_key(registration, connection)
-    registration.is_active = registration.wants_key = False
     registration.key_status, registration.key_secret, registration.public_key = KeyStatus.NONE, "", ""
     registration.password_secret, registration.password_expires_at, registration.key_expires_at = "", None, None
     registration.save()
     access.disconnect(registration)
-    audit.record("revoked", registration.user, cluster=registration.cluster.name, login=registration.login)
     return is_clean
 
 
@@ -158,6 +166,8 @@ def _install_key(registration: Registration, connection: SSHConnection) -> None:
     """Adds or renews the portal's line. If the key does not work in the end, its status says so."""
     if registration.key_status == KeyStatus.UNPROVEN or (registration.has_key and not registration.key_expires_at):
         return
+    if registration.has_key and not authorized_keys.has(connection, registration.public_key):
+        _set_key(registration, KeyStatus.REFUSED)
     _ensure_key_pair(registration, connection)
     if not connection.takes_keys:
         _set_key(registration, KeyStatus.UNPROVEN, installed=False)
@@ -178,8 +188,7 @@ def _can_reuse_key(registration: Registration) -> bool:
         registration.private_key()
     except vault.Unreadable:
         return False
-    # A key that its user placed, and that no longer works, may have been withdrawn because it was stolen.
-    return registration.key_status != KeyStatus.REFUSED or registration.key_expires_at is not None
+    return registration.key_status != KeyStatus.REFUSED  # It may have been withdrawn because it was stolen.
 
 
 def _ensure_key_pair(registration: Registration, connection: Connection) -> None:

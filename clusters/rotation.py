@@ -1,4 +1,4 @@
-"""Replace the key that encrypts credentials, while the portal runs. More than one key in the file means "under way"."""
+"""Replace the key that encrypts credentials, while the portal runs. The old keys stay until nothing needs them."""
 
 import fcntl
 import os
@@ -20,13 +20,11 @@ def rotate() -> tuple[int, int]:
     """Returns how many secrets were encrypted anew, and how many could not be read."""
     with (settings.DATA_DIR / "rotation.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        keys = settings.CREDENTIAL_KEYS_FILE.read_text().split()
-        if len(keys) == 1:
-            keys.insert(0, secrets.token_hex(32))
-            _write_keys(keys)
+        new_key = secrets.token_hex(32)
+        _write_keys([new_key, *_read_keys()])
         time.sleep(SETTLING_SECONDS)
         rotated, unreadable = _reseal_all()
-        _write_keys(keys[:1])
+        _write_keys([new_key])
     audit.record("key_rotated", secrets=rotated)
     return rotated, unreadable
 
@@ -45,6 +43,10 @@ def _reseal_all() -> tuple[int, int]:
     return rotated, unreadable
 
 
+def _read_keys() -> list[str]:
+    return settings.CREDENTIAL_KEYS_FILE.read_text().split()
+
+
 def _write_keys(keys: list[str]) -> None:
     file = settings.CREDENTIAL_KEYS_FILE
     draft, owner = file.with_suffix(".new"), file.stat()
@@ -55,3 +57,21 @@ def _write_keys(keys: list[str]) -> None:
         os.fsync(stream.fileno())
     os.chown(draft, owner.st_uid, owner.st_gid)  # In case root runs this.
     draft.replace(file)
+
+
+def count_unreadable() -> tuple[int, int]:
+    """Of how many stored secrets."""
+    unreadable = total = 0
+    for model, column in COLUMNS:
+        for row in model._default_manager.exclude(**{column: ""}).only(column):
+            total += 1
+            try:
+                vault.unseal(row, column)
+            except vault.Unreadable:
+                unreadable += 1
+    return unreadable, total
+
+
+def add_old_keys(keys: list[str]) -> None:
+    """Those of a backup. The present ones stay, since another database may need them."""
+    _write_keys(list(dict.fromkeys([*_read_keys(), *keys])))

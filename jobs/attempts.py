@@ -40,7 +40,7 @@ def submit(job: Job) -> timedelta | None:
         if (attempt := _begin(job, pending)) is None:
             return None
     with access.connect(job.registration) as connection:
-        outcome = _void(connection, job) if job.cancel_requested_at else _send(connection, job, attempt)
+        outcome = (_withdraw if job.cancel_requested_at else _send)(connection, job, attempt)
     return _settle(job, attempt, outcome)
 
 
@@ -98,20 +98,32 @@ def _begin(job: Job, pending: list[Dependency]) -> Attempt | None:
 
 
 def _send(connection: Connection, job: Job, attempt: Attempt) -> Outcome:
-    row = Attempt.objects.filter(pk=attempt.pk)
-    row.update(times_sent=F("times_sent") + 1)
+    Attempt.objects.filter(pk=attempt.pk).update(times_sent=F("times_sent") + 1)
     command = protocol.submit_command(job.directory, job.token, attempt.number, attempt.wrapper, attempt.command)
     outcome = protocol.parse_submit(connection.run(command, timeout=SECONDS_TO_SUBMIT), job.adapter)
     if not isinstance(outcome, Unsure):
         return outcome
+    return _look_for(connection, job, attempt, outcome) or _void(connection, job)
 
-    attempt.message = outcome.message or attempt.message
+
+def _withdraw(connection: Connection, job: Job, attempt: Attempt) -> Outcome:
+    outcome = _void(connection, job)
+    if not isinstance(outcome, Unsure):
+        return outcome
+    # The folder is gone or full, so no copy can take the marker either. And no other attempt will follow.
+    return _look_for(connection, job, attempt, outcome) or Voided()
+
+
+def _look_for(connection: Connection, job: Job, attempt: Attempt, unsure: Unsure) -> Accepted | Unsure | None:
+    """In the scheduler's queue. None once enough good answers have not had it."""
+    row = Attempt.objects.filter(pk=attempt.pk)
+    attempt.message = unsure.message or attempt.message
     row.update(message=attempt.message)
     records = polling.ask_scheduler(connection, job.adapter, job.registration.login, [job.ref])
     if found := next((record for record in records if record.mark == job.ref.mark), None):
         return Accepted(found.job_id)
     row.update(empty_looks=F("empty_looks") + 1)
-    return _void(connection, job) if attempt.empty_looks + 1 >= LOOKS_BEFORE_VOIDING else outcome
+    return unsure if attempt.empty_looks + 1 < LOOKS_BEFORE_VOIDING else None
 
 
 def _void(connection: Connection, job: Job) -> Outcome:

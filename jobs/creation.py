@@ -39,6 +39,7 @@ def create_job(submission: Submission, key: str = "") -> Job:
     """The same key always gives the same job. Raises Refusal or ClusterProblem."""
     user = submission.user
     registration = access.registration_of(user, submission.application.cluster)
+    access.check_admitted(registration)
     _check_rate(user)
     if registration.cluster.in_maintenance:
         raise ClusterProblem(registration.cluster, "maintenance", registration.cluster.maintenance_message)

@@ -16,6 +16,7 @@ from jobs.states import SCHEDULED, State
 
 COMMAND_PREFIX = re.compile(r"^(sbatch|qsub|oarsub): (error: )?(Batch job submission failed: )?")
 BY_CAUSE = {
+    "abandoned": gettext_lazy("An administrator told the portal to stop following it."),
     "by_user": gettext_lazy("You cancelled it."),
     "dependency_failed": gettext_lazy("Cancelled, because a job that had to complete first did not (%(detail)s)."),
     "folder_gone": gettext_lazy("Its folder went missing while it was being submitted."),

@@ -31,8 +31,8 @@ def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields:
     for name, value in fields.items():
         setattr(job, name, value)
 
-    if was_unsent and job.is_array:
-        job.tasks.update(state=state)
+    if job.is_array and (was_unsent or state in ENDED):
+        job.tasks.filter(state__in=ACTIVE).update(state=state)
         count_tasks(job)
     if state in ENDED and job.started_at and not had_started:  # It started and ended between two polls.
         record(job, State.RUNNING, job.started_at)

@@ -57,7 +57,7 @@ def follow(job: Job, task: Task | None, stream: str, offset: int | None) -> Glim
             ],
             timeout=SECONDS_TO_ANSWER,
         )
-    file = exit_files.parse(notes)[1].get(index)
+    file = (exit_files.parse(notes)[1] or {}).get(index)
     if file and (file.ended_at or run.state != State.RUNNING):
         wakeups.hurry_poll(job.registration)
     try:

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from clusters import access
 from clusters.models import Registration
-from clusters.problems import ClusterProblem
+from clusters.problems import OF_THE_REGISTRATION, ClusterProblem
 from clusters.schedulers.base import Scheduler
 from clusters.schedulers.status import JobRef, Record
 from clusters.transport.connection import Connection
@@ -29,12 +29,16 @@ LATE_COPIES_SOUGHT_FOR = timedelta(minutes=10)
 def poll_when_due(watch: Watch) -> timedelta | None:
     """Polls slow down as long as nothing happens."""
     registration = watch.registration
+    if registration.cluster.in_maintenance:  # Logins may be refused meanwhile, which would cost users their keys.
+        return timedelta(seconds=SLOWEST_WHEN_UNSETTLED)
     with suppress(ClusterProblem):  # It is noted on the watch.
         poll(registration, watch)
     jobs = registration.jobs.filter(state__in=SCHEDULED)
     if not (jobs.exists() or _late_copies(registration)):
         return None
     watch.refresh_from_db(fields=["stirred_at", "problem"])
+    if watch.problem in OF_THE_REGISTRATION:  # Its user's return makes it due at once.
+        return timedelta(seconds=SLOWEST_SECONDS)
     is_unsettled = watch.problem or jobs.exclude(missing_since=None, cancel_requested_at=None).exists()
     quiet_seconds = (timezone.now() - watch.stirred_at).total_seconds()
     seconds = min(max(quiet_seconds / 5, FASTEST_SECONDS), SLOWEST_WHEN_UNSETTLED if is_unsettled else SLOWEST_SECONDS)
@@ -128,8 +132,7 @@ def _cancel(connection: Connection, adapter: Scheduler, sightings: list[Sighting
     jobs = [each.job for each in sightings if each.job.cancel_requested_at and each.job.is_active and each.is_listed]
     if not jobs and not strays:
         return
-    first_time = [job.pk for job in jobs if not job.cancel_sent_at]
-    Job.objects.filter(pk__in=first_time).update(cancel_sent_at=timezone.now())
+    Job.objects.filter(pk__in=[job.pk for job in jobs], cancel_sent_at=None).update(cancel_sent_at=timezone.now())
     replies = connection.run_all([adapter.cancel_command(ref) for ref in (*(job.ref for job in jobs), *strays)])
-    refused = {job.pk for job, reply in zip(jobs, replies, strict=False) if not reply.ok}
-    Job.objects.filter(pk__in=refused.intersection(first_time)).update(cancel_sent_at=None)
+    taken = [job.pk for job, reply in zip(jobs, replies, strict=False) if reply.ok]
+    Job.objects.filter(pk__in=taken).update(cancel_was_taken=True)

@@ -64,9 +64,8 @@ def run(login: Login, application: Application) -> str:
 
         deadline = time.monotonic() + PATIENCE_SECONDS
         while time.monotonic() < deadline:
-            file = exit_files.parse(connection.run(exit_files.read_command(spec.wrapper.parent, 1, [None])))[1].get(
-                None
-            )
+            notes = connection.run(exit_files.read_command(spec.wrapper.parent, 1, [None]))
+            file = (exit_files.parse(notes)[1] or {}).get(None)
             if file and file.ended_at:
                 return connection.run(command("cat", *(folder / f"{stream}.{outcome.job_id}" for stream in "oe"))).text
             time.sleep(0.5)

@@ -42,7 +42,7 @@ class Sighting:
     def see(self, records: Sequence[Record], *, has_twin: bool) -> None:
         self._listed, self._has_twin = self._by_index(records), has_twin
 
-    def learn(self, accounted: Sequence[Record], runner: str, files: dict[Index, ExitFile]) -> None:
+    def learn(self, accounted: Sequence[Record], runner: str, files: dict[Index, ExitFile] | None) -> None:
         self._accounted, self.runner, self._files = self._by_index(accounted), runner, files
 
     @property
@@ -89,17 +89,20 @@ class Sighting:
         return {self._index_of[record.task_number]: record for record in ours if record.task_number in self._index_of}
 
     def _evidence(self, index: Index, run: Run) -> Evidence:
+        job, file = self.job, (self._files or {}).get(index)
+        may_have_been_stopped = self._files is not None and not (file and file.ended_by_itself)
         return Evidence(
             self._listed.get(index),
             self._accounted.get(index),
-            (self._files or {}).get(index),
+            file,
             looked_at_exit_file=self._files is not None,
-            cancel_was_sent=self.job.cancel_sent_at is not None,
+            # A cancel that may never have arrived does not outrank a script that ended by itself.
+            cancel_was_sent=job.cancel_was_taken or bool(job.cancel_sent_at and may_have_been_stopped),
             walltime_seconds=self.job.request.get("walltime_seconds"),
             created_at=self.job.created_at,
             missing_for=self._missing_for(run),
             accounting_lag=timedelta(seconds=SCHEDULERS[self.job.scheduler].accounting_lag_seconds),
-            is_on_record=self.is_on_record,
+            deserves_patience=self.is_on_record or self._files is None,
         )
 
     def _missing_for(self, run: Run) -> timedelta:

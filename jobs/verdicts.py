@@ -13,7 +13,7 @@ from jobs.remote.exit_files import ExitFile
 from jobs.states import ACTIVE, State
 
 PATIENCE = timedelta(minutes=2)  # Accounting and NFS both lag.
-PATIENCE_WHILE_ON_RECORD = timedelta(minutes=30)
+LONG_PATIENCE = timedelta(minutes=30)
 CLOCK_SLACK = timedelta(minutes=5)
 KILLED = (137, 143)
 
@@ -29,7 +29,8 @@ class Evidence:
     created_at: datetime | None = None
     missing_for: timedelta = timedelta(0)
     accounting_lag: timedelta = timedelta(0)
-    is_on_record: bool = False  # The scheduler describes it when asked by id, although its list left it out.
+    # The scheduler still describes it when asked by id, or the disk with its exit file cannot be read for now.
+    deserves_patience: bool = False
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def judge(evidence: Evidence) -> Verdict | None:
     elif file.exit_code is not None:
         state = State.FAILED if file.exit_code else State.COMPLETED
         return Verdict(state, file.exit_code, nodes=file.node, started_at=file.started_at, ended_at=ended_at)
-    elif evidence.missing_for >= (PATIENCE_WHILE_ON_RECORD if accounted or evidence.is_on_record else PATIENCE):
+    elif evidence.missing_for >= (LONG_PATIENCE if accounted or evidence.deserves_patience else PATIENCE):
         state = State.UNKNOWN
     else:
         return None

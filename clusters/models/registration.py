@@ -83,6 +83,7 @@ class Registration(HeldPassword):
     public_key = models.TextField(blank=True)
     # Set only for a key that the portal put into authorized_keys, and so may take out again.
     key_expires_at = models.DateTimeField(_("key expires"), null=True)
+    refused_at = models.DateTimeField(null=True, editable=False)  # When a stored credential last was.
     logging_in_until = models.DateTimeField(null=True, editable=False)
 
     setup_lines = models.TextField(

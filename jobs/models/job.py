@@ -78,6 +78,7 @@ class Job(Run, Leased):
     submitted_at = models.DateTimeField(_("submitted"), null=True)
     cancel_requested_at = models.DateTimeField(null=True)
     cancel_sent_at = models.DateTimeField(null=True)
+    cancel_was_taken = models.BooleanField(default=False)  # The scheduler has said so.
 
     class Meta:
         ordering = ["-created_at"]

@@ -22,6 +22,10 @@ class ExitFile:
     exit_code: int | None = None
     skipped: bool = False  # A job that had to complete first did not.
 
+    @property
+    def ended_by_itself(self) -> bool:
+        return self.exit_code is not None and self.exit_code <= 128 and not self.signalled_at
+
 
 def file_name(index: int | None) -> str:
     return "exit" if index is None else f"exit.{index}"
@@ -29,12 +33,12 @@ def file_name(index: int | None) -> str:
 
 def read_command(control: RemotePath, attempt: int, indices: Iterable[int | None]) -> str:
     names = command("printf", r"%s\n", "/dev/null", *map(file_name, indices))
-    notes = "xargs grep -asHE '^(started|signal|exit|skipped) '"
-    return f'cd {quote(control)} && echo "run $(readlink run.{attempt})" && {names} | {notes}'
+    notes = "xargs grep -aHE '^(started|signal|exit|skipped) '"
+    return f'export LC_ALL=C; cd {quote(control)} && echo "run $(readlink run.{attempt})" && {names} | {notes}'
 
 
-def parse(reply: Reply) -> tuple[str, dict[int | None, ExitFile]]:
-    """The id that holds the run marker, if any does, and the exit files by task index."""
+def parse(reply: Reply) -> tuple[str, dict[int | None, ExitFile] | None]:
+    """The id that holds the run marker, if any does, and the exit files by task index: None if they cannot be read."""
     runner = re.match(r"run (\S+)\n", reply.text)
     files: dict[int | None, ExitFile] = {}
     for index, what, epoch, detail in NOTE.findall(reply.text):
@@ -48,4 +52,5 @@ def parse(reply: Reply) -> tuple[str, dict[int | None, ExitFile]]:
             file.ended_at, file.skipped = time, True
         elif CODE.fullmatch(detail):
             file.ended_at, file.exit_code = time, int(detail)
-    return runner[1] if runner and runner[1] != VOID else "", files
+    is_readable = files or all(line.endswith("No such file or directory") for line in reply.error.splitlines())
+    return runner[1] if runner and runner[1] != VOID else "", files if is_readable else None

@@ -13,5 +13,12 @@ def main() -> None:
 
 for subcommand in (serve.demo, serve.serve, serve.worker, serve.beat, site.site, site.manage, cluster.cluster):
     main.add_command(subcommand)
-for subcommand in (operate.doctor, operate.backup, operate.restore, operate.rotate_key):
+for subcommand in (
+    operate.doctor,
+    operate.backup,
+    operate.restore,
+    operate.rotate_key,
+    operate.revoke_all,
+    operate.unblock,
+):
     main.add_command(subcommand)

@@ -33,6 +33,8 @@ def backup(file: Path, secrets: bool) -> None:
 
     from portal.operations.backup import BackupError, write_backup
 
+    if secrets:
+        _require_the_sites_own_keys()
     try:
         write_backup(file, with_secrets=secrets)
     except OSError as error:
@@ -65,7 +67,48 @@ def rotate_key() -> None:
     prepare_database()
     from clusters.rotation import rotate
 
+    _require_the_sites_own_keys()
     rotated, unreadable = rotate()
-    click.echo(f"{rotated} secrets are now under the new key, and the old key is gone.")
+    click.echo(f"Credentials encrypted under the new key: {rotated}. The old key is gone.")
     if unreadable:
         click.echo(f"{unreadable} could not be decrypted. Their users will have to sign in again.")
+
+
+@click.command("revoke-all")
+@click.confirmation_option(prompt="Destroy every stored key and password, and end every session and API token?")
+def revoke_all() -> None:
+    """After a theft. Users get new keys when they next sign in, and their jobs are followed again from then."""
+    load_django()
+    prepare_database()
+    from portal.operations.lockdown import revoke_everything
+
+    for registration in revoke_everything():
+        click.echo(f"Could not reach authorized_keys of {registration}: remove its line that ends in “hpcportal”.")
+    click.echo("Done. Now run rotate-key, and restart the portal so that its connections close.")
+
+
+@click.command()
+def unblock() -> None:
+    """Forget all failed sign-ins, which lifts every block."""
+    load_django()
+    prepare_database()
+    from accounts.models import SignInAttempt
+
+    click.echo(f"Forgot {SignInAttempt.objects.filter(has_failed=True).delete()[0]} failed sign-ins.")
+
+
+def _require_the_sites_own_keys() -> None:
+    """With the site's database but another data folder, a command would quietly work on keys that it has just made."""
+    from django.conf import settings
+    from django.db import Error as DatabaseError
+
+    from clusters.rotation import count_unreadable
+
+    try:
+        unreadable, total = count_unreadable()
+    except DatabaseError:  # The command itself says what is wrong with the database.
+        return
+    if unreadable == total > 0:
+        raise click.ClickException(
+            f"{settings.CREDENTIAL_KEYS_FILE} decrypts none of this database's credentials. Check PORTAL_DATA_DIR."
+        )

@@ -23,13 +23,14 @@ from django.core.management.color import no_style
 from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 
+from clusters import rotation
 from jobs.models import Upload
 
 FORMAT = 1
 BATCH = 500
 LEFT_OUT = ("sessions.session", "accounts.signinattempt", "jobs.worker")
 MADE_BY_MIGRATING = ("django_migrations", "django_content_type", "auth_permission")
-SECRETS = ("secret_key", "credential_keys")
+KEYS = "secrets/credential_keys"
 
 
 class BackupError(Exception):
@@ -78,8 +79,8 @@ def _write_site(archive: zipfile.ZipFile, with_secrets: bool) -> None:
     for name in uploads:
         with suppress(FileNotFoundError):  # Its job has been staged meanwhile.
             archive.write(settings.UPLOAD_DIR / name, f"uploads/{name}")
-    for name in SECRETS if with_secrets else ():
-        archive.write(settings.SECRETS_DIR / name, f"secrets/{name}")
+    if with_secrets:
+        archive.write(settings.CREDENTIAL_KEYS_FILE, KEYS)
 
 
 def _restore_site(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
@@ -91,9 +92,10 @@ def _restore_site(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
         raise BackupError("This database holds a site already. Restore into a new one.")
 
     for name in archive.namelist():
-        folder, _, base = name.partition("/")
-        if target := {"uploads": settings.UPLOAD_DIR, "secrets": settings.SECRETS_DIR}.get(folder):
-            _extract(archive.open(name), target / Path(base).name)
+        if name.startswith("uploads/"):
+            _extract(archive.open(name), settings.UPLOAD_DIR / Path(name).name)
+        elif name == KEYS:
+            rotation.add_old_keys(archive.read(KEYS).decode().split())
     MigrationExecutor(connection).migrate([(app, None) for app in loader.migrated_apps])
     executor = MigrationExecutor(connection)
     newest = [key for key in migrations if not any(key[0] == app and key[1] < name for app, name in migrations)]

@@ -11,8 +11,8 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from kombu.exceptions import OperationalError
 
-from clusters import access, vault
-from clusters.models import Cluster, Registration
+from clusters import access, rotation
+from clusters.models import Cluster
 from clusters.problems import ClusterProblem
 from clusters.transport.keys import fingerprint
 from clusters.transport.ssh import scan_host_key
@@ -77,13 +77,11 @@ def _database() -> Result:
 
 
 def _stored_secrets() -> Result:
-    try:
-        for registration in Registration.objects.exclude(key_secret=""):
-            registration.private_key()
-    except vault.Unreadable:
+    unreadable, total = rotation.count_unreadable()
+    if unreadable:
         remedy = f"Put the site's own {settings.CREDENTIAL_KEYS_FILE} back. Until then, users must sign in again."
-        return Result("secrets", "some stored keys cannot be decrypted", remedy)
-    return Result("secrets", "every stored key can be decrypted")
+        return Result("secrets", f"{unreadable} of {total} stored credentials cannot be decrypted", remedy)
+    return Result("secrets", "every stored credential can be decrypted")
 
 
 def _workers() -> Result:

@@ -85,7 +85,7 @@ def run_campaign(folder, count, seed, embedded):
             time.sleep(3)
         settled = time.monotonic()
         wrongs += [("password leaked", place) for place, data in _stores(portal, faults) if b"-lab-password" in data]
-        portal.revoke_all()
+        portal.run("revoke-all", "--yes")
 
     sshd_log = SSHD_LOG.read_bytes()[sshd_log_start:]
     return Report(

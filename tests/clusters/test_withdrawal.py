@@ -10,7 +10,9 @@ from clusters.models import Cluster, Registration
 from clusters.transport.keys import new_private_key, public_key_of
 from jobs.models import Job
 from portal.celery import app
+from portal.operations.lockdown import revoke_everything
 from tests.support.researcher import text_of
+from tests.support.sshd import LOGIN, PASSWORD
 
 
 @pytest.fixture
@@ -42,10 +44,11 @@ def test_a_rotation_that_is_cut_off_loses_nothing_and_is_finished_by_the_next(ad
         rotation.rotate()
     monkeypatch.setattr(vault, "seal", seal)
     assert [each.password() for each in Registration.objects.all()] == ["ada's", "eve's"]
-    new_key = keys_file.read_text().split()[0]
+    old_keys = keys_file.read_text().split()
 
-    assert rotation.rotate() == (1, 0)
-    assert keys_file.read_text().split() == [new_key] != ["ab" * 32]
+    assert rotation.rotate() == (2, 0)
+    [new_key] = keys_file.read_text().split()
+    assert new_key not in old_keys
     assert [each.password() for each in Registration.objects.all()] == ["ada's", "eve's"]
 
 
@@ -95,3 +98,38 @@ def test_a_changed_host_key_gets_no_credential_and_alerts_the_administrators_onc
     ]
     assert AuditEntry.objects.filter(action="host_key_changed").count() == 1
     assert "The host key of hpc has changed to SHA256:" in text_of(admin_client.get("/admin/"))
+
+
+@pytest.mark.parametrize("withdraw", ["by hand", "revoke-all"])
+def test_a_key_that_was_taken_out_is_never_put_back(hpc, sshd, browser, withdraw):
+    browser.asks_for_token()
+    stolen = Registration.objects.get().public_key
+    if withdraw == "by hand":
+        sshd.authorized_keys.write_text("")
+    else:
+        assert (revoke_everything(), sshd.key_lines()) == ([], [])
+    browser.signs_in()
+    [line] = sshd.key_lines()
+    assert stolen not in line
+    assert Registration.objects.get().has_key
+
+
+def test_limiting_a_cluster_to_a_group_stops_those_who_have_registered_too(hpc, sshd, browser):
+    browser.signs_in()
+    browser.registers(wants_key=True)
+    Cluster.objects.update(groups="chemistry")
+    assert browser.lists_files().json()["code"] == "group_refused"
+    browser.presses("hpc/revoke")
+    assert sshd.key_lines() == []
+
+
+def test_a_cluster_that_refuses_everyone_costs_only_a_few_users_their_keys(hpc, sshd, new_browser):
+    browsers = [new_browser() for _ in range(5)]
+    for number, browser in enumerate(browsers):
+        browser.force_login(User.objects.create_user(f"user{number}"))
+        browser.registers("password", username=LOGIN, password=PASSWORD, wants_key=True)
+    sshd.reads_authorized_keys = False
+    access.pool.close()
+    codes = [browser.lists_files().json()["code"] for browser in browsers]
+    assert codes == ["sign_in_needed"] * 3 + ["logins_paused"] * 2
+    assert [each.has_key for each in Registration.objects.all()] == [False] * 3 + [True] * 2

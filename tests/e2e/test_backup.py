@@ -21,7 +21,7 @@ def ended(api, job):
 
 def tables(backup):
     with zipfile.ZipFile(backup) as archive:
-        files = {name: archive.read(name) for name in archive.namelist() if name != "manifest.json"}
+        files = {name: archive.read(name) for name in archive.namelist() if "/" in name and "secrets" not in name}
     return {
         name: list(map(json.loads, data.splitlines())) if "tables/" in name else data for name, data in files.items()
     }
@@ -52,7 +52,11 @@ def test_a_site_moves_from_sqlite_to_postgresql_whole_and_an_old_backup_starts_n
 
         with new_portal(tmp_path, "new", PORTAL_DATABASE_URL=database.url) as new:
             new.run("manage", "migrate")
+            own_key = (new.folder / "data/secrets/credential_keys").read_text()
             new.run("restore", backup)
+            assert own_key in (new.folder / "data/secrets/credential_keys").read_text()
+            astray = new_portal(tmp_path, "astray", PORTAL_DATABASE_URL=database.url)
+            assert "Check PORTAL_DATA_DIR" in astray.run("backup", again, check=False).stderr
             new.run("backup", again)
             assert tables(again) == tables(backup)
             assert "holds a site already" in new.run("restore", backup, check=False).stderr
@@ -63,7 +67,9 @@ def test_a_site_moves_from_sqlite_to_postgresql_whole_and_an_old_backup_starts_n
             assert (second["state"], second["scheduler_id"]) == ("completed", first["scheduler_id"])
             assert Path(second["directory"], "starts").read_text() == "once\n"
             assert new.api("bob").get("jobs/").json()["count"] == 0
-            new.revoke_all()
+            assert "under the new key: 2." in new.run("rotate-key").stdout
+            assert "Could not reach" not in new.run("revoke-all", "--yes").stdout
+            assert api.get("jobs/").status_code == 401
 
 
 @pytest.fixture
@@ -74,7 +80,7 @@ def backup(portal):
 
 
 def test_a_backup_restores_into_a_new_sqlite_site_and_can_leave_the_secrets_out(portal, backup, tmp_path):
-    assert not any(name.startswith("secrets/") for name in tables(backup))
+    assert not any(name.startswith("secrets/") for name in zipfile.ZipFile(backup).namelist())
     assert "File exists" in portal.run("backup", backup, check=False).stderr
     new = new_portal(tmp_path, "new")
     new.run("restore", backup)

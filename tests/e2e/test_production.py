@@ -14,6 +14,7 @@ from tests.support import lab, needs, processes
 from tests.support.waiting import until
 
 COMPOSE_FILE = Path(__file__).parents[2] / "docker-compose.yml"
+DOT_ENV = {"PORTAL_HOST": "portal.example.org", "PORTAL_LOG_FORMAT": "json", "PORTAL_METRICS_TOKEN": "watch"}
 AS_THE_PROXY = {"Host": "portal.example.org", "X-Forwarded-Proto": "https"}
 
 
@@ -21,7 +22,7 @@ AS_THE_PROXY = {"Host": "portal.example.org", "X-Forwarded-Proto": "https"}
 def services():
     """As Compose itself reads and validates them."""
     command = [needs.docker_compose(), "--file", COMPOSE_FILE, "config"]
-    config = subprocess.run(command, env={"PORTAL_HOST": "portal.example.org"}, capture_output=True, check=True)
+    config = subprocess.run(command, env=DOT_ENV, capture_output=True, check=True)
     return yaml.safe_load(config.stdout)["services"]
 
 
@@ -29,7 +30,7 @@ def services():
 def production(tmp_path, services):
     needs.lab("slurm")
     with processes.postgres() as database, processes.redis(tmp_path) as broker:
-        portal = processes.Portal(tmp_path, PORTAL_LOG_FORMAT="json", PORTAL_METRICS_TOKEN="watch")
+        portal = processes.Portal(tmp_path)
         on_this_machine = {
             "postgres://portal@postgres/portal": database.url,
             "redis://redis:6379/0": broker.url,

@@ -122,3 +122,9 @@ def test_a_database_that_is_down_is_said_to_be(ada, monkeypatch):
     ada.raise_request_exception = False
     for answer in (ada.sends("true"), ada.post("/tokens/", {"name": "script"})):
         assert (answer.status_code, "database does not answer" in text_of(answer)) == (503, True)
+
+
+def test_an_administrator_can_stop_following_a_job(ada, admin):
+    job = ada.waits_for(ada.submits("sleep 5"), "running")
+    admin.post("/admin/jobs/job/", {"action": "stop_following", "_selected_action": job["id"]})
+    assert (ada.sees(job)["state"], "stop following" in ada.sees(job)["explanation"]) == ("unknown", True)

@@ -89,11 +89,6 @@ class Portal:
     def printed_link(self):
         return until(lambda: re.search(r"^    (http\S+)$", self.logs(), re.MULTILINE))[1]
 
-    def revoke_all(self):
-        """Takes the portal's keys out of the lab's authorized_keys."""
-        code = "from clusters.credentials import revoke; list(map(revoke, Registration.objects.all()))"
-        self.run("manage", "shell", "--command", code)
-
     def api(self, login, cluster="gpu", headers=None, **extra):
         body = {"cluster": cluster, "username": login, "password": lab.password(login), "install_key": False} | extra
         answer = httpx.post(f"{self.url}/api/v1/tokens/", json=body, headers=headers, timeout=60)

@@ -1,0 +1,132 @@
+"""No job is lost or started twice, whatever happens while it is submitted."""
+
+import shutil
+import threading
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from jobs import sending, tasks
+from jobs.models import Job
+from tests.support import lab
+from tests.support.researcher import folder_of, upload, work
+from tests.support.shims import (
+    COUNTED,
+    NO_CONTROLLER,
+    TIMED_OUT,
+    UNTIL_TOLD,
+    slurm_state,
+    starts,
+)
+from tests.support.waiting import until
+
+pytestmark = pytest.mark.schedulers("slurm")
+
+
+def test_the_reply_to_a_submission_is_lost(alice, shims, relay):
+    shims.once("sbatch", '/usr/bin/sbatch "$@"; touch $here/called; sleep 1')
+    threading.Thread(target=lambda: until((shims.folder / "called").exists, pause=0.01) and relay.cut()).start()
+    job = alice.submits(COUNTED)
+    work()
+    assert "connection was lost" in alice.sees(job)["explanation"]
+    job = alice.waits_for(job)
+    assert (job["state"], starts(job), Job.objects.get().attempt_number) == ("completed", 1, 1)
+
+
+def test_the_submission_reports_failure_but_the_job_exists(alice, shims):
+    shims.once("sbatch", f'/usr/bin/sbatch "$@" >$here/id; {TIMED_OUT}')
+    job = alice.waits_for(alice.submits(COUNTED, hold=True), "held")
+    assert job["scheduler_id"] == (shims.folder / "id").read_text().strip()
+    alice.asks("release", job)
+    assert starts(alice.waits_for(job)) == 1
+
+
+def test_the_first_copy_arrives_after_the_retry(alice, shims):
+    shims.once("sbatch", f'printf "%q " "$@" >$here/late; {TIMED_OUT}')
+    job = alice.runs(COUNTED + "echo once")
+    late = (shims.folder / "late").read_text()
+
+    runs = lab.run_as("alice", f"sbatch {late}")
+    waits = lab.run_as("alice", f"sbatch --hold {late}")
+    until(lambda: slurm_state(runs) == "FAILED")
+    until(lambda: work() or slurm_state(waits) == "CANCELLED")
+    assert (starts(job), alice.reads(job), alice.sees(job)["state"]) == (1, "once\n", "completed")
+
+
+def test_one_call_makes_two_jobs_and_the_reply_names_the_loser(alice, shims):
+    wait_for_start = "until [ -e starts ]; do sleep 0.2; done"
+    shims.once(
+        "sbatch", f'/usr/bin/sbatch "$@" >$here/winner; {wait_for_start}; /usr/bin/sbatch --hold "$@" | tee $here/loser'
+    )
+    job = alice.waits_for(alice.submits(COUNTED + UNTIL_TOLD), "running")
+    (folder_of(job) / "go").touch()
+    assert job["scheduler_id"] == (shims.folder / "winner").read_text().strip()
+    assert (alice.waits_for(job)["state"], starts(job)) == ("completed", 1)
+    assert slurm_state((shims.folder / "loser").read_text()) == "CANCELLED"
+
+
+def test_a_scheduler_that_never_takes_the_job_is_given_up_on_with_its_words(alice, shims):
+    shims.put("sbatch", TIMED_OUT)
+    job = alice.runs(COUNTED)
+    assert job["state"] == "failed"
+    assert "Socket timed out" in job["explanation"]
+
+
+@pytest.mark.parametrize("step", ["staged", "unclear", "queued"])
+def test_a_cancel_at_any_step_keeps_the_script_from_starting(alice, shims, monkeypatch, step):
+    job = alice.submits(COUNTED, hold=step == "queued")
+    if step == "unclear":
+        shims.once("sbatch", f'printf "%q " "$@" >$here/late; {TIMED_OUT}')
+    with monkeypatch.context() as patch:
+        if step == "staged":
+            patch.setattr(sending.attempts, "submit", lambda job: sending.attempts.LATER)
+        work()
+    assert alice.sees(job)["state"] == ("held" if step == "queued" else "submitting")
+
+    alice.asks("cancel", job)
+    job = alice.waits_for(job)
+    if step == "unclear":
+        late = lab.run_as("alice", f"sbatch {(shims.folder / 'late').read_text()}")
+        until(lambda: slurm_state(late) == "FAILED")
+    assert (job["state"], job["explanation"], starts(job)) == ("cancelled", "You cancelled it.", 0)
+
+
+@pytest.mark.parametrize("wakes", ["after staging", "after submitting"])
+def test_a_frozen_worker_that_wakes_after_its_lease_changes_nothing(alice, monkeypatch, wakes):
+    job = alice.submits(COUNTED, files=[upload("input", "1")])
+    owner, name = (sending.staging, "stage") if wakes == "after staging" else (sending.attempts, "_send")
+    step, seen = getattr(owner, name), []
+
+    def step_then_freeze(*arguments):
+        monkeypatch.undo()
+        result = step(*arguments)
+        Job.objects.update(leased_until=timezone.now() - timedelta(seconds=1))
+        seen.extend([alice.waits_for(job), Job.objects.get().events.count()])
+        return result
+
+    monkeypatch.setattr(owner, name, step_then_freeze)
+    tasks.advance_jobs(alice.cluster.pk)
+    assert [alice.sees(job), Job.objects.get().events.count()] == seen
+    assert (starts(seen[0]), len(list(folder_of(seen[0]).parent.iterdir()))) == (1, 1)
+
+
+def test_a_job_waits_for_a_controller_that_is_down_and_is_then_submitted_once(alice, shims):
+    for command in ("sbatch", "squeue"):
+        shims.put(command, f'{NO_CONTROLLER}; /usr/bin/{command} "$@"')
+    job = alice.submits(COUNTED)
+    work()
+    assert alice.sees(job)["state"] == "submitting"
+    assert "Unable to contact slurm controller" in alice.opens(job)
+    shims.remove("sbatch")
+    shims.remove("squeue")
+    assert starts(alice.waits_for(job)) == 1
+
+
+def test_an_unclear_submission_can_be_cancelled_although_its_folder_is_gone(alice, shims):
+    shims.put("sbatch", TIMED_OUT)
+    job = alice.submits("true")
+    work()
+    shutil.rmtree(folder_of(alice.sees(job)))
+    alice.asks("cancel", job)
+    assert alice.waits_for(job)["state"] == "cancelled"
