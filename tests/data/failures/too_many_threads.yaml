@@ -1,0 +1,4 @@
+openpbs:
+  written: true
+  reason: JOB_EXEC_KILL_NCPUS_SUM
+  errors: ''
