@@ -1,0 +1,176 @@
+"""The table of a sweep, as pasted or as a spreadsheet saves it: each row is a task, each column a variable. Pure."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import groupby, islice
+
+from charset_normalizer import from_bytes
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from clusters.schedulers.request import MAX_TASKS
+from jobs.sweep_header import MAX_TITLE_ROWS, SAMPLE_ROWS, Row, find_header
+from jobs.sweep_names import variable_names
+from jobs.sweep_numbers import is_number, respell
+
+MAX_BYTES = 4 * 2**20
+MAX_COLUMNS = 200
+MAX_ROW_BYTES = 32 * 2**10
+DELIMITERS = "\t;,"  # On a tie the first wins, since values hold the later ones more often.
+NO_DELIMITER = "\x1f"  # A control character, which the text cannot hold.
+DECLARATION = re.compile(r'"?sep=([^\w\n"])"?[\t;, ]*$', re.IGNORECASE | re.MULTILINE)
+DOCUMENTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-", b"{\\rtf", b"<?xml")
+TOTAL = re.compile(r"(?:grand )?(?:totals?|totais|totaux|sum|soma|suma|somme) ?:?", re.IGNORECASE)
+CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+
+
+def read_table(data: bytes) -> Table:
+    text = _text(data)
+    if declared := DECLARATION.match(text):
+        delimiter, text = declared[1], text[declared.end() :]
+    else:
+        delimiter = max(DELIMITERS, key=lambda delimiter: _rows_split_by(delimiter, text))
+    rows = _rows(text, delimiter)
+    start = find_header(rows, delimiter)
+    if start is None:
+        rows = _rows(text, NO_DELIMITER)
+        start = find_header(rows, NO_DELIMITER) or 0
+    header, tasks = rows[start], rows[start + 1 :]
+    _check_header(header, tasks)
+    for row in tasks:
+        _check_task(row, header, delimiter)
+    _refuse_total(tasks)
+
+    names = variable_names(header.filled, header.line)
+    named = [index for index, heading in enumerate(header.cells) if heading]
+    columns = [[row.cells[index] if index < len(row.cells) else "" for row in tasks] for index in named]
+    return Table(names, tuple(zip(*respell(columns, [row.line for row in tasks]), strict=True)))
+
+
+def _text(data: bytes) -> str:
+    if len(data) > MAX_BYTES:
+        raise ValidationError(_("A table may have at most %(limit)s MB.") % {"limit": MAX_BYTES // 2**20})
+    # Cells are not prose: judged as such, UTF-8 with many symbols passes for Windows-1252. Given a sample of one byte,
+    # the library takes the first encoding in which all of the data is valid.
+    decoded = from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=1, preemptive_behaviour=False
+    ).best()
+    if decoded is None or data.startswith(DOCUMENTS):
+        raise ValidationError(_("This file is not a table in plain text. Save it as CSV (UTF-8), and upload that."))
+    text = str(decoded).replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")  # DOS's end of file.
+    if found := CONTROL.search(text):
+        message = _("Line %(line)s has a NUL or other control character, so this is not text. Save it as CSV (UTF-8).")
+        raise ValidationError(message % {"line": text.count("\n", 0, found.start()) + 1})
+    return text.replace("\N{ZERO WIDTH NO-BREAK SPACE}", "").replace("\N{ZERO WIDTH SPACE}", "")
+
+
+def _rows_split_by(delimiter: str, text: str) -> int:
+    """The longest run of them near the top, where a title or a few values may hold the others too."""
+    records = csv.reader(
+        io.StringIO(text.lstrip("\n")[: 4 * MAX_ROW_BYTES]), delimiter=delimiter, skipinitialspace=True
+    )
+    is_split: list[bool] = []
+    with suppress(csv.Error):
+        is_split.extend(len(cells) > 1 for cells in islice(filter(None, records), SAMPLE_ROWS))
+    return max((len(list(run)) for split, run in groupby(is_split) if split), default=0)
+
+
+def _rows(text: str, delimiter: str) -> list[Row]:
+    """Those that are not empty."""
+    rows: list[Row] = []
+    follows_gap = False
+    for line, record in _records(text, delimiter):
+        content = "".join(record)
+        if not content.strip():
+            follows_gap = True
+            continue
+        if len(content.encode()) > MAX_ROW_BYTES:
+            raise _too_long(line)
+        cells = [cell.strip() for cell in record]
+        while not cells[-1]:
+            cells.pop()
+        rows.append(Row(line, cells, len(record), follows_gap))
+        follows_gap = False
+        if len(rows) > MAX_TASKS + MAX_TITLE_ROWS + 1:  # Enough to refuse it.
+            break
+    if not rows:
+        raise ValidationError(_("The table is empty. Give a row of column names, then a row for each task."))
+    return rows
+
+
+def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    # Only a strict reader notices an unclosed quote, and it allows no space after a closing one.
+    quoted_cell = rf'(?<![^\n{re.escape(delimiter)}]) *("[^"]*(?:""[^"]*)*") *'
+    tidy = text if delimiter == " " else re.sub(quoted_cell, r"\1", text)
+    reader = csv.reader(io.StringIO(tidy), delimiter=delimiter, strict=True)
+    line = 1
+    try:
+        for record in reader:
+            yield line, record
+            line = reader.line_num + 1
+    except csv.Error as error:
+        if "field limit" in str(error) and reader.line_num == line:
+            raise _too_long(line) from error
+        message = _("Line %(line)s has a quote that is not closed at the end of its cell. Close it, or remove it.")
+        raise ValidationError(message % {"line": line}) from error
+
+
+def _check_header(header: Row, tasks: Sequence[Row]) -> None:
+    values: dict[str, int | str] = {"line": header.line}
+    if len(header.filled) > MAX_COLUMNS:
+        values["limit"] = MAX_COLUMNS
+        message = _("Line %(line)s: a table may have at most %(limit)s columns.")
+    elif number := next(filter(is_number, header.cells), None):
+        values["cell"] = number[:40]
+        message = _("Line %(line)s should name the columns, but has the number %(cell)s. Add a row of names above it.")
+    elif not tasks:
+        message = _("The table has column names, on line %(line)s, but no rows under them. Add a row for each task.")
+    elif len(tasks) > MAX_TASKS:
+        values = {"line": tasks[MAX_TASKS].line, "limit": MAX_TASKS}
+        message = _("Line %(line)s: a table may have at most %(limit)s rows. Split it into several sweeps.")
+    else:
+        return
+    raise ValidationError(message % values)
+
+
+def _check_task(row: Row, header: Row, delimiter: str) -> None:
+    values = {"line": row.line, "header": header.line, "count": row.length, "expected": len(header.cells)}
+    names = header.cells
+    unnamed = next((at for at, cell in enumerate(row.cells) if cell and (at >= len(names) or not names[at])), None)
+    if unnamed is not None:
+        values["column"] = unnamed + 1
+        message = _(
+            "Line %(line)s has a value in column %(column)s, which has no name on line %(header)s. Name that column, "
+            "or put quotes around a value that holds a comma or a semicolon."
+        )
+    elif row.length < len(names) and delimiter != "\t":  # Tabs at the end of pasted text are easily trimmed.
+        message = _(
+            "Line %(line)s has only %(count)s of the %(expected)s cells named on line %(header)s. Add the rest."
+        )
+    elif row.cells == names and len(names) > 1:
+        message = _("Line %(line)s repeats the column names of line %(header)s. Delete it.")
+    else:
+        return
+    raise ValidationError(message % values)
+
+
+def _refuse_total(tasks: Sequence[Row]) -> None:
+    label, *others = tasks[-1].filled
+    if len(tasks) > 2 and TOTAL.fullmatch(label) and others and all(map(is_number, others)):
+        message = _("Line %(line)s looks like a row of totals. Delete it or, if it is a task, move it further up.")
+        raise ValidationError(message % {"line": tasks[-1].line})
+
+
+def _too_long(line: int) -> ValidationError:
+    message = _("Line %(line)s: a row may have at most %(limit)s KB. Put long values in files, and give their names.")
+    return ValidationError(message % {"line": line, "limit": MAX_ROW_BYTES // 2**10})
