@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import ClassVar
 
 from clusters.schedulers.findings import Finding
+from clusters.schedulers.insight import Description, Trial, Usage, Wait
 from clusters.schedulers.request import Array, Request
 from clusters.schedulers.script import Line, Option, Reading
 from clusters.schedulers.status import JobRef, Overview, Record
@@ -72,6 +73,14 @@ class Scheduler(ABC):
     @abstractmethod
     def parse_submit(self, reply: Reply) -> Accepted | Refused | Unsure: ...
 
+    def trial_command(self, spec: JobSpec) -> str:
+        """Asks whether the job would be taken, and leaves no job or file. Its folder and wrapper do not exist yet."""
+        return "true"
+
+    def parse_trial(self, reply: Reply) -> Trial | None:
+        """None if the scheduler cannot be asked, or did not answer."""
+        return None
+
     # Watching
 
     @abstractmethod
@@ -88,6 +97,25 @@ class Scheduler(ABC):
 
     def parse_accounting(self, reply: Reply, jobs: Sequence[JobRef]) -> list[Record]:
         """Many sites have no accounting, so a failure is just no records. Of two for one task, the later counts."""
+        return []
+
+    def why_waiting(self, reason: str) -> Wait | None:
+        """What the `reason` of a queued or held job's record means."""
+        return None
+
+    def usage_command(self, login: str, jobs: Sequence[JobRef]) -> str:
+        """Asks what jobs that have ended have used."""
+        return "true"
+
+    def parse_usage(self, reply: Reply) -> dict[tuple[str, int | None], Usage]:
+        """By job id and task number. Empty without accounting."""
+        return {}
+
+    def describe_commands(self, login: str, jobs: Sequence[JobRef]) -> list[str]:
+        """About listed jobs that are not the portal's. They go in one round trip."""
+        return []
+
+    def parse_descriptions(self, replies: Sequence[Reply]) -> list[Description]:
         return []
 
     @abstractmethod

@@ -48,6 +48,7 @@ class Record:
     nodes: str = ""
     started_at: datetime | None = None
     ended_at: datetime | None = None
+    expected_start: datetime | None = None  # The scheduler's estimate, for one that waits.
     # `<token>.<attempt>`, which tells our job from another with the same id. The empty string for a job that is
     # not the portal's, and None when the reply cannot tell.
     mark: str | None = None

@@ -1,7 +1,7 @@
 """Slurm, with or without accounting."""
 
 from clusters.schedulers.base import Scheduler
-from clusters.schedulers.slurm import directives, meaning, overview, status, submit
+from clusters.schedulers.slurm import description, directives, meaning, overview, reasons, status, submit, trial, usage
 
 
 class Slurm(Scheduler):
@@ -18,11 +18,18 @@ class Slurm(Scheduler):
 
     submit_command = staticmethod(submit.submit_command)
     parse_submit = staticmethod(submit.parse_submit)
+    trial_command = staticmethod(trial.trial_command)
+    parse_trial = staticmethod(trial.parse_trial)
 
     status_commands = staticmethod(status.status_commands)
     parse_status = staticmethod(status.parse_status)
     accounting_command = staticmethod(status.accounting_command)
     parse_accounting = staticmethod(status.parse_accounting)
+    why_waiting = staticmethod(reasons.why_waiting)
+    usage_command = staticmethod(usage.usage_command)
+    parse_usage = staticmethod(usage.parse_usage)
+    describe_commands = staticmethod(description.describe_commands)
+    parse_descriptions = staticmethod(description.parse_descriptions)
     cancel_command = staticmethod(status.cancel_command)
     hold_command = staticmethod(status.hold_command)
     release_command = staticmethod(status.release_command)

@@ -36,6 +36,7 @@ QUEUE_FIELDS = (
     "JobID", "ArrayJobID", "ArrayTaskID", "State", "Reason", "exit_code", "Partition", "TimeUsed", "TimeLimit",
     "StartTime", "EndTime", "NodeList",
 )  # fmt: skip
+NEXT_RECORD = re.compile(r"\n(?=[^|\n]*\|[0-9]+\|)")  # A script's path may hold line breaks.
 ACCOUNTING_FIELDS = "JobID,JobIDRaw,State,ExitCode,Elapsed,Start,End,NodeList"
 ACCOUNTING_LINE = re.compile(
     r"^([0-9]+)(?:_\[?([^]|\n]+)\]?)?\|[0-9]+\|(\w+)[^|\n]*\|([0-9]{1,3}):([0-9]{1,3})"
@@ -55,7 +56,7 @@ def parse_status(replies: Sequence[Reply], jobs: Sequence[JobRef]) -> list[Recor
     reply = replies[0]
     if not reply.ok or (reply.stdout and not reply.stdout.endswith(b"\n")):
         raise NoAnswer(reply.error)
-    records = [record for line in reply.text.split("\n") for record in _queue_records(line)]
+    records = [record for line in NEXT_RECORD.split(reply.text) for record in _queue_records(line)]
     if not records and (reply.text.strip() or "error" in reply.error):
         raise NoAnswer(reply.error or reply.text[:200])
     return records
@@ -72,7 +73,9 @@ def _queue_records(line: str) -> Iterator[Record]:
         record = replace(record, state=State.HELD)
     if record.state in (State.QUEUED, State.HELD) and reason != "None":
         record = replace(record, reason=reason)
-    yield from _for_each_task(replace(record, mark=find_mark(script) if script else None), tasks.replace("N/A", ""))
+    if record.state is State.QUEUED:
+        record = replace(record, expected_start=parse_moment(start))
+    yield from _for_each_task(replace(record, mark=find_mark(script)), tasks.replace("N/A", ""))
 
 
 def accounting_command(login: str, jobs: Sequence[JobRef]) -> str:
@@ -98,8 +101,8 @@ def _record(job_id: str, word: str, exit_code: int | None, nodes: str, start: st
         exit_code=0 if state is State.COMPLETED else (exit_code or None) if word == "FAILED" else None,
         reason=word if word in TELLING_STATES else "",
         nodes=nodes if has_run else "",
-        started_at=_time(start) if has_run else None,
-        ended_at=None if state.is_active else _time(end),
+        started_at=parse_moment(start) if has_run else None,
+        ended_at=None if state.is_active else parse_moment(end),
     )
 
 
@@ -112,7 +115,7 @@ def _for_each_task(record: Record, tasks: str) -> list[Record]:
         return []
 
 
-def _time(text: str) -> datetime | None:
+def parse_moment(text: str) -> datetime | None:
     try:
         return datetime.fromisoformat(text).replace(tzinfo=UTC)
     except ValueError:  # N/A, Unknown or None.

@@ -19,6 +19,7 @@ MESSAGES = {
 
 Flags = dict[str, str | int | None]
 
+UNSET = "unset SBATCH_WAIT SBATCH_CLUSTERS SLURM_CLUSTERS; "
 REFUSAL = re.compile(r"^sbatch: (error: |fatal: |unrecognized option|invalid option|option )|not found", re.MULTILINE)
 # The controller may have taken the job although sbatch failed, or may take it later.
 PASSING_TROUBLE = re.compile(
@@ -35,14 +36,17 @@ def check(request: Request, overridden: frozenset[str], reading: Reading) -> lis
 
 
 def submit_command(spec: JobSpec) -> str:
+    return f"{UNSET}{command('sbatch', *flag_words(spec), spec.wrapper)}"
+
+
+def flag_words(spec: JobSpec) -> list[str]:
     flags: Flags = {option.name: option.value for option in spec.reading.options}
     flags = _with_request(flags, spec.request, spec.overridden)
     flags |= _dependencies(flags, spec)
     if flags.get("input") and spec.reading.directory:  # Slurm opens it before the wrapper has gone there.
         flags["input"] = str(spec.directory / spec.reading.directory / str(flags["input"]))
     flags |= {"parsable": None, "chdir": str(spec.directory), "open-mode": "append", **_outputs(flags, spec)}
-    words = [f"--{name}" if value is None else f"--{name}={value}" for name, value in flags.items()]
-    return f"unset SBATCH_WAIT SBATCH_CLUSTERS SLURM_CLUSTERS; {command('sbatch', *words, spec.wrapper)}"
+    return [f"--{name}" if value is None else f"--{name}={value}" for name, value in flags.items()]
 
 
 def parse_submit(reply: Reply) -> Accepted | Refused | Unsure:
