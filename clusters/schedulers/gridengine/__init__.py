@@ -4,8 +4,20 @@ from collections.abc import Mapping, Sequence
 
 from clusters.schedulers.base import Scheduler
 from clusters.schedulers.findings import Finding
-from clusters.schedulers.gridengine import accounting, directives, meaning, overview, shape, status, submit
+from clusters.schedulers.gridengine import (
+    accounting,
+    description,
+    directives,
+    meaning,
+    overview,
+    reasons,
+    shape,
+    status,
+    submit,
+    usage,
+)
 from clusters.schedulers.gridengine.site import DEFAULT_OPTIONS, Site
+from clusters.schedulers.insight import Description, Usage
 from clusters.schedulers.request import Request
 from clusters.schedulers.script import Option, Reading
 from clusters.schedulers.status import Overview
@@ -39,8 +51,12 @@ class GridEngine(Scheduler):
     def submit_command(self, spec: JobSpec) -> str:
         return submit.submit_command(spec, self.site)
 
+    def trial_command(self, spec: JobSpec) -> str:
+        return submit.trial_command(spec, self.site)
+
     task_numbers = staticmethod(submit.task_numbers)
     parse_submit = staticmethod(submit.parse_submit)
+    parse_trial = staticmethod(submit.parse_trial)
 
     status_commands = staticmethod(status.status_commands)
     parse_status = staticmethod(status.parse_status)
@@ -50,6 +66,16 @@ class GridEngine(Scheduler):
     hold_command = staticmethod(status.hold_command)
     release_command = staticmethod(status.release_command)
     record_command = staticmethod(status.record_command)
+
+    why_waiting = staticmethod(reasons.why_waiting)
+    usage_command = staticmethod(usage.usage_command)
+    describe_commands = staticmethod(description.describe_commands)
+
+    def parse_usage(self, reply: Reply) -> dict[tuple[str, int | None], Usage]:
+        return usage.parse_usage(reply, self.site)
+
+    def parse_descriptions(self, replies: Sequence[Reply]) -> list[Description]:
+        return description.parse_descriptions(replies, self.site)
 
     version_command = staticmethod(overview.version_command)
     parse_version = staticmethod(overview.parse_version)

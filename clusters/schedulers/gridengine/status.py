@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from clusters.schedulers.gridengine.listing import field, jobs_of, task_ranges
+from clusters.schedulers.gridengine.reasons import main_reason
 from clusters.schedulers.status import JobRef, NoAnswer, Record, State
 from clusters.schedulers.submission import find_mark
 from clusters.transport.shell import Reply, command
@@ -14,19 +15,20 @@ from clusters.transport.shell import Reply, command
 PLAIN = "export TZ=UTC LC_ALL=C; "
 # `qstat -j` can print a line for each job and node. Only a few tell why a job waits.
 KEEP_DETAILS = """awk '
-/^job_number:/ { kept = 0 }
-/^(job_number|script_file):/ || (/^(error reason|scheduling info:|                    )/ &&
-    !/ dropped because |hard queue list/ && kept++ < 5)'"""
+/^job_number:/ { kept = full = 0 }
+/^(job_number|exec_file|owner|script_file):/ { print }
+!/^(error reason|scheduling info:|                    )/ || /hard queue list/ { next }
+/queue instance .* dropped because / { if (/it is (full|overloaded)/ && !full++) print; next }
+kept++ < 12'"""
 ERROR = re.compile(r"^error reason +[0-9]+: +(?:.*?\[[0-9]+:[0-9]+\]: )?(.+)", re.MULTILINE)
 SCHEDULING = re.compile(r"^(?:scheduling info: +| {20,})(\S.*)", re.MULTILINE)
-SAYS_NOTHING = re.compile(r" dropped because |hard queue list|is in (hold|error) state|is turned off")
 
 
 @dataclass(frozen=True)
 class Details:
     mark: str | None = None
     error: str = ""
-    waits_for: str = ""
+    remarks: Sequence[str] = ()  # The scheduler's, on why it waits.
 
 
 def status_commands(login: str, jobs: Sequence[JobRef]) -> list[str]:
@@ -55,11 +57,11 @@ def _details(text: str) -> dict[str, Details]:
     parts = re.split(r"^job_number: +([0-9]+) *$", text, flags=re.MULTILINE)
     for job_id, part in zip(parts[1::2], parts[2::2], strict=True):
         script, error = re.search(r"^script_file: +(.*)\n", part, re.MULTILINE), ERROR.search(part)
-        reasons = SCHEDULING.findall(part, script.end() if script else 0)
+        is_interactive = "\nowner: " in part and "\nexec_file: " not in part
         details[job_id] = Details(
-            mark=find_mark(script[1]) if script else None,
+            mark=find_mark(script[1]) if script else "" if is_interactive else None,
             error=error[1] if error else "",
-            waits_for=next((reason for reason in reasons if not SAYS_NOTHING.search(reason)), ""),
+            remarks=SCHEDULING.findall(part, script.end() if script else 0),
         )
     return details
 
@@ -79,7 +81,8 @@ def _records(job: str, details: dict[str, Details], held: set[str]) -> Iterator[
             started_at=_time(field(job, "JAT_start_time")),
         )
     elif "h" not in letters:
-        record = Record(job_id, State.QUEUED, reason=more.waits_for)
+        queues = re.findall("<hard_req_queue>([^<@]*)", job)
+        record = Record(job_id, State.QUEUED, reason=main_reason(more.remarks, queues))
     elif predecessors and job_id not in held:  # A dependency reads hqw, as a hold does.
         record = Record(job_id, State.QUEUED, reason=f"hold_jid {','.join(predecessors)}")
     else:

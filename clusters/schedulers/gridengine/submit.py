@@ -10,7 +10,8 @@ from clusters.schedulers.gridengine.meaning import field_of, key_of
 from clusters.schedulers.gridengine.options import SHORTCUTS
 from clusters.schedulers.gridengine.site import Site
 from clusters.schedulers.gridengine.values import format_time, job_name
-from clusters.schedulers.gridengine.verification import verified_qsub
+from clusters.schedulers.gridengine.verification import trial_qsub, verified_qsub
+from clusters.schedulers.insight import Trial
 from clusters.schedulers.request import Array
 from clusters.schedulers.script import Option
 from clusters.schedulers.submission import Accepted, JobSpec, Refused, Unsure
@@ -35,9 +36,7 @@ def task_numbers(array: Array) -> range:
 
 
 def submit_command(spec: JobSpec, site: Site) -> str:
-    clear = ["-clear"] if any(option.name == "clear" for option in spec.reading.options) else []
-    flags = [*clear, *_script_flags(spec, site), *_request_flags(spec, site), *_own_flags(spec)]
-    return verified_qsub(flags, spec.wrapper.relative_to(spec.directory), site.verify or "e")
+    return verified_qsub(_flags(spec, site), spec.wrapper.relative_to(spec.directory), site.verify or "e")
 
 
 def parse_submit(reply: Reply) -> Accepted | Refused | Unsure:
@@ -46,6 +45,23 @@ def parse_submit(reply: Reply) -> Accepted | Refused | Unsure:
     if not reply.ok and REFUSAL.search(reply.error) and not PASSING_TROUBLE.search(re.sub('"[^"]*"', "", reply.error)):
         return Refused("\n".join(line for line in reply.error.split("\n") if line != "Exiting."))
     return Unsure(reply.error)
+
+
+def trial_command(spec: JobSpec, site: Site) -> str:
+    """A site that has turned the check off takes jobs that would fail it."""
+    return trial_qsub(_flags(spec, site)) if site.verify in ("", "e") else "true"
+
+
+def parse_trial(reply: Reply) -> Trial | None:
+    if reply.ok:
+        return Trial() if reply.text == "fits\n" else None
+    outcome = parse_submit(reply)
+    return Trial(outcome.message) if isinstance(outcome, Refused) and "command not found" not in reply.error else None
+
+
+def _flags(spec: JobSpec, site: Site) -> list[Word]:
+    clear = ["-clear"] if any(option.name == "clear" for option in spec.reading.options) else []
+    return [*clear, *_script_flags(spec, site), *_request_flags(spec, site), *_own_flags(spec)]
 
 
 def _overridden(spec: JobSpec) -> frozenset[str]:

@@ -5,7 +5,19 @@ from typing import ClassVar
 
 from clusters.schedulers.base import Scheduler
 from clusters.schedulers.findings import Finding
-from clusters.schedulers.oar import allocation, arrays, directives, launch, meaning, overview, status, submit
+from clusters.schedulers.insight import Description
+from clusters.schedulers.oar import (
+    allocation,
+    arrays,
+    description,
+    directives,
+    launch,
+    meaning,
+    overview,
+    reasons,
+    status,
+    submit,
+)
 from clusters.schedulers.oar.site import DEFAULT_OPTIONS, Site
 from clusters.schedulers.request import Array, Request
 from clusters.schedulers.script import Option, Reading
@@ -58,6 +70,14 @@ class OAR(Scheduler):
     hold_command = staticmethod(status.hold_command)
     release_command = staticmethod(status.release_command)
     record_command = staticmethod(status.record_command)
+
+    why_waiting = staticmethod(reasons.why_waiting)
+    usage_command = staticmethod(status.usage_command)
+    parse_usage = staticmethod(status.parse_usage)
+    describe_commands = staticmethod(description.describe_commands)
+
+    def parse_descriptions(self, replies: Sequence[Reply]) -> list[Description]:
+        return description.parse_descriptions(replies, self.site)
 
     version_command = staticmethod(overview.version_command)
     parse_version = staticmethod(overview.parse_version)

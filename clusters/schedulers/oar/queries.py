@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import Any
 
 from clusters.schedulers.status import NoAnswer
-from clusters.transport.shell import Reply, printable
+from clusters.transport.shell import Reply, decode, encode, printable
 
 Entry = dict[str, Any]
 
@@ -39,27 +40,41 @@ def parts_of(job_id: str | None, token: str, attempt: int | None = None) -> str:
 
 def entries(reply: Reply) -> dict[str, Entry]:
     """Raises NoAnswer. OAR prints nothing at all for no jobs, and also, with status 0, when its query fails."""
-    text = reply.text
+    text = decode(reply.stdout)
     start = re.search(r"^\{", text, re.MULTILINE)
     if not reply.ok or (not start and (text.strip() or TROUBLE.search(reply.error))):
-        raise NoAnswer(reply.error or text[:200])
+        raise NoAnswer(reply.error or reply.text[:200])
     found: dict[str, Entry] = {}
     rest = text[start.start() :] if start else ""
     while rest:
         try:
             document, end = json.JSONDecoder(strict=False).raw_decode(rest)
         except (ValueError, RecursionError) as error:
-            raise NoAnswer(reply.error or rest[:200]) from error
+            raise NoAnswer(reply.error or printable(rest[:200])) from error
         if not isinstance(document, dict):
-            raise NoAnswer(rest[:200])
+            raise NoAnswer(printable(rest[:200]))
         found |= {key: entry for key, entry in document.items() if isinstance(entry, dict)}
         rest = rest[end:].lstrip()
     return found
 
 
 def text_of(entry: Entry, key: str) -> str:
+    return printable(bytes_of(entry, key))
+
+
+def bytes_of(entry: Entry, key: str) -> bytes:
+    """OAR prints names and paths as it was given them, in any encoding."""
     value = entry.get(key)
-    return printable(str(value).encode(errors="replace")) if isinstance(value, str | int) else ""
+    text = str(value) if isinstance(value, str | int) else ""
+    try:
+        return encode(text)
+    except UnicodeEncodeError:
+        return text.encode(errors="replace")
+
+
+def time_of(entry: Entry, key: str) -> datetime | None:
+    epoch = number_of(entry, key)
+    return datetime.fromtimestamp(epoch, UTC) if epoch and epoch > 0 else None
 
 
 def number_of(entry: Entry, key: str) -> int | None:

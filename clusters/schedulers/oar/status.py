@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Collection, Sequence
-from datetime import UTC, datetime
 
+from clusters.schedulers.insight import Usage
 from clusters.schedulers.oar import queries
 from clusters.schedulers.oar.launch import PLACE
-from clusters.schedulers.oar.queries import UNFINISHED, Entry, list_of, number_of, text_of
+from clusters.schedulers.oar.queries import UNFINISHED, Entry, list_of, number_of, text_of, time_of
+from clusters.schedulers.oar.reasons import message_of, reason_of
 from clusters.schedulers.status import JobRef, NoAnswer, Record, State, exit_code_of
 from clusters.schedulers.submission import find_mark
 from clusters.transport.shell import Reply, command
@@ -16,13 +17,23 @@ WAITING = {"Waiting": State.QUEUED, "toAckReservation": State.QUEUED, "toError":
 ENDED = ("Terminated", "Error")
 # Events that come with any end, and so explain none.
 ROUTINE_EVENT = re.compile(r"SWITCH_INTO|SEND_KILL|FRAG_JOB|HOLD_|RESUME_|SCHEDULER_PRIORITY|USER_.*NOTIFICATION")
-STATISTICS = re.compile(r"R=[0-9]+,W=")
 JOBS_PER_QUERY = 200  # One argument may hold 128 KiB.
 TASKS_IN_RECORD = 20
+JOBS_WITH_PLANS = 20
+TASKS_WITH_USAGE = 500  # oarstat runs as OAR's user, out of the reach of `timeout`.
 
 
 def status_commands(login: str, jobs: Sequence[JobRef]) -> list[str]:
-    return [command("oarstat", "-J", "-u", login)]
+    waiting = f"job_user = {queries.literal(login)} AND state = 'Waiting'"
+    firsts = f"SELECT MIN(job_id) FROM jobs WHERE {waiting} GROUP BY array_id"
+    plans = command("oarstat", "-J", "-f", "--sql", f"job_id IN ({firsts}) ORDER BY job_id LIMIT {JOBS_WITH_PLANS}")
+    # Only -f has the planned start, and it is slow. So it is asked about the next task of a few jobs, and may fail.
+    return [
+        f"listing=$({command('oarstat', '-J', '-u', login)}); status=$?; printf '%s\\n' \"$listing\"\n"
+        f"[[ $listing == *'\"Waiting\"'* ]] && plans=$({plans} 2>/dev/null) && [[ $plans == '{{'*'}}' ]] &&\n"
+        "    printf '%s\\n' \"$plans\"\n"
+        "exit $status"
+    ]
 
 
 def parse_status(replies: Sequence[Reply], jobs: Sequence[JobRef]) -> list[Record]:
@@ -34,6 +45,23 @@ def parse_status(replies: Sequence[Reply], jobs: Sequence[JobRef]) -> list[Recor
 
 
 def accounting_command(login: str, jobs: Sequence[JobRef]) -> str:
+    return _ask_about_ended(login, jobs)
+
+
+def usage_command(login: str, jobs: Sequence[JobRef]) -> str:
+    return _ask_about_ended(login, jobs, f" ORDER BY job_id LIMIT {TASKS_WITH_USAGE}")
+
+
+def parse_usage(reply: Reply) -> dict[tuple[str, int | None], Usage]:
+    """OAR measures neither CPU time nor memory."""
+    return {
+        (record.job_id, record.task_number): Usage(int((record.ended_at - record.started_at).total_seconds()))
+        for record in parse_accounting(reply, [])
+        if record.started_at and record.ended_at and record.ended_at >= record.started_at
+    }
+
+
+def _ask_about_ended(login: str, jobs: Sequence[JobRef], limit: str = "") -> str:
     known = [job for job in jobs if job.job_id]
     lines = []
     for start in range(0, len(known), JOBS_PER_QUERY):
@@ -43,7 +71,7 @@ def accounting_command(login: str, jobs: Sequence[JobRef]) -> str:
         wanted = " OR ".join((f"job_id IN ({ids})", f"array_id IN ({ids})", *arrays))
         # Only -f has the exit code and the events. It is slow, so it is spared the tasks that the listing shows.
         condition = f"job_user = {queries.literal(login)} AND state IN ('Terminated','Error','toError') AND ({wanted})"
-        lines.append(command("oarstat", "-J", "-f", "--sql", condition))
+        lines.append(command("oarstat", "-J", "-f", "--sql", condition + limit))
     return " && ".join(lines) or "true"
 
 
@@ -56,17 +84,21 @@ def parse_accounting(reply: Reply, jobs: Sequence[JobRef]) -> list[Record]:
 
 def _records(entries: dict[str, Entry], jobs: Sequence[JobRef]) -> list[Record]:
     """One for each job or task: of the copies that OAR has resubmitted, the newest."""
-    arrays = {job.job_id for job in jobs if job.is_array}
+    # A plain job is an array of one. So a job that is not yet followed is an array if it has a second task.
+    arrays = {text_of(entry, "array_id") for entry in entries.values() if (number_of(entry, "array_index") or 1) > 1}
+    arrays -= {job.job_id for job in jobs}
+    arrays |= {job.job_id for job in jobs if job.job_id and job.is_array}
     records = {}
     for own_id in sorted((key for key in entries if re.fullmatch("[0-9]{1,10}", key)), key=int):
-        if record := _record(own_id, entries[own_id], arrays):
+        if record := _record(own_id, entries, arrays):
             records[record.job_id, record.task_number] = record
     return list(records.values())
 
 
-def _record(own_id: str, entry: Entry, arrays: Collection[str | None]) -> Record | None:
+def _record(own_id: str, entries: dict[str, Entry], arrays: Collection[str]) -> Record | None:
+    entry = entries[own_id]
     word = text_of(entry, "state")
-    outcome = _end(entry) if word in ENDED else (WAITING.get(word, State.RUNNING), None, _why_not_running(entry))
+    outcome = _end(entry) if word in ENDED else (WAITING.get(word, State.RUNNING), None, reason_of(entry, entries))
     if not word or outcome is None:
         return None
     state, exit_code, reason = outcome
@@ -79,20 +111,21 @@ def _record(own_id: str, entry: Entry, arrays: Collection[str | None]) -> Record
         exit_code=exit_code,
         reason=reason,
         nodes=",".join(dict.fromkeys(text_of({"node": node}, "node") for node in nodes)),
-        started_at=_time(entry, "startTime") if nodes else None,
-        ended_at=None if state.is_active else _time(entry, "stopTime"),
+        started_at=time_of(entry, "startTime") if nodes else None,
+        ended_at=None if state.is_active else time_of(entry, "stopTime"),
+        expected_start=time_of(entry, "scheduledStart") if word == "Waiting" else None,
         mark=find_mark(text_of(entry, "command")) if "command" in entry else None,
     )
 
 
-def _identity(own_id: str, entry: Entry, arrays: Collection[str | None]) -> tuple[str, int | None]:
+def _identity(own_id: str, entry: Entry, arrays: Collection[str]) -> tuple[str, int | None]:
     array_id, index = str(number_of(entry, "array_id") or own_id), number_of(entry, "array_index") or 1
     launched = text_of(entry, "command")
     if place := PLACE.search(launched):
         return (place[1] if int(place[1]) else array_id), int(place[2]) + index
     if find_mark(launched):
         return array_id, None
-    return (array_id, index) if array_id in arrays else (own_id, None)
+    return array_id, index if array_id in arrays or index > 1 else None
 
 
 def _end(entry: Entry) -> tuple[State, int | None, str] | None:
@@ -117,22 +150,7 @@ def _end(entry: Entry) -> tuple[State, int | None, str] | None:
     if "FRAG_JOB_REQUEST" in events:
         return State.CANCELLED, None, ""
     telling = [event for event in events if not ROUTINE_EVENT.match(event)]
-    return State.FAILED, exit_code or None, telling[0] if telling else _message(entry)
-
-
-def _why_not_running(entry: Entry) -> str:
-    state = text_of(entry, "state")
-    return _message(entry) if state in ("Waiting", "toError") else state if state == "Suspended" else ""
-
-
-def _message(entry: Entry) -> str:
-    message = text_of(entry, "message")
-    return "" if STATISTICS.match(message) else message
-
-
-def _time(entry: Entry, key: str) -> datetime | None:
-    epoch = number_of(entry, key)
-    return datetime.fromtimestamp(epoch, UTC) if epoch and epoch > 0 else None
+    return State.FAILED, exit_code or None, telling[0] if telling else message_of(entry)
 
 
 def cancel_command(job: JobRef) -> str:

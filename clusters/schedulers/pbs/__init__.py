@@ -5,16 +5,21 @@ from dataclasses import replace
 
 from clusters.schedulers.base import Feature, Scheduler
 from clusters.schedulers.findings import Finding
+from clusters.schedulers.insight import Description
 from clusters.schedulers.pbs import (
     allocation,
     arrays,
+    description,
     directives,
+    maui,
     meaning,
     outputs,
     overview,
+    reasons,
     resources,
     status,
     submit,
+    usage,
 )
 from clusters.schedulers.pbs.dialects import OPENPBS, TORQUE, Dialect
 from clusters.schedulers.request import Array, Request
@@ -63,6 +68,19 @@ class PBS(Scheduler):
     def parse_accounting(self, reply: Reply, jobs: Sequence[JobRef]) -> list[Record]:
         return status.parse_accounting(reply, self.dialect)
 
+    why_waiting = staticmethod(reasons.why_waiting)
+
+    def usage_command(self, login: str, jobs: Sequence[JobRef]) -> str:
+        return usage.usage_command(jobs, self.dialect)
+
+    parse_usage = staticmethod(usage.parse_usage)
+
+    def describe_commands(self, login: str, jobs: Sequence[JobRef]) -> list[str]:
+        return description.describe_commands(jobs)
+
+    def parse_descriptions(self, replies: Sequence[Reply]) -> list[Description]:
+        return description.parse_descriptions(replies, self.dialect)
+
     def cancel_command(self, job: JobRef) -> str:
         return status.action_command("qdel", job)
 
@@ -95,6 +113,13 @@ class Torque(PBS):
     title = TORQUE.title
     dialect = TORQUE
     default_options = {"extra_resources": ""}
+
+    def status_commands(self, login: str, jobs: Sequence[JobRef]) -> list[str]:
+        return [*super().status_commands(login, jobs), maui.starts_command(login)]
+
+    def parse_status(self, replies: Sequence[Reply], jobs: Sequence[JobRef]) -> list[Record]:
+        records = super().parse_status(replies, jobs)
+        return maui.with_starts(records, replies[1]) if len(replies) > 1 else records
 
 
 class OpenPBS(PBS):

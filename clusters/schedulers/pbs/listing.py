@@ -3,11 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from clusters.transport.shell import printable
+from clusters.transport.shell import command, printable
 
 Attributes = dict[str, str]
 
 ATTRIBUTE = re.compile(r"^ {4,5}([\w.]+) = (.*)$", re.MULTILINE)
+
+
+def trim_command(attributes: str) -> str:
+    """A task's whole record is 2 kB or, with -V, far more. A line that starts with a tab continues the one before."""
+    return command("awk", rf"!/^\t/ {{ keep = /^(Job Id: |$|    ({attributes}) = )/ }} keep")
 
 
 def blocks(output: bytes, heading: str) -> Iterator[tuple[str, Attributes]]:

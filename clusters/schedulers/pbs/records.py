@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 from clusters.schedulers.pbs.dialects import TORQUE, Dialect
 from clusters.schedulers.pbs.listing import Attributes, blocks, number
+from clusters.schedulers.pbs.reasons import hold_reason, queued_reason
 from clusters.schedulers.pbs.values import parse_time
 from clusters.schedulers.request import Array
 from clusters.schedulers.status import Record, State
@@ -16,7 +17,8 @@ from clusters.schedulers.submission import find_mark
 # All that is read here, as a regular expression for awk.
 ATTRIBUTES = (
     "job_state|substate|Hold_Types|depend|comment|[Ee]xit_status|exec_host|[Ss]ubmit_arg(ument)?s|"
-    "stime|start_time|obittime|comp_time|resources_used.walltime|Resource_List.walltime"
+    "stime|start_time|obittime|comp_time|resources_used.walltime|Resource_List.walltime|estimated.start_time|"
+    "[Ss]ubmit_[Hh]ost"
 )
 JOB_ID = re.compile(r"([0-9]+)(\[([0-9]{0,9})\])?(?:\.\S+)?")
 WAITING = ("Q", "H", "W", "T")
@@ -40,7 +42,9 @@ def parse(output: bytes, dialect: Dialect) -> Iterator[Record]:
         elif not index or not _only_echoes_its_array(job, dialect):
             # A task of OpenPBS that has started no longer shows how it was submitted.
             arguments = _arguments(job) or _arguments(arrays.get(job_id, {}))
-            mark = find_mark(arguments) if arguments else None
+            # A script piped to a bare qsub has no arguments, in a record that has its submit host.
+            is_whole = "submit_host" in (job if dialect is TORQUE or not index else arrays.get(job_id, {}))
+            mark = find_mark(arguments) if arguments or is_whole else None
             record = replace(_record(job_id, job, dialect), task_number=number(index), mark=mark)
             if index and dialect is TORQUE and int(index) >= (last_tasks.get(job_id, (record,))[0].task_number or 0):
                 last_tasks[job_id] = record, arguments
@@ -90,8 +94,8 @@ def _record(job_id: str, job: Attributes, dialect: Dialect) -> Record:
     return replace(
         record,
         nodes=",".join(hosts),
-        started_at=_time(job.get("start_time") or job.get("stime")) if "exec_host" in job else None,
-        ended_at=_time(job.get("comp_time") or job.get("obittime")) if letter in ENDED else None,
+        started_at=parse_moment(job.get("start_time") or job.get("stime")) if "exec_host" in job else None,
+        ended_at=parse_moment(job.get("comp_time") or job.get("obittime")) if letter in ENDED else None,
     )
 
 
@@ -100,9 +104,11 @@ def _waiting(job_id: str, job: Attributes) -> Record:
     holds, comment = job.get("hold_types", ""), job.get("comment", "")
     waits_for = ",".join(part for part in job.get("depend", "").split(",") if part and not part.startswith("before"))
     if set(holds) & set("uop") or ("s" in holds and not waits_for):
-        return Record(job_id, State.HELD, reason=comment if "held" in comment.lower() else "")
-    reason = waits_for if "s" in holds else "" if comment.startswith("Job Array Began") else comment
-    return Record(job_id, State.QUEUED, reason=reason)
+        return Record(job_id, State.HELD, reason=hold_reason(holds, comment))
+    if "s" in holds:
+        return Record(job_id, State.QUEUED, reason=waits_for)
+    reason = queued_reason(job["job_state"], holds, comment)
+    return Record(job_id, State.QUEUED, reason=reason, expected_start=parse_moment(job.get("estimated.start_time")))
 
 
 def _ended(job_id: str, job: Attributes, dialect: Dialect) -> Record:
@@ -123,7 +129,7 @@ def _is_over_time(job: Attributes) -> bool:
     return False
 
 
-def _time(text: str | None) -> datetime | None:
+def parse_moment(text: str | None) -> datetime | None:
     try:
         return datetime.strptime(text or "", "%a %b %d %H:%M:%S %Y").replace(tzinfo=UTC)
     except ValueError:

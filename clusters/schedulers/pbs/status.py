@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from clusters.schedulers.pbs import records
 from clusters.schedulers.pbs.dialects import TORQUE, Dialect
+from clusters.schedulers.pbs.listing import trim_command
+from clusters.schedulers.pbs.reasons import STRANDED
 from clusters.schedulers.status import JobRef, NoAnswer, Record, State
 from clusters.transport.shell import Reply, command, quote
 
 PLAIN = "set -o pipefail; unset PBS_QSTAT_EXECONLY; export TZ=UTC LC_ALL=C; "
-# A task's whole record is 2 kB or, with -V, far more. A line that starts with a tab continues the one before.
-TRIM = command("awk", rf"!/^\t/ {{ keep = /^(Job Id: |$|    ({records.ATTRIBUTES}) = )/ }} keep")
+TRIM = trim_command(records.ATTRIBUTES)
 JUST_ENDED = re.compile(r"qstat: (Unknown Job Id|\S+ Job has finished)")
 ACTION_SECONDS = 20  # Torque may never answer a qdel of an array.
 TRACE_SECONDS = 10
@@ -38,14 +39,20 @@ def parse_status(reply: Reply, dialect: Dialect) -> list[Record]:
         raise NoAnswer(reply.error or reply.text[-200:])
     found = list(records.parse(reply.stdout, dialect))
     active = {record.job_id for record in found if record.state.is_active}
-    return [replace(record, state=State.HELD) if _is_stranded(record, active, dialect) else record for record in found]
+    return [
+        replace(record, state=State.HELD, reason=f"{record.reason} {STRANDED}")
+        if _is_stranded(record, active, dialect)
+        else record
+        for record in found
+    ]
 
 
 def _is_stranded(record: Record, active: set[str], dialect: Dialect) -> bool:
     """OpenPBS never releases a job that waits for one deleted before it ran."""
     if dialect is TORQUE or record.state is not State.QUEUED or not record.reason.startswith("afterany:"):
         return False
-    return not active.intersection(re.findall(r":([0-9]+)", record.reason))
+    # A job from a shell may well wait for another user's, which is not listed.
+    return record.mark != "" and not active.intersection(re.findall(r":([0-9]+)", record.reason))
 
 
 def accounting_command(jobs: Sequence[JobRef], dialect: Dialect) -> str:

@@ -1,0 +1,112 @@
+"""What qstat knows of a job that was submitted from a shell."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from clusters.schedulers.insight import TASK, Description
+from clusters.schedulers.pbs.dialects import TORQUE, Dialect
+from clusters.schedulers.pbs.listing import Attributes
+from clusters.schedulers.pbs.outputs import HOST, VARIABLE
+from clusters.schedulers.pbs.records import JOB_ID, parse_moment
+from clusters.schedulers.pbs.resources import request_of
+from clusters.schedulers.pbs.status import PLAIN, full_id
+from clusters.schedulers.request import Request
+from clusters.schedulers.script import Option
+from clusters.schedulers.status import JobRef
+from clusters.transport.paths import RemotePath
+from clusters.transport.shell import Reply, command, decode, printable, quote
+
+# Asked for an array, Torque prints other jobs too.
+KEEP_JOBS = """
+BEGIN { split(ids, list, ","); for (n in list) wanted[list[n]] }
+/^Job Id: / { id = $3; sub(/[^0-9].*/, "", id); keep = id in wanted }
+keep"""
+# OpenPBS prints a byte over 127 as a caret, then that byte plus 64.
+GARBLED = re.compile(rb"(\^array_index\^)|\^([\x00-\x3f\xc0-\xff])")
+INDEX = "^array_index^"
+
+
+def describe_commands(jobs: Sequence[JobRef]) -> list[str]:
+    known = [job for job in jobs if job.job_id]
+    ask = command("timeout", 20, "qstat", "-f", *(full_id(job.job_id, job.is_array) for job in known))
+    ids = ",".join(job.job_id or "" for job in known)
+    return [f"{PLAIN}{ask} | awk -v ids={quote(ids)} {quote(KEEP_JOBS)}"] if known else []
+
+
+def parse_descriptions(replies: Sequence[Reply], dialect: Dialect) -> list[Description]:
+    jobs = {name: job for reply in replies for name, job in _jobs(reply.stdout, dialect)}
+    return [
+        _description(found, job, dialect)
+        for name, job in jobs.items()
+        if (found := JOB_ID.fullmatch(name)) and not found[3] and "job_name" in job
+    ]
+
+
+def _jobs(output: bytes, dialect: Dialect) -> Iterator[tuple[str, Attributes]]:
+    """Unlike `listing.blocks`, this keeps a path whole, with its bytes and its line breaks."""
+    data = output.rpartition(b"\n\n")[0].replace(b"\n\t", b"")
+    if dialect is not TORQUE:
+        data = GARBLED.sub(lambda found: found[1] or bytes([(found[2][0] - 64) % 256]), data)
+    for block in re.split(r"(?:\A|\n\n)Job Id: ", decode(data))[1:]:
+        name, *pairs = re.split(r"\n {4}([\w.]+) = ", block)
+        yield name.strip(), {key.lower(): value for key, value in zip(pairs[-2::-2], pairs[::-2], strict=True)}
+
+
+def _description(name: re.Match[str], job: Attributes, dialect: Dialect) -> Description:
+    variables = {
+        key: re.sub(r"\\(.)", r"\1", value)
+        for key, value in re.findall(r"(?s)(\w+)=(.*?)(?:(?<!\\),(?=\w+=)|\Z)", job.get("variable_list", ""))
+    }
+    folder = job.get("init_work_dir") or variables.get("PBS_O_WORKDIR", "")
+    request = _request(job, dialect)
+    stdout, stderr = (_output(name, job, stream, variables, dialect) for stream in "oe")
+    joined = job.get("join_path")
+    return Description(
+        name[1],
+        printable(job["job_name"]),
+        queue=printable(job.get("queue", "")),
+        account=printable(job.get("account_name", "")),
+        cpus=request.cpus,
+        gpus=request.gpus or None,
+        memory_mb=request.memory_mb,
+        walltime_seconds=request.walltime_seconds,
+        submitted_at=parse_moment(job.get("ctime")),
+        directory=RemotePath(folder) if folder.startswith("/") else None,
+        stdout=stderr if joined == "eo" else stdout,
+        stderr=stdout if joined == "oe" else stderr,
+    )
+
+
+def _request(job: Attributes, dialect: Dialect) -> Request:
+    names = {f"-l {key.partition('.')[2]}": key for key in job if key.startswith("resource_list.")}
+    with suppress(ValueError):
+        return request_of({name: Option(name, job[key].strip(), 0) for name, key in names.items()}, dialect)
+    return Request()
+
+
+def _output(
+    name: re.Match[str], job: Attributes, stream: str, variables: Mapping[str, str], dialect: Dialect
+) -> RemotePath | None:
+    if "interactive" in job:
+        return None
+    path = HOST.sub("", job.get("output_path" if stream == "o" else "error_path", ""))
+    is_array, kept = bool(name[2]), job.get("keep_files", "")
+    own_id = name[0].replace("[]", f"[{TASK}]")
+    if stream in kept and "d" not in kept:  # It stays in the home folder, whatever -o says.
+        path = f"{variables.get('PBS_O_HOME', '')}/{job['job_name']}.{stream}{name[1]}"
+        if is_array:  # Each version names these in its own way.
+            return None
+    elif dialect is TORQUE:
+        values = {"PBS_JOBID": own_id, "HOME": variables.get("PBS_O_HOME", "")} | dict(variables)
+        values["PBS_JOBNAME"] = job["job_name"] + (f"-{TASK}" if is_array else "")
+        values["USER"] = job.get("job_owner", "").partition("@")[0]
+        try:
+            path = VARIABLE.sub(lambda found: values[found[1] or found[2]], path)
+        except KeyError:
+            return None
+        path += f"-{TASK}" if is_array and path != "/dev/null" else ""
+    else:
+        path = path.replace(INDEX, TASK) if is_array else path
+        path += own_id + {"o": ".OU", "e": ".ER"}[stream] if path.endswith("/") else ""
+    return RemotePath(path) if path.startswith("/") else None
