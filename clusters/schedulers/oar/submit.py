@@ -30,6 +30,13 @@ JOB_IDS = r"""job_ids() { # SQL
     sed -n 's/^ *"Job_Id" *: *"\{0,1\}\([0-9]*\).*/\1/p' <<<"$listing"
 }
 after=()"""
+# OAR 2.5 drops an array's dependency if it has just one. A job that is over makes a second that delays nothing.
+# Failing that, a job key makes oarsub take a slower way that lacks the fault.
+SECOND_DEPENDENCY = f"""if ((${{#after[@]}} == 1)); then
+    over=$(job_ids "state = 'Terminated' AND exit_code = 0 AND job_id <> $id ORDER BY job_id DESC LIMIT 1") ||
+        exit {NOT_SUBMITTED}
+    if [[ $over ]]; then after+=("--anterior=$over"); else after+=(--use-job-key); fi
+fi"""
 
 
 def check(request: Request) -> Iterator[Finding]:
@@ -46,6 +53,8 @@ def submit_command(spec: JobSpec, site: Site) -> str:
         lines.append(f"found=$(job_ids {quote(unfinished)}) || exit {NOT_SUBMITTED}")
         lines.append("for id in $found; do after+=(--anterior=$id); done")
     array = spec.request.array
+    if array and spec.dependencies:
+        lines.append(SECOND_DEPENDENCY)
     if array and arrays.is_chained(array):
         tasks = f"{queries.UNFINISHED} AND {queries.tasks_of(spec.token, spec.attempt)}"
         lines.append(arrays.chain_command(spec, array, site, start=start, tasks=tasks))

@@ -253,3 +253,11 @@ def test_line_that_would_not_do_what_it_says_gets_a_finding(script, code):
 )
 def test_counts_left_to_oar_are_unbounded(written, fields):
     assert read(f"#OAR -l {written}")[0].unbounded == fields
+
+
+@pytest.mark.parametrize(("ended", "second"), [("3", "--anterior=3"), ("", "--use-job-key")])
+def test_an_array_never_has_just_one_dependency_which_oar_would_drop(tmp_path, ended, second):
+    spec = replace(spec_for(tmp_path, array=Array.parse("1-2")), dependencies=[Dependency("7", False, True, TOKEN)])
+    oarstat = f"""oarstat() {{ [[ $* == *exit_code* ]] && id={ended} || id=7; echo "  \\"Job_Id\\" : $id,"; }}"""
+    _, [call] = submit(spec, tmp_path, before=oarstat)
+    assert {"--anterior=7", second} <= set(call)
