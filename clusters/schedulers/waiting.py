@@ -32,21 +32,33 @@ _PASSING = {
     ),
     "preparing": gettext_noop("The scheduler is getting it ready, and it will go on by itself."),
     "user_jobs": gettext_noop("You are running as many jobs as you may, so it is waiting for one of them to end."),
-    "user_cpus": gettext_noop("With it you would be using more CPUs than you may, so it waits for your jobs to end."),
-    "user_gpus": gettext_noop(
-        "With it you would be using more GPUs or other devices than you may, so it waits for your jobs to end."
-    ),
-    "user_memory": gettext_noop(
-        "With it you would be using more memory than you may, so it waits for your jobs to end."
-    ),
-    "user_nodes": gettext_noop("With it you would be using more nodes than you may, so it waits for your jobs to end."),
-    "user_limit": gettext_noop("With it you would be over a limit for each user, so it waits for your jobs to end."),
-    "shared_limit": gettext_noop(
-        "With it your account, group or queue would be over a shared limit, so it waits for other jobs to end."
-    ),
 }
 # The scheduler gives the same reason whether or not waiting will help.
 _UNCERTAIN = {
+    "user_cpus": gettext_noop(
+        "You may use only so many CPUs at once, so it is waiting for your other jobs to end; if it is over that limit"
+        " by itself, submit it again with fewer."
+    ),
+    "user_gpus": gettext_noop(
+        "You may use only so many GPUs or other devices at once, so it is waiting for your other jobs to end; if it "
+        "is over that limit by itself, submit it again with fewer."
+    ),
+    "user_memory": gettext_noop(
+        "You may use only so much memory at once, so it is waiting for your other jobs to end; if it is over that "
+        "limit by itself, submit it again with less."
+    ),
+    "user_nodes": gettext_noop(
+        "You may use only so many nodes at once, so it is waiting for your other jobs to end; if it is over that "
+        "limit by itself, submit it again with fewer."
+    ),
+    "user_limit": gettext_noop(
+        "You may use only so much of a resource at once, so it is waiting for your other jobs to end; if it is over "
+        "that limit by itself, submit it again with less."
+    ),
+    "shared_limit": gettext_noop(
+        "Your account, group or queue may use only so much at once, so it is waiting for other jobs to end; if it is "
+        "over that limit by itself, submit it again with less."
+    ),
     "allowance": gettext_noop(
         "Too little is left of the computing time that you or your account may use: wait for it to be renewed, ask "
         "for less, or ask the administrators for more."

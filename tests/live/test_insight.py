@@ -14,7 +14,7 @@ from clusters.schedulers.status import JobRef, State
 from clusters.schedulers.submission import JobSpec
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import quote
-from tests.support import lab
+from tests.support import lab, needs
 from tests.support.waiting import until
 
 # Each is completed by one of the options below, and has a name, a queue, two CPUs and ten minutes.
@@ -131,9 +131,9 @@ def test_an_array_from_a_shell_is_found_described_and_cancelled(shell, scheduler
     until(lambda: not shell.sees(job, [job]))
 
 
-# Grid Engine writes its accounting every 15 s, which is too long to wait here. Its recordings are tested instead.
-@pytest.mark.schedulers("slurm", "oar", "torque", "openpbs")
 def test_a_job_from_a_shell_has_its_output_and_usage(shell, scheduler):
+    if scheduler == "slurm":
+        needs.lab("slurm-accounting")
     job = shell.submits(HELD_ARRAY[scheduler].split()[0])
     output = shell.describes(job).stdout
     assert shell.connection.run(shell.adapter.release_command(job)).ok
@@ -142,8 +142,8 @@ def test_a_job_from_a_shell_has_its_output_and_usage(shell, scheduler):
         reply = shell.connection.run(shell.adapter.usage_command("alice", [job]))
         return shell.adapter.parse_usage(reply).get((job.job_id, None))
 
-    used = until(usage)
+    used = until(usage, pause=0.5)
     assert 0 <= used.elapsed_seconds < 60
-    if scheduler == "slurm":
+    if scheduler in ("slurm", "gridengine"):  # The others count whole seconds, or nothing.
         assert 0.02 < used.cpu_seconds < 30
     until(lambda: shell.connection.run(f"cat {quote(output)}").text == "out\n")

@@ -98,8 +98,8 @@ def _inside(text: str, tag: str) -> str:
 
 
 def _text(text: str, tag: str) -> str:
-    """Not stripped: a folder's name may end with a space."""
-    return html.unescape(_inside(text, tag))
+    """Not stripped: a folder's name may end with a space. Son of Grid Engine misspells `&lt;`."""
+    return html.unescape(_inside(text, tag).replace("%lt;", "&lt;"))
 
 
 def _pairs(text: str, key: str, value: str) -> Mapping[str, str]:

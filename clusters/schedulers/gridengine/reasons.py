@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 
 from clusters.schedulers.insight import Wait
 from clusters.schedulers.waiting import Rules, explain
 
 UNFIT_QUEUE = re.compile(r'cannot run in queue "([^"]+)" because (?:of cluster queue|PE "[^"]*" is not in PE list)')
+FULL_QUEUE = re.compile('queue instance "([^@"]+)[^"]*" dropped because it is (?:full|overloaded)')
 NO_QUEUE = "no suitable queues"
-SAYS_NOTHING = re.compile(r"hard queue list|(hold|error) state|is turned off|because it is (disabled|susp|temp)")
+SAYS_NOTHING = re.compile(r"hard queue list|(hold|error) state|is turned off|^queue instance ")
 # What is free, and on which node, differs at each poll.
 PASSING_DETAIL = re.compile(
     r'(?<=offers only [a-z]{2}:)([^=]+)=.*|(?<=") because it only offers .*| (?:at host|in queue) "[^"]*"(?=.* offers)'
@@ -41,10 +43,11 @@ def main_reason(remarks: Sequence[str], queues: Sequence[str]) -> str:
     unfit = {found[1]: remark for remark in remarks if (found := UNFIT_QUEUE.search(remark))}
     if queues and unfit.keys() >= set(queues):
         return f"{NO_QUEUE}: {unfit[queues[0]]}"
-    telling = sorted(
-        FULL if remark.startswith("queue instance ") else PASSING_DETAIL.sub(r"\1", remark)
-        for remark in remarks
-        if not SAYS_NOTHING.search(remark) and not UNFIT_QUEUE.search(remark)
-    )
+    # These are about the cluster, and are listed under every job.
+    full = [found[1] for remark in remarks if (found := FULL_QUEUE.match(remark))]
+    own = [remark for remark in remarks if not SAYS_NOTHING.search(remark) and not UNFIT_QUEUE.search(remark)]
+    telling = sorted(PASSING_DETAIL.sub(r"\1", remark) for remark in own)
+    if any(fnmatchcase(name, pattern or "*") for name in full for pattern in queues or ["*"]):
+        telling.append(FULL)
     known = (remark for pattern, _ in RULES for remark in telling if re.match(pattern, remark))
     return next(known, telling[0] if telling else "")

@@ -15,10 +15,12 @@ from clusters.transport.shell import Reply, command
 PLAIN = "export TZ=UTC LC_ALL=C; "
 # `qstat -j` can print a line for each job and node. Only a few tell why a job waits.
 KEEP_DETAILS = """awk '
-/^job_number:/ { kept = full = 0 }
+/^job_number:/ { kept = 0; split("", full) }
 /^(job_number|exec_file|owner|script_file):/ { print }
 !/^(error reason|scheduling info:|                    )/ || /hard queue list/ { next }
-/queue instance .* dropped because / { if (/it is (full|overloaded)/ && !full++) print; next }
+/queue instance .* dropped because / {
+    queue = $0; sub(/@.*/, "", queue); if (/it is (full|overloaded)/ && !full[queue]++) print; next
+}
 kept++ < 12'"""
 ERROR = re.compile(r"^error reason +[0-9]+: +(?:.*?\[[0-9]+:[0-9]+\]: )?(.+)", re.MULTILINE)
 SCHEDULING = re.compile(r"^(?:scheduling info: +| {20,})(\S.*)", re.MULTILINE)

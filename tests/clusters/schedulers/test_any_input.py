@@ -1,6 +1,7 @@
 """No script and no reply crashes an adapter."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -10,6 +11,7 @@ from clusters.schedulers.reading import interpret, read_script
 from clusters.schedulers.registry import SCHEDULERS
 from clusters.schedulers.request import Array
 from clusters.schedulers.status import JobRef, NoAnswer, Record
+from clusters.schedulers.waiting import SENTENCES
 from clusters.sentences import finding_sentence
 from clusters.transport.shell import Reply
 from tests.support.recordings import DATA, corpus, reply
@@ -57,12 +59,17 @@ def test_any_reply_gives_records_or_no_answer(name):
         answer = Reply(exit_code, stdout)
         scheduler.parse_submit(answer)
         scheduler.parse_version(answer)
+        scheduler.parse_trial(replace(answer, stderr=stdout))
+        scheduler.parse_usage(answer)
+        scheduler.parse_descriptions([answer, answer])
         records = scheduler.parse_accounting(answer, jobs[:1])
         with suppress(NoAnswer):
             scheduler.parse_overview([answer] * len(scheduler.overview_commands()))
         with suppress(NoAnswer):
             records += scheduler.parse_status([answer] * len(scheduler.status_commands("alice", jobs)), jobs)
         assert all(isinstance(record, Record) and record.job_id for record in records)
+        for wait in filter(None, map(scheduler.why_waiting, {record.reason for record in records})):
+            assert (SENTENCES[wait.code] % wait.values).encode()
 
     parse()
 

@@ -1,7 +1,5 @@
 """The commands run in a real bash, against stand-ins for Grid Engine's programs."""
 
-import os
-import subprocess
 from dataclasses import replace
 
 import pytest
@@ -14,7 +12,7 @@ from clusters.schedulers.script import Expansion
 from clusters.schedulers.status import JobRef
 from clusters.schedulers.submission import Accepted, Dependency, JobSpec, Refused
 from clusters.transport.paths import RemotePath
-from clusters.transport.shell import Reply, quote
+from clusters.transport.shell import quote
 from tests.support import recordings
 
 TOKEN = "ab" * 16
@@ -32,19 +30,6 @@ esac
 exit 1
 """
 QHOST = '[[ $2 == gpu ]] && echo "hc:gpu=4" || echo "hl:$2=8G"'
-
-
-@pytest.fixture
-def run(tmp_path):
-    def run(script, **programs):
-        for name, body in programs.items():
-            (tmp_path / name).write_text(f"#!/bin/bash\n{body}\n")
-            (tmp_path / name).chmod(0o755)
-        environment = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
-        done = subprocess.run(["bash"], input=script.encode(), cwd=tmp_path, env=environment, capture_output=True)
-        return Reply(done.returncode, done.stdout, done.stderr)
-
-    return run
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ CASES = {file.stem: recording("slurm", file.stem) for file in sorted((DATA / "tr
 LISTINGS = [
     case for case, exchange in CASES.items() if exchange["command"].startswith("squeue") and not exchange["exit"]
 ]
+SUBMISSIONS = [case for case, exchange in CASES.items() if "sbatch" in exchange["command"] and "trial" not in case]
 ACCOUNTS = ["accounting", "accounting-array-throttled", "accounting-cancelled"]
 TOKEN = "ab" * 16
 
@@ -56,7 +57,7 @@ def test_accounting_that_knows_nothing_says_nothing(case):
     assert slurm.parse_accounting(reply("slurm", case), []) == []
 
 
-@pytest.mark.parametrize("case", [case for case, exchange in CASES.items() if "sbatch" in exchange["command"]])
+@pytest.mark.parametrize("case", SUBMISSIONS)
 def test_a_submission_is_accepted_refused_or_unsure(case):
     truth, outcome = CASES[case]["truth"], slurm.parse_submit(reply("slurm", case))
     if truth["accepted"]:

@@ -1,0 +1,95 @@
+"""Jobs that were submitted without the portal."""
+
+import json
+
+import pytest
+
+from clusters.schedulers.insight import TASK
+from clusters.schedulers.oar import OAR
+from clusters.schedulers.pbs import OpenPBS
+from clusters.schedulers.registry import SCHEDULERS
+from clusters.schedulers.slurm import Slurm
+from clusters.schedulers.status import JobRef, State
+from clusters.transport.shell import Reply
+from tests.support.recordings import DATA, reply
+
+ODD = "a b|c\nd\udce9"
+TOKEN = "ab" * 16
+
+
+def described(name):
+    cases = sorted(file.stem for file in DATA.glob(f"transcripts/{name}/insight-descriptions*"))
+    found = SCHEDULERS[name]().parse_descriptions([reply(name, case) for case in cases])
+    return sorted(found, key=lambda job: int(job.job_id))
+
+
+@pytest.mark.parametrize(
+    ("name", "job_name"),
+    [("slurm", "n|a\nm\ufffd"), ("gridengine", "a|b&<"), ("oar", "n\ufffd"), ("torque", "mine"), ("openpbs", "mine")],
+)
+def test_a_job_with_an_odd_name_and_folder_keeps_them_and_its_request(name, job_name):
+    job = described(name)[0]
+    assert (job.name, str(job.directory)) == (job_name, f"/stage/alice/insight/{name}/{ODD}")
+    assert (job.queue, job.account, job.cpus, job.gpus, job.walltime_seconds) == ("pequena", "research", 2, 1, 600)
+    assert job.memory_mb == (None if name == "oar" else 1500)
+    assert f"{job.submitted_at:%F %H %Z}" == "2026-12-25 19 UTC"
+
+
+# The files that appeared when the jobs ran. `#` is the task's number, and `@` the job's id.
+@pytest.mark.parametrize(
+    ("name", "files"),
+    [
+        ("slurm", ["slurm-@_#.out slurm-@_#.out", "logs/sweep-0000@_#.alice.% None", "o.@ e%j"]),
+        (
+            "gridengine",
+            ["logs/quick.sh.o@.# quick.sh.e@.#", "logs/sweep-@.# logs/sweep-@.#", "~/true.o@ ~/ins-e.alice"],
+        ),
+        ("oar", ["logs/all None", "logs/sweep.@ OAR.sweep.@.stderr"]),
+        (
+            "torque",
+            [
+                "logs/quick.sh.o@-# quick.sh.e@-#",
+                "logs/sweep-#.@[#].node01-# logs/sweep-#.@[#].node01-#",
+                "~/quick.sh.o@ logs/quick.sh.e@",
+            ],
+        ),
+        ("openpbs", ["logs/@[#].node01.OU quick.sh.e@.#", "logs/o.# logs/o.#", "~/quick.sh.o@ logs/@.node01.ER"]),
+    ],
+)
+def test_output_is_found_where_the_scheduler_put_it(name, files):
+    def short(job):
+        paths = f"{job.stdout} {job.stderr}".replace(f"/stage/alice/insight/{name}/", "")
+        return paths.replace("/home/alice", "~").replace(TASK, "#").replace(job.job_id, "@")
+
+    assert list(map(short, described(name)[1:])) == files
+
+
+def test_a_line_break_in_its_folder_does_not_make_our_job_a_strangers():
+    row = "{0}|{0}|N/A|RUNNING|None|0|q|0:01|1:00|N/A|N/A|n1|{1}\n"
+    text = row.format(1, f"/a|b\nc/.portal/{TOKEN}/job.1") + row.format(2, "(null)")
+    assert [record.mark for record in Slurm().parse_status([Reply(0, text.encode())], [])] == [f"{TOKEN}.1", ""]
+
+
+def test_an_oar_array_is_one_job_until_its_last_task_and_is_followed_as_it_was_first_seen():
+    def seen(indices, *jobs):
+        entries = {
+            str(9 + index): {"state": "Running", "array_id": 10, "array_index": index, "command": "./x"}
+            for index in indices
+        }
+        records = OAR().parse_status([Reply(0, json.dumps(entries).encode())], jobs)
+        return [(record.job_id, record.task_number) for record in records]
+
+    assert seen([1, 2]) == [("10", 1), ("10", 2)]
+    assert seen([2]) == [("10", 2)]
+    assert seen([1]) == [("10", None)]
+    assert seen([1], JobRef("10", TOKEN, 0, is_array=True)) == [("10", 1)]
+    assert seen([1, 2], JobRef("10", TOKEN, 0)) == [("10", None), ("10", 2)]
+
+
+@pytest.mark.parametrize(("script", "state"), [("job.sh", State.QUEUED), (f".portal/{TOKEN}/job.1", State.HELD)])
+def test_a_job_from_a_shell_may_wait_for_one_that_is_not_listed(script, state):
+    lines = ["job_state = H", "Hold_Types = s", "depend = afterany:5.server", f"Submit_arguments = {script}"]
+    text = "Job Id: 6.server\n" + "".join(f"    {line}\n" for line in lines) + "\n"
+    [record] = OpenPBS().parse_status([Reply(0, text.encode())], [])
+    assert record.state is state
+    assert OpenPBS().why_waiting(record.reason).code == ("dependency" if state is State.QUEUED else "dependency_gone")
