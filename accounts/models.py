@@ -63,6 +63,7 @@ class AuditEntry(models.Model):
         SUBMITTED = "submitted", _("Submitted a job")
         CANCELLED = "cancelled", _("Cancelled a job")
         UPLOADED = "uploaded", _("Uploaded a file")
+        FILES_CHANGED = "files_changed", _("Changed files")
         SITE_CHANGED = "site_changed", _("Changed the site")
         USER_CHANGED = "user_changed", _("Changed a user's rights")
         ALL_REVOKED = "all_revoked", _("Revoked all credentials")

@@ -1,14 +1,11 @@
 """What all of the API's routes share."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest
 from rest_framework.exceptions import ErrorDetail, ParseError
-from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.pagination import PageNumberPagination
-from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
@@ -34,16 +31,6 @@ class Pages(PageNumberPagination):
         address, _, query = self.request.build_absolute_uri().partition("?")
         kept = [pair for pair in query.split("&") if pair.partition("=")[0] not in ("", self.page_query_param)]
         return f"{address}?{'&'.join([*kept, f'{self.page_query_param}={number}'])}"
-
-
-class AlwaysJSON(DefaultContentNegotiation):
-    """A client that asks a route for raw bytes must not get a 406 instead of them."""
-
-    def select_renderer(
-        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
-    ) -> tuple[BaseRenderer, str]:
-        renderer = next(iter(renderers))
-        return renderer, renderer.media_type
 
 
 def explain_exception(exception: Exception, context: dict[str, Any]) -> Response | None:

@@ -45,6 +45,7 @@ class PoolKey(NamedTuple):
     login: str
     endpoint: Endpoint
     prologue: str
+    for_transfers: bool = False
 
 
 def pool_key(user_id: int, cluster: Cluster, login: str) -> PoolKey:
@@ -67,6 +68,23 @@ def connect(registration: Registration, *, to_leave: bool = False) -> Iterator[C
         yield pool.get(_key_of(registration), lambda: _log_in_with_stored_credential(registration))
 
 
+@contextmanager
+def connect_for_transfer(registration: Registration) -> Iterator[Connection]:
+    """A second connection, since a command that shares one with a transfer waits behind its bytes."""
+    check_admitted(registration)
+    key = _key_of(registration)
+    with explained(registration.cluster):
+        try:
+            connection = pool.get(
+                key._replace(for_transfers=True), lambda: _log_in_with_stored_credential(registration)
+            )
+        except ClusterProblem:  # After a one-time code, the first connection is the only way in.
+            if not (first := pool.find(key)):
+                raise
+            connection = first
+        yield connection
+
+
 def check_admitted(registration: Registration) -> None:
     if not registration.is_active:
         raise ClusterProblem(registration.cluster, "not_registered")
@@ -82,6 +100,7 @@ def can_connect(registration: Registration) -> bool:
 def retire_connection(registration: Registration) -> None:
     """The next use logs in again. Transfers that are under way go on."""
     pool.retire(_key_of(registration))
+    pool.retire(_key_of(registration)._replace(for_transfers=True))
 
 
 def disconnect(registration: Registration) -> None:

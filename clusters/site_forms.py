@@ -37,7 +37,7 @@ class ClusterForm(SiteForm):
         fields = [
             "name", "title", "host", "port", "host_keys", "jump_host", "jump_port", "jump_host_keys", "scheduler",
             "scheduler_options", "realm", "stage_root", "groups", "requires_account", "keys_after_code",
-            "in_maintenance", "maintenance_message", "command_prologue", "job_prologue",
+            "in_maintenance", "maintenance_message", "command_prologue", "job_prologue", "file_roots",
         ]  # fmt: skip
         field_classes = {"command_prologue": BashInput, "job_prologue": BashInput}
 

@@ -1,24 +1,27 @@
-"""A folder as one zip, made on the way from the cluster's tar. Nothing is stored, and links are never followed."""
+"""A folder or a selection as one zip, made on the way from the cluster's tar. Links are never followed."""
 
-import io
 import re
-import tarfile
+import stat
 import time
-import zipfile
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 
+from django.conf import settings
 from django.utils.translation import gettext as _
 
 from clusters import access
 from clusters.models import Registration
+from clusters.transport.errors import Unreachable
 from clusters.transport.paths import RemotePath
-from clusters.transport.shell import Reply, encode, quote
+from clusters.transport.shell import Reply, decode, encode
+from filebrowser import tar_stream
+from filebrowser.paths import common_folder
 from filebrowser.reading import read_until_nul
+from filebrowser.remote import bash
+from filebrowser.tar_stream import TarStream
+from filebrowser.zip_stream import ZipStream
 
-CHUNK = 2**18
-ZIP_TIMES = (315_619_200, 4_354_732_800)  # The format holds the years 1980 to 2107.
 STRAY_BYTE = re.compile("[\udc80-\udcff]")
-TAR = "tar --create --hard-dereference --ignore-failed-read --exclude=.portal --file=- ."
+SECONDS_OF_SILENCE = 600  # The files are counted first.
 
 
 def zip_name(folder: RemotePath) -> str:
@@ -27,73 +30,52 @@ def zip_name(folder: RemotePath) -> str:
 
 
 def zip_folder(registration: Registration, folder: RemotePath) -> Generator[bytes, None, None]:
-    """The first item is empty, and comes once the folder is known to be readable."""
-    with access.connect(registration) as connection:
-        chunks = connection.stream(rf"export LC_ALL=C; cd -P -- {quote(folder)} && : <. && printf '\0' && {TAR}")
+    return _zip(registration, folder, ["."])
+
+
+def zip_selection(registration: Registration, paths: Sequence[RemotePath]) -> Generator[bytes, None, None]:
+    folder = common_folder(paths)
+    return _zip(registration, folder, [f"./{path.relative_to(folder)}" for path in paths])
+
+
+def _zip(registration: Registration, folder: RemotePath, names: list[str]) -> Generator[bytes, None, None]:
+    """The first item is empty, and comes once the files are known to be there and within the limits."""
+    limits = {"max_entries": settings.MAX_ARCHIVE_ENTRIES, "max_bytes": settings.MAX_ARCHIVE_BYTES}
+    replies: list[Reply] = []
+    with access.connect_for_transfer(registration) as connection:
+        script = bash("measure", "pack", folder=folder, names=names, **limits)
+        output = connection.stream(script, timeout=SECONDS_OF_SILENCE)
+
+        def chunks(first: bytes) -> Iterator[bytes]:
+            yield from filter(None, [first])
+            replies.append((yield from output))
+
         try:
-            source = _Source(read_until_nul(chunks, folder)[1:], chunks)
+            tar = chunks(read_until_nul(output, folder)[1:])
             yield b""
-            yield from _repack(source, zip_name(folder))
+            archive, top = ZipStream(), zip_name(folder)
+            left_out = yield from _repack(TarStream(tar), archive, top)
+            for _padding in tar:
+                pass
+        except EOFError as error:  # Only a broken connection tells the client that its copy is short.
+            raise Unreachable("connection_lost") from error
         finally:
-            chunks.close()
+            output.close()
+    if note := "".join(f"{line}\n" for line in left_out + replies[0].error.splitlines()).encode():
+        name, mode = f"{top}-left-out.txt".encode(), stat.S_IFREG | 0o644
+        yield from archive.add(name, mode, int(time.time()), len(note), [memoryview(note)])
+    yield from archive.finish()
 
 
-def _repack(source: "_Source", top: str) -> Iterator[bytes]:
-    sink, left_out = _Sink(), []
-    tar = tarfile.open(fileobj=source, mode="r|", encoding="utf-8", bufsize=CHUNK)  # noqa: SIM115
-    with tar, zipfile.ZipFile(sink, "w") as archive:
-        for member in tar:
-            # A zip's names are UTF-8. Other bytes are percent-encoded, so that two names never become one.
-            name = top + STRAY_BYTE.sub(lambda byte: f"%{encode(byte[0]).hex().upper()}", member.name.removeprefix("."))
-            if member.isdir():
-                archive.mkdir(name)
-            elif member.isfile() and (content := tar.extractfile(member)):
-                with archive.open(_zip_info(name, member), "w") as target:
-                    while chunk := content.read(CHUNK):
-                        target.write(chunk)
-                        yield from sink.drain()
-            else:
-                left_out.append(f"{name}: {_('a link') if member.issym() else _('not an ordinary file')}")
-        if left_out := left_out + source.finish().error.splitlines():
-            archive.writestr(f"{top}-left-out.txt", "\n".join(left_out) + "\n")
-    yield from sink.drain()
-
-
-def _zip_info(name: str, member: tarfile.TarInfo) -> zipfile.ZipInfo:
-    info = zipfile.ZipInfo(name, time.gmtime(min(max(member.mtime, ZIP_TIMES[0]), ZIP_TIMES[1]))[:6])
-    info.file_size, info.external_attr = member.size, (0o100000 | member.mode) << 16
-    return info
-
-
-class _Source(io.BytesIO):
-    """A stream's chunks as a file."""
-
-    def __init__(self, first: bytes, chunks: Generator[bytes, None, Reply]) -> None:
-        self._first, self._chunks = first, chunks
-        self._reply: Reply | None = None
-
-    def read(self, size: int | None = -1) -> bytes:
-        chunk, self._first = self._first, b""
-        try:
-            return chunk or (b"" if self._reply else next(self._chunks))
-        except StopIteration as end:
-            self._reply = end.value
-            return b""
-
-    def finish(self) -> Reply:
-        while self._reply is None:
-            self.read()
-        return self._reply
-
-
-class _Sink(io.RawIOBase):
-    def __init__(self) -> None:
-        self._chunks: list[bytes] = []
-
-    def write(self, data: bytes) -> int:  # type: ignore[override]
-        self._chunks.append(bytes(data))
-        return len(data)
-
-    def drain(self) -> list[bytes]:
-        chunks, self._chunks = self._chunks, []
-        return [b"".join(chunks)] if chunks else []
+def _repack(tar: TarStream, archive: ZipStream, top: str) -> Generator[bytes, None, list[str]]:
+    """Returns what a zip cannot hold."""
+    left_out = []
+    for member in tar.members():
+        # A zip's names are UTF-8. Other bytes are percent-encoded, so that two names never become one.
+        name = top + STRAY_BYTE.sub(lambda byte: f"%{encode(byte[0]).hex().upper()}", decode(member.name[1:]))
+        if member.kind in (tar_stream.FILE, tar_stream.FOLDER):
+            mode = member.mode | (stat.S_IFREG if member.kind == tar_stream.FILE else stat.S_IFDIR)
+            yield from archive.add(name.encode(), mode, member.modified, member.size, tar.content(member.size))
+        else:
+            left_out.append(f"{name}: {_('a link') if member.kind == tar_stream.LINK else _('not an ordinary file')}")
+    return left_out

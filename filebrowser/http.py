@@ -1,5 +1,6 @@
-"""Remote paths in requests, and users' bytes in responses. Pages and the API share these."""
+"""Remote paths in requests, and users' bytes in requests and responses. Pages and the API share these."""
 
+from collections.abc import Generator, Iterator, Sequence
 from urllib.parse import parse_qs
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
@@ -9,12 +10,16 @@ from django.utils.translation import gettext as _
 from accounts.problems import Problem
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
-from clusters.transport.shell import encode
-from filebrowser.archive import zip_folder, zip_name
+from filebrowser.archive import zip_folder, zip_name, zip_selection
+from filebrowser.paths import common_folder, selection, valid_path
 from filebrowser.reading import Download, Source, Span
 
-MAX_PATH_BYTES = 4095
+CHUNK = 2**18
+# A client that has vanished would otherwise hold a thread and an SSH channel for ever.
+SECONDS_TO_SEND, SECONDS_TO_RECEIVE = 60, 600
 IMAGE_TYPES = {
+    ".avif": "image/avif",
+    ".bmp": "image/bmp",
     ".gif": "image/gif",
     ".jpeg": "image/jpeg",
     ".jpg": "image/jpeg",
@@ -22,22 +27,43 @@ IMAGE_TYPES = {
     ".svg": "image/svg+xml",
     ".webp": "image/webp",
 }
+# A report may run its own scripts, but in no origin and with no network. Browsers show no PDF in a sandbox.
+HTML = (
+    "text/html; charset=utf-8",
+    "sandbox allow-scripts; default-src 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'none'",
+)
+FRAMED_TYPES = {".html": HTML, ".htm": HTML, ".pdf": ("application/pdf", "default-src 'none'; object-src 'self'")}
 
 
-def valid_path(path: RemotePath) -> RemotePath:
-    if "\0" in str(path) or len(encode(str(path))) > MAX_PATH_BYTES:
-        raise Problem("bad_path", _("A path has at most %d bytes, none of them NUL.") % MAX_PATH_BYTES)
-    return path
+def requested_paths(request: HttpRequest, registration: Registration) -> list[RemotePath]:
+    # Latin-1 keeps every byte. request.GET would replace those that are not UTF-8.
+    texts = parse_qs(request.META.get("QUERY_STRING", ""), encoding="latin-1").get("path", [""])
+    return [valid_path(registration.resolve(RemotePath.from_bytes(text.encode("latin-1")))) for text in texts]
 
 
 def requested_path(request: HttpRequest, registration: Registration) -> RemotePath:
-    # Latin-1 keeps every byte. request.GET would replace those that are not UTF-8.
-    text = parse_qs(request.META.get("QUERY_STRING", ""), encoding="latin-1").get("path", [""])[-1]
-    return valid_path(registration.resolve(RemotePath.from_bytes(text.encode("latin-1"))))
+    return requested_paths(request, registration)[-1]
+
+
+def body_size(request: HttpRequest) -> int:
+    length = request.headers.get("Content-Length") or "0"
+    # Without a length, a body that was cut short could not be told from a whole one.
+    if "Transfer-Encoding" in request.headers or not length.isdecimal():
+        raise Problem("length_required", _("Send the file with a Content-Length header."), 411)
+    return int(length)
+
+
+def body(request: HttpRequest) -> Iterator[bytes]:
+    _limit_silence(request, SECONDS_TO_SEND)
+    try:
+        while chunk := request.read(CHUNK):
+            yield chunk
+    except OSError:  # The client has gone. The cluster counts the bytes.
+        return
 
 
 def file_response(request: HttpRequest, registration: Registration, source: Source) -> HttpResponseBase:
-    _refuse_htmx(request)
+    _begin_download(request)
     span = Span.from_header(request.headers.get("Range", ""), request.headers.get("If-Range", ""))
     download = Download(registration, source, span or Span())
     part = download.part
@@ -54,16 +80,45 @@ def file_response(request: HttpRequest, registration: Registration, source: Sour
     return _as_attachment(response, part.path.display_name)
 
 
-def zip_response(request: HttpRequest, registration: Registration, folder: RemotePath) -> HttpResponseBase:
-    _refuse_htmx(request)
-    chunks = zip_folder(registration, folder)
+def framed_response(request: HttpRequest, registration: Registration, path: RemotePath) -> HttpResponseBase:
+    """A PDF or a page, to show in a frame. Anything else stays an attachment."""
+    response = file_response(request, registration, Source(path))
+    if (framed := FRAMED_TYPES.get(path.suffix.lower())) and response.streaming:
+        response["Content-Type"], response["Content-Security-Policy"] = (
+            framed[0],
+            f"{framed[1]}; frame-ancestors 'self'",
+        )
+        response["Content-Disposition"] = response["Content-Disposition"].replace("attachment", "inline", 1)
+        response["X-Frame-Options"] = "SAMEORIGIN"
+    return response
+
+
+def folder_response(request: HttpRequest, registration: Registration, folder: RemotePath) -> HttpResponseBase:
+    return _zip_response(request, zip_folder(registration, folder), folder)
+
+
+def selection_response(
+    request: HttpRequest, registration: Registration, paths: Sequence[RemotePath]
+) -> HttpResponseBase:
+    paths = selection(paths)
+    return _zip_response(request, zip_selection(registration, paths), common_folder(paths))
+
+
+def _zip_response(request: HttpRequest, chunks: Generator[bytes, None, None], folder: RemotePath) -> HttpResponseBase:
+    _begin_download(request)
     next(chunks)
     return _as_attachment(StreamingHttpResponse(chunks, "application/zip"), f"{zip_name(folder)}.zip")
 
 
-def _refuse_htmx(request: HttpRequest) -> None:
+def _begin_download(request: HttpRequest) -> None:
     if "HX-Request" in request.headers:  # htmx would put the bytes into the page, as markup.
         raise Problem("not_for_htmx", _("A file cannot be loaded into a page."))
+    _limit_silence(request, SECONDS_TO_RECEIVE)
+
+
+def _limit_silence(request: HttpRequest, seconds: int) -> None:
+    if client := request.META.get("gunicorn.socket"):
+        client.settimeout(seconds)
 
 
 def _as_attachment(response: HttpResponseBase, name: str) -> HttpResponseBase:
@@ -71,4 +126,5 @@ def _as_attachment(response: HttpResponseBase, name: str) -> HttpResponseBase:
     response["Content-Disposition"] = content_disposition_header(True, harmless) or "attachment"
     response["Content-Security-Policy"] = "sandbox; default-src 'none'; style-src 'unsafe-inline'"
     response["Cache-Control"] = "private, no-cache"
+    response["X-Accel-Buffering"] = "no"  # Or nginx would copy it to its own disk.
     return response

@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from clusters import access
 from clusters.models import Registration
@@ -13,23 +13,11 @@ from clusters.transport.errors import Unreachable
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Reply, assignments
 from filebrowser.problems import FileProblem, checked
+from filebrowser.remote import bash
 
 ALL = 2**62
+CONTINUATION = re.compile(rb"\A[\x80-\xbf]{0,3}")
 RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
-
-# Prints `size start count version path`, a NUL, then the bytes. A negative start counts from the end.
-READ = r"""
-export LC_ALL=C
-facts=$(stat -Lc '%s %Y' -- "$path") || exit
-[[ -f $path ]] || { echo 'Not a regular file' >&2; exit 1; }
-exec <"$path" || exit
-size=${facts% *} version=${facts/ /-}
-[[ -z $if_version || $if_version == "$version" ]] || start=0 count=$size
-((start >= 0)) || start=$((size + start > 0 ? size + start : 0))
-count=$((start >= size ? 0 : count < size - start ? count : size - start))
-printf '%s\0' "$size $start $count $version $path"
-((count == 0)) || dd iflag=skip_bytes,count_bytes skip=$start count=$count bs=256K status=none
-"""
 
 
 @dataclass(frozen=True)
@@ -60,7 +48,7 @@ class Source:
 
     def command(self, span: Span) -> str:
         values = assignments(path=self.path, start=span.start, count=span.count, if_version=span.if_version)
-        return values + self.locate + READ
+        return values + self.locate + bash("read")
 
 
 @dataclass(frozen=True)
@@ -93,6 +81,10 @@ class Excerpt:
     def is_binary(self) -> bool:
         return b"\0" in self.data
 
+    def from_a_whole_character(self) -> "Excerpt":
+        part, cut = self.part, len(CONTINUATION.findall(self.data)[0]) if self.part.start else 0
+        return Excerpt(replace(part, start=part.start + cut, count=part.count - cut), self.data[cut:])
+
     def text(self) -> tuple[str, int]:
         """The text, and the offset at which to go on: before a character that the excerpt cuts in two."""
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
@@ -109,7 +101,7 @@ class Download(Iterator[bytes]):
 
     def __init__(self, registration: Registration, source: Source, span: Span) -> None:
         with ExitStack() as stack:
-            connection = stack.enter_context(access.connect(registration))
+            connection = stack.enter_context(access.connect_for_transfer(registration))
             self._chunks = connection.stream(source.command(span))
             stack.callback(self._chunks.close)
             header, _, self._first = read_until_nul(self._chunks, source.path).partition(b"\0")

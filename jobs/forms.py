@@ -16,7 +16,7 @@ from clusters.schedulers.base import Feature
 from clusters.schedulers.findings import Finding, refuse
 from clusters.schedulers.request import Request
 from clusters.transport.paths import RemotePath
-from jobs import findings, inputs
+from jobs import findings, holding, inputs
 from jobs.models import Job, Upload
 from jobs.states import ACTIVE
 from jobs.submission import Submission
@@ -46,14 +46,16 @@ class PicksField(forms.Field):
     """Files that were uploaded earlier, or picked on the cluster."""
 
     widget = forms.MultipleHiddenInput
-    user: User
+    registration: Registration
 
     def resolve(self, values: Iterable[str] | None) -> list[Upload | RemotePath | None]:
         """None for each that is gone."""
         values = list(dict.fromkeys(values or ()))
-        uploads = self.user.uploads.in_bulk([pk for value in values if (pk := _id_in(value))])
+        uploads = self.registration.user.uploads.in_bulk([pk for value in values if (pk := _id_in(value))])
         return [
-            inputs.parse_path(value.removeprefix(PATH)) if value.startswith(PATH) else uploads.get(_id_in(value))
+            holding.now_at(inputs.parse_path(value.removeprefix(PATH)), self.registration)
+            if value.startswith(PATH)
+            else uploads.get(_id_in(value))
             for value in values
         ]
 
@@ -129,7 +131,7 @@ class SubmitForm(forms.Form):
         if not adapter.prefix:
             del self.fields["extra_directives"]
         for name in ("script_pick", "file_picks"):
-            self._picks_field(name).user = user
+            self._picks_field(name).registration = registration
         # A job that ends while the form is open is still a valid choice.
         after: Any = self.fields["after"]
         recent = registration.jobs.filter(state__in=ACTIVE).values("pk")[:MAX_JOBS_OFFERED]

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy
 from accounts.problems import Problem
 from clusters.schedulers.request import MAX_TASKS, Array, TooManyTasks
 from clusters.transport.paths import RemotePath
-from filebrowser.http import valid_path
+from filebrowser.paths import valid_path
 
 ONE_LINE = RegexValidator(r"[\x00-\x1f\x7f]", gettext_lazy("Write it on one line."), inverse_match=True)
 ONE_WORD = RegexValidator(r"\A\w[\w.@+:/-]*\Z", gettext_lazy("Use only letters, digits and . _ - + @ : /"))

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from clusters.transport.shell import printable
-from jobs import uploads
+from jobs import holding, uploads
 from jobs.forms import pick_value
 from jobs.models import Job
 from jobs.states import ACTIVE
@@ -15,7 +15,7 @@ def initial_values(job: Job) -> dict[str, Any]:
     script = job.script
     values = dict(job.asked) | {"extra_directives": job.extra_directives}
     content = bytes(script.content)
-    if script.source:  # The user may have mended it since.
+    if script.source and not holding.is_held(script.source, job.registration):  # The user may have mended it since.
         values["script_pick"] = [pick_value(script.source)]
     elif printable(content).encode() == content and b"\r" not in content:
         values |= {"script": content.decode(), "script_name": script.name.display}
@@ -32,5 +32,5 @@ def initial_values(job: Job) -> dict[str, Any]:
     values["after"] = [each.predecessor_id for each in waiting_for]
     values["after_any"] = bool(waiting_for) and not any(each.must_complete for each in waiting_for)
     if folder := job.in_place and (job.directory or job.workdir):
-        values["workdir"] = folder.display if folder.display == str(folder) else folder.ref
+        values["workdir"] = folder.as_typed
     return values

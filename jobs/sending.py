@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from clusters import access
 from clusters.problems import ClusterProblem
-from jobs import attempts, lifecycle, uploads
+from jobs import attempts, holding, lifecycle, uploads
 from jobs.models import Job
 from jobs.remote import staging
 from jobs.states import ENDED, State
@@ -62,4 +62,5 @@ def _stage(job: Job) -> timedelta | None:
         return None
     if lifecycle.move(job, State.SUBMITTING, directory=directory):
         uploads.release(job)
+        holding.release(job)
     return None

@@ -16,8 +16,10 @@ from clusters.schedulers.findings import Finding, refuse, warn
 from clusters.schedulers.request import Request
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Reply, encode, quote
+from filebrowser.paths import is_name
 from filebrowser.problems import FileProblem, cause_in
 from filebrowser.reading import Source, Span, read_excerpt
+from jobs import holding
 from jobs.models import Job, Upload
 from jobs.plan import Plan, make_plan
 from jobs.remote.staging import LINK_ABOVE_BYTES
@@ -25,7 +27,6 @@ from jobs.states import ACTIVE
 
 MAX_SCRIPT_BYTES = 4 * 2**20
 MAX_INPUTS = 5000
-MAX_NAME_BYTES = 255
 LOOK_AT_INPUT = """
 export LC_ALL=C
 stat -Lc %s -- "$p" || exit
@@ -64,8 +65,7 @@ class Submission:
 
 
 def is_file_name(name: str) -> bool:
-    is_special = name in ("", ".", "..", ".portal") or "/" in name or "\0" in name
-    return not is_special and len(encode(name)) <= MAX_NAME_BYTES
+    return is_name(name) and name != ".portal"
 
 
 def check(submission: Submission, *, look_at_files: bool) -> Plan:
@@ -155,16 +155,18 @@ def _look_at_files(submission: Submission, registration: Registration) -> list[F
         return []
     with access.connect(registration) as connection:
         replies = connection.run_all(commands)
-    findings = [finding for path, reply in zip(paths, replies, strict=False) for finding in _remarks(path, reply)]
+    findings = [
+        finding for path, reply in zip(paths, replies, strict=False) for finding in _remarks(path, reply, registration)
+    ]
     if folder and not replies[-1].ok:
         findings.append(_file_refusal("workdir", folder, replies[-1].error))
     return findings
 
 
-def _remarks(path: RemotePath, reply: Reply) -> Iterator[Finding]:
+def _remarks(path: RemotePath, reply: Reply, registration: Registration) -> Iterator[Finding]:
     if not reply.ok:
         yield _file_refusal("file_paths", path, reply.error)
-    elif int(reply.stdout) > LINK_ABOVE_BYTES:
+    elif int(reply.stdout) > LINK_ABOVE_BYTES and not holding.is_held(path, registration):
         yield warn("input_linked", path=str(path))
 
 

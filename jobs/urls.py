@@ -7,6 +7,7 @@ urlpatterns = [
     path("", monitoring.home, name="home"),
     path("submit/", submit.choose_application, name="submit"),
     path("submit/upload/", submit.upload, name="upload"),
+    path("submit/<slug:cluster>/", submit.holding_folder, name="holding-folder"),
     path("submit/<slug:cluster>/<slug:application>/", submit.submit, name="submit-to"),
     path("submit/<slug:cluster>/<slug:application>/check/", submit.live_check, name="live-check"),
     path("jobs/", monitoring.monitoring, name="monitoring"),

@@ -26,6 +26,7 @@ app.conf.update(
     beat_scheduler="celery.beat:Scheduler",
     beat_schedule={
         "sweep": {"task": "jobs.tasks.sweep", "schedule": SWEEP_SECONDS, "options": {"expires": 30}},
+        "files": {"task": "filebrowser.tasks.sweep", "schedule": 5.0, "options": {"expires": 30}},
         "tidy": {"task": "portal.tasks.tidy", "schedule": 60.0, "options": {"expires": 60}},
     },
 )

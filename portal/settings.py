@@ -24,8 +24,11 @@ TLS_KEY: str = read("PORTAL_TLS_KEY")
 WEB_THREADS: int = read("PORTAL_WEB_THREADS")
 WORKER_THREADS: int = read("PORTAL_WORKER_THREADS")
 CLUSTER_CONCURRENCY: int = read("PORTAL_CLUSTER_CONCURRENCY")
+CLUSTER_FILE_OPERATIONS: int = read("PORTAL_CLUSTER_FILE_OPERATIONS")
 MAX_CONNECTIONS: int = read("PORTAL_MAX_CONNECTIONS")
 MAX_UPLOAD_BYTES: int = read("PORTAL_MAX_UPLOAD_MB") * 2**20
+MAX_ARCHIVE_BYTES: int = read("PORTAL_MAX_ARCHIVE_MB") * 2**20
+MAX_ARCHIVE_ENTRIES: int = read("PORTAL_MAX_ARCHIVE_ENTRIES")
 MAX_JOB_UPLOAD_BYTES: int = read("PORTAL_MAX_JOB_UPLOAD_MB") * 2**20
 MAX_JOBS_A_MINUTE: int = read("PORTAL_MAX_JOBS_A_MINUTE")
 METRICS_TOKEN: str = read("PORTAL_METRICS_TOKEN")
@@ -170,7 +173,7 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "accounts.rest.AlwaysJSON",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "accounts.negotiation.AlwaysJSON",
     "DEFAULT_PAGINATION_CLASS": "accounts.rest.Pages",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "accounts.rest.explain_exception",
@@ -184,7 +187,7 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
-    "ENUM_NAME_OVERRIDES": {"State": "jobs.states.State"},
+    "ENUM_NAME_OVERRIDES": {"State": "jobs.states.State", "OperationState": "filebrowser.models.Operation.State"},
 }
 
 LOGGING = {

@@ -2,8 +2,11 @@ from celery import shared_task
 from django.core.management import call_command
 
 from accounts import audit, throttle, tokens
+from accounts.background import wake
 from clusters import credentials
 from clusters.tasks import revoke_disabled
+from filebrowser import operations
+from filebrowser.tasks import discard_lapsed_transfers
 from jobs import uploads
 
 
@@ -11,6 +14,8 @@ from jobs import uploads
 def tidy() -> None:
     credentials.forget_expired_passwords()
     uploads.delete_leftovers()
+    operations.forget_old()
+    wake(discard_lapsed_transfers.s())
     throttle.forget_old_attempts()
     tokens.delete_expired()
     audit.delete_old_entries()

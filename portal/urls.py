@@ -9,7 +9,6 @@ from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.routers import SimpleRouter
 
 from clusters import api as clusters_api
-from filebrowser import api as files_api
 from jobs.api.views import Jobs
 from portal.onboarding import add_cluster, first_run
 from portal.operations.views import health_page
@@ -31,9 +30,7 @@ api_docs = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
 api = [
     path("", login_not_required(RedirectView.as_view(pattern_name="api:docs"))),
     path("tokens/", clusters_api.Tokens.as_view(), name="tokens"),
-    path("clusters/<slug:cluster>/files/", files_api.Files.as_view(), name="files"),
-    path("clusters/<slug:cluster>/files/content/", files_api.Content.as_view(), name="content"),
-    path("clusters/<slug:cluster>/files/archive/", files_api.Archive.as_view(), name="archive"),
+    path("clusters/<slug:cluster>/files/", include("filebrowser.api.urls")),
     path("schema/", SpectacularAPIView.as_view(content_negotiation_class=DefaultContentNegotiation), name="schema"),
     path("docs/", api_docs, name="docs"),
     *router.urls,

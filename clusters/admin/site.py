@@ -39,7 +39,7 @@ class ClusterAdmin(SiteAdmin):
     actions = ["test_connection"]
     for_superusers = [name for name in ClusterForm.Meta.fields if name not in FOR_MANAGERS]
     fieldsets = [
-        (None, {"fields": ["name", "title", "scheduler", "stage_root"]}),
+        (None, {"fields": ["name", "title", "scheduler", "stage_root", "file_roots"]}),
         (_("Login node"), {"fields": [("host", "port"), "host_keys"]}),
         (_("Access"), {"fields": ["groups", "requires_account", "realm", "keys_after_code"]}),
         (_("Maintenance"), {"fields": ["in_maintenance", "maintenance_message"]}),

@@ -1,4 +1,5 @@
 from clusters.models.cluster import Cluster, ClusterStatus
+from clusters.models.leased import Leased
 from clusters.models.queues import LIMIT_FIELDS, LIMITED, Application, Limits, Queue
 from clusters.models.registration import Identity, KeyStatus, Registration
 
@@ -10,6 +11,7 @@ __all__ = [
     "ClusterStatus",
     "Identity",
     "KeyStatus",
+    "Leased",
     "Limits",
     "Queue",
     "Registration",

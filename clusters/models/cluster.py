@@ -35,6 +35,11 @@ def validate_host_keys(text: str) -> None:
         ) from error
 
 
+def validate_roots(text: str) -> None:
+    for line in filter(str.strip, text.splitlines()):
+        STAGE_ROOT(line.strip())
+
+
 def admits(allowed_groups: str, groups: Iterable[str]) -> bool:
     allowed = {name.strip() for name in allowed_groups.split(",")} - {""}
     return not allowed or not allowed.isdisjoint(groups)
@@ -87,6 +92,12 @@ class Cluster(models.Model):
         default="~/jobs",
         validators=[STAGE_ROOT],
         help_text=_("Where jobs get their folders, such as /stage/{user}. The compute nodes must see it."),
+    )
+    file_roots = models.TextField(
+        _("other places in Files"),
+        blank=True,
+        validators=[validate_roots],
+        help_text=_("One a line, such as /scratch/{user}."),
     )
     command_prologue = models.TextField(
         _("prologue for commands"), blank=True, help_text=_("Bash for the login node, such as “module load slurm”.")

@@ -124,4 +124,11 @@ class Registration(HeldPassword):
 
     @property
     def stage_root(self) -> RemotePath:
-        return self.resolve(RemotePath(self.cluster.stage_root.replace("{user}", self.login)))
+        return self._own(self.cluster.stage_root)
+
+    @property
+    def file_roots(self) -> list[RemotePath]:
+        return [self._own(line.strip()) for line in self.cluster.file_roots.splitlines() if line.strip()]
+
+    def _own(self, pattern: str) -> RemotePath:
+        return self.resolve(RemotePath(pattern.replace("{user}", self.login)))

@@ -20,7 +20,7 @@ MAX_OUTPUT = 64 * 2**20
 MAX_NOISE = 2**20
 # sshd allows ten sessions a connection, and frees them late. Separate counts keep transfers from starving polls.
 MAX_SHELLS = 3
-MAX_STREAMS = 4
+MAX_STREAMS = 6
 STATUS_DIGITS = 3
 
 

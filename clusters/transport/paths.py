@@ -33,6 +33,12 @@ class RemotePath(PurePosixPath):
     def display_name(self) -> str:
         return printable(self.name)
 
+    @property
+    def as_typed(self) -> str:
+        """For a text field that `from_text` will read: the `ref` only if nothing else survives there."""
+        text = str(self)
+        return text if text.isprintable() and text == text.strip() else self.ref
+
     def under(self, home: Self) -> Self:
         """The absolute path: `~` and relative paths start from `home`."""
         return home.joinpath(*self.parts[1:]) if self.parts[:1] == ("~",) else home / self

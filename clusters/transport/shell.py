@@ -1,6 +1,7 @@
 """What bash is told, and what it answers. `quote` is the only way that a value enters a command."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -47,7 +48,7 @@ def printable(value: str | bytes) -> str:
 
 def quote(word: Word) -> str:
     """One bash word, on one line and in ASCII, so that neither a locale nor a directive reader can misread it."""
-    data = word if isinstance(word, bytes) else encode(str(word))
+    data = word if isinstance(word, bytes) else encode(str(int(word) if isinstance(word, bool) else word))
     if b"\0" in data:
         raise ValueError("A command cannot hold a NUL byte.")
     if PLAIN_WORD.fullmatch(data):
@@ -60,6 +61,9 @@ def command(*words: Word) -> str:
     return " ".join(map(quote, words))
 
 
-def assignments(**values: Word) -> str:
-    """Lines that set shell variables, to put before a fixed script that reads them."""
-    return "".join(f"{name}={quote(value)}\n" for name, value in values.items())
+def assignments(**values: Word | Sequence[Word]) -> str:
+    """Lines that set shell variables and arrays, to put before a fixed script that reads them."""
+    return "".join(
+        f"{name}={quote(value)}\n" if isinstance(value, Word) else f"{name}=({command(*value)})\n"
+        for name, value in values.items()
+    )

@@ -16,7 +16,7 @@ from rest_framework.response import Response
 
 from accounts.rest import signed_in
 from clusters.problems import ClusterProblem
-from filebrowser.api import BYTES
+from filebrowser.api.common import BYTES
 from filebrowser.http import file_response
 from filebrowser.problems import FileProblem
 from jobs import actions, creation, findings, output, submission

@@ -1,6 +1,6 @@
 from jobs.models.files import Input, Script, Upload
 from jobs.models.job import Attempt, Dependency, Event, Job, Run, Task
-from jobs.models.work import Leased, Watch, Worker
+from jobs.models.work import Watch, Worker
 
 __all__ = [
     "Attempt",
@@ -8,7 +8,6 @@ __all__ = [
     "Event",
     "Input",
     "Job",
-    "Leased",
     "Run",
     "Script",
     "Task",

@@ -1,29 +1,12 @@
-"""The database is the queue of record: a row says when it is next due, and who is working on it."""
+"""What workers keep of their own work."""
 
 from datetime import timedelta
 from typing import Self
-from uuid import UUID
 
 from django.db import models
 from django.utils import timezone
 
-from clusters.models import Registration
-
-
-class Leased(models.Model):
-    next_action_at = models.DateTimeField(null=True, editable=False)
-    lease = models.UUIDField(null=True, editable=False)
-    leased_until = models.DateTimeField(null=True, editable=False)
-
-    held_lease: UUID | None = None  # Set on the instance of the worker that has claimed the row.
-
-    class Meta:
-        abstract = True
-
-    def row(self) -> models.QuerySet[Self]:
-        """For updates. Matches nothing for a worker that has lost its lease."""
-        rows = type(self)._default_manager.filter(pk=self.pk)
-        return rows.filter(lease=self.held_lease) if self.held_lease else rows
+from clusters.models import Leased, Registration
 
 
 class Watch(Leased):

@@ -3,16 +3,8 @@
 Each bash script here sits beside the module that fills in its variables and reads its answer.
 """
 
-from functools import cache
-from importlib.resources import files
+from functools import partial
 
-from clusters.transport.shell import Word, assignments
+from clusters.transport import scripts
 
-
-@cache
-def bash_source(name: str) -> str:
-    return files(__name__).joinpath(f"{name}.sh").read_text()
-
-
-def bash(name: str, /, **variables: Word) -> str:
-    return assignments(**variables) + bash_source(name)
+bash = partial(scripts.filled, __name__)

@@ -11,9 +11,20 @@ report_if_staged() {
     done
 }
 
+# Hard links cost nothing, and leave the upload where a second try finds it.
+take_upload() { # SOURCE TARGET
+    cp -RPlT -- "$1" "$2" 2>/dev/null || { rm -rf -- "$2" && cp -RPT -- "$1" "$2"; } || return
+    find "$2" -type f -size +0 -print0 | while IFS= read -rd '' file; do
+        IFS= read -rd '' -n 4 start <"$file"
+        [[ $start != '#!'* && $start != $'\177ELF' ]] || printf '%s\0' "$file"
+    done | xargs -0r chmod +x --
+}
+
 copy() { # SOURCE NAME
     local target=$PWD/$draft/$2 large=(-type f -size "+${link_above}c")
-    if [[ -d $1 ]]; then
+    if [[ $1 == "$holding"/*/* ]]; then
+        take_upload "$1" "$target"
+    elif [[ -d $1 ]]; then
         mkdir -- "$target" && (
             cd -- "$1" &&
                 find . -mindepth 1 -name .portal -prune -o ! \( "${large[@]}" \) ! -type s -print0 |

@@ -10,9 +10,11 @@ from pathlib import Path
 from clusters.transport.connection import Connection
 from clusters.transport.errors import Unreachable
 from clusters.transport.paths import RemotePath
-from clusters.transport.shell import Reply, command
+from clusters.transport.shell import Reply
+from filebrowser.problems import cause_in
 from jobs.remote import bash
 
+HOLDING = ".uploads"  # In the stage root: see jobs/holding.py.
 LINK_ABOVE_BYTES = 2**30
 MAX_FOLDER_NAME = 80
 CHUNK = 2**18
@@ -40,9 +42,11 @@ def folder_name(job_name: str) -> str:
 
 
 def stage(connection: Connection, root: RemotePath, job_name: str, parcel: Parcel) -> RemotePath:
-    copies = command(*(path for name, source in parcel.copies for path in (source, name)))
-    script = f"copies=({copies})\n" + bash(
+    copies = [path for name, source in parcel.copies for path in (source, name)]
+    script = bash(
         "stage",
+        copies=copies,
+        holding=root / HOLDING,
         root=root,
         name=folder_name(job_name),
         token=parcel.token,
@@ -51,7 +55,7 @@ def stage(connection: Connection, root: RemotePath, job_name: str, parcel: Parce
         copy_failed=COPY_FAILED,
     )
     reply = connection.send(script, _tar(parcel), timeout=SECONDS_FOR_COPIES if copies else SECONDS_FOR_UPLOADS)
-    if reply.exit_code == COPY_FAILED and not re.search("No space left|quota exceeded", _said(reply)):
+    if reply.exit_code == COPY_FAILED and cause_in(reply.error) not in ("no_space", "quota_exceeded"):
         raise StagingFailed(parcel.copies[int(reply.stdout)][1], reply.error)
     return root / _checked(reply, root).text.strip()
 
@@ -66,13 +70,8 @@ def _checked(reply: Reply, folder: RemotePath) -> Reply:
     if reply.exit_code == CUT_SHORT or reply.exit_code > 128:
         raise Unreachable("connection_lost")
     if not reply.ok:
-        raise StagingFailed(folder, _said(reply))
+        raise StagingFailed(folder, reply.error)
     return reply
-
-
-def _said(reply: Reply) -> str:
-    # tar gives up at a short write, without trying again to learn its cause.
-    return re.sub(r"Wrote only \d+ of \d+ bytes", "No space left on device", reply.error)
 
 
 def _tar(parcel: Parcel) -> Iterator[bytes]:

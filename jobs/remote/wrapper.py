@@ -8,7 +8,7 @@ from clusters.schedulers.script import Expansion, OutputPath
 from clusters.schedulers.submission import JobSpec, control_folder
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import assignments, command, quote
-from jobs.remote import bash_source
+from jobs.remote import bash
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def render(spec: JobSpec, payload: Payload, scheduler: Scheduler) -> str:
         f"portal_dependencies_met() {{ {' && '.join(guards) or 'true'}; }}",
         *_output_lines(spec),
         "",
-        bash_source("wrapper"),
+        bash("wrapper"),
     ]
     return "\n".join(lines)
 

@@ -5,7 +5,7 @@ from django.utils import timezone
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
-from jobs import explanations, findings
+from jobs import explanations, findings, holding
 from jobs.forms import pick_value
 from jobs.states import State
 
@@ -35,6 +35,7 @@ register.filter("explanation", explanations.explain)
 register.filter("problem", explanations.problem_of)
 register.filter("event_label", explanations.event_label)
 register.filter("sentence", findings.sentence_with_line)
+register.filter("is_held", holding.is_held)
 register.filter("pick_value", pick_value)
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -17,7 +18,8 @@ from clusters import access
 from clusters.models import LIMITED, Application, Registration
 from clusters.transport.paths import RemotePath
 from clusters.units import format_bounds
-from jobs import creation, limits, rerun, uploads
+from clusters.views.registrations import own_registration
+from jobs import creation, holding, limits, rerun, uploads
 from jobs.forms import SubmitForm, pick_value
 from jobs.remote.staging import folder_name
 from jobs.submission import check
@@ -31,12 +33,16 @@ def choose_application(request: HttpRequest) -> HttpResponse:
     registrations = list(Registration.objects.active().filter(user=signed_in(request)))
     if not registrations:
         return redirect("register")
+    if wanted := [each for each in registrations if each.cluster.name == request.GET.get("cluster")]:
+        registrations = wanted  # The link brings files from that cluster.
     offers = [
-        {"application": application, "queues": queues}
+        (application, queues)
         for registration in registrations
         for application in registration.cluster.applications.prefetch_related("queues")
         if (queues := limits.usable_queues(application, registration.groups))
     ]
+    if wanted and len(offers) == 1:
+        return redirect(reverse("submit-to", args=[wanted[0].cluster.name, offers[0][0].name], query=request.GET))
     context = {"offers": offers, "several_clusters": len(registrations) > 1, "is_demo": settings.LOCAL_HOME is not None}
     return render(request, "jobs/choose.html", context)
 
@@ -91,14 +97,20 @@ def live_check(request: HttpRequest, cluster: str, application: str) -> HttpResp
 
 
 @require_POST
+def holding_folder(request: HttpRequest, cluster: str) -> HttpResponse:
+    """Files are uploaded ahead of their form, so that no error in the form can lose them."""
+    return JsonResponse({"ref": holding.new_folder(own_registration(request, cluster)).ref})
+
+
+@require_POST
 def upload(request: HttpRequest) -> HttpResponse:
-    """A file that is sent ahead of its form, so that no error in the form can lose it."""
+    """While its cluster is down, a file waits on the portal instead."""
     # The name comes apart, because Django rewrites a file's own: `train&reg.csv` would become `train®.csv`.
     kept = [
         uploads.keep(signed_in(request), file, request.POST.get("name", "")) for file in request.FILES.getlist("file")
     ]
     field = "script_pick" if request.POST.get("field") == "script_pick" else "file_picks"
-    return render(request, "jobs/_picks.html", {"picks": kept, "field": field})
+    return render(request, "jobs/_picks.html", {"picks": kept, "field": field, "registration": None})
 
 
 def run_again(request: HttpRequest, pk: str) -> HttpResponse:
@@ -129,12 +141,13 @@ def _initial(registration: Registration) -> dict[str, Any]:
 
 
 def _suggested(query: QueryDict, registration: Registration) -> dict[str, Any]:
-    """A link may name the job and pick files that are on the cluster."""
+    """A link may name the job, and pick files and a folder that are on the cluster."""
     picks = {
         field: [pick_value(registration.resolve(RemotePath.from_text(path))) for path in query.getlist(name)]
         for name, field in LINKED_FILES.items()
     }
-    return {"name": query.get("name", ""), **picks}
+    workdir = RemotePath.from_text(str(query["workdir"])).as_typed if query.get("workdir") else ""
+    return {"name": query.get("name", ""), "workdir": workdir, **picks}
 
 
 def _idempotency_key(request: HttpRequest) -> str:

@@ -11,7 +11,7 @@ export function on(type, selector, handle) {
 }
 
 // From the cookie, not the page: signing in again in another tab replaces it.
-const csrfToken = () => document.cookie.match(/hpcportal_csrf=(\w+)/)?.[1];
+export const csrfToken = () => document.cookie.match(/hpcportal_csrf=(\w+)/)?.[1];
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   detail.headers["X-CSRFToken"] = csrfToken();
   delete detail.parameters.csrfmiddlewaretoken;
@@ -19,30 +19,28 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
 on("submit", "form[method=post]", (form) => (form.elements.csrfmiddlewaretoken.value = csrfToken()));
 
 // fetch() cannot report an upload's progress.
-export function send(method, url, body, progress) {
+export function send(method, url, body = null, headers = {}, onProgress = () => {}) {
   const request = new XMLHttpRequest();
   const done = new Promise((resolve) => request.addEventListener("loadend", () => resolve(request)));
-  request.upload.addEventListener("progress", (event) => (progress.value = event.total && event.loaded / event.total));
+  request.upload.addEventListener("progress", (event) => onProgress(event.loaded));
   request.open(method, url);
-  request.setRequestHeader("X-CSRFToken", csrfToken());
-  request.setRequestHeader("HX-Request", "true");
+  for (const header of Object.entries({ "X-CSRFToken": csrfToken(), ...headers })) request.setRequestHeader(...header);
   request.send(body);
   return { done, abort: () => request.abort() };
 }
 
-export function onDrop(handle) {
+// A translated text with its {names} filled in.
+export const fill = (text, values) => text.replace(/\{(\w+)\}/g, (found, name) => values[name]);
+
+export function onDrop(handle, ownType) {
+  const isWanted = (event) => event.dataTransfer.types.some((type) => type === "Files" || type === ownType);
   // A file that misses would be opened by the browser, in place of the page.
-  for (const type of ["dragover", "drop"]) {
-    addEventListener(type, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
-  }
-  on("dragover", "[data-drop]", (zone, event) => {
-    event.preventDefault();
-    zone.classList.add("dropping");
-  });
+  for (const type of ["dragover", "drop"]) addEventListener(type, (event) => isWanted(event) && event.preventDefault());
+  on("dragover", "[data-drop]", (zone, event) => zone.classList.toggle("dropping", isWanted(event)));
   on("dragleave", "[data-drop]", (zone) => zone.classList.remove("dropping"));
   on("drop", "[data-drop]", (zone, event) => {
     zone.classList.remove("dropping");
-    if (handle(zone, event.dataTransfer)) event.preventDefault();
+    if (isWanted(event)) handle(zone, event.dataTransfer);
   });
 }
 
@@ -55,11 +53,12 @@ on("click", "[data-toggle-theme]", () => {
   localStorage.setItem("theme", root.bsTheme);
 });
 
+const formats = { short: {}, medium: {} };
+for (const timeStyle in formats) formats[timeStyle] = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle });
 function showLocalTimes() {
   for (const time of document.querySelectorAll("time:not([title])")) {
-    const timeStyle = "seconds" in time.dataset ? "medium" : "short";
     time.title = time.textContent;
-    time.textContent = new Date(time.dateTime).toLocaleString(undefined, { dateStyle: "medium", timeStyle });
+    time.textContent = formats["seconds" in time.dataset ? "medium" : "short"].format(new Date(time.dateTime));
   }
 }
 showLocalTimes();
@@ -94,17 +93,20 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   document.getElementById("offline").hidden = detail.xhr.status < 500 || Boolean(isExplained);
   document.getElementById("signed-out").hidden = isExplained !== "signed_out";
   if (isExplained && isExplained !== "signed_out") Object.assign(detail, { shouldSwap: true, isError: false });
-  if (isPressed && ["status", "checks"].includes(detail.target.id)) detail.shouldSwap = false;
-  const log = document.getElementById("log");
+  if (isPressed && ["status", "checks", "operations"].includes(detail.target.id)) detail.shouldSwap = false;
+  const log = document.querySelector("[data-log]");
   followsLog = !log || log.scrollHeight - log.scrollTop - log.clientHeight < 40;
 });
 document.addEventListener("htmx:sendError", () => (document.getElementById("offline").hidden = false));
 document.addEventListener("htmx:afterSwap", ({ target }) => {
-  if (target.id === "preview") target.scrollIntoView({ block: "nearest" });
-  const log = document.getElementById("log");
+  if (target.id === "preview") {
+    target.scrollIntoView({ block: "nearest" });
+    followsLog = true;
+  }
+  const log = document.querySelector("[data-log]");
   for (const chunk of document.querySelectorAll("[data-rewrites]")) dropLineBefore(chunk);
   if (!log || !followsLog) return;
-  while (log.children.length > 2 && log.textContent.length > MAX_LOG_CHARACTERS) log.firstChild.remove();
+  while (log.querySelector("[hx-trigger]") && log.children.length > 2 && log.textContent.length > MAX_LOG_CHARACTERS) log.firstChild.remove();
   log.scrollTop = log.scrollHeight;
 });
 

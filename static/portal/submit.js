@@ -1,73 +1,99 @@
 // The submit form's script and job files: uploaded as soon as they are chosen, or picked on the cluster.
 
+import { chosen, dropped } from "./local_files.js";
 import { on, onDrop, send } from "./portal.js";
+import { transferRow } from "./transfer.js";
+import { Failure, Upload } from "./upload.js";
 
 const REMOTE_FILE = "application/x-hpcportal-file";
 const form = document.getElementById("submit");
-const uploads = new Set();
 let isWaitingToSubmit = false;
 
 const changed = () => form.dispatchEvent(new Event("input", { bubbles: true }));
 
-function addRow(field, name) {
+function place(field, row) {
   const list = form.querySelector(`[data-drop="${field}"] .picks`);
-  if (field === "script_pick") [...list.children].forEach(remove);
-  const row = document.getElementById("pick").content.firstElementChild.cloneNode(true);
-  row.querySelector("[data-name]").textContent = name;
+  if (field === "script_pick") for (const button of list.querySelectorAll(".btn-close")) button.click();
   list.append(row);
-  return row;
 }
 
-function remove(row) {
-  row.upload?.abort();
-  row.remove();
-  changed();
+function pickRow(field, name, value, icon) {
+  const row = document.getElementById("pick").content.firstElementChild.cloneNode(true);
+  row.querySelector("[data-name]").textContent = name;
+  row.querySelector(".bi").className = `bi bi-${icon}`;
+  Object.assign(row.querySelector("input"), { name: field, value });
+  return row;
 }
 
 function pick(field, { ref, path, type }) {
   const value = `path:${ref}`;
   const isListed = [...form.querySelectorAll(`input[name="${field}"]`)].some((input) => input.value === value);
   if (isListed || (field === "script_pick" && type !== "file")) return;
-  Object.assign(addRow(field, path).querySelector("input"), { name: field, value });
+  place(field, pickRow(field, path, value, "hdd-rack"));
   changed();
 }
 
-async function upload(field, file) {
-  for (const failed of form.querySelectorAll("[data-failed]")) if (failed.dataset.failed === file.name) failed.remove();
-  const row = addRow(field, file.name);
-  const progress = Object.assign(document.createElement("progress"), { ariaLabel: file.name });
-  row.querySelector("input").replaceWith(progress);
-  const body = new FormData();
-  body.append("field", field);
-  body.append("name", file.name);
-  body.append("file", file);
-  row.upload = send("POST", form.dataset.uploadUrl, body, progress);
-  uploads.add(row);
-  const request = await row.upload.done;
-  uploads.delete(row);
+const parsed = (request) => new DOMParser().parseFromString(request.responseText, "text/html").body;
 
-  const answer = new DOMParser().parseFromString(request.responseText, "text/html").body;
-  if (request.status === 200 && answer.querySelector("li")) {
-    row.replaceWith(answer.querySelector("li"));
-  } else if (row.isConnected) {
-    progress.replaceWith(request.getResponseHeader("X-Problem") ? answer.textContent : form.dataset.lost);
-    row.classList.add("text-danger-emphasis");
-    row.dataset.failed = file.name;
+function checked(request) {
+  if (request.status === 200) return request;
+  throw new Failure("lost", request.getResponseHeader("X-Problem") ? parsed(request).textContent.trim() : "");
+}
+
+// A file or folder on its way into a holding folder on the cluster. While that is down, a file waits on the portal.
+class HeldUpload extends Upload {
+  constructor(name, items) {
+    super(form.dataset.api, null, items, "replace");
+    this.name = name;
   }
-  changed();
-  if (isWaitingToSubmit && !uploads.size) form.requestSubmit();
+
+  async run(tell) {
+    const asPage = { "HX-Request": "true" };
+    if (!this.folder) {
+      const answer = await send("POST", form.dataset.holdingUrl, null, asPage).done;
+      if (answer.status === 503 && this.items[0].path === this.name && this.items[0].file) return this.#sendToPortal(tell, asPage);
+      this.folder = JSON.parse(checked(answer).responseText).ref;
+    }
+    await super.run(tell);
+    this.value = `path:${this.folder}%2F${encodeURIComponent(this.name)}`;
+  }
+
+  async #sendToPortal(tell, headers) {
+    const body = new FormData();
+    body.append("name", this.name);
+    body.append("file", this.items[0].file);
+    const answer = await send("POST", form.dataset.uploadUrl, body, headers, (bytes) => {
+      this.sent = Math.min(bytes, this.size);
+      tell("progress");
+    }).done;
+    this.value = parsed(checked(answer)).querySelector("input").value;
+  }
 }
 
-function uploadAll(field, files) {
-  for (const file of field === "script_pick" ? files.slice(0, 1) : files) upload(field, file);
-  return files.length > 0;
+function uploadAll(field, groups) {
+  const files = [...groups].filter(([name, [item]]) => item.path === name && item.file);
+  for (const [name, items] of field === "script_pick" ? files.slice(0, 1) : groups) {
+    for (const failed of form.querySelectorAll("[data-state=failed]")) {
+      if (failed.querySelector("[data-name]").textContent === name) failed.querySelector("[data-cancel]").click();
+    }
+    const upload = new HeldUpload(name, items);
+    const ended = (row) => {
+      if (row.dataset.state === "done") row.replaceWith(pickRow(field, name, upload.value, "laptop"));
+      changed();
+      if (isWaitingToSubmit && !form.querySelector("[data-state=active]")) form.requestSubmit();
+    };
+    place(field, transferRow(name, upload, ended));
+  }
 }
 
-on("change", "input[type=file]", (input) => {
-  uploadAll(input.closest("[data-drop]").dataset.drop, [...input.files]);
+on("change", "[data-drop] input[type=file]", (input) => {
+  uploadAll(input.closest("[data-drop]").dataset.drop, chosen(input.files));
   input.value = "";
 });
-on("click", "[data-remove]", (button) => remove(button.closest("li")));
+on("click", "[data-remove]", (button) => {
+  button.closest("li").remove();
+  changed();
+});
 on("click", "[data-pick]", (button) => pick(button.dataset.pick, button.closest("tr").dataset));
 on("click", "[data-run-here]", (button) => {
   document.getElementById("more").open = true;
@@ -76,11 +102,11 @@ on("click", "[data-run-here]", (button) => {
   changed();
 });
 on("dragstart", "tr[data-ref]", (row, event) => event.dataTransfer.setData(REMOTE_FILE, JSON.stringify({ ...row.dataset })));
-onDrop((zone, transfer) => {
+onDrop(async (zone, transfer) => {
   const remote = transfer.getData(REMOTE_FILE);
   if (remote) pick(zone.dataset.drop, JSON.parse(remote));
-  return remote || uploadAll(zone.dataset.drop, [...transfer.files]);
-});
+  else uploadAll(zone.dataset.drop, await dropped(transfer));
+}, REMOTE_FILE);
 
 on("change", "#application", (select) => {
   form.action = select.value;
@@ -89,9 +115,9 @@ on("change", "#application", (select) => {
 });
 
 form.addEventListener("submit", (event) => {
-  const failed = form.querySelector("[data-failed] button"); // The job must not go without that file.
+  const failed = form.querySelector("[data-state=failed] [data-retry]"); // The job must not go without that file.
   failed?.focus();
-  isWaitingToSubmit = !failed && uploads.size > 0;
+  isWaitingToSubmit = !failed && form.querySelector("[data-state=active]") !== null;
   form.classList.toggle("sending", !failed);
   if (failed || isWaitingToSubmit) event.preventDefault();
 });

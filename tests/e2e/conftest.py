@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import needs
+from tests.support import lab, needs
 from tests.support.processes import Portal
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
@@ -30,3 +30,12 @@ def portal(tmp_path):
         yield portal
     print(portal.logs())
     assert "Traceback" not in portal.logs()
+
+
+@pytest.fixture
+def stage_root(portal):
+    needs.lab("slurm")
+    root = lab.new_stage_root()
+    portal.import_site(lab.site(stage_root=root))
+    portal.serve()
+    return root

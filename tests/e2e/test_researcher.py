@@ -6,46 +6,17 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import lab, needs
+from tests.support import lab
+from tests.support.browsing import open_form, sign_in, submit, upload
 
 NUMBERS = "1\n2\n3\n4\n10\n"
 SUM = 'print(sum(int(line) for line in open("input")))\n'
-
-
-def upload(name, text):
-    return {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
-
-
-def sign_in(page, portal, login):
-    page.goto(portal.url)
-    page.get_by_label("Login").fill(login)
-    page.get_by_label("Password").fill(lab.password(login))
-    page.get_by_role("button", name="Sign in").click()
-
-
-def open_form(page, application, name):
-    page.get_by_role("link", name="+ Job Submission").click()
-    page.get_by_role("link", name=application, exact=True).click()
-    page.get_by_label("Job name").fill(name)
-
-
-def submit(page):
-    page.get_by_role("button", name="Submit").click()
 
 
 def output_file(page):
     expect(page.locator("#status")).to_contain_text("Completed with exit code 0.")
     job_id = page.locator("#facts dd").first.inner_text()
     return Path(page.locator("#folder").inner_text(), f"o.{job_id}")
-
-
-@pytest.fixture
-def stage_root(portal):
-    needs.lab("slurm")
-    root = lab.new_stage_root()
-    portal.import_site(lab.site(stage_root=root))
-    portal.serve()
-    return root
 
 
 @pytest.mark.parametrize("login", ["alice", "bob"])

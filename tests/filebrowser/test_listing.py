@@ -1,10 +1,13 @@
 import os
+import shutil
+from urllib.parse import quote
 
 import pytest
 
+from clusters.sitefile import import_site
+from filebrowser import listing
+from tests.filebrowser.conftest import AWKWARD
 from tests.support.researcher import Researcher
-
-AWKWARD = ["a b ", "#1", "100%25", "what?&x=+", "two\nlines", "<img src=x>", "-rf", "$(id)'\"\\", "ação", "caf\udce9"]
 
 
 def test_listing_has_folders_first_then_natural_order_with_types(files):
@@ -36,7 +39,7 @@ def test_long_folder_comes_in_pages(local):
     assert local.researcher.get(first["next"]).json()["results"][0]["name"] == "part100.dat"
     assert len(local.api("", options="&page_size=1000").json()["results"]) == 250
     assert "part249.dat" not in local.page("").text
-    assert "part249.dat" in local.page("", options="&page=2").text
+    assert "part249.dat" in local.page("", options="&page=3").text
 
 
 def test_next_page_is_of_the_same_folder_when_its_name_is_not_utf_8(local):
@@ -89,3 +92,70 @@ def test_files_need_a_sign_in_and_a_registration(local, client, admin_client):
     assert client.get("/api/v1/clusters/gpu/files/").status_code == 401
     assert client.get("/files/gpu/download/?path=x").status_code == 302
     assert admin_client.get("/api/v1/clusters/gpu/files/").status_code == 409
+
+
+def names_in(files, options):
+    return [row["name"] for row in files.api("", options=options).json()["results"]]
+
+
+def test_any_column_sorts_either_way_with_folders_first(local):
+    local.make({"b": "x" * 9, "a": "x" * 10, "c": "x" * 100, "folder/x": ""})
+    for name, seconds, mode in (("a", 999_999_999, 0o644), ("b", 1_000_000_000, 0o60), ("c", 5, 0o600)):
+        os.utime(local.folder / name, (0, seconds))
+        (local.folder / name).chmod(mode)
+    for column, order in {"name": "abc", "size": "bac", "modified": "cab", "mode": "bca", "owner": "abc"}.items():
+        assert names_in(local, f"&sort={column}") == ["folder", *order]
+        assert names_in(local, f"&sort=-{column}") == ["folder", *order[::-1]]
+    assert local.api("", options="&sort=colour").status_code == 400
+
+
+def test_filter_and_search_match_part_of_a_name_in_any_case(local):
+    local.make(dict.fromkeys(["Run.DAT", "run.dat.bak", "a[1]?", "a1x", "AÇÃO", "deep/er/run.dat", ".git/run.dat"], ""))
+    (local.folder / "loop").symlink_to(".")
+    for text, found in {
+        "RUN": ["Run.DAT", "run.dat.bak"],
+        "*.dat": ["Run.DAT"],
+        "[1]?": ["a[1]?"],
+        "ção": ["AÇÃO"],
+    }.items():
+        assert names_in(local, f"&filter={quote(text)}") == found
+    below = local.api("", options="&search=*.dat&dotfiles=false").json()
+    assert [row["path"] for row in below["results"]] == [f"{local.folder}/deep/er/run.dat", f"{local.folder}/Run.DAT"]
+    assert below["cut_short"] is False
+    assert "deep/er/run.dat" in local.page("", options="&filter=run&below").text
+
+
+def test_a_search_that_finds_too_much_says_so(local, monkeypatch):
+    monkeypatch.setattr(listing, "MAX_FOUND", 2)
+    local.make(dict.fromkeys(["x1", "x2", "x3"], ""))
+    assert local.api("", options="&search=x").json()["cut_short"] is True
+    assert "The search stopped early" in local.page("", options="&filter=x&below").text
+
+
+def test_a_folders_size_does_not_follow_links(local):
+    local.make({"run/a": "12345", "run/b/c": "123", "other": "1234567"})
+    (local.folder / "run/link").symlink_to("..")
+    assert local.api("size/", "run").json() == {"entries": 5, "bytes": 8, "complete": True}
+    assert local.api("size/", "missing").status_code == 404
+    assert local.api("").json()["free_bytes"] == pytest.approx(shutil.disk_usage(local.folder).free, rel=0.05)
+
+
+def test_places_are_the_home_the_stage_area_the_sites_roots_and_ones_own_bookmarks(local, cluster, eve):
+    import_site(b"clusters: [{name: gpu, file_roots: ['/scratch/{user}', ~/project]}]")
+    url = f"/api/v1/clusters/gpu/files/bookmarks/{local.query('caf' + chr(0xDCE9))}"
+    local.researcher.put(url)
+    local.researcher.put(url)
+    places = local.api("places/").json()["results"]
+    assert [place["kind"] for place in places] == ["home", "stage", "root", "root", "bookmark"]
+    assert (places[2]["path"], places[4]["ref"][-6:]) == ("/scratch/ada", "caf%E9")
+    assert eve.get("/api/v1/clusters/gpu/files/places/").json()["count"] == 4
+    local.researcher.delete(url)
+    assert local.api("places/").json()["count"] == 4
+
+
+@pytest.mark.parametrize(
+    ("typed", "opened"), [(" sub/ ", "work/sub"), ("..", ""), ("~/work", "work"), ("sub/f", "work/sub")]
+)
+def test_go_to_takes_a_path_as_a_shell_would(local, home, typed, opened):
+    local.make({"sub/f": ""})
+    assert local.page("", options=f"&go={quote(typed)}").url.split("&")[0].endswith(quote(str(home / opened), safe=""))

@@ -1,18 +1,11 @@
 import io
 import os
-import random
-import zipfile
 
 import pytest
 
-from tests.support.researcher import text_of
-
-DATA = random.Random(1).randbytes(3 * 2**20 + 1)
-
-
-def unzipped(answer):
-    with zipfile.ZipFile(io.BytesIO(answer.getvalue())) as archive:
-        return {entry.filename: archive.read(entry) for entry in archive.infolist()}
+from clusters import access
+from clusters.transport.connection import MAX_STREAMS
+from tests.filebrowser.conftest import DATA
 
 
 def test_upload_comes_back_the_same_and_replaces_only_when_told(files):
@@ -114,35 +107,19 @@ def test_download_can_never_run_in_the_portals_origin(local, name):
     assert local.page("download/", name, **htmx).status_code == local.page("zip/", **htmx).status_code == 400
 
 
-@pytest.mark.parametrize(
-    ("content", "said"),
-    [("olá".encode(), "olá"), (b"", "is empty"), (b"\0\1", "not a text file"), (b"x" * 2**19, "Only the first 256")],
-    ids=["text", "empty", "binary", "long"],
-)
-def test_preview_shows_text_or_says_why_not(local, content, said):
-    (local.folder / "file").write_bytes(content)
-    assert said in text_of(local.page("preview/", "file"))
+def test_saving_is_refused_if_the_file_has_changed_however_slightly(files):
+    files.put("notes", b"one")
+    opened = files.api("content/", "notes")
+    assert opened.getvalue() == b"one"
+    saved = files.put("notes", b"two", "&overwrite=true", HTTP_IF_MATCH=opened["ETag"])
+    assert files.put("notes", b"six", "&overwrite=true", HTTP_IF_MATCH=saved["ETag"]).status_code == 201
+    stale = files.put("notes", b"ten", "&overwrite=true", HTTP_IF_MATCH=saved["ETag"])
+    assert (stale.status_code, files.tree()) == (412, {"notes": "six"})
 
 
-def test_zip_holds_the_tree_and_lists_what_it_left_out(files):
-    (files.folder / "run/empty").mkdir(parents=True)
-    (files.folder / "run/ação 1").write_bytes(DATA)
-    os.utime(files.folder / "run/ação 1", (0, 0))
-    (files.folder / "run/link").symlink_to("..")
-    os.mkfifo(files.folder / "run/pipe")
-    entries = unzipped(files.api("archive/", "run"))
-    left_out = sorted(entries.pop("run-left-out.txt").splitlines())
-    assert left_out == [b"run/link: a link", b"run/pipe: not an ordinary file"]
-    assert entries == {"run/": b"", "run/empty/": b"", "run/ação 1": DATA}
-    assert files.api("archive/", "missing").status_code == 404
-
-
-def test_zip_keeps_apart_names_that_are_not_utf_8(local):
-    for name in ("caf\udce9", "caf\udce8"):
-        (local.folder / name).write_bytes(os.fsencode(name))
-    assert sorted(unzipped(local.page("zip/")).values()) == [b"", b"caf\xe8", b"caf\xe9"]
-
-
-def test_zip_of_a_parent_folder_unpacks_where_it_is_put(local):
-    (local.folder / "inner").mkdir()
-    assert not any(".." in name for name in unzipped(local.page("zip/", "inner/..")))
+def test_transfers_leave_the_connection_for_commands_free(bob):
+    bob.put("data", DATA)
+    downloads = [bob.api("content/", "data") for _ in range(MAX_STREAMS)]
+    with access.connect(bob.researcher.registration) as connection:
+        assert connection.send("echo free", (), timeout=10).text == "free\n"
+    assert {download.getvalue() for download in downloads} == {DATA}

@@ -11,6 +11,14 @@ from clusters.transport.paths import RemotePath
 from tests.support import lab
 from tests.support.researcher import Researcher
 
+PATH_FIELDS = {"path", "paths", "destination"}
+
+
+def confined(value):
+    if isinstance(value, list):
+        return [confined(each) for each in value]
+    return f"x{value}".replace("..", "") if isinstance(value, str) else value
+
 
 @pytest.mark.parametrize("mode", list(schemathesis.GenerationMode))
 def test_no_request_gives_a_server_error(lab_cluster, mode):
@@ -32,7 +40,9 @@ def test_no_request_gives_a_server_error(lab_cluster, mode):
                 if isinstance(case.body, dict) and "jobs" in case.path:
                     case.body |= {"cluster": "gpu", "application": "script"}
             if "files" in case.path:  # Never out of the test's own folder.
-                case.query = (case.query or {}) | {"path": f"x{(case.query or {}).get('path', '')}".replace("..", "")}
+                case.query = (case.query or {}) | {"path": confined(str((case.query or {}).get("path", "")))}
+                if isinstance(case.body, dict):
+                    case.body |= {key: confined(case.body[key]) for key in case.body.keys() & PATH_FIELDS}
             status = case.call(headers={"Authorization": f"Bearer {token}"}).status_code
             statuses.add(status)
             assert status < 500

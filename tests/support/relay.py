@@ -1,14 +1,17 @@
-"""A TCP relay on loopback that can be cut, stalled or shut, to stand between the portal and the lab's sshd."""
+"""A TCP relay on loopback that can be cut, stalled, shut or slow, to stand between the portal and the lab's sshd."""
 
+import queue
 import socket
 import threading
+import time
 from contextlib import suppress
 
 from tests.support import lab
 
 
 class Relay:
-    def __init__(self):
+    def __init__(self, round_trip_seconds=0):
+        self._delay = round_trip_seconds / 2
         self._server = socket.create_server(("127.0.0.1", 0))
         self.port = self._server.getsockname()[1]
         self.flowing = threading.Event()
@@ -46,8 +49,18 @@ class Relay:
                     threading.Thread(target=self._pump, args=ends, daemon=True).start()
 
     def _pump(self, source, target):
+        on_the_way = queue.SimpleQueue()
+        threading.Thread(target=self._deliver, args=(on_the_way, target), daemon=True).start()
         with source, suppress(OSError):
-            while (data := source.recv(2**16)) and self.flowing.wait():
+            while data := source.recv(2**18):
+                on_the_way.put((time.monotonic() + self._delay, data))
+        on_the_way.put(None)
+
+    def _deliver(self, on_the_way, target):
+        with suppress(OSError):
+            for due, data in iter(on_the_way.get, None):
+                time.sleep(max(0, due - time.monotonic()))
+                self.flowing.wait()
                 target.sendall(data)
         _hang_up(target)
 

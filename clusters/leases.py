@@ -8,13 +8,12 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import TypeVar
 
-from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from jobs.models import Leased
+from clusters.models import Leased
 
 LEASE = timedelta(seconds=20)
 AFTER_A_CRASH = timedelta(seconds=15)
@@ -28,9 +27,15 @@ def due(rows: QuerySet[Row]) -> QuerySet[Row]:
     return rows.filter(Q(leased_until=None) | Q(leased_until__lt=now), next_action_at__lte=now)
 
 
-def work_through(rows: QuerySet[Row], step: Callable[[Row], timedelta | None]) -> None:
+def wake_for_due(rows: QuerySet[Row], cluster_field: str, wake: Callable[[int], None], cap: int) -> None:
+    for cluster_id, count in due(rows).order_by().values_list(cluster_field).annotate(Count("pk")):
+        for _ in range(min(count, cap)):
+            wake(cluster_id)
+
+
+def work_through(rows: QuerySet[Row], step: Callable[[Row], timedelta | None], cap: int) -> None:
     """`rows` are one cluster's. `step` returns how soon the row is due again, or None for never."""
-    while row := _claim(rows):
+    while row := _claim(rows, cap):
         try:
             with _renewed(row):
                 delay = step(row)
@@ -43,10 +48,10 @@ def work_through(rows: QuerySet[Row], step: Callable[[Row], timedelta | None]) -
         row.row().update(lease=None, leased_until=None)
 
 
-def _claim(rows: QuerySet[Row]) -> Row | None:
+def _claim(rows: QuerySet[Row], cap: int) -> Row | None:
     leased = rows.filter(next_action_at__isnull=False, leased_until__gte=timezone.now())
     # The cap keeps a stalled cluster from taking every thread, and a restart from flooding sshd.
-    while leased.count() < settings.CLUSTER_CONCURRENCY:
+    while leased.count() < cap:
         pk = due(rows).order_by("next_action_at").values_list("pk", flat=True).first()
         if pk is None:
             break
@@ -54,7 +59,7 @@ def _claim(rows: QuerySet[Row]) -> Row | None:
         if due(rows.model._default_manager.filter(pk=pk)).update(lease=lease, leased_until=timezone.now() + LEASE):
             row = rows.get(pk=pk)
             row.held_lease = lease
-            if leased.count() <= settings.CLUSTER_CONCURRENCY:
+            if leased.count() <= cap:
                 return row
             row.row().update(lease=None, leased_until=None)  # Others took the last places at the same moment.
     return None

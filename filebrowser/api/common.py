@@ -1,0 +1,62 @@
+"""What the routes for files share."""
+
+from typing import Any, TypeVar
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter
+from rest_framework import serializers
+from rest_framework.generics import GenericAPIView
+from rest_framework.request import Request
+
+from clusters.models import Registration
+from clusters.transport.paths import RemotePath
+from clusters.views.registrations import own_registration
+from filebrowser.http import requested_path
+from filebrowser.paths import MAX_SELECTED, given_path
+
+PATH = OpenApiParameter("path", description="The path's bytes, percent-encoded once, as in `ref`. Empty is the home.")
+PATHS = OpenApiParameter("path", many=True, description="As elsewhere, and more than once for a selection.")
+OVERWRITE = OpenApiParameter("overwrite", bool)
+BYTES = {(200, "application/octet-stream"): OpenApiTypes.BINARY, (206, "application/octet-stream"): OpenApiTypes.BINARY}
+
+Body = TypeVar("Body", bound=serializers.Serializer)
+
+
+class PathField(serializers.CharField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(trim_whitespace=False, help_text="A path on the cluster, or its `ref`.", **kwargs)
+
+    def run_validation(self, data: Any = serializers.empty) -> RemotePath:
+        return given_path(super().run_validation(data), self.context["registration"])
+
+
+class PathSerializer(serializers.Serializer):
+    path = serializers.CharField(source="display")
+    ref = serializers.CharField()
+
+
+class SelectionSerializer(serializers.Serializer):
+    paths = serializers.ListField(child=PathField(), allow_empty=False, max_length=MAX_SELECTED)
+
+
+class FilesView(GenericAPIView):
+    registration: Registration
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.registration = own_registration(request, kwargs["cluster"])
+
+    @property
+    def requested_path(self) -> RemotePath:
+        return requested_path(self.request, self.registration)
+
+    @property
+    def overwrites(self) -> bool:
+        return self.request.query_params.get("overwrite", "").lower() in serializers.BooleanField.TRUE_VALUES
+
+    def validated(self, serializer_class: type[Body], data: Any = None) -> dict[str, Any]:
+        body = serializer_class(
+            data=self.request.data if data is None else data, context={"registration": self.registration}
+        )
+        body.is_valid(raise_exception=True)
+        return dict(body.validated_data)

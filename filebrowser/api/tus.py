@@ -1,0 +1,101 @@
+"""Resumable uploads by the tus protocol 1.0.0, with its extensions creation, termination and expiration."""
+
+import base64
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils.http import http_date
+from django.utils.translation import gettext as _
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.problems import Problem
+from clusters.transport.paths import RemotePath
+from filebrowser import http, transfers
+from filebrowser.api.common import OVERWRITE, PATH, FilesView
+from filebrowser.models import Transfer
+from filebrowser.paths import valid_name, valid_path
+
+VERSION = "1.0.0"
+CHUNK_TYPE = "application/offset+octet-stream"
+LENGTH = OpenApiParameter("Upload-Length", int, "header", required=True)
+OFFSET = OpenApiParameter("Upload-Offset", int, "header", required=True)
+METADATA = OpenApiParameter("Upload-Metadata", str, "header", description="With `filename`, `path` is its folder.")
+
+
+class TusView(FilesView):
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if request.method != "OPTIONS" and request.headers.get("Tus-Resumable", VERSION) != VERSION:
+            raise Problem("tus_version", _("Only version %s of tus is spoken here.") % VERSION, 412)
+
+    @property
+    def default_response_headers(self) -> dict[str, str]:
+        own = {"Tus-Resumable": VERSION, "Tus-Version": VERSION, "Cache-Control": "no-store"}
+        return super().default_response_headers | own
+
+    def options(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Response:
+        headers = {"Tus-Extension": "creation,termination,expiration", "Tus-Max-Size": str(settings.MAX_UPLOAD_BYTES)}
+        return Response(status=204, headers=headers)
+
+
+class Uploads(TusView):
+    @extend_schema(parameters=[PATH, OVERWRITE, LENGTH, METADATA], request=None, responses={201: None})
+    def post(self, request: Request, cluster: str) -> Response:
+        """Begin an upload that can be resumed (tus). `PATCH` its bytes to `Location`, and `HEAD` its offset."""
+        path = self.requested_path
+        if name := _metadata(request).get("filename"):
+            path = valid_path(path / valid_name(str(RemotePath.from_bytes(name))))
+        transfer = transfers.begin(self.registration, path, _number(request, LENGTH.name), overwrite=self.overwrites)
+        location = request.build_absolute_uri(reverse("api:upload", args=[cluster, transfer.pk]))
+        return Response(status=201, headers={"Location": location, **_expiry(transfer)})
+
+
+class Upload(TusView):
+    def head(self, request: Request, cluster: str, pk: UUID) -> Response:
+        transfer = self._transfer(pk)
+        return Response(headers={OFFSET.name: str(transfers.offset_of(transfer)), LENGTH.name: str(transfer.size)})
+
+    @extend_schema(parameters=[OFFSET], request={CHUNK_TYPE: OpenApiTypes.BINARY}, responses={204: None})
+    def patch(self, request: Request, cluster: str, pk: UUID) -> Response:
+        """Send bytes from `Upload-Offset` on. The file gets its name with the last one."""
+        transfer = self._transfer(pk)
+        if request.content_type != CHUNK_TYPE:
+            raise Problem("wrong_type", _("Send the bytes as %s.") % CHUNK_TYPE, 415)
+        start, size = _number(request, OFFSET.name), http.body_size(request)
+        offset = transfers.append(transfer, start, http.body(request._request), size)
+        return Response(status=204, headers={OFFSET.name: str(offset), **_expiry(transfer)})
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, cluster: str, pk: UUID) -> Response:
+        """Give the upload up, and remove what has arrived of it."""
+        transfers.discard(self._transfer(pk))
+        return Response(status=204)
+
+    def _transfer(self, pk: UUID) -> Transfer:
+        return get_object_or_404(self.registration.transfers, pk=pk)
+
+
+def _number(request: Request, header: str) -> int:
+    text = request.headers.get(header, "")
+    if not (text.isascii() and text.isdecimal() and len(text) < 19):
+        raise Problem("bad_header", _("Give the header %s, as a number of bytes.") % header)
+    return int(text)
+
+
+def _metadata(request: Request) -> dict[str, bytes]:
+    pairs = [pair.strip().partition(" ") for pair in request.headers.get(METADATA.name, "").split(",")]
+    try:
+        return {key: base64.b64decode(value, validate=True) for key, _space, value in pairs}
+    except ValueError as error:
+        raise Problem("bad_header", _("The values in %s must be base64.") % METADATA.name) from error
+
+
+def _expiry(transfer: Transfer) -> dict[str, str]:
+    return {"Upload-Expires": http_date(transfer.expires_at.timestamp())}

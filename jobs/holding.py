@@ -1,0 +1,60 @@
+"""The submit form's uploads wait on the cluster, each batch in a folder of its own under the stage root."""
+
+import secrets
+from contextlib import suppress
+
+from clusters import access
+from clusters.models import Registration
+from clusters.problems import ClusterProblem
+from clusters.transport.paths import RemotePath
+from clusters.transport.shell import command
+from filebrowser.problems import checked
+from jobs.models import Input, Job
+from jobs.remote.staging import HOLDING
+from jobs.states import State
+
+KEPT_FOR_DAYS = 7
+
+
+def new_folder(registration: Registration) -> RemotePath:
+    """Also removes those of forms that were never sent."""
+    root = registration.stage_root / HOLDING
+    folder = root / secrets.token_hex(8)
+    wanted = {source.parent.name for source in _waiting(registration) if is_held(source, registration)}
+    spared = [word for name in wanted for word in ("!", "-name", name)]
+    old = ("-mindepth", "1", "-maxdepth", "1", "-mtime", f"+{KEPT_FOR_DAYS}", *spared)
+    tidy = command("find", root, *old, "-exec", "rm", "-rf", "--", "{}", "+")
+    with access.connect(registration) as connection:
+        replies = connection.run_all([tidy, f"export LC_ALL=C; {command('mkdir', '-p', '--', folder)}"])
+    checked(replies[1], registration.stage_root)
+    return folder
+
+
+def is_held(path: object, registration: Registration) -> bool:
+    if not isinstance(path, RemotePath) or ".." in path.parts[-2:]:
+        return False
+    return path.parent.parent == registration.stage_root / HOLDING
+
+
+def release(job: Job) -> None:
+    """Once the job is staged. Another job may still be waiting for the same uploads."""
+    sources = [job.script.source, *job.inputs.values_list("source", flat=True)]
+    if held := {source for source in sources if source and is_held(source, job.registration)}:
+        spare = held - _waiting(job.registration)
+        remove = command("rm", "-rf", "--", *spare), command("rmdir", "--", *{path.parent for path in spare})
+        with suppress(ClusterProblem), access.connect(job.registration) as connection:  # Or they go within a week.
+            connection.run_all(remove)
+
+
+def now_at(path: RemotePath, registration: Registration) -> RemotePath:
+    """An upload that a job has been staged with is in that job's folder from then on."""
+    if not is_held(path, registration):
+        return path
+    staged = Job.objects.filter(registration=registration, in_place=False, directory__isnull=False)
+    job = staged.filter(inputs__source=path).first() or staged.filter(script__source=path).first()
+    return job.directory / path.name if job else path
+
+
+def _waiting(registration: Registration) -> set[RemotePath]:
+    inputs = Input.objects.filter(job__registration=registration, job__state=State.STAGING)
+    return set(filter(None, inputs.values_list("source", flat=True)))

@@ -1,0 +1,234 @@
+import io
+import os
+import random
+import tarfile
+import threading
+import zipfile
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from accounts.models import AuditEntry
+from clusters import access
+from clusters.transport.paths import RemotePath
+from filebrowser import operations, tasks
+from filebrowser.models import Operation
+from filebrowser.problems import FileProblem
+from tests.filebrowser.conftest import AWKWARD
+from tests.support import lab
+from tests.support.waiting import until
+
+MINE, THEIRS = {"run/a": "new", "run/b": "new"}, {"to/run/a": "old", "to/run/c": "old"}
+
+
+def mode_of(path):
+    return path.stat().st_mode & 0o777
+
+
+def test_new_files_and_new_names_never_replace_anything(local):
+    for name, kind in (("notes", "file"), ("run", "directory")):
+        assert local.post("", path=local.refs(name)[0], type=kind).status_code == 201
+        assert local.post("", path=local.refs(name)[0], type="file").status_code == 409
+    for name, status in (("run", 409), ("a/b", 400), ("..", 400), ("x" * 256, 400), ("-n", 200), ("again", 404)):
+        assert local.post("rename/", path=local.refs("notes")[0], name=name).status_code == status
+    assert local.names() == ["-n", "run"]
+    changes = AuditEntry.objects.filter(action="files_changed", username="ada").order_by("pk")
+    assert [entry.values["change"] for entry in changes] == ["new_file", "new_directory", "rename"]
+
+
+def test_awkward_names_go_through_every_operation(files):
+    files.make(dict.fromkeys(AWKWARD, "x") | {"copies/.keep": "", "moved/.keep": ""})
+    steps = [
+        files.operate("chmod", *AWKWARD, mode="+x"),
+        files.operate("copy", *AWKWARD, to="copies"),
+        files.operate("compress", *AWKWARD, to="[all]?.tar.gz"),
+        files.operate("compress", *AWKWARD, to="[all]?.zip"),
+        files.operate("extract", "[all]?.tar.gz"),
+        files.operate("extract", "[all]?.zip"),
+        files.operate("move", *AWKWARD, to="moved"),
+        files.operate("delete", "copies/.keep", "moved/.keep", "[all]?.tar.gz", "[all]?.zip"),
+    ]
+    assert [(step["state"], step["explanation"]) for step in steps] == [("done", "")] * len(steps)
+    folders = ("copies", "moved", "[all]?", "[all]?-2")
+    assert files.tree() == {f"{folder}/{name}": "x" for folder in folders for name in AWKWARD}
+    assert all(mode_of(files.folder / name) & 0o100 for name in files.tree())
+
+
+@pytest.mark.parametrize(
+    ("action", "clash", "result"),
+    [
+        ("copy", "replace", MINE | THEIRS | {"to/run/a": "new", "to/run/b": "new"}),
+        ("copy", "skip", MINE | THEIRS | {"to/run/b": "new"}),
+        ("copy", "keep_both", MINE | THEIRS | {"to/run-2/a": "new", "to/run-2/b": "new"}),
+        ("move", "replace", THEIRS | {"to/run/a": "new", "to/run/b": "new"}),
+        ("move", "skip", MINE | THEIRS),
+        ("move", "keep_both", THEIRS | {"to/run-2/a": "new", "to/run-2/b": "new"}),
+    ],
+)
+def test_a_clash_is_asked_about_and_settled_as_told(local, action, clash, result):
+    local.make(MINE | THEIRS)
+    assert local.start(action, "run", to="to").status_code == 409
+    assert local.operate(action, "run", to="to", clash=clash)["state"] == "done"
+    assert local.tree() == result
+    assert (local.folder / "run").exists() == ("run/a" in result)
+
+
+def test_keeping_both_numbers_the_name_before_its_extension(local):
+    local.make(dict.fromkeys(["a.tar.gz", "a-2.tar.gz", ".bashrc", "o.12"], ""))
+    taken = local.post("clashes/", path=local.refs("")[0], names=["a.tar.gz", ".bashrc", "o.12", "free"]).json()
+    assert [each["free_name"] for each in taken] == ["a-3.tar.gz", ".bashrc-2", "o.12-2"]
+
+
+def test_what_would_destroy_its_own_source_is_refused(local):
+    local.make({"run/deep/a": "1", "other/run/x": ""})
+    (local.folder / "disguise").symlink_to("run/deep")
+    for action, to, code in (
+        ("copy", "disguise", "into_itself"),
+        ("move", "run", "into_itself"),
+        ("move", "", "same_folder"),
+    ):
+        assert local.start(action, "run", to=to, clash="replace").json()["code"] == code
+    assert local.start("compress", "run", to="run/self.zip").json()["code"] == "into_itself"
+    assert local.start("move", "run", "other/run", to="other").json()["code"] == "same_name"
+    assert local.post("operations/", action="delete", paths=["~"]).json()["code"] == "home"
+    assert local.start("delete", "run/..").json()["code"] == "bad_name"
+    assert local.tree() == {"run/deep/a": "1", "other/run/x": ""}
+
+
+def test_links_and_pipes_are_copied_as_they_are_and_never_followed(local):
+    local.make({"outside/precious": "1", "run/file": ""})
+    (local.folder / "run/link").symlink_to("../outside")
+    (local.folder / "link").symlink_to("outside")
+    os.mkfifo(local.folder / "run/pipe")
+    assert local.operate("copy", "run", to="", clash="keep_both")["state"] == "done"
+    assert (local.folder / "run-2/link").is_symlink() and (local.folder / "run-2/pipe").is_fifo()
+    for name in ("run.zip", "run.tar"):
+        assert local.operate("compress", "run", to=name)["state"] == "done"
+    local.operate("chmod", "run", "link", mode="640", recursive=True)
+    assert [mode_of(local.folder / name) for name in ("run", "run/file", "outside/precious")] == [0o750, 0o640, 0o644]
+    local.operate("delete", "run", "run-2", "link", "run.zip", "run.tar")
+    assert (local.names(), local.tree()) == (["outside"], {"outside/precious": "1"})
+
+
+def test_a_move_to_another_disk_removes_its_source_only_once_all_has_arrived(bob):
+    bob.make({"small/a": "1", "large/a": "1", "large/b": "x" * 2**21, "disk/.keep": ""})
+    with lab.small_disk(bob.folder / "disk"):
+        assert bob.operate("move", "small", to="disk")["state"] == "done"
+        assert bob.operate("move", "large", to="disk")["explanation"].startswith("No space left")
+        assert [row["name"] for row in bob.api("", "disk").json()["results"]] == ["small"]
+    assert set(bob.tree()) == {"large/a", "large/b", "disk/.keep"}
+
+
+def test_a_failure_names_the_file_and_the_cause(bob):
+    bob.make({"run/shut": "1", "to/.keep": ""})
+    (bob.folder / "run/shut").chmod(0)
+    assert bob.operate("copy", "run", to="to")["explanation"] == f"Permission denied: {bob.folder}/run/shut."
+    for name in ("x.zip", "x.tar.gz"):
+        assert bob.operate("compress", "run", to=name)["explanation"].startswith("Permission denied")
+    (bob.folder / "to").chmod(0o555)
+    assert bob.operate("delete", "to")["explanation"] == f"Permission denied: {bob.folder}/to/.keep."
+    assert bob.names() == ["run", "to"]
+    # No disk here has quotas, so these are the C library's words for it.
+    said = "cp: error writing '/home/x': Disk quota exceeded"
+    assert FileProblem(RemotePath("/home"), said).message == "Disk quota exceeded at /home."
+
+
+def test_an_archive_of_one_folder_does_not_nest_it(local):
+    local.make({"run/a": "1"})
+    local.operate("compress", "run", to="run.tgz")
+    local.operate("delete", "run")
+    assert local.operate("extract", "run.tgz")["results"][0]["path"] == f"{local.folder}/run"
+    assert local.tree()["run/a"] == "1"
+    assert local.start("extract", "run.tgz", to="run", clash="replace").status_code == 409
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar"])
+@pytest.mark.parametrize("way", ["parent", "absolute", "link"])
+def test_an_archive_cannot_write_outside_its_new_folder(local, kind, way):
+    outside = local.folder / "outside"
+    outside.mkdir()
+    name = {"parent": "../outside/x", "absolute": f"{outside}/x", "link": "link/x"}[way]
+    if kind == "zip":
+        with zipfile.ZipFile(local.folder / "bad.zip", "w") as archive:
+            link = zipfile.ZipInfo("link")
+            link.external_attr = 0o120777 << 16
+            archive.writestr(link, str(outside))
+            archive.writestr(name, "x")
+    else:
+        with tarfile.open(local.folder / "bad.tar", "w") as archive:
+            link = tarfile.TarInfo("link")
+            link.type, link.linkname = tarfile.SYMTYPE, str(outside)
+            archive.addfile(link)
+            archive.addfile(tarfile.TarInfo(name), io.BytesIO())
+    ended = local.operate("extract", f"bad.{kind}")
+    assert list(outside.iterdir()) == []
+    assert set(local.names()) == {"outside", f"bad.{kind}", *(["bad"] if ended["state"] == "done" else [])}
+
+
+@pytest.mark.parametrize("name", ["all.zip", "all.tar.gz"])
+def test_an_archive_over_a_limit_or_damaged_leaves_nothing(local, settings, name):
+    local.make({"a": random.Random(1).randbytes(5000).hex(), "b": ""})
+    local.operate("compress", "a", "b", to=name)
+    (local.folder / f"cut-{name}").write_bytes((local.folder / name).read_bytes()[:3000])
+    assert "not a whole zip or tar" in local.operate("extract", f"cut-{name}")["explanation"]
+    assert "not a whole zip or tar" in local.operate("extract", "a")["explanation"]
+    settings.MAX_ARCHIVE_BYTES = 9999
+    assert "PORTAL_MAX_ARCHIVE_MB" in local.operate("extract", name)["explanation"]
+    settings.MAX_ARCHIVE_ENTRIES, settings.MAX_ARCHIVE_BYTES = 1, 2**20
+    assert "PORTAL_MAX_ARCHIVE_ENTRIES" in local.operate("compress", "a", "b", to=f"2-{name}")["explanation"]
+    assert local.names() == ["a", name, "b", f"cut-{name}"]
+
+
+@pytest.fixture
+def slow(files):
+    """Compressing this takes minutes, and no space."""
+    files.make({"zeros": ""})
+    os.truncate(files.folder / "zeros", 2**37)
+    started = files.start("compress", "zeros", to="zeros.tar.gz").json()
+    assert started["state"] == "waiting"
+
+    def work():
+        tasks.run_operations(files.researcher.cluster.pk)
+        connection.close()
+
+    worker = threading.Thread(target=work)
+    worker.start()
+    yield f"operations/{started['id']}/"
+    files.post(f"operations/{started['id']}/cancel/")
+    worker.join()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_long_operation_runs_under_nice_shows_progress_and_can_be_cancelled(files, slow):
+    assert until(lambda: files.api(slow).json()["bytes_done"])
+    with access.connect(files.researcher.registration) as shell:
+        tars = shell.run("ps -o nice=,args= -C tar").text.splitlines()
+    assert [int(line.split()[0]) - os.nice(0) for line in tars if slow[11:19] in line][:1] == [10]
+    files.post(f"{slow}cancel/")
+    until(lambda: files.api(slow).json()["state"] == "cancelled")
+    assert files.names() == ["zeros"]
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("files", ["bob"], indirect=True)
+def test_an_operation_whose_connection_is_lost_stops_and_says_so(files, slow):
+    until(lambda: files.api(slow).json()["bytes_done"])
+    access.pool.close()
+    assert "the connection was lost" in until(lambda: files.api(slow).json()["explanation"])
+    until(lambda: files.names() == ["zeros"])
+
+
+def test_operations_wait_for_the_clusters_cap_and_one_that_was_cut_off_is_not_repeated(local, settings, monkeypatch):
+    monkeypatch.setattr(operations, "SMALL_ENTRIES", 0)
+    settings.CLUSTER_FILE_OPERATIONS = 1
+    local.make({"a": "", "b": "", "c": ""})
+    first = Operation.objects.filter(pk=local.start("delete", "a").json()["id"])
+    first.update(state="running", leased_until=timezone.now() + timedelta(minutes=1))
+    local.post(f"operations/{local.start('delete', 'c').json()['id']}/cancel/")
+    assert local.operate("delete", "b")["state"] == "waiting"
+    first.update(leased_until=timezone.now())
+    tasks.run_operations(local.researcher.cluster.pk)
+    assert local.names() == ["a", "c"]
+    assert "The portal stopped before it was finished" in local.page("operations/").text
