@@ -62,6 +62,8 @@ class AuditEntry(models.Model):
         CREDENTIAL_REFUSED = "credential_refused", _("A stored credential was refused")
         SUBMITTED = "submitted", _("Submitted a job")
         CANCELLED = "cancelled", _("Cancelled a job")
+        REMOVED = "removed", _("Removed jobs from the list")
+        ADDRESS_GIVEN = "address_given", _("Asked to confirm an e-mail address")
         UPLOADED = "uploaded", _("Uploaded a file")
         FILES_CHANGED = "files_changed", _("Changed files")
         SITE_CHANGED = "site_changed", _("Changed the site")

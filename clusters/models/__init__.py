@@ -1,5 +1,6 @@
 from clusters.models.cluster import Cluster, ClusterStatus
 from clusters.models.leased import Leased
+from clusters.models.parameters import Parameter
 from clusters.models.queues import LIMIT_FIELDS, LIMITED, Application, Limits, Queue
 from clusters.models.registration import Identity, KeyStatus, Registration
 
@@ -13,6 +14,7 @@ __all__ = [
     "KeyStatus",
     "Leased",
     "Limits",
+    "Parameter",
     "Queue",
     "Registration",
 ]

@@ -86,6 +86,9 @@ class Cluster(models.Model):
     scheduler = models.CharField(_("scheduler"), max_length=20, choices=scheduler_choices)
     scheduler_options = models.JSONField(_("scheduler options"), default=dict, blank=True)
     requires_account = models.BooleanField(_("jobs need an account"), default=False)
+    lists_shell_jobs = models.BooleanField(
+        _("list jobs from a shell"), default=True, help_text=_("Monitoring shows users' other jobs too.")
+    )
     stage_root = models.CharField(
         _("stage root"),
         max_length=500,

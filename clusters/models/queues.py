@@ -1,3 +1,4 @@
+import re
 import shlex
 from collections.abc import Iterable
 from typing import Any
@@ -107,6 +108,13 @@ def validate_interpreter(text: str) -> None:
         raise ValidationError(_("A quote is never closed.")) from error
 
 
+def validate_template(text: str) -> None:
+    if text.startswith("#!") and not re.match(r"#!.*\b(ba|k|z)sh\b", text):
+        raise ValidationError(_("A template is a bash script. Call other languages from it."))
+    if found := re.search(r"\{\{ *(\w+) *\}\}", text):
+        raise ValidationError(_('Write "$%(name)s" in place of %(found)s.') % {"name": found[1], "found": found[0]})
+
+
 class Application(Limits):
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="applications", verbose_name=_("cluster"))
     name = models.SlugField(_("name"))
@@ -126,6 +134,12 @@ class Application(Limits):
         default="bash",
         validators=[validate_interpreter],
         help_text=_("Runs a script that has neither a #! line nor directives."),
+    )
+    script_template = models.TextField(
+        _("script template"),
+        blank=True,
+        validators=[validate_template],
+        help_text=_('Bash that is run in place of a user\'s script. Each field below is a variable: write "$name".'),
     )
 
     class Meta:

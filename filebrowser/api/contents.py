@@ -63,7 +63,7 @@ class Archive(FilesView):
 
     @extend_schema(
         parameters=[PATH, OVERWRITE],
-        request={"application/x-tar": OpenApiTypes.BINARY},
+        request={"application/octet-stream": OpenApiTypes.BINARY},
         responses={201: UnpackedSerializer},
     )
     def put(self, request: Request, cluster: str) -> Response:

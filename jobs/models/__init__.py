@@ -1,5 +1,7 @@
 from jobs.models.files import Input, Script, Upload
 from jobs.models.job import Attempt, Dependency, Event, Job, Run, Task
+from jobs.models.notices import Notice, Subscription
+from jobs.models.template import Template
 from jobs.models.work import Watch, Worker
 
 __all__ = [
@@ -8,9 +10,12 @@ __all__ = [
     "Event",
     "Input",
     "Job",
+    "Notice",
     "Run",
     "Script",
+    "Subscription",
     "Task",
+    "Template",
     "Upload",
     "Watch",
     "Worker",

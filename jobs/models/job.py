@@ -1,4 +1,5 @@
 import uuid
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -15,6 +16,10 @@ from clusters.schedulers.status import JobRef
 from clusters.schedulers.submission import control_folder
 from clusters.transport.paths import RemotePath
 from jobs.states import ACTIVE, State
+
+
+def search_key(text: str) -> bytes:
+    return text.casefold().encode(errors="replace")
 
 
 class Run(models.Model):
@@ -43,6 +48,7 @@ class Run(models.Model):
 class Job(Run, Leased):
     class Kind(models.TextChoices):
         BATCH = "batch"
+        SHELL = "shell"  # Submitted without the portal, which only follows it.
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="jobs", db_index=False)
@@ -51,6 +57,7 @@ class Job(Run, Leased):
     application = models.ForeignKey(Application, models.SET_NULL, null=True, related_name="+")
     kind = models.CharField(max_length=12, choices=Kind, default=Kind.BATCH)
     name = models.CharField(_("name"), max_length=200)
+    name_key = models.BinaryField(default=b"")  # To search by its start. Bytes sort alike in every database.
     idempotency_key = models.CharField(max_length=255, blank=True)
 
     # What was asked, and the site as it then was: editing the site never harms history.
@@ -65,13 +72,28 @@ class Job(Run, Leased):
     scheduler = models.CharField(_("scheduler"), max_length=20)
     in_place = models.BooleanField(default=False)
     workdir = PathField(null=True)  # Where to run in place, unless it is the folder of a job that it depends on.
+    field_values = models.JSONField(default=dict)  # Of the application's own fields.
+    sweep_columns = models.JSONField(default=list)
+    previous = models.ForeignKey("self", models.SET_NULL, null=True, related_name="follow_ups")  # That it goes on from.
+    continuations = models.PositiveSmallIntegerField(default=0)  # How many more, each after a time limit.
 
     directory = PathField(null=True)
+    stdout = PathField(null=True)  # These two only for a job from a shell. A wrapper notes its own.
+    stderr = PathField(null=True)
     attempt_number = models.PositiveIntegerField(default=0)
     scheduler_id = models.CharField(_("scheduler's id"), max_length=64, blank=True)  # Not unique.
     task_counts = models.JSONField(null=True)  # By state. None for a job that is not an array.
     cause = models.CharField(max_length=40, blank=True)  # Why it is in its state, as a code.
     detail = models.TextField(blank=True)  # What the cluster said of that.
+    expected_start = models.DateTimeField(null=True)
+
+    # Found out after its end.
+    review_at = models.DateTimeField(null=True)  # When to look, if that is still to be done.
+    diagnosis = models.JSONField(null=True)
+    usage = models.JSONField(null=True)
+    core_seconds = models.PositiveBigIntegerField(default=0)  # Allocated, whether used or not.
+    gpu_seconds = models.PositiveBigIntegerField(default=0)
+    is_removed = models.BooleanField(default=False)  # From its user's list. It still counts as usage.
 
     created_at = models.DateTimeField(_("created"), default=timezone.now)
     submitted_at = models.DateTimeField(_("submitted"), null=True)
@@ -85,6 +107,9 @@ class Job(Run, Leased):
             models.Index(fields=["user", "-created_at"], name="jobs_of_a_user"),
             models.Index(fields=["registration", "state"], name="jobs_to_watch"),
             models.Index(fields=["next_action_at"], condition=Q(next_action_at__isnull=False), name="due_jobs"),
+            models.Index(fields=["registration", "review_at"], condition=Q(review_at__isnull=False), name="to_review"),
+            models.Index(fields=["user", "name_key"], name="jobs_by_name"),
+            models.Index(fields=["user", "scheduler_id"], name="jobs_by_id"),
         ]
         constraints = [
             models.UniqueConstraint(
@@ -97,6 +122,10 @@ class Job(Run, Leased):
     def __str__(self) -> str:
         return self.name
 
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.name_key = search_key(self.name)
+        super().save(*args, **kwargs)
+
     def get_absolute_url(self) -> str:
         return reverse("job", args=[self.pk])
 
@@ -108,6 +137,10 @@ class Job(Run, Leased):
     @property
     def is_array(self) -> bool:
         return self.task_counts is not None
+
+    @property
+    def is_from_shell(self) -> bool:
+        return self.kind == self.Kind.SHELL
 
     @property
     def adapter(self) -> Scheduler:
@@ -140,6 +173,8 @@ class Task(Run):
     job = models.ForeignKey(Job, models.CASCADE, related_name="tasks", db_index=False)
     index = models.PositiveIntegerField()  # As the user wrote it.
     number = models.PositiveIntegerField()  # As the scheduler counts.
+    values = models.JSONField(null=True)  # Its row of a sweep.
+    diagnosis = models.JSONField(null=True)
 
     class Meta:
         ordering = ["index"]

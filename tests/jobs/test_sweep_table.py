@@ -10,7 +10,7 @@ from django.core.exceptions import ValidationError
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jobs.sweep_table import Table, read_table
+from jobs.sweeps.table import Table, read_table
 
 CLEAN = "city,learning rate,id\nSão Paulo,0.5,007\nOrléans,1.25,010\n"
 SEMICOLONS = "city;learning rate;id\nSão Paulo;0,5;007\nOrléans;1,25;010\n"

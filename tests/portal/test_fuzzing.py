@@ -12,6 +12,7 @@ from tests.support import lab
 from tests.support.researcher import Researcher
 
 PATH_FIELDS = {"path", "paths", "destination"}
+schemathesis.serializer.alias("application/offset+octet-stream", "application/octet-stream")
 
 
 def confined(value):

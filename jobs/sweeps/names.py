@@ -7,17 +7,9 @@ from collections.abc import Sequence
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from clusters.variables import RESERVED
+
 MAX_NAME = 100
-RESERVED = re.compile(
-    # What bash keeps read-only, rewrites or obeys.
-    "_|BASH.*|COMP_.*|CDPATH|DIRSTACK|ENV|EPOCH(REALTIME|SECONDS)|E?UID|EXECIGNORE|FUNCNAME|FUNCNEST|GLOBIGNORE|GROUPS"
-    "|HISTCMD|HOSTNAME|IFS|LINENO|OLDPWD|OPTARG|OPTIND|PIPESTATUS|POSIXLY_CORRECT|PPID|PS[0-4]|PWD|S?RANDOM|SECONDS"
-    "|SHELL|SHELLOPTS|SHLVL|TMOUT"
-    # What programs, modules and the wrapper rely on.
-    "|HOME|LANG|LC_.*|LD_.*|LOGNAME|PATH|TMPDIR|USER|LMOD_.*|LOADEDMODULES|MODULEPATH|MODULESHOME|PORTAL_.*|portal_.*"
-    # What the schedulers set.
-    "|SLURM_.*|PBS_.*|SGE_.*|OAR_.*|JOB_ID|NHOSTS|NSLOTS|PE_HOSTFILE"
-)
 
 
 def variable_names(headings: Sequence[str], line: int) -> tuple[str, ...]:

@@ -13,9 +13,9 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from clusters.schedulers.request import MAX_TASKS
-from jobs.sweep_header import MAX_TITLE_ROWS, SAMPLE_ROWS, Row, find_header
-from jobs.sweep_names import variable_names
-from jobs.sweep_numbers import is_number, respell
+from jobs.sweeps.header import MAX_TITLE_ROWS, SAMPLE_ROWS, Row, find_header
+from jobs.sweeps.names import variable_names
+from jobs.sweeps.numbers import is_number, respell
 
 MAX_BYTES = 4 * 2**20
 MAX_COLUMNS = 200

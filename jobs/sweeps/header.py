@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from jobs.sweep_numbers import is_number
+from jobs.sweeps.numbers import is_number
 
 MAX_TITLE_ROWS = 10
 SAMPLE_ROWS = 50

@@ -1,0 +1,1 @@
+"""A table whose rows become the tasks of one array."""
