@@ -65,6 +65,7 @@ class QueueInfo:
     groups: Sequence[str] = ()
     waiting: int | None = None
     running: int | None = None
+    free_cpus: int | None = None  # Idle, on the up nodes that it may use. None where the scheduler cannot tell.
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,10 @@ class NodeInfo:
     cpus_used: int
     gpus: int = 0
     gpus_used: int = 0
+
+    @property
+    def free_cpus(self) -> int:
+        return max(0, self.cpus - self.cpus_used) if self.is_up else 0
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ class Direct(Scheduler):
             raise NoAnswer(replies[0].error)
         cpus = int(found[2])
         node = NodeInfo(found[1], True, cpus, min(cpus, round(float(found[3]))))
-        return Overview([QueueInfo("default", is_default=True)], [node])
+        return Overview([QueueInfo("default", is_default=True, free_cpus=node.free_cpus)], [node])
 
     def whole_queue_command(self) -> str:
         return 'ps -o pid,etime,time,rss,args -u "$(id -u)"'

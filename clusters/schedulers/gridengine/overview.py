@@ -63,6 +63,7 @@ def parse_overview(replies: Sequence[Reply], site: Site) -> Overview:
     gpus_used = _gpus_used(jobs, site)
     nodes = [(_node(name, text, gpus_used[name], site), text) for name, text in host_parts if name != "global"]
     summaries = {field(text, "name"): text for text in elements(summary.text, "cluster_queue_summary")}
+    free = _free_cpus(nodes)
     counts, lists = _counts(jobs, list(queues)), _settings(access, "name")
     return Overview(
         [
@@ -73,6 +74,7 @@ def parse_overview(replies: Sequence[Reply], site: Site) -> Overview:
                 groups=_groups(queue, lists),
                 waiting=counts[name, "waiting"],
                 running=counts[name, "running"],
+                free_cpus=free.get(name),
             )
             for name, queue in sorted(queues.items(), key=lambda item: _count(item[1].get("seq_no", "")))
         ],
@@ -146,6 +148,18 @@ def _counts(jobs: Sequence[str], queues: Sequence[str]) -> Counter[tuple[str, st
         for queue in queues:
             counts[queue, "waiting"] += tasks * any(fnmatchcase(queue, pattern) for pattern in patterns)
     return counts
+
+
+def _free_cpus(nodes: Sequence[tuple[NodeInfo, str]]) -> Counter[str]:
+    """`qstat -g c` has a figure for this, but it ignores what other queues have taken of the same node."""
+    free: Counter[str] = Counter()
+    for node, text in nodes:
+        for name, body in re.findall(r"<queue name='([^']*)'>(.*?)</queue>", text, re.DOTALL):
+            instance = named(body, "queuevalue")
+            slots, used, reserved = (_count(instance.get(key, "")) for key in ("slots", "slots_used", "slots_resv"))
+            takes_jobs = not instance.get("state_string")  # Every letter, even an alarm's, keeps new jobs out.
+            free[name] += min(node.free_cpus, max(0, slots - used - reserved)) if takes_jobs else 0
+    return free
 
 
 def _gpus_used(jobs: Sequence[str], site: Site) -> Counter[str]:

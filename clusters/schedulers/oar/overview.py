@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from clusters.schedulers.oar.queries import Entry, entries, text_of
 from clusters.schedulers.oar.site import Site
@@ -50,7 +51,12 @@ def parse_overview(replies: Sequence[Reply], site: Site) -> Overview:
     if any(text_of(resource, options["gpu_resource"]) in ("YES", "NO") for resource in resources):
         options["gpu_resource"] = ""  # A label for -p, not something to count.
     nodes = [_node(name, by_node[name], options["core_resource"], options["gpu_resource"]) for name in sorted(by_node)]
-    return Overview(_queues(unfinished, latest), nodes, options)
+    queues = _queues(unfinished, latest)
+    # Admission rules tie queues to nodes, and users cannot read them. So only these two cases are certain.
+    if len(nodes) == 1 or len(queues) == 1:
+        free = sum(_free_cpus(node, options["core_resource"]) for node in by_node.values())
+        queues = [replace(queue, free_cpus=free) for queue in queues]
+    return Overview(queues, nodes, options)
 
 
 def _queues(unfinished: list[Entry], latest: list[Entry]) -> list[QueueInfo]:
@@ -66,8 +72,18 @@ def _queues(unfinished: list[Entry], latest: list[Entry]) -> list[QueueInfo]:
 
 def _node(name: str, resources: list[Entry], core: str, gpu: str) -> NodeInfo:
     busy = [resource for resource in resources if resource.get("jobs")]
-    is_up = any(resource.get("state") == "Alive" and resource.get("drain") != "YES" for resource in resources)
+    is_up = any(map(_is_up, resources))
     return NodeInfo(name, is_up, _count(resources, core), _count(busy, core), _count(resources, gpu), _count(busy, gpu))
+
+
+def _is_up(resource: Entry) -> bool:
+    return resource.get("state") == "Alive" and resource.get("drain") != "YES"
+
+
+def _free_cpus(resources: list[Entry], core: str) -> int:
+    """Each resource has its own state, and a core may be several: one for each thread."""
+    taken = [resource for resource in resources if resource.get("jobs") or not _is_up(resource)]
+    return _count(resources, core) - _count(taken, core)
 
 
 def _count(resources: list[Entry], key: str) -> int:

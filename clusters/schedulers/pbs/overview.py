@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 from clusters.schedulers.pbs.dialects import TORQUE, Dialect
+from clusters.schedulers.pbs.free_cpus import Node, free_cpus
 from clusters.schedulers.pbs.listing import Attributes, blocks, number
 from clusters.schedulers.pbs.values import parse_count, parse_size, parse_time
 from clusters.schedulers.status import NoAnswer, NodeInfo, Overview, QueueInfo
@@ -34,18 +35,19 @@ def parse_overview(replies: Sequence[Reply], dialect: Dialect) -> Overview:
     server = next((attributes for _, attributes in blocks(server_reply.stdout, "Server: ")), {})
     taken = {gpu for reply in gpu_replies for gpu in re.findall(r"([^\s+]+)-gpu/([0-9]+)", reply.text)}
     gpus_used = Counter(host for host, _ in taken)
+    nodes = [
+        (_torque_node(name, node, gpus_used[name]) if dialect is TORQUE else _openpbs_node(name, node, dialect), node)
+        for name, node in blocks(node_reply.stdout, "")
+        if "state" in node
+    ]
     return Overview(
-        [_queue(name, queue, server, dialect) for name, queue in queues.items()],
-        [
-            _torque_node(name, node, gpus_used[name]) if dialect is TORQUE else _openpbs_node(name, node, dialect)
-            for name, node in blocks(node_reply.stdout, "")
-            if "state" in node
-        ],
+        [_queue(name, queue, server, nodes, dialect) for name, queue in queues.items()],
+        [node for node, _ in nodes],
         options={"extra_resources": server["extra_resc"]} if "extra_resc" in server else {},
     )
 
 
-def _queue(name: str, queue: Attributes, server: Attributes, dialect: Dialect) -> QueueInfo:
+def _queue(name: str, queue: Attributes, server: Attributes, nodes: Sequence[Node], dialect: Dialect) -> QueueInfo:
     counts = {state: int(count) for state, count in re.findall(r"(\w+):([0-9]{1,9})", queue.get("state_count", ""))}
     groups = queue.get("acl_groups", "").split(",") if queue.get("acl_group_enable") == "True" else []
     return QueueInfo(
@@ -56,6 +58,7 @@ def _queue(name: str, queue: Attributes, server: Attributes, dialect: Dialect) -
         groups=[group.lstrip("+") for group in groups if group and not group.startswith("-")],
         waiting=sum(counts.get(state, 0) for state in ("Queued", "Held", "Waiting")) if counts else None,
         running=counts.get("Running"),
+        free_cpus=free_cpus(name, queue, nodes, dialect),
     )
 
 

@@ -49,9 +49,10 @@ def parse_overview(replies: Sequence[Reply]) -> Overview:
         for queue in queues.split(",")
     )
     gres_used = dict(re.findall(r"^(\S+)\|(\S*)", busy.text, re.MULTILINE))
+    hosts = _records(nodes, "NodeName")
     return Overview(
-        [_queue(record, counts) for record in _records(partitions, "PartitionName")],
-        [_node(record, gres_used.get(record["NodeName"], "")) for record in _records(nodes, "NodeName")],
+        [_queue(record, counts, hosts) for record in _records(partitions, "PartitionName")],
+        [_node(record, gres_used.get(record["NodeName"], "")) for record in hosts],
     )
 
 
@@ -61,7 +62,7 @@ def _records(reply: Reply, key: str) -> list[dict[str, str]]:
     return [record for record in records if record.get(key)]
 
 
-def _queue(record: dict[str, str], counts: Counter[tuple[str, str]]) -> QueueInfo:
+def _queue(record: dict[str, str], counts: Counter[tuple[str, str]], hosts: Sequence[dict[str, str]]) -> QueueInfo:
     name, groups = record["PartitionName"], record.get("AllowGroups", "ALL")
     limits = {}
     for key, (limit, parse) in LIMITS.items():
@@ -76,7 +77,24 @@ def _queue(record: dict[str, str], counts: Counter[tuple[str, str]]) -> QueueInf
         groups=[] if groups == "ALL" else groups.split(","),
         waiting=counts[name, "PD"],
         running=counts[name, "R"],
+        free_cpus=_free_cpus(record, hosts) if hosts else None,  # A site may keep its nodes private.
     )
+
+
+def _free_cpus(partition: dict[str, str], hosts: Sequence[dict[str, str]]) -> int | None:
+    name, cap, free = partition["PartitionName"], _number(partition.get("MaxCPUsPerNode", "")), 0
+    for host in hosts:
+        members, state = host.get("Partitions", "").split(","), host.get("State", "")
+        if name not in members or UNUSABLE_NODE.search(state) or "RESERVED" in state:
+            continue
+        used = _number(host.get("CPUAlloc", ""))
+        idle = max(0, _number(host.get("CPUEfctv") or host.get("CPUTot", "")) - used)  # Less those kept for the system.
+        if cap and idle and used + idle > cap:
+            if used and len(members) > 1:
+                return None  # The node does not say whose cap its busy CPUs count against.
+            idle = max(0, cap - used)
+        free += idle
+    return free
 
 
 def _node(record: dict[str, str], gres_used: str) -> NodeInfo:
