@@ -1,0 +1,37 @@
+"""SQL that both databases run by themselves. Django's date functions call Python for each row on SQLite."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Case, FloatField, Func, TextField, When
+
+
+class Seconds(Func):
+    """The first moment minus the second, in whole seconds."""
+
+    arity = 2
+    arg_joiner = " - "
+    template = "ROUND(EXTRACT(EPOCH FROM %(expressions)s))::float8"
+    output_field = FloatField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        template = "ROUND((julianday(%(expressions)s)) * 86400)"
+        return self.as_sql(compiler, connection, template=template, arg_joiner=") - julianday(", **context)
+
+
+class Account(Func):
+    """Of a request; empty if it has none. On SQLite, Django's own lookup turns a JSON null into the word."""
+
+    arity = 1
+    template = "COALESCE(%(expressions)s ->> 'account', '')"
+    output_field = TextField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        template = "COALESCE(JSON_EXTRACT(%(expressions)s, '$.account'), '')"
+        return self.as_sql(compiler, connection, template=template, **context)
+
+
+def interval_of(field: str, ends: Sequence[datetime] | Sequence[int]) -> Case:
+    """The index of the first end that the field is below, or one past the last."""
+    return Case(*(When(**{f"{field}__lt": end}, then=index) for index, end in enumerate(ends)), default=len(ends))
