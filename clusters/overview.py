@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import Q
 from django.utils import timezone
@@ -35,3 +36,12 @@ def current_status(registration: Registration) -> ClusterStatus:
             if problem.is_of_the_cluster:
                 access.note_problem(problem, cluster)
     return row.get()
+
+
+def queue_loads(registration: Registration) -> dict[str, dict[str, Any]]:
+    """For each of the site's queues, as much as its scheduler has told."""
+    told = {queue["name"]: queue for queue in current_status(registration).overview.get("queues", ())}
+    return {
+        name: {"name": name} | {key: told.get(name, {}).get(key) for key in ("free_cpus", "waiting", "running")}
+        for name in registration.cluster.queues.values_list("name", flat=True)
+    }

@@ -9,11 +9,11 @@ from accounts.background import wake
 from accounts.models import User
 from accounts.signals import user_disabled
 from clusters import tasks
-from clusters.models import Application, Cluster, Queue
+from clusters.models import Application, Cluster, Parameter, Queue
 from clusters.problems import ClusterProblem
 from clusters.signals import host_key_changed
 
-SiteRow = Cluster | Queue | Application
+SiteRow = Cluster | Queue | Application | Parameter
 
 
 @receiver(user_disabled)
@@ -51,13 +51,15 @@ def record_choice_of_queues(instance: SiteRow, action: str, pk_set: set[int] | N
 
 
 def _record(row: SiteRow, change: str, **values: Any) -> None:
-    cluster = row if isinstance(row, Cluster) else row.cluster
+    cluster = (
+        row if isinstance(row, Cluster) else row.application.cluster if isinstance(row, Parameter) else row.cluster
+    )
     audit.record(
         "site_changed", cluster=cluster.name, kind=row._meta.model_name, name=row.name, change=change, **values
     )
 
 
-for model in (Cluster, Queue, Application):
+for model in (Cluster, Queue, Application, Parameter):
     pre_save.connect(record_edit, model)
     post_save.connect(record_addition, model)
     pre_delete.connect(record_deletion, model)

@@ -7,7 +7,7 @@ from django.core.exceptions import NON_FIELD_ERRORS
 from django.utils.translation import gettext as _
 
 from clusters.fields import BashInput
-from clusters.models import LIMIT_FIELDS, LIMITED, Application, Cluster, Limits, Queue
+from clusters.models import LIMIT_FIELDS, LIMITED, Application, Cluster, Limits, Parameter, Queue
 from clusters.models.queues import is_empty, tightest
 
 
@@ -38,6 +38,7 @@ class ClusterForm(SiteForm):
             "name", "title", "host", "port", "host_keys", "jump_host", "jump_port", "jump_host_keys", "scheduler",
             "scheduler_options", "realm", "stage_root", "groups", "requires_account", "keys_after_code",
             "in_maintenance", "maintenance_message", "command_prologue", "job_prologue", "file_roots",
+            "lists_shell_jobs",
         ]  # fmt: skip
         field_classes = {"command_prologue": BashInput, "job_prologue": BashInput}
 
@@ -68,7 +69,11 @@ def _clash(edited: Limits, other: Limits) -> bool:
 class ApplicationForm(NamedInClusterForm):
     class Meta:
         model = Application
-        fields = ["cluster", "name", "description", "queues", "default_queue", *LIMIT_FIELDS, "default_interpreter"]
+        fields = [
+            "cluster", "name", "description", "queues", "default_queue", *LIMIT_FIELDS, "default_interpreter",
+            "script_template",
+        ]  # fmt: skip
+        field_classes = {"script_template": BashInput}
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
@@ -85,3 +90,20 @@ class ApplicationForm(NamedInClusterForm):
         if queues and values.get("default_queue") not in (None, *queues):
             self.add_error("default_queue", _("The default must be one of the application's queues."))
         return values
+
+
+class ParameterForm(SiteForm):
+    class Meta:
+        model = Parameter
+        fields = [
+            "name",
+            "label",
+            "kind",
+            "required",
+            "default",
+            "help_text",
+            "choices",
+            "minimum",
+            "maximum",
+            "position",
+        ]

@@ -64,7 +64,7 @@ class Operation(Leased):
     refs = models.JSONField()  # Of the files that it acts on.
     folder = PathField()  # Where what it makes goes.
     name_refs = models.JSONField(default=list)  # Of what it makes there.
-    overwrite = models.BooleanField(default=False)
+    clash = models.CharField(max_length=10, blank=True)
     mode = models.CharField(max_length=100, blank=True)
     recursive = models.BooleanField(default=False)
     is_across_disks = models.BooleanField(default=False)

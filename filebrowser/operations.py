@@ -37,6 +37,8 @@ for path in "${paths[@]}"; do
         above=${above%/*}
     done
     [[ ${path%/*}/ -ef . ]] && beside=beside
+    target=$PWD/${path##*/}
+    ((merges)) && is_folder "$target" && [[ $(cd -P -- "${path%/*}/" && pwd)/ == "$target"/* ]] && echo inside && exit
 done
 echo $beside $(echo "$disks" | sort -u | wc -l)
 """
@@ -66,7 +68,6 @@ def start(
     paths = selection(paths)
     size = measure(registration, paths, seconds=2, max_entries=SMALL_ENTRIES)
     operation = Operation(registration=registration, action=action, folder=common_folder(paths))
-    operation.overwrite = clash == Clash.REPLACE
     if action in (Action.DELETE, Action.MOVE):
         _spare_home(registration, paths)
     if action == Action.CHMOD:
@@ -123,7 +124,9 @@ def _valid_mode(mode: str, recursive: bool) -> str:
         return mode
     # 644 on a whole tree would shut its folders, and 755 would make all its files executable.
     letters = ["r" * (digit >> 2) + "w" * (digit >> 1 & 1) + "X" * bool(digit & 5) for digit in map(int, mode[-3:])]
-    return "u={},g={},o={}".format(*letters)
+    special = int(mode.zfill(4)[0])
+    for_folders = ",".join(change for bit, change in ((4, "u+s"), (2, "g+s"), (1, "+t")) if special & bit)
+    return "u={},g={},o={} {}".format(*letters, for_folders).strip()
 
 
 def _aim(operation: Operation, paths: list[RemotePath], destination: RemotePath | None, clash: str) -> list[RemotePath]:
@@ -145,7 +148,7 @@ def _aim(operation: Operation, paths: list[RemotePath], destination: RemotePath 
     if len(set(names)) < len(names):
         raise Problem("same_name", _("Two of these have the same name, and a folder holds only one."))
 
-    is_beside = _compare(operation, paths)
+    is_beside = _compare(operation, paths, merges=action == Action.MOVE and clash == Clash.REPLACE)
     if is_beside and not makes_one and (action == Action.MOVE or clash == Clash.REPLACE):
         raise Problem("same_folder", _("It is in %s already.") % destination.display)
     if free := free_names(operation.registration, operation.folder, names):
@@ -156,19 +159,20 @@ def _aim(operation: Operation, paths: list[RemotePath], destination: RemotePath 
         elif clash == Clash.SKIP and action != Action.COPY:  # A copy still fills in what a folder there lacks.
             paths = [] if makes_one else [path for path in paths if path.name not in free]
             names = [name for name in names if name not in free]
+    operation.clash = clash
     operation.name_refs = [RemotePath(name).ref for name in names]
     return paths
 
 
-def _compare(operation: Operation, paths: list[RemotePath]) -> bool:
+def _compare(operation: Operation, paths: list[RemotePath], *, merges: bool) -> bool:
     """Whether any of them is in the folder already."""
     folder = operation.folder
     with access.connect(operation.registration) as connection:
-        reply = connection.run(bash(folder=folder, paths=paths) + COMPARE)
+        reply = connection.run(bash(folder=folder, paths=paths, merges=merges) + COMPARE)
     if not reply.ok:
         raise FileProblem(path_named_in(reply.error, folder), reply.error)
     words = reply.text.split()
     if "inside" in words:
-        raise Problem("into_itself", _("A folder cannot go into itself."))
+        raise Problem("into_itself", _("A folder cannot go into itself, or be merged with one that it is in."))
     operation.is_across_disks = words[-1] != "1"
     return "beside" in words

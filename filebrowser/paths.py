@@ -15,6 +15,8 @@ MAX_PATH_BYTES = 4095
 MAX_NAME_BYTES = 255
 MAX_SELECTED = 5000
 MAX_SELECTED_BYTES = 2**20  # They have to fit into one command's arguments.
+STAND_IN = "\N{REPLACEMENT CHARACTER}"
+UNTYPABLE = re.compile(f"[\x00-\x1f\udc80-\udcff{STAND_IN}]")
 ARCHIVE = re.compile(r"(?<=.)\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz|zst))\Z", re.IGNORECASE | re.DOTALL)
 
 
@@ -60,3 +62,17 @@ def archive_stem(name: str) -> str:
 
 def common_folder(paths: Sequence[RemotePath]) -> RemotePath:
     return RemotePath(os.path.commonpath([path.parent for path in paths]))
+
+
+def as_editable(name: str) -> str:
+    """For a text field, which can hold neither a line end nor a byte that is not UTF-8."""
+    return UNTYPABLE.sub(STAND_IN, name)
+
+
+def as_edited(old: str, typed: str) -> str:
+    """Each stand-in that is still there becomes what it stood for."""
+    originals = UNTYPABLE.findall(old)
+    if STAND_IN in typed and typed.count(STAND_IN) != len(originals):
+        raise Problem("bad_name", _("Keep every “%s”, or replace them all.") % STAND_IN)
+    name = re.sub(STAND_IN, lambda found: str(originals.pop(0)), typed)
+    return name.strip(" ") if old == old.strip(" ") else name

@@ -3,7 +3,6 @@
 import re
 
 from django.conf import settings
-from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext_lazy as _
 
 from accounts.problems import Problem
@@ -21,6 +20,13 @@ CAUSES = {
     "not_found": ("No such file", 404, _("%(path)s does not exist.")),
     "not_a_folder": ("Not a directory", 400, _("%(path)s is not a folder, or leads through a file.")),
     "not_a_file": ("Not a regular file", 400, _("%(path)s is not an ordinary file.")),
+    "is_a_folder": ("Is a directory", 400, _("%(path)s is a folder. Give the path of a file.")),
+    "same_file": ("are the same file", 409, _("A link cannot replace the file that it leads to, at %(path)s.")),
+    "left_behind": (
+        "Left behind",
+        409,
+        _("All was copied, but what has changed since, or could not be removed, is still in %(path)s."),
+    ),
     "link_loop": ("Too many levels", 400, _("%(path)s is a link that leads in a circle.")),
     "name_too_long": ("File name too long", 400, _("The name %(path)s is too long.")),
     "exists": ("File exists", 409, _("%(path)s exists already.")),
@@ -49,6 +55,10 @@ CAUSES = {
 OTHER = _("%(path)s could not be used. The cluster said: %(detail)s")
 
 
+def limit_in_words(size: int) -> str:
+    return f"{size // 2**30} GiB" if size % 2**30 == 0 else f"{size / 2**20:g} MiB"
+
+
 def cause_in(message: str) -> str:
     # Only what follows a colon is the system's: a file's own name can hold any of these words.
     endings = "\n".join(line.rpartition(": ")[2] for line in message.splitlines())
@@ -60,7 +70,7 @@ class FileProblem(Problem):
         self.said = message
         code = cause_in(message)
         status, sentence = CAUSES[code][1:] if code in CAUSES else (400, OTHER)
-        limits = {"entries": f"{settings.MAX_ARCHIVE_ENTRIES:,}", "size": filesizeformat(settings.MAX_ARCHIVE_BYTES)}
+        limits = {"entries": f"{settings.MAX_ARCHIVE_ENTRIES:,}", "size": limit_in_words(settings.MAX_ARCHIVE_BYTES)}
         super().__init__(code, sentence % {"path": path.display, "detail": message[-500:], **limits}, status)
 
 

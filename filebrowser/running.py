@@ -14,6 +14,7 @@ from clusters.problems import SENTENCES, ClusterProblem
 from clusters.transport.connection import Connection
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import command, printable
+from filebrowser.clashes import Clash
 from filebrowser.models import Operation
 from filebrowser.paths import archive_stem, common_folder
 from filebrowser.problems import FileProblem, cause_in, path_named_in
@@ -65,14 +66,24 @@ def explain(operation: Operation) -> str:
         return _("The portal stopped before it was finished. Look at the files, then start it again.")
     if operation.cause in SENTENCES:
         return ClusterProblem(operation.registration.cluster, operation.cause, operation.detail).message
-    is_of_the_target = operation.name_refs and cause_in(operation.detail) in ("no_space", "quota_exceeded", "read_only")
-    path = operation.folder if is_of_the_target else path_named_in(operation.detail, _likeliest_at_fault(operation))
-    return FileProblem(path, operation.detail).message
+    said, cause = operation.detail, cause_in(operation.detail)
+    if operation.action == Operation.Action.EXTRACT and cause == "not_a_folder":  # Through a link of its own.
+        said = "contains '..'"
+    message = FileProblem(_at_fault(operation, cause), said).message
+    goes_file_by_file = operation.action in (Operation.Action.MOVE, Operation.Action.DELETE, Operation.Action.CHMOD)
+    is_of_many = len(operation.refs) > 1 or (operation.entries_total or 0) > 1 or operation.clash == Clash.REPLACE
+    is_partial = goes_file_by_file and is_of_many and not operation.is_across_disks
+    return f"{message} {_('The rest may have been done.')}" if is_partial else message
 
 
-def _likeliest_at_fault(operation: Operation) -> RemotePath:
-    is_about_a_draft = ".hpcportal-" in operation.detail.partition("\n")[0]
-    return operation.folder if is_about_a_draft or len(operation.refs) > 1 else operation.paths[0]
+def _at_fault(operation: Operation, cause: str) -> RemotePath:
+    first = operation.detail.partition("\n")[0]
+    if operation.name_refs and cause in ("no_space", "quota_exceeded", "read_only"):
+        return operation.folder
+    if operation.action == Operation.Action.COMPRESS and (member := re.match(r"tar: ([^/\\][^\\]*): Cannot ", first)):
+        return common_folder(operation.paths) / member[1]
+    is_unclear = ".hpcportal-" in first or len(operation.refs) > 1
+    return path_named_in(operation.detail, operation.folder if is_unclear else operation.paths[0])
 
 
 def _follow(connection: Connection, operation: Operation) -> tuple[bool, str]:
@@ -125,8 +136,10 @@ def _work(operation: Operation) -> str:
         parent=parent,
         stem=archive_stem(paths[0].name),
         members=[path.relative_to(parent) for path in paths] if operation.action == Operation.Action.COMPRESS else [],
-        overwrite=operation.overwrite,
-        mode=operation.mode,
+        overwrite=operation.clash == Clash.REPLACE,
+        skips=operation.clash == Clash.SKIP and operation.action == Operation.Action.COPY,
+        mode=operation.mode.partition(" ")[0],
+        folder_mode=operation.mode.partition(" ")[2],
         recursive=operation.recursive,
         is_across_disks=operation.is_across_disks,
         max_entries=settings.MAX_ARCHIVE_ENTRIES if is_archive else UNLIMITED,

@@ -21,8 +21,9 @@ def rows_in(data: bytes, *, is_whole: bool) -> list[list[str]]:
         data = data[: data.rfind(line_end) + len(line_end)]
     text = str(charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best() or "")
     text = re.sub(r"\Asep=.\r?\n", "", text)
+    has_decimal_commas = re.fullmatch(r"[^,\r\n]*(?:[\r\n]+-?[0-9]+(?:,[0-9]+)?)+\s*", text)
     try:
-        readings = [_rows(text, separator) for separator in SEPARATORS]
+        readings = [_rows(text, separator) for separator in ("\t" if has_decimal_commas else SEPARATORS)]
     except csv.Error:
         return []
     return [row[:MAX_COLUMNS] for row in max(readings, key=_evenness)]

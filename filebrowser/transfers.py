@@ -15,7 +15,7 @@ from filebrowser.models import Transfer
 from filebrowser.paths import valid_name
 from filebrowser.problems import FileProblem, checked
 from filebrowser.remote import bash
-from filebrowser.writing import SECONDS_OF_SILENCE, check_size, record_upload
+from filebrowser.writing import SECONDS_OF_SILENCE, at_fault, check_size, record_upload
 
 KEPT_FOR = timedelta(days=7)  # From the last byte.
 MAX_UNFINISHED = 1000
@@ -29,7 +29,7 @@ def begin(registration: Registration, path: RemotePath, size: int, *, overwrite:
     transfer.expires_at = timezone.now() + KEPT_FOR
     with access.connect(registration) as connection:
         reply = connection.run(_script(transfer, name=f".hpcportal-upload.{transfer.pk.hex}") + "begin")
-    inode, _space, draft = checked(reply, path).stdout.partition(b" ")
+    inode, _space, draft = checked(reply, at_fault(path, reply)).stdout.partition(b" ")
     transfer.inode, transfer.draft = inode.decode(), RemotePath.from_bytes(draft)
     transfer.save(force_insert=True)
     if not size:

@@ -1,11 +1,13 @@
-"""What a user can do to jobs. Pages and the API call these."""
+"""What a user can do to jobs, one or many. Pages and the API call these."""
 
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from itertools import chain
+from itertools import chain, groupby
 
 from django.db import connection as database
 from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -16,48 +18,75 @@ from clusters import access
 from clusters.models import Registration
 from clusters.problems import ClusterProblem
 from jobs import lifecycle, polling, wakeups
+from jobs.history.removal import Outcomes, remove
 from jobs.models import Job
 from jobs.states import ACTIVE, SCHEDULED, State
 
+MAX_AT_ONCE = 1000
+
 
 @transaction.atomic
-def cancel(job: Job) -> None:
+def cancel(jobs: Sequence[Job]) -> Outcomes:
     """Recorded at once, and carried out by a worker, even if the cluster is down for now."""
-    if job.row().filter(state__in=ACTIVE, cancel_requested_at=None).update(cancel_requested_at=timezone.now()):
-        lifecycle.record(job, "cancel_requested")
-        audit.record("cancelled", job=str(job.pk), name=job.name)
-    job.refresh_from_db()
-    if job.state == State.STAGING:
-        lifecycle.move(job, State.CANCELLED, cause="by_user")
-    if job.is_active:
-        wakeups.hurry_jobs(job.row())
-        wakeups.hurry_poll(job.registration)
+    for job in jobs:
+        if job.row().filter(state__in=ACTIVE, cancel_requested_at=None).update(cancel_requested_at=timezone.now()):
+            lifecycle.record(job, "cancel_requested")
+            audit.record("cancelled", job=str(job.pk), name=job.name)
+        job.row().exclude(continuations=0).update(continuations=0)  # It may just have reached its time limit.
+        job.refresh_from_db()
+        if job.state == State.STAGING:
+            lifecycle.move(job, State.CANCELLED, cause="by_user")
+    active = [job for job in jobs if job.is_active]
+    wakeups.hurry_jobs(Job.objects.filter(pk__in=[job.pk for job in active]))
+    for registration in Registration.objects.filter(pk__in={job.registration_id for job in active}):
+        wakeups.hurry_poll(registration)
+    return dict.fromkeys(jobs)
 
 
-def hold(job: Job) -> None:
-    _refresh(job)
-    if job.can_hold:
-        _tell_scheduler(job, job.adapter.hold_command(job.ref), "hold_requested")
-    elif job.state != State.HELD:
-        raise Problem("cannot_hold", _("Only a job that waits in a scheduler's queue can be held."), 409)
+def hold(jobs: Sequence[Job]) -> Outcomes:
+    def command_for(job: Job) -> str | None:
+        if not job.can_hold and job.state != State.HELD:
+            raise Problem("cannot_hold", _("Only a job that waits in a scheduler's queue can be held."), 409)
+        return job.adapter.hold_command(job.ref) if job.can_hold else None
+
+    return _tell_schedulers(jobs, command_for, "hold_requested")
 
 
-def release(job: Job) -> None:
-    _refresh(job)
-    if job.can_release:
-        _tell_scheduler(job, job.adapter.release_command(job.ref), "release_requested")
-    elif job.state not in SCHEDULED:
-        raise Problem("cannot_release", _("Only a held job can be released."), 409)
+def release(jobs: Sequence[Job]) -> Outcomes:
+    def command_for(job: Job) -> str | None:
+        if job.state not in SCHEDULED:
+            raise Problem("cannot_release", _("Only a held job can be released."), 409)
+        return job.adapter.release_command(job.ref) if job.can_release else None
+
+    return _tell_schedulers(jobs, command_for, "release_requested")
+
+
+ACTIONS: dict[str, Callable[[Sequence[Job]], Outcomes]] = {
+    "cancel": cancel,
+    "hold": hold,
+    "release": release,
+    "remove": lambda jobs: remove(jobs, with_folders=False),
+    "remove_with_folder": lambda jobs: remove(jobs, with_folders=True),
+}
+
+
+def act(action: str, job: Job) -> None:
+    if problem := ACTIONS[action]([job])[job]:
+        raise problem
 
 
 def reload(user: User) -> list[ClusterProblem]:
-    """Asks each scheduler that has a job of this user's, and returns the problems of those that did not answer."""
-    wakeups.hurry_jobs(user.jobs.exclude(cause=""))
-    waited_on = user.jobs.filter(state__in=SCHEDULED).values("registration")
-    registrations = list(Registration.objects.filter(pk__in=waited_on).select_related("cluster"))
+    """Asks each scheduler that may have a job of this user's, and returns the problems of those that did not answer."""
+    wakeups.hurry_jobs(user.jobs.exclude(next_action_at=None).exclude(cause=""))
+    waited_on = Exists(Job.objects.filter(registration=OuterRef("pk"), state__in=SCHEDULED))
+    candidates = user.registrations.annotate(is_waited_on=waited_on).select_related("cluster")
+    open_to_shells = Q(is_active=True, cluster__lists_shell_jobs=True, cluster__in_maintenance=False)
+    registrations = list(candidates.filter(Q(is_waited_on=True) | open_to_shells))
+    registrations = [each for each in registrations if each.is_waited_on or access.can_connect(each)]
     with ThreadPoolExecutor() as threads:  # Side by side, so that a stalled cluster keeps no other waiting.
         others = threads.map(_poll_in_a_thread, registrations[1:])
-        return [problem for problem in chain(map(_poll, registrations[:1]), others) if problem]
+        problems = list(chain(map(_poll, registrations[:1]), others))
+    return [problem for each, problem in zip(registrations, problems, strict=True) if problem and each.is_waited_on]
 
 
 def _poll(registration: Registration) -> ClusterProblem | None:
@@ -73,21 +102,46 @@ def _poll_in_a_thread(registration: Registration) -> ClusterProblem | None:
         return _poll(registration)
 
 
-def _refresh(job: Job) -> None:
-    """So that the command goes neither to a job that has started, nor to another that has its id by now."""
-    if job.state in SCHEDULED:
-        polling.poll(job.registration)
-    job.refresh_from_db()
-    if job.missing_since:
-        raise Problem("gone", _("The scheduler no longer lists this job."), 409)
+def _tell_schedulers(jobs: Sequence[Job], command_for: Callable[[Job], str | None], event: str) -> Outcomes:
+    outcomes: Outcomes = dict.fromkeys(jobs)
+    for registration, group in groupby(sorted(jobs, key=lambda job: job.registration_id), lambda job: job.registration):
+        own = list(group)
+        try:
+            outcomes |= _tell_scheduler(registration, own, command_for, event)
+        except ClusterProblem as problem:
+            outcomes |= dict.fromkeys(own, problem)
+    return outcomes
 
 
-def _tell_scheduler(job: Job, command: str, event: str) -> None:
-    with access.connect(job.registration) as connection:
-        reply = connection.run(command)
-    if not reply.ok:
-        raise Problem("refused", _("The scheduler refused: %s") % (reply.error or reply.text.strip())[-500:], 409)
-    lifecycle.record(job, event)
-    polling.poll(job.registration)
-    wakeups.hurry_poll(job.registration)
-    job.refresh_from_db()
+def _tell_scheduler(
+    registration: Registration, jobs: list[Job], command_for: Callable[[Job], str | None], event: str
+) -> Outcomes:
+    # So that a command goes neither to a job that has started, nor to another that has its id by now.
+    if any(job.state in SCHEDULED for job in jobs):
+        polling.poll(registration)
+    outcomes: Outcomes = {}
+    commands = {}
+    for job in jobs:
+        job.refresh_from_db()
+        try:
+            if job.missing_since:
+                raise Problem("gone", _("The scheduler no longer lists this job."), 409)
+            if command := command_for(job):
+                commands[job] = command
+        except Problem as problem:
+            outcomes[job] = problem
+    if not commands:
+        return outcomes
+    with access.connect(registration) as connection:
+        replies = connection.run_all(list(commands.values()), timeout=45 + len(commands))
+    for job, reply in zip(commands, replies, strict=True):
+        if reply.ok:
+            lifecycle.record(job, event)
+        else:
+            said = (reply.error or reply.text.strip())[-500:]
+            outcomes[job] = Problem("refused", _("The scheduler refused: %s") % said, 409)
+    polling.poll(registration)
+    wakeups.hurry_poll(registration)
+    for job in commands:
+        job.refresh_from_db()
+    return outcomes

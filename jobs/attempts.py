@@ -59,7 +59,8 @@ def wait_for(job: Job, predecessor: Job) -> timedelta:
 def _can_name(job: Job, dependency: Dependency) -> bool:
     """Whether the scheduler can do the waiting, so that it goes on without the portal."""
     predecessor, feature = dependency.predecessor, Feature.AFTER if dependency.must_complete else Feature.AFTER_ANY
-    is_listed = predecessor.state in SCHEDULED and not predecessor.missing_since
+    # A job from a shell leaves no exit file, by which the wrapper could tell how it ended.
+    is_listed = predecessor.state in SCHEDULED and not predecessor.missing_since and not predecessor.is_from_shell
     return is_listed and predecessor.registration_id == job.registration_id and feature in job.adapter.features
 
 
@@ -82,7 +83,8 @@ def _begin(job: Job, pending: list[Dependency]) -> Attempt | None:
     payload = wrapper.Payload(
         interpreter,
         job.directory / script.staged_name,
-        setup="\n".join([*job.cluster.job_prologue.splitlines(), *job.registration.setup_lines.splitlines()]),
+        setup=job.registration.job_setup,
+        is_sweep=bool(job.sweep_columns),
         must_have_completed=[(other.control_folder, other.tasks.count() or 1) for other, must in others if must],
     )
     with transaction.atomic():

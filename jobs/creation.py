@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 from itertools import count
+from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.db import transaction
@@ -19,6 +20,7 @@ from clusters.models import LIMIT_FIELDS, Queue, Registration
 from clusters.problems import ClusterProblem
 from clusters.schedulers.findings import Finding, Level
 from clusters.transport.paths import RemotePath
+from clusters.transport.shell import printable
 from jobs import findings, lifecycle, uploads, wakeups
 from jobs.models import Dependency, Input, Job, Script, Task, Upload
 from jobs.plan import Plan
@@ -35,7 +37,7 @@ def find_repeat(user: User, key: str) -> Job | None:
     return user.jobs.filter(idempotency_key=key).first() if key else None
 
 
-def create_job(submission: Submission, key: str = "") -> Job:
+def create_job(submission: Submission, key: str = "", pk: UUID | None = None) -> Job:
     """The same key always gives the same job. Raises Refusal or ClusterProblem."""
     user = submission.user
     registration = access.registration_of(user, submission.application.cluster)
@@ -59,7 +61,7 @@ def create_job(submission: Submission, key: str = "") -> Job:
                 return repeat
             if over_the_cap := check_cap(registration, plan.queue):
                 raise Refusal(over_the_cap)
-            job = _save(replace(submission, files=kept), plan, plan.queue, registration, key)
+            job = _save(replace(submission, files=kept), plan, plan.queue, registration, key, pk or uuid4())
             audit.record("submitted", user, job=str(job.pk), name=job.name, cluster=job.cluster.name)
             wakeups.advance_jobs(job.cluster_id)
             return job
@@ -74,9 +76,10 @@ def _check_rate(user: User) -> None:
         raise TooMany(_("You may submit %d jobs a minute. Wait, or use an array.") % limit, 60)
 
 
-def _save(submission: Submission, plan: Plan, queue: Queue, registration: Registration, key: str) -> Job:
+def _save(submission: Submission, plan: Plan, queue: Queue, registration: Registration, key: str, pk: UUID) -> Job:
     array, cluster = plan.request.array, registration.cluster
     job = Job.objects.create(
+        pk=pk,
         user=submission.user,
         cluster=cluster,
         registration=registration,
@@ -94,6 +97,10 @@ def _save(submission: Submission, plan: Plan, queue: Queue, registration: Regist
         scheduler=cluster.scheduler,
         in_place=bool(submission.workdir or submission.workdir_of),
         workdir=submission.workdir and registration.resolve(submission.workdir),
+        field_values={name: printable(value) for name, value in plan.field_values.items()},
+        sweep_columns=list(plan.sweep.columns) if plan.sweep else [],
+        previous=submission.previous,
+        continuations=submission.continuations,
         task_counts={State.STAGING: len(array.indices)} if array else None,
         next_action_at=timezone.now(),
     )
@@ -126,9 +133,9 @@ def _save(submission: Submission, plan: Plan, queue: Queue, registration: Regist
     )
     if array:
         pairs = zip(array.indices, job.adapter.task_numbers(array), strict=True)
-        Task.objects.bulk_create(
-            [Task(job=job, index=index, number=number) for index, number in pairs], batch_size=2000
-        )
+        rows = plan.sweep.rows if plan.sweep else {}
+        tasks = [Task(job=job, index=index, number=number, values=rows.get(index)) for index, number in pairs]
+        Task.objects.bulk_create(tasks, batch_size=2000)
     lifecycle.record(job, State.STAGING)
     return job
 

@@ -2,12 +2,16 @@
 
 import re
 import signal
+from dataclasses import dataclass
+from datetime import datetime
 
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
 from clusters import problems
 from clusters.problems import ClusterProblem
+from clusters.schedulers import waiting
 from clusters.transport.paths import RemotePath
 from clusters.units import format_duration
 from filebrowser.problems import FileProblem
@@ -51,8 +55,18 @@ EVENTS = {
     "cancel_requested": gettext_lazy("You asked to cancel it"),
     "hold_requested": gettext_lazy("You asked to hold it"),
     "release_requested": gettext_lazy("You released it"),
+    "not_continued": gettext_lazy("It could not be continued; “Continue” says why"),
+    "seen": gettext_lazy("First seen by the portal"),
     "sent_again": gettext_lazy("Sent again, since the first try never reached the queue"),
 }
+
+
+@dataclass(frozen=True)
+class Waiting:
+    code: str
+    message: str
+    will_start: bool  # Without anyone's acting.
+    reason: str  # In the scheduler's words.
 
 
 def explain(job: Job) -> str:
@@ -75,10 +89,30 @@ def explain(job: Job) -> str:
         values["detail"] += " " + _("(your accounts: %s)") % ", ".join(job.registration.accounts)
     if job.cause in BY_CAUSE:
         return BY_CAUSE[job.cause] % values
+    if (wait := why_waiting(job)) and job.state != State.RUNNING:
+        return wait.message
+    if job.is_from_shell and job.state == State.UNKNOWN:
+        return _("It has left the queue, and the scheduler keeps no record of how it ended.")
     text = _of_array(job) or _of_exit_code(job) or BY_STATE[State(job.state)] % values
     return (
-        _("%(sentence)s (the scheduler says: %(detail)s).") % (values | {"sentence": text[:-1]}) if job.detail else text
+        _("%(sentence)s (the scheduler says: %(detail)s).") % (values | {"sentence": text[:-1]})
+        if job.detail and not wait
+        else text
     )
+
+
+def why_waiting(job: Job) -> Waiting | None:
+    """For a running array, why its other tasks wait."""
+    has_waiting_part = not {State.QUEUED, State.HELD}.isdisjoint([job.state, *(job.task_counts or ())])
+    wait = job.adapter.why_waiting(job.detail) if has_waiting_part and job.detail and not job.missing_since else None
+    if wait is None:
+        return None
+    return Waiting(wait.code, _(waiting.SENTENCES[wait.code]) % wait.values, wait.code not in waiting.NEVER, job.detail)
+
+
+def expected_start(job: Job) -> datetime | None:
+    is_ahead = job.state == State.QUEUED and job.expected_start and job.expected_start > timezone.now()
+    return job.expected_start if is_ahead else None
 
 
 def problem_of(job: Job) -> ClusterProblem | None:

@@ -43,6 +43,16 @@ MESSAGES = TEMPLATES | {
     "odd_workdir": gettext_noop("Schedulers cannot run a job in a folder whose name has control characters."),
     "two_workdirs": gettext_noop("Give either a folder to run in, or a job whose folder to use."),
     "folder_of_stranger": gettext_noop("A job can share only the folder of one on its cluster that it waits for."),
+    "crlf_input": gettext_noop(
+        "%(name)s has Windows line ends, so it will fail as a script. Save it with Unix ones (LF)."
+    ),
+    "unknown_module": gettext_noop("The cluster lists no module “%(name)s”."),
+    "unknown_module_near": gettext_noop("The cluster lists no module “%(name)s”. The nearest: %(nearest)s."),
+    "no_such_field": gettext_noop("This application has no field “%(name)s”."),
+    "bad_field": "%(label)s: %(detail)s",
+    "script_not_wanted": gettext_noop("%(application)s writes its own script. Fill in its fields, and give no script."),
+    "rows_lacking": gettext_noop("The sweep has rows 1 to %(rows)s, so the array can have only those indices."),
+    "scheduler_refuses": gettext_noop("The scheduler would refuse it: %(detail)s"),
     "input_linked": gettext_noop("%(path)s is over 1 GiB, so it is linked, not copied. Keep it until the job ends."),
 }
 

@@ -7,11 +7,12 @@ from uuid import UUID
 
 from django import forms
 from django.db.models import Q
+from django.utils.html import escape
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
 from clusters.fields import DurationInput, MemoryInput
-from clusters.models import Application, Registration
+from clusters.models import Application, Parameter, Registration
 from clusters.schedulers.base import Feature
 from clusters.schedulers.findings import Finding, refuse
 from clusters.schedulers.request import Request
@@ -19,12 +20,21 @@ from clusters.transport.paths import RemotePath
 from jobs import findings, holding, inputs
 from jobs.models import Job, Upload
 from jobs.states import ACTIVE
-from jobs.submission import Submission
+from jobs.submission import MAX_CONTINUATIONS, Submission
+from jobs.sweeps.sweep import Sweep, read_sweep
 
 MAX_JOBS_OFFERED = 50
 CODE = {"class": "font-monospace", "spellcheck": "false", "wrap": "off"}
-NEEDS = {"array": Feature.ARRAYS, "hold": Feature.HOLD, "nodes": Feature.NODES, "account": Feature.ACCOUNTS}
+NEEDS = {
+    "array": Feature.ARRAYS,
+    "sweep": Feature.ARRAYS,
+    "hold": Feature.HOLD,
+    "nodes": Feature.NODES,
+    "account": Feature.ACCOUNTS,
+}
 UPLOAD, PATH = "upload:", "path:"  # How a chosen file is written in a hidden input.
+FIELD = "field_"  # Before the name of one of the application's own.
+FOLLOW_THE_SCRIPT = ("account", "nodes", "cpus", "cpus_per_task", "gpus", "memory_mb", "walltime_seconds", "array")
 
 
 def count_field(label: Any, least: int = 1, **kwargs: Any) -> forms.IntegerField:
@@ -63,6 +73,12 @@ class PicksField(forms.Field):
         picks = self.resolve(value)
         if None in picks:
             raise forms.ValidationError(_("An upload is no longer on the portal. Upload it again."))
+        given = {inputs.parse_path(each.removeprefix(PATH)) for each in value or () if each.startswith(PATH)}
+        if moved := [pick for pick in picks if isinstance(pick, RemotePath) and pick not in given]:
+            message = _(
+                "Your upload is %s now, which its job may have changed. Submit again to use that, or upload it anew."
+            )
+            raise forms.ValidationError(message % moved[0].display)
         return picks
 
 
@@ -73,7 +89,22 @@ class JobsField(forms.ModelMultipleChoiceField):
         return f"{obj.name} ({obj.scheduler_id or obj.get_state_display()})"
 
 
+def own_field(parameter: Parameter) -> forms.Field:
+    """Only to show and collect it. The submission's check reads it, for the API too."""
+    label = f"{parameter} *" if parameter.required else str(parameter)
+    common: dict[str, Any] = {"label": label, "required": False, "help_text": escape(parameter.help_text)}
+    if parameter.kind == Parameter.Kind.SWITCH:
+        return forms.BooleanField(initial=bool(parameter.read(parameter.default)), **common)
+    widget: forms.Widget = forms.TextInput({"spellcheck": "false"})
+    if parameter.kind == Parameter.Kind.CHOICE:
+        widget = forms.Select(choices=[(each, each) for each in [""] * (not parameter.default) + parameter.options])
+    elif parameter.kind == Parameter.Kind.FILE:
+        widget.attrs["placeholder"] = _("A job file, or a path on the cluster")
+    return forms.CharField(initial=parameter.default, strip=False, widget=widget, **common)
+
+
 class SubmitForm(forms.Form):
+    from_script = forms.CharField(widget=forms.HiddenInput, required=False)  # The fields that only show its directives.
     key = forms.CharField(widget=forms.HiddenInput, max_length=64, required=False)
     name = forms.CharField(
         label=_("Job name"),
@@ -114,6 +145,20 @@ class SubmitForm(forms.Form):
         help_text=_("One a line, as in a script."),
         widget=forms.Textarea(CODE | {"rows": 2}),
     )
+    continuations = forms.IntegerField(
+        label=_("Continue up to this many times"),
+        required=False,
+        min_value=0,
+        max_value=MAX_CONTINUATIONS,
+        help_text=_("After each time limit it is submitted again in its folder, to go on from its checkpoint."),
+    )
+    sweep = forms.CharField(
+        label=_("Sweep"),
+        required=False,
+        strip=False,
+        help_text=_("Paste a table with a row of names on top. Each row is a task, and each column a variable."),
+        widget=forms.Textarea(CODE | {"rows": 4, "placeholder": "seed,rate\n1,0.1\n2,0.01"}),
+    )
     script = forms.CharField(label=_("Script"), required=False, strip=False, widget=forms.Textarea(CODE | {"rows": 8}))
     script_name = forms.CharField(widget=forms.HiddenInput, max_length=255, required=False, strip=False)
     script_pick = PicksField(required=False)
@@ -130,6 +175,10 @@ class SubmitForm(forms.Form):
                 del self.fields[name]
         if not adapter.prefix:
             del self.fields["extra_directives"]
+        for name in {"name", *FOLLOW_THE_SCRIPT} & self.fields.keys():
+            self.fields[name].widget.attrs["data-follows"] = True
+        self._parameters = list(application.parameters.all()) if application.script_template else []
+        self.fields |= {FIELD + parameter.name: own_field(parameter) for parameter in self._parameters}
         for name in ("script_pick", "file_picks"):
             self._picks_field(name).registration = registration
         # A job that ends while the form is open is still a valid choice.
@@ -137,6 +186,9 @@ class SubmitForm(forms.Form):
         recent = registration.jobs.filter(state__in=ACTIVE).values("pk")[:MAX_JOBS_OFFERED]
         chosen = [pk for value in self["after"].value() or () if (pk := _id_in(str(value)))]
         after.queryset = user.jobs.filter(Q(pk__in=recent) | Q(pk__in=chosen))
+
+    def own_fields(self) -> list[tuple[Parameter, forms.BoundField]]:
+        return [(parameter, self[FIELD + parameter.name]) for parameter in self._parameters]
 
     def picks(self, name: str) -> list[Upload | RemotePath]:
         """To show again, whatever else is wrong with the form."""
@@ -147,7 +199,7 @@ class SubmitForm(forms.Form):
 
     def as_typed(self) -> dict[str, Any]:
         """Initial values for another application's form."""
-        return {field.name: field.value() for field in self}
+        return {field.name: field.value() for field in self if not field.name.startswith(FIELD)}
 
     def clean_array(self) -> Any:
         return inputs.parse_array(self.cleaned_data["array"]) if self.cleaned_data["array"] else None
@@ -158,7 +210,14 @@ class SubmitForm(forms.Form):
     def clean_script(self) -> str:
         return str(self.cleaned_data["script"]).replace("\r\n", "\n")  # A browser sends CRLF, whatever was typed.
 
+    def clean_sweep(self) -> Sweep | None:
+        text = self.cleaned_data["sweep"]
+        return read_sweep(text.encode()) if text.strip() else None
+
     def clean(self) -> None:
+        for name in set(self.cleaned_data.get("from_script", "").split()) & set(FOLLOW_THE_SCRIPT):
+            self.cleaned_data.pop(name, None)
+            self.errors.pop(name, None)
         if len(self.cleaned_data.get("script_pick", ())) > 1:
             self.add_error("script", findings.sentence(refuse("two_scripts")))
         if self.cleaned_data.get("share_folder") and len(self.cleaned_data.get("after", ())) != 1:
@@ -166,10 +225,10 @@ class SubmitForm(forms.Form):
 
     def submission(self) -> Submission:
         """From the fields that could be read."""
-        values = self.cleaned_data
+        values, takes_a_script = self.cleaned_data, not self.application.script_template
         asked = {field.name: values.get(field.name) for field in fields(Request)}
         script, files, after = (
-            next(iter(values.get("script_pick", ())), None),
+            next(iter(values.get("script_pick", ())), None) if takes_a_script else None,
             values.get("file_picks", ()),
             list(values.get("after", ())),
         )
@@ -178,7 +237,7 @@ class SubmitForm(forms.Form):
             self.application,
             Request(**{name: value for name, value in asked.items() if value is not False and value != ""}),
             values.get("extra_directives", ""),
-            script_text=values.get("script", ""),
+            script_text=values.get("script", "") if takes_a_script else "",
             script_text_name=values.get("script_name", ""),
             script_file=script if isinstance(script, Upload) else None,
             script_path=script if isinstance(script, RemotePath) else None,
@@ -188,12 +247,16 @@ class SubmitForm(forms.Form):
             after_any=after if values.get("after_any") else [],
             workdir=values.get("workdir"),
             workdir_of=after[0] if values.get("share_folder") else None,
+            field_values={each.name: values.get(FIELD + each.name, "") for each in self._parameters},
+            sweep=values.get("sweep"),
+            continuations=values.get("continuations") or 0,
         )
 
     def add_findings(self, refusals: Iterable[Finding]) -> None:
         places = {"files": "file_picks", "file_paths": "file_picks", "workdir_of": "share_folder"}
         for finding in refusals:
             field = places.get(finding.field or "", finding.field)
+            field = f"{FIELD}{finding.values.get('name')}" if field == "fields" else field
             self.add_error(field if field in self.fields else "script", findings.sentence_with_line(finding))
 
     def _picks_field(self, name: str) -> PicksField:

@@ -1,6 +1,7 @@
 """The submit form's uploads wait on the cluster, each batch in a folder of its own under the stage root."""
 
 import secrets
+from collections.abc import Iterable
 from contextlib import suppress
 
 from clusters import access
@@ -34,6 +35,12 @@ def is_held(path: object, registration: Registration) -> bool:
     if not isinstance(path, RemotePath) or ".." in path.parts[-2:]:
         return False
     return path.parent.parent == registration.stage_root / HOLDING
+
+
+def is_shared(job: Job, sources: Iterable[RemotePath | None]) -> bool:
+    held = [source for source in sources if is_held(source, job.registration)]
+    others = Input.objects.filter(job__registration=job.registration, job__state=State.STAGING).exclude(job=job)
+    return bool(held) and not set(held).isdisjoint(others.values_list("source", flat=True))
 
 
 def release(job: Job) -> None:

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from jobs import wakeups
 from jobs.models import Event, Job
+from jobs.notices import outbox
 from jobs.states import ACTIVE, ENDED, NEXT, SCHEDULED, UNSENT, State
 
 logger = logging.getLogger(__name__)
@@ -22,6 +23,7 @@ def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields:
     fields |= {"state": state, "cause": cause, "detail": detail, "missing_since": None}
     if state in ENDED:
         fields["ended_at"] = fields.get("ended_at") or now
+        fields |= _allocated(job, fields) | {"review_at": None if was_unsent or cause == "abandoned" else now}
     if state not in UNSENT:
         fields["next_action_at"] = None
     unchanged = job.row().filter(state=job.state, attempt_number=job.attempt_number)
@@ -37,6 +39,8 @@ def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields:
     if state in ENDED and job.started_at and not had_started:  # It started and ended between two polls.
         record(job, State.RUNNING, job.started_at)
     record(job, state, job.started_at if state == State.RUNNING else job.ended_at)
+    if state == State.RUNNING or state in ENDED:
+        outbox.note(job, has_started=not had_started and job.started_at is not None)
     logger.info("Job %s is %s.", job.pk, state, extra={"job": str(job.pk), "state": state, "cause": cause})
     if was_unsent or state in ENDED:
         _tell_dependants(job)
@@ -65,6 +69,19 @@ def failed_predecessor(job: Job) -> Job | None:
         if states - {State.COMPLETED, *ACTIVE}:
             return other
     return None
+
+
+def _allocated(job: Job, fields: dict[str, Any]) -> dict[str, int]:
+    spans = (
+        job.tasks.values_list("started_at", "ended_at")
+        if job.is_array
+        else [(fields.get("started_at", job.started_at), None)]
+    )
+    seconds = sum(max(0, ((end or fields["ended_at"]) - start).total_seconds()) for start, end in spans if start)
+    return {
+        "core_seconds": round(seconds * job.request.get("cpus", 1)),
+        "gpu_seconds": round(seconds * job.request.get("gpus", 0)),
+    }
 
 
 def _tell_dependants(job: Job) -> None:

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from clusters import access
-from clusters.transport.shell import assignments, command, quote
+from clusters.schedulers.insight import TASK
+from clusters.transport.paths import RemotePath
+from clusters.transport.shell import Reply, assignments, command, printable, quote
 from filebrowser.problems import FileProblem
 from filebrowser.reading import Excerpt, Source, Span
 from jobs import wakeups
@@ -18,6 +20,7 @@ SECONDS_TO_ANSWER = 10  # Each open page holds a web thread meanwhile, and asks 
 
 # The wrapper has noted the real paths. What was joined to the output, or sent to /dev/null, has no file.
 JOINED = ".joined"
+NOWHERE = {True: RemotePath(f"/nonexistent/{JOINED}"), False: RemotePath("/nonexistent/file")}
 LOCATE = """
 noted() { sed -n "s/^$1 [0-9]* //p" "$exit_file" 2>/dev/null; }
 found=$(noted "$stream")
@@ -37,6 +40,12 @@ class Glimpse:
 
 def source_of(job: Job, task: Task | None, stream: str) -> Source:
     index = task.index if task else None
+    if job.is_from_shell:
+        path = job.stdout if stream == "stdout" else job.stderr
+        is_joined = stream == "stderr" and path and path == job.stdout
+        return Source(
+            RemotePath(str(path).replace(TASK, str(index))) if path and not is_joined else NOWHERE[bool(is_joined)]
+        )
     name = ".".join(str(part) for part in (STREAMS[stream], job.scheduler_id, index) if part is not None)
     exit_file = job.control_folder / exit_files.file_name(index)
     return Source(job.directory / name, assignments(stream=stream, exit_file=exit_file, joined=JOINED) + LOCATE)
@@ -47,13 +56,13 @@ def follow(job: Job, task: Task | None, stream: str, offset: int | None) -> Glim
     if not job.scheduler_id:
         return Glimpse()
     run, index, source = task or job, task.index if task else None, source_of(job, task, stream)
-    log = f"cat {quote(job.control_folder)}/log* 2>/dev/null | {command('tail', '-c', MAX_LOG_BYTES)}"
+    reads_notes = run.is_active and not job.is_from_shell
     with access.connect(job.registration) as connection:
         notes, content, logged = connection.run_all(
             [
-                exit_files.read_command(job.control_folder, job.attempt_number, [index]) if run.is_active else ":",
+                exit_files.read_command(job.control_folder, job.attempt_number, [index]) if reads_notes else ":",
                 source.command(Span(offset or -WINDOW, WINDOW)),
-                log if stream == "stderr" and not offset else ":",
+                _log_command(job) if stream == "stderr" and not offset else ":",
             ],
             timeout=SECONDS_TO_ANSWER,
         )
@@ -69,3 +78,21 @@ def follow(job: Job, task: Task | None, stream: str, offset: int | None) -> Glim
     if offset and not 0 <= excerpt.part.size - offset <= WINDOW:  # It has shrunk, or grows faster than anyone reads.
         return follow(job, task, stream, None)
     return Glimpse(excerpt, bool(offset), logged.text)
+
+
+def last_errors_command(job: Job, task: Task | None) -> str:
+    """The end of the error file, or of the output if it has none, then what the scheduler has logged."""
+    errors, both = (
+        source_of(job, task, name).command(Span(-MAX_LOG_BYTES, MAX_LOG_BYTES)) for name in ("stderr", "stdout")
+    )
+    return f"({errors}) || ({both}) || printf '\\0'; {':' if task else _log_command(job)}"
+
+
+def last_errors(reply: Reply) -> str:
+    return printable(reply.stdout.partition(b"\0")[2])
+
+
+def _log_command(job: Job) -> str:
+    if job.is_from_shell:
+        return ":"
+    return f"cat {quote(job.control_folder)}/log* 2>/dev/null | {command('tail', '-c', MAX_LOG_BYTES)}"

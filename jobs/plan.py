@@ -2,8 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from clusters.models import Application, Limits, Queue, Registration
 from clusters.models.queues import tightest
@@ -12,8 +12,11 @@ from clusters.schedulers.findings import Finding, Level, repair, warn
 from clusters.schedulers.reading import Script, interpret, read_directives, read_script
 from clusters.schedulers.request import Request
 from clusters.schedulers.script import Option, Reading
+from clusters.schedulers.submission import JobSpec
+from clusters.transport.paths import RemotePath
 from jobs import limits
 from jobs.merging import merge
+from jobs.sweeps.sweep import Sweep
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,14 @@ class Plan:
     overridden: frozenset[str]
     queue: Queue | None
     findings: Sequence[Finding]
+    reading: Reading
+    interpreter: Sequence[str]
+    field_values: Mapping[str, str] = field(default_factory=dict)
+    sweep: Sweep | None = None
+
+    def spec(self, directory: RemotePath, token: str) -> JobSpec:
+        """For a first attempt that waits for no other job."""
+        return JobSpec(self.request, self.overridden, self.reading, directory, token, 1)
 
     @property
     def ok(self) -> bool:
@@ -59,7 +70,17 @@ def make_plan(
 
     findings += [*script.findings, *reading_findings, *(_with_line(finding, asked, reading) for finding in checks)]
     placed = sorted((_placed(finding, script) for finding in findings), key=lambda finding: finding.line or 0)
-    return Plan(script, interpreter, own.request, request, overridden, queue, placed)
+    return Plan(
+        script,
+        interpreter,
+        own.request,
+        request,
+        overridden,
+        queue,
+        placed,
+        reading,
+        _interpreter(script, reading, interpreter, scheduler),
+    )
 
 
 def read_again(
@@ -69,9 +90,13 @@ def read_again(
     script = read_script(content, scheduler)
     extras = read_directives(extra, scheduler, script.line_count + 1)[0]
     reading = scheduler.interpret([*site_directives(site, scheduler), *script.options, *extras])
+    return reading, _interpreter(script, reading, default_interpreter, scheduler)
+
+
+def _interpreter(script: Script, reading: Reading, default: str, scheduler: Scheduler) -> list[str]:
     if reading.shell and (scheduler.shell_outranks_shebang or not script.shebang):
-        return reading, [reading.shell]
-    return reading, [*script.shebang] or shlex.split(default_interpreter)
+        return [reading.shell]
+    return [*script.shebang] or shlex.split(default)
 
 
 def site_directives(text: str, scheduler: Scheduler) -> list[Option]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 
-from django.db.models import Prefetch
+from django.db.models import Prefetch, QuerySet
 from django.utils import timezone
 
 from clusters import access
@@ -16,6 +16,7 @@ from clusters.problems import OF_THE_REGISTRATION, ClusterProblem
 from clusters.schedulers.base import Scheduler
 from clusters.schedulers.status import JobRef, Record
 from clusters.transport.connection import Connection
+from jobs import shell_jobs, wakeups
 from jobs.models import Attempt, Job, Task, Watch
 from jobs.remote import exit_files
 from jobs.sightings import Sighting
@@ -49,16 +50,18 @@ def poll(registration: Registration, watch: Watch | None = None) -> None:
     """Raises ClusterProblem."""
     row = watch.row() if watch else Watch.objects.filter(registration=registration)
     # The jobs come first: one that is submitted after the scheduler has answered must not seem to be missing.
-    active_tasks = Prefetch("tasks", Task.objects.filter(state__in=SCHEDULED), to_attr="active_tasks")
-    jobs = registration.jobs.filter(state__in=SCHEDULED).order_by("created_at").prefetch_related(active_tasks)
-    sightings = [Sighting(job) for job in jobs.select_related("cluster").defer("findings", "queue_snapshot", "asked")]
+    sightings = _sightings(registration.jobs.all())
     late_copies = _late_copies(registration)
     changed = False
     try:
-        if sightings or late_copies:
+        if sightings or late_copies or _seeks_shell_jobs(registration):
             adapter = registration.cluster.adapter
             with access.connect(registration) as connection:
-                strays = _look(connection, adapter, registration.login, sightings, late_copies)
+                refs = [*(each.job.ref for each in sightings), *late_copies]
+                records = ask_scheduler(connection, adapter, registration.login, refs)
+                if registration.cluster.lists_shell_jobs:
+                    sightings += _adopted(connection, registration, sightings, records)
+                strays = _look(connection, adapter, registration.login, records, sightings, late_copies)
                 if not row.exists():  # This worker was frozen past its lease, and what it saw is stale.
                     return
                 changed = any([sighting.apply() for sighting in sightings])  # noqa: C419
@@ -68,6 +71,26 @@ def poll(registration: Registration, watch: Watch | None = None) -> None:
         raise
     now = timezone.now()
     row.update(problem="", problem_detail="", checked_at=now, **({"stirred_at": now} if changed else {}))
+    if changed and not watch:  # There may be jobs to review, or new ones to follow.
+        wakeups.hurry_poll(registration)
+
+
+def _sightings(jobs: QuerySet[Job]) -> list[Sighting]:
+    active_tasks = Prefetch("tasks", Task.objects.filter(state__in=SCHEDULED).defer("values"), to_attr="active_tasks")
+    jobs = jobs.filter(state__in=SCHEDULED).order_by("created_at").prefetch_related(active_tasks)
+    return [Sighting(job) for job in jobs.select_related("cluster").defer("findings", "queue_snapshot", "asked")]
+
+
+def _seeks_shell_jobs(registration: Registration) -> bool:
+    return registration.cluster.lists_shell_jobs and access.can_connect(registration)
+
+
+def _adopted(
+    connection: Connection, registration: Registration, known: list[Sighting], records: list[Record]
+) -> list[Sighting]:
+    followed = {each.job.scheduler_id for each in known}
+    jobs = shell_jobs.adopt(connection, registration, _by_job(each for each in records if each.job_id not in followed))
+    return _sightings(Job.objects.filter(pk__in=[job.pk for job in jobs])) if jobs else []
 
 
 def ask_scheduler(connection: Connection, adapter: Scheduler, login: str, jobs: Sequence[JobRef]) -> list[Record]:
@@ -84,10 +107,14 @@ def _late_copies(registration: Registration) -> list[JobRef]:
 
 
 def _look(
-    connection: Connection, adapter: Scheduler, login: str, sightings: list[Sighting], late_copies: list[JobRef]
+    connection: Connection,
+    adapter: Scheduler,
+    login: str,
+    records: list[Record],
+    sightings: list[Sighting],
+    late_copies: list[JobRef],
 ) -> list[JobRef]:
     """Fills in the sightings, and returns the copies that are in the queue but may not run."""
-    records = ask_scheduler(connection, adapter, login, [*(each.job.ref for each in sightings), *late_copies])
     by_id, active_ids = _by_job(records), defaultdict(set)
     for record in records:
         if record.mark and record.state.is_active:
@@ -99,9 +126,7 @@ def _look(
     # Only what has ended badly or left the queue needs a second round trip.
     if doubtful := [sighting for sighting in sightings if sighting.is_doubtful]:
         missing = [sighting.job.ref for sighting in doubtful if sighting.has_missing]
-        reads = [
-            exit_files.read_command(each.job.control_folder, each.job.attempt_number, each.doubts) for each in doubtful
-        ]
+        reads = [_exit_files_command(each) for each in doubtful]
         accounting, *replies = connection.run_all(
             [adapter.accounting_command(login, missing) if missing else ":", *reads]
         )
@@ -118,6 +143,13 @@ def _look(
     losers = [(each.job.ref, active_ids[each.job.ref.mark] - {each.runner}) for each in sightings if each.runner]
     losers += [(ref, active_ids[ref.mark]) for ref in late_copies]
     return [replace(ref, job_id=job_id) for ref, ids in losers for job_id in ids]
+
+
+def _exit_files_command(sighting: Sighting) -> str:
+    job = sighting.job
+    return (
+        ":" if job.is_from_shell else exit_files.read_command(job.control_folder, job.attempt_number, sighting.doubts)
+    )
 
 
 def _by_job(records: Iterable[Record]) -> defaultdict[str, list[Record]]:

@@ -11,12 +11,12 @@ from clusters.logins import Login
 from clusters.models import Application
 from clusters.schedulers.request import Request
 from clusters.schedulers.status import JobRef
-from clusters.schedulers.submission import Accepted, JobSpec
+from clusters.schedulers.submission import Accepted
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import command
 from filebrowser.problems import FileProblem
 from jobs import findings, limits
-from jobs.plan import make_plan, read_again
+from jobs.plan import make_plan
 from jobs.remote import exit_files, protocol, staging, wrapper
 from jobs.remote.protocol import Voided
 
@@ -52,10 +52,10 @@ def run(login: Login, application: Application) -> str:
         except staging.StagingFailed as failure:
             raise FileProblem(failure.path, failure.said) from failure
 
-        site = plan.queue.extra_directives if plan.queue else ""
-        reading, interpreter = read_again(SCRIPT.encode(), site, "", "", adapter)
-        spec = JobSpec(plan.request, plan.overridden, reading, folder, token, 1)
-        text = wrapper.render(spec, wrapper.Payload(interpreter, folder / "test.sh", cluster.job_prologue), adapter)
+        spec = plan.spec(folder, token)
+        text = wrapper.render(
+            spec, wrapper.Payload(plan.interpreter, folder / "test.sh", cluster.job_prologue), adapter
+        )
         reply = connection.run(protocol.submit_command(folder, token, 1, text, adapter.submit_command(spec)))
         outcome = protocol.parse_submit(reply, adapter)
         if not isinstance(outcome, Accepted):

@@ -6,21 +6,22 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from clusters.transport.shell import printable
 from jobs import holding, uploads
-from jobs.forms import pick_value
+from jobs.forms import FIELD, pick_value
 from jobs.models import Job
 from jobs.states import ACTIVE
+from jobs.sweeps.sweep import Sweep
 
 
 def initial_values(job: Job) -> dict[str, Any]:
-    script = job.script
     values = dict(job.asked) | {"extra_directives": job.extra_directives}
-    content = bytes(script.content)
-    if script.source and not holding.is_held(script.source, job.registration):  # The user may have mended it since.
-        values["script_pick"] = [pick_value(script.source)]
-    elif printable(content).encode() == content and b"\r" not in content:
-        values |= {"script": content.decode(), "script_name": script.name.display}
-    else:  # A text box would alter its bytes.
-        values["script_pick"] = [pick_value(uploads.keep(job.user, SimpleUploadedFile(script.name.display, content)))]
+    values |= {FIELD + name: value for name, value in job.field_values.items()}
+    values["continuations"] = job.continuations or None
+    if sweep := Sweep.of(job):
+        values["sweep"] = sweep.as_text()
+        if list(sweep.rows) != list(range(1, len(sweep.rows) + 1)):  # Only some rows were run, and are counted anew.
+            values.pop("array", None)
+    if not (job.application and job.application.script_template):
+        values |= _script_values(job)
 
     # An upload is on the portal until its job is staged, and in the job's folder from then on.
     files = [
@@ -34,3 +35,13 @@ def initial_values(job: Job) -> dict[str, Any]:
     if folder := job.in_place and (job.directory or job.workdir):
         values["workdir"] = folder.as_typed
     return values
+
+
+def _script_values(job: Job) -> dict[str, Any]:
+    script, content = job.script, bytes(job.script.content)
+    if script.source and not holding.is_held(script.source, job.registration):  # The user may have mended it since.
+        return {"script_pick": [pick_value(script.source)]}
+    if printable(content).encode() == content and b"\r" not in content:
+        return {"script": content.decode(), "script_name": script.name.display}
+    # A text box would alter its bytes.
+    return {"script_pick": [pick_value(uploads.keep(job.user, SimpleUploadedFile(script.name.display, content)))]}

@@ -10,6 +10,7 @@ from jobs import attempts, holding, lifecycle, uploads
 from jobs.models import Job
 from jobs.remote import staging
 from jobs.states import ENDED, State
+from jobs.sweeps.sweep import Sweep
 
 RETRY_SECONDS = (2, 60)
 
@@ -50,6 +51,8 @@ def _stage(job: Job) -> timedelta | None:
         bytes(job.script.content),
         uploads=[(each.name, each.upload.file) for each in inputs if each.upload],
         copies=[(each.name, each.source) for each in inputs if each.source],
+        shares_uploads=holding.is_shared(job, [each.source for each in inputs]),
+        sweep=sweep.as_bash() if (sweep := Sweep.of(job)) else b"",
     )
     try:
         with access.connect(job.registration) as connection:

@@ -16,7 +16,7 @@ from clusters.transport.shell import printable
 from jobs import lifecycle
 from jobs.models import Job, Run, Task
 from jobs.remote.exit_files import ExitFile
-from jobs.states import ENDED, SCHEDULED, State
+from jobs.states import BADLY_ENDED, ENDED, SCHEDULED, State
 from jobs.verdicts import PATIENCE, Evidence, Verdict, judge, judge_array
 
 Index = int | None  # None for a job that is not an array.
@@ -85,7 +85,8 @@ class Sighting:
         return _apply_to_job(job, verdicts[None])
 
     def _by_index(self, records: Iterable[Record]) -> dict[Index, Record]:
-        ours = [record for record in records if record.mark in (None, self.job.ref.mark)]
+        marks = (None, "" if self.job.is_from_shell else self.job.ref.mark)
+        ours = [record for record in records if record.mark in marks]
         return {self._index_of[record.task_number]: record for record in ours if record.task_number in self._index_of}
 
     def _evidence(self, index: Index, run: Run) -> Evidence:
@@ -95,7 +96,7 @@ class Sighting:
             self._listed.get(index),
             self._accounted.get(index),
             file,
-            looked_at_exit_file=self._files is not None,
+            looked_at_exit_file=self._files is not None and not job.is_from_shell,
             # A cancel that may never have arrived does not outrank a script that ended by itself.
             cancel_was_sent=job.cancel_was_taken or bool(job.cancel_sent_at and may_have_been_stopped),
             walltime_seconds=self.job.request.get("walltime_seconds"),
@@ -114,7 +115,8 @@ class Sighting:
         known = [verdict for verdict in verdicts.values() if verdict]
         waiting = next((verdict for verdict in known if verdict.state in (State.QUEUED, State.HELD)), None)
         detail = waiting.detail if waiting else ""
-        if not changes and detail == job.detail and self._runs:
+        expected_start = min((verdict.expected_start for verdict in known if verdict.expected_start), default=None)
+        if not changes and detail == job.detail and expected_start == job.expected_start and self._runs:
             return False
         with transaction.atomic():
             for pk, fields in changes.items():
@@ -132,6 +134,7 @@ class Sighting:
                 nodes=",".join(nodes[:MAX_NODES_NAMED]),
                 started_at=times["started_at"],
                 ended_at=times["ended_at"] if state in ENDED else None,
+                expected_start=expected_start,
             )
             _apply_to_job(job, verdict)
         return any("state" in fields for fields in changes.values())
@@ -150,6 +153,10 @@ def _changes(run: Run, verdict: Verdict | None) -> dict[str, Any]:
         "ended_at": (verdict.ended_at or timezone.now()) if verdict.state in ENDED else None,
         "missing_since": None,
     }
+    if isinstance(run, Task):
+        fields["reason"] = printable(verdict.detail)[:200] if verdict.state in BADLY_ENDED else ""
+    else:
+        fields["expected_start"] = verdict.expected_start
     return {name: value for name, value in fields.items() if value != getattr(run, name)}
 
 

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 
@@ -12,27 +13,24 @@ from accounts.models import User
 from clusters import access
 from clusters.models import Application, Queue, Registration
 from clusters.problems import ClusterProblem
-from clusters.schedulers.findings import Finding, refuse, warn
-from clusters.schedulers.request import Request
+from clusters.schedulers.findings import Finding, refuse
+from clusters.schedulers.request import Array, Request
 from clusters.transport.paths import RemotePath
-from clusters.transport.shell import Reply, encode, quote
+from clusters.transport.shell import encode, printable
+from clusters.variables import with_values
 from filebrowser.paths import is_name
-from filebrowser.problems import FileProblem, cause_in
+from filebrowser.problems import FileProblem
 from filebrowser.reading import Source, Span, read_excerpt
-from jobs import holding
+from jobs import file_checks, modules
 from jobs.models import Job, Upload
+from jobs.parameters import Values, read_values
 from jobs.plan import Plan, make_plan
-from jobs.remote.staging import LINK_ABOVE_BYTES
 from jobs.states import ACTIVE
+from jobs.sweeps.sweep import Sweep
 
 MAX_SCRIPT_BYTES = 4 * 2**20
 MAX_INPUTS = 5000
-LOOK_AT_INPUT = """
-export LC_ALL=C
-stat -Lc %s -- "$p" || exit
-[[ -f $p || -d $p ]] || { echo 'Not a regular file' >&2; exit 1; }
-: <"$p"
-"""
+MAX_CONTINUATIONS = 100
 
 
 @dataclass(frozen=True)
@@ -52,6 +50,10 @@ class Submission:
     after_any: Sequence[Job] = ()
     workdir: RemotePath | None = None
     workdir_of: Job | None = None
+    field_values: Mapping[str, Any] = field(default_factory=dict)
+    sweep: Sweep | None = None
+    continuations: int = 0
+    previous: Job | None = None  # If it goes on from that job, with that job's script.
 
     @property
     def script_name(self) -> str | None:
@@ -68,20 +70,28 @@ def is_file_name(name: str) -> bool:
     return is_name(name) and name != ".portal"
 
 
-def check(submission: Submission, *, look_at_files: bool) -> Plan:
-    """Asks the cluster only for a script that is there, and with `look_at_files` for the inputs and the folder."""
-    cluster = submission.application.cluster
-    registration = Registration.objects.active().filter(user=submission.user, cluster=cluster).first()
-    content, findings = _script_of(submission)
-    plan = make_plan(content, submission.asked, submission.extra_directives, submission.application, registration)
+def check(submission: Submission, *, look_at_files: bool, list_modules: bool = False) -> Plan:
+    """Asks the cluster only for a script that is there, and for what the two flags allow."""
+    application = submission.application
+    registration = Registration.objects.active().filter(user=submission.user, cluster=application.cluster).first()
+    values, content, findings = _script_of(submission, registration)
+    plan = make_plan(content, _asked(submission), submission.extra_directives, application, registration)
     planned = [finding for finding in plan.findings if not (findings and finding.code == "empty_script")]
-    findings += [*_check_inputs(submission, registration), *_check_folder(submission)]
+    findings += [*values.findings, *_check_inputs(submission, registration), *_check_folder(submission)]
+    findings += _check_sweep(submission, plan)
     if registration and plan.queue:
         findings += check_cap(registration, plan.queue)
+    if registration:
+        planned += modules.check(printable(plan.script.content), registration, may_ask=list_modules)
     if look_at_files and registration and len(submission.file_paths) <= MAX_INPUTS:
+        inputs = [registration.resolve(path) for path in submission.file_paths]
+        folder = registration.resolve(submission.workdir) if submission.workdir else None
+        named = {
+            name: RemotePath(values.by_name[name]) for name in values.files if values.by_name[name].startswith("/")
+        }
         with suppress(ClusterProblem):  # The job will wait for the cluster, and staging looks again.
-            findings += _look_at_files(submission, registration)
-    return replace(plan, findings=[*findings, *planned])
+            findings += file_checks.look(registration, inputs, folder, named)
+    return replace(plan, findings=[*findings, *planned], field_values=values.by_name, sweep=values.sweep)
 
 
 def check_cap(registration: Registration, queue: Queue) -> list[Finding]:
@@ -90,7 +100,35 @@ def check_cap(registration: Registration, queue: Queue) -> list[Finding]:
     return [refuse("too_many_jobs", field="queue", queue=queue.name, limit=cap or 0)] if is_met else []
 
 
-def _script_of(submission: Submission) -> tuple[bytes, list[Finding]]:
+def _asked(submission: Submission) -> Request:
+    sweep, asked = submission.sweep, submission.asked
+    return replace(asked, array=Array(tuple(sweep.rows))) if sweep and not asked.array else asked
+
+
+def _check_sweep(submission: Submission, plan: Plan) -> list[Finding]:
+    sweep, array = submission.sweep, plan.request.array
+    is_short = sweep and array and any(index not in sweep.rows for index in array.indices)
+    return [refuse("rows_lacking", field="array", rows=len(sweep.rows))] if sweep and is_short else []
+
+
+def _script_of(submission: Submission, registration: Registration | None) -> tuple[Values, bytes, list[Finding]]:
+    application = submission.application
+    if submission.previous:
+        return Values(submission.sweep, dict(submission.field_values)), *given_script(submission)
+    values = read_values(application, submission.field_values, submission.sweep)
+    if not application.script_template:
+        return values, *given_script(submission)
+    for name in values.files:  # One of the job's own files, or else one on the cluster.
+        if registration and values.by_name[name] not in submission.input_names and not submission.workdir_of:
+            path = RemotePath.from_text(values.by_name[name])
+            in_workdir = submission.workdir / path if submission.workdir and path.parts[:1] != ("~",) else path
+            values.by_name[name] = str(registration.resolve(in_workdir))
+    has_own = submission.script_text.strip() or submission.script_file is not None or submission.script_path
+    findings = [refuse("script_not_wanted", application=application.name)] if has_own else []
+    return values, encode(with_values(application.script_template, values.by_name)), findings
+
+
+def given_script(submission: Submission) -> tuple[bytes, list[Finding]]:
     text, file, path = submission.script_text, submission.script_file, submission.script_path
     given = sum([bool(text.strip()), file is not None, path is not None])
     if given != 1:
@@ -102,15 +140,23 @@ def _script_of(submission: Submission) -> tuple[bytes, list[Finding]]:
             with access.connect(registration) as connection:
                 content = read_excerpt(connection, source, Span(0, MAX_SCRIPT_BYTES + 1)).data
         except FileProblem as problem:
-            return b"", [_file_refusal("script_path", source.path, problem.said)]
+            return b"", [file_checks.file_refusal("script_path", source.path, problem.said)]
     elif file is not None:
-        with file.file.open("rb") if isinstance(file, Upload) else file.open() as stream:
-            content = stream.read(MAX_SCRIPT_BYTES + 1)
+        content = _start_of(file, MAX_SCRIPT_BYTES + 1)
     else:
         content = encode(text)
     if len(content) > MAX_SCRIPT_BYTES and b"\0" not in content:
         return b"", [refuse("script_too_large", limit=MAX_SCRIPT_BYTES // 2**20)]
     return content, []
+
+
+def _start_of(file: UploadedFile | Upload, size: int) -> bytes:
+    if isinstance(file, Upload):
+        with suppress(FileNotFoundError), file.file.open("rb") as stream:
+            return stream.read(size)
+        return b""
+    file.seek(0)
+    return bytes(file.read(size))
 
 
 def _check_inputs(submission: Submission, registration: Registration | None) -> Iterator[Finding]:
@@ -126,6 +172,8 @@ def _check_inputs(submission: Submission, registration: Registration | None) -> 
             yield refuse("same_name", field=field, name=name)
         elif not is_file_name(name):
             yield refuse("bad_file_name", field=field, name=name)
+    for file in submission.files[:MAX_INPUTS]:
+        yield from file_checks.line_end_warning(file.name or "", _start_of(file, file_checks.START_BYTES))
     for path in submission.file_paths:
         if registration and registration.stage_root.is_relative_to(registration.resolve(path)):
             yield refuse("holds_stage_root", field="file_paths", path=str(path))
@@ -141,34 +189,3 @@ def _check_folder(submission: Submission) -> Iterator[Finding]:
         owner not in (*submission.after, *submission.after_any) or owner.cluster != submission.application.cluster
     ):
         yield refuse("folder_of_stranger", field="workdir_of")
-
-
-def _look_at_files(submission: Submission, registration: Registration) -> list[Finding]:
-    paths = [registration.resolve(path) for path in submission.file_paths]
-    commands = [f"p={quote(path)}{LOOK_AT_INPUT}" for path in paths]
-    folder = registration.resolve(submission.workdir) if submission.workdir else None
-    if folder:
-        commands.append(
-            f"export LC_ALL=C; cd -- {quote(folder)} && {{ [[ -w . ]] || ! echo 'Permission denied' >&2; }}"
-        )
-    if not commands:
-        return []
-    with access.connect(registration) as connection:
-        replies = connection.run_all(commands)
-    findings = [
-        finding for path, reply in zip(paths, replies, strict=False) for finding in _remarks(path, reply, registration)
-    ]
-    if folder and not replies[-1].ok:
-        findings.append(_file_refusal("workdir", folder, replies[-1].error))
-    return findings
-
-
-def _remarks(path: RemotePath, reply: Reply, registration: Registration) -> Iterator[Finding]:
-    if not reply.ok:
-        yield _file_refusal("file_paths", path, reply.error)
-    elif int(reply.stdout) > LINK_ABOVE_BYTES and not holding.is_held(path, registration):
-        yield warn("input_linked", path=str(path))
-
-
-def _file_refusal(field: str, path: RemotePath, said: str) -> Finding:
-    return refuse(f"file_{cause_in(said)}", field=field, path=str(path), detail=said)

@@ -1,13 +1,18 @@
 import os
 import socket
+from datetime import timedelta
 
 from celery import shared_task
 from django.conf import settings
 from django.utils import timezone
 
 from clusters import leases
-from jobs import polling, sending, wakeups
-from jobs.models import Job, Watch, Worker
+from jobs import polling, review, sending, wakeups
+from jobs.models import Job, Notice, Watch, Worker
+from jobs.notices import outbox
+from jobs.notices import sending as mail
+
+MAIL_AT_A_TIME = 2
 
 
 @shared_task
@@ -19,7 +24,12 @@ def advance_jobs(cluster_id: int) -> None:
 @shared_task
 def poll_cluster(cluster_id: int) -> None:
     watches = Watch.objects.filter(registration__cluster=cluster_id).select_related("registration__cluster")
-    leases.work_through(watches, polling.poll_when_due, settings.CLUSTER_CONCURRENCY)
+    leases.work_through(watches, _poll_and_review, settings.CLUSTER_CONCURRENCY)
+
+
+@shared_task
+def send_notices() -> None:
+    leases.work_through(Notice.objects.select_related("job__cluster", "job__registration"), mail.send, MAIL_AT_A_TIME)
 
 
 @shared_task
@@ -28,6 +38,13 @@ def sweep() -> None:
     cap = settings.CLUSTER_CONCURRENCY
     leases.wake_for_due(Job.objects.all(), "cluster", wakeups.advance_jobs, cap)
     leases.wake_for_due(Watch.objects.all(), "registration__cluster", wakeups.poll_cluster, cap)
+    if leases.due(Notice.objects.all()).exists():
+        outbox.wake_sender()
+
+
+def _poll_and_review(watch: Watch) -> timedelta | None:
+    pauses = [polling.poll_when_due(watch), review.review_when_due(watch.registration)]
+    return min((pause for pause in pauses if pause is not None), default=None)
 
 
 def _sign_of_life() -> None:

@@ -1,25 +1,44 @@
-from django.urls import path
+from django.urls import include, path
 
+from jobs import actions, follow_ups
 from jobs.output import STREAMS
-from jobs.views import job, monitoring, submit
+from jobs.statistics import urls as statistics
+from jobs.views import checking, folders, job, monitoring, notices, saved, submit
+
+of_a_form = [
+    path("", submit.submit, name="submit-to"),
+    path("check/", checking.live_check, name="live-check"),
+    path("dry-run/", checking.dry_run, name="dry-run"),
+    path("save/", saved.save, name="save-template"),
+]
+of_a_job = [
+    path("", job.job_page, name="job"),
+    path("status/", job.status, name="job-status"),
+    path("record/", job.scheduler_record, name="job-record"),
+    path("again/", submit.run_again, name="run-again"),
+    *(path(f"{name}/", job.act, {"action": name}, name="job-action") for name in actions.ACTIONS),
+    *(path(f"{kind}/", job.follow_up, {"kind": kind}, name="follow-up") for kind in follow_ups.TASK_STATES),
+    *(path(f"{name}/", job.follow_output, {"stream": name}, name="job-log") for name in STREAMS),
+    *(path(f"{name}/download/", job.download_output, {"stream": name}, name="job-download") for name in STREAMS),
+]
 
 urlpatterns = [
     path("", monitoring.home, name="home"),
     path("submit/", submit.choose_application, name="submit"),
     path("submit/upload/", submit.upload, name="upload"),
-    path("submit/<slug:cluster>/", submit.holding_folder, name="holding-folder"),
-    path("submit/<slug:cluster>/<slug:application>/", submit.submit, name="submit-to"),
-    path("submit/<slug:cluster>/<slug:application>/check/", submit.live_check, name="live-check"),
+    path("submit/<slug:cluster>/<slug:application>/", include(of_a_form)),
+    path("clusters/<slug:cluster>/holding-folder/", submit.holding_folder, name="holding-folder"),
+    path("clusters/<slug:cluster>/queue-loads/", checking.queue_loads, name="queue-loads"),
+    path("clusters/<slug:cluster>/stage-folders/", folders.stage_folders, name="stage-folders"),
+    path("sweep-table/", checking.table_as_text, name="sweep-table"),
+    path("templates/<int:pk>/", saved.use, name="use-template"),
+    path("templates/<int:pk>/delete/", saved.delete, name="delete-template"),
     path("jobs/", monitoring.monitoring, name="monitoring"),
     path("jobs/reload/", monitoring.reload, name="reload"),
-    path("jobs/<uuid:pk>/", job.job_page, name="job"),
-    path("jobs/<uuid:pk>/status/", job.status, name="job-status"),
-    path("jobs/<uuid:pk>/record/", job.scheduler_record, name="job-record"),
-    path("jobs/<uuid:pk>/again/", submit.run_again, name="run-again"),
-    *(path(f"jobs/<uuid:pk>/{name}/", job.act, {"action": name}, name="job-action") for name in job.ACTIONS),
-    *(path(f"jobs/<uuid:pk>/{name}/", job.follow_output, {"stream": name}, name="job-log") for name in STREAMS),
-    *(
-        path(f"jobs/<uuid:pk>/{name}/download/", job.download_output, {"stream": name}, name="job-download")
-        for name in STREAMS
-    ),
+    path("jobs/act/", monitoring.act_on_many, name="act-on-jobs"),
+    path("jobs/export/", monitoring.export, name="export-jobs"),
+    path("jobs/<uuid:pk>/", include(of_a_job)),
+    path("notifications/", notices.choose, name="notifications"),
+    path("notifications/confirm/", notices.confirm, name="confirm-address"),
+    path("usage/", include(statistics.urlpatterns)),
 ]

@@ -5,7 +5,7 @@ cancelled job can write 0 and a killed one writes nothing.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from clusters.schedulers.status import Record
@@ -42,13 +42,15 @@ class Verdict:
     nodes: str = ""
     started_at: datetime | None = None
     ended_at: datetime | None = None
+    expected_start: datetime | None = None
 
 
 def judge(evidence: Evidence) -> Verdict | None:
     """None while the job is missing and it is too early to say."""
     listed, file = evidence.listed, evidence.exit_file or ExitFile()
     if listed and listed.state.is_active:  # Even with an exit file: it may have been requeued.
-        return Verdict(State(listed.state), detail=listed.reason, nodes=listed.nodes, started_at=listed.started_at)
+        verdict = Verdict(State(listed.state), detail=listed.reason, nodes=listed.nodes, started_at=listed.started_at)
+        return replace(verdict, expected_start=listed.expected_start)
     if file.skipped:
         return Verdict(State.CANCELLED, cause="dependency_failed")
 

@@ -1,5 +1,7 @@
 """Make work due now, and wake a worker for it. The sweep does the same for whatever a lost message leaves."""
 
+from datetime import timedelta
+
 from celery import current_app
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -8,6 +10,8 @@ from accounts.background import wake
 from clusters.models import Registration
 from jobs.models import Job, Watch
 from jobs.states import UNSENT
+
+FRESH_FOR = timedelta(seconds=30)
 
 
 def advance_jobs(cluster_id: int) -> None:
@@ -29,3 +33,16 @@ def hurry_poll(registration: Registration) -> None:
     now = timezone.now()
     Watch.objects.update_or_create(registration=registration, defaults={"next_action_at": now, "stirred_at": now})
     poll_cluster(registration.cluster_id)
+
+
+def look_for_shell_jobs(registration: Registration) -> bool:
+    """Unless the scheduler was asked a moment ago."""
+    now = timezone.now()
+    watch, is_new = Watch.objects.get_or_create(registration=registration, defaults={"next_action_at": now})
+    is_stale = watch.checked_at is None or watch.checked_at < now - FRESH_FOR
+    is_on_its_way = watch.next_action_at is not None and (watch.problem or watch.next_action_at <= now)
+    if not is_new and (is_on_its_way or not is_stale):
+        return False
+    watch.row().update(next_action_at=now)
+    poll_cluster(registration.cluster_id)
+    return True

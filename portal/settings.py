@@ -187,7 +187,11 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
-    "ENUM_NAME_OVERRIDES": {"State": "jobs.states.State", "OperationState": "filebrowser.models.Operation.State"},
+    "ENUM_NAME_OVERRIDES": {
+        "State": "jobs.states.State",
+        "OperationAction": "filebrowser.models.Operation.Action",
+        "OperationState": "filebrowser.models.Operation.State",
+    },
 }
 
 LOGGING = {

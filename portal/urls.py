@@ -8,8 +8,12 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.routers import SimpleRouter
 
-from clusters import api as clusters_api
+from clusters.api import site, software
+from jobs.api import notices
+from jobs.api.folders import StageFolders
+from jobs.api.templates import Templates
 from jobs.api.views import Jobs
+from jobs.statistics import urls as statistics
 from portal.onboarding import add_cluster, first_run
 from portal.operations.views import health_page
 
@@ -19,8 +23,9 @@ handler404 = "portal.errors.not_found"
 handler500 = "portal.errors.server_error"
 
 router = SimpleRouter()
-router.register("clusters", clusters_api.Clusters, "cluster")
+router.register("clusters", site.Clusters, "cluster")
 router.register("jobs", Jobs, "job")
+router.register("templates", Templates, "template")
 
 # Swagger UI sets styles inline.
 api_docs = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
@@ -29,8 +34,16 @@ api_docs = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
 
 api = [
     path("", login_not_required(RedirectView.as_view(pattern_name="api:docs"))),
-    path("tokens/", clusters_api.Tokens.as_view(), name="tokens"),
+    path("tokens/", site.Tokens.as_view(), name="tokens"),
     path("clusters/<slug:cluster>/files/", include("filebrowser.api.urls")),
+    path("clusters/<slug:cluster>/load/", software.Load.as_view()),
+    path("clusters/<slug:cluster>/modules/", software.Modules.as_view()),
+    path("clusters/<slug:cluster>/conda-environments/", software.CondaEnvironments.as_view()),
+    path("clusters/<slug:cluster>/setup-lines/", software.SetupLines.as_view()),
+    path("clusters/<slug:cluster>/stage-folders/", StageFolders.as_view()),
+    path("notifications/", notices.Notifications.as_view()),
+    path("notifications/confirm/", notices.Confirmation.as_view()),
+    path("usage/", include(statistics.api_urlpatterns)),
     path("schema/", SpectacularAPIView.as_view(content_negotiation_class=DefaultContentNegotiation), name="schema"),
     path("docs/", api_docs, name="docs"),
     *router.urls,

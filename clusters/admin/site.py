@@ -7,13 +7,15 @@ from django.db import models
 from django.db.models import QuerySet
 from django.forms import Textarea
 from django.http import HttpRequest, HttpResponse
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from clusters.admin import host_keys
-from clusters.models import LIMITED, Application, Cluster, ClusterStatus, Queue
+from clusters.models import LIMITED, Application, Cluster, ClusterStatus, Parameter, Queue
 from clusters.problems import ClusterProblem
-from clusters.site_forms import ApplicationForm, ClusterForm, QueueForm
+from clusters.site_forms import ApplicationForm, ClusterForm, ParameterForm, QueueForm
 from clusters.units import format_bounds
+from clusters.variables import with_values
 
 FOR_MANAGERS = ("title", "groups", "requires_account", "in_maintenance", "maintenance_message")
 LIMITS: Any = (_("Limits"), {"fields": [(f"min_{resource}", f"max_{resource}") for resource in LIMITED]})
@@ -41,7 +43,7 @@ class ClusterAdmin(SiteAdmin):
     fieldsets = [
         (None, {"fields": ["name", "title", "scheduler", "stage_root", "file_roots"]}),
         (_("Login node"), {"fields": [("host", "port"), "host_keys"]}),
-        (_("Access"), {"fields": ["groups", "requires_account", "realm", "keys_after_code"]}),
+        (_("Access"), {"fields": ["groups", "requires_account", "realm", "keys_after_code", "lists_shell_jobs"]}),
         (_("Maintenance"), {"fields": ["in_maintenance", "maintenance_message"]}),
         (_("Jump host"), {"classes": ["collapse"], "fields": [("jump_host", "jump_port"), "jump_host_keys"]}),
         (_("Advanced"), {"classes": ["collapse"], "fields": ["command_prologue", "job_prologue", "scheduler_options"]}),
@@ -107,13 +109,42 @@ class QueueAdmin(LimitsAdmin):
         return *summary, protected + [_("%s, which has no other queue") % application for application in stranded]
 
 
+class Parameters(admin.StackedInline):
+    model, form, extra = Parameter, ParameterForm, 0
+    formfield_overrides = SiteAdmin.formfield_overrides
+    fields = [
+        ("name", "label", "kind"),
+        ("default", "required", "position"),
+        "help_text",
+        "choices",
+        ("minimum", "maximum"),
+    ]
+
+
 @admin.register(Application)
 class ApplicationAdmin(LimitsAdmin):
     form = ApplicationForm
     list_display = ["name", "cluster", "cpus", "gpus", "default_interpreter"]
-    for_superusers = ["default_interpreter"]
+    for_superusers = ["default_interpreter", "script_template"]
     filter_horizontal = ["queues"]
     fieldsets = [
         (None, {"fields": ["cluster", "name", "description", "queues", "default_queue", "default_interpreter"]}),
         LIMITS,
+        (_("Its own script"), {"fields": ["script_template", "preview"]}),
     ]
+    formfield_overrides = {models.TextField: {"widget": Textarea({"rows": 12, "cols": 90, "spellcheck": "false"})}}
+
+    def get_inlines(self, request: HttpRequest, obj: Any) -> Any:
+        return [Parameters] if request.user.is_superuser else []
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return [*super().get_readonly_fields(request, obj), "preview"]
+
+    @admin.display(description=_("preview"))
+    def preview(self, application: Application) -> Any:
+        if not (application.pk and application.script_template):
+            return _(
+                "Give a template and fields, then “Save and continue editing” to see the script with its defaults."
+            )
+        values = {each.name: each.read(each.default) if each.default else "" for each in application.parameters.all()}
+        return format_html("<pre>{}</pre>", with_values(application.script_template, values))

@@ -130,5 +130,10 @@ class Registration(HeldPassword):
     def file_roots(self) -> list[RemotePath]:
         return [self._own(line.strip()) for line in self.cluster.file_roots.splitlines() if line.strip()]
 
+    @property
+    def job_setup(self) -> str:
+        """Bash that runs before each script: the site's prologue, then the user's own lines."""
+        return "\n".join([*self.cluster.job_prologue.splitlines(), *self.setup_lines.splitlines()])
+
     def _own(self, pattern: str) -> RemotePath:
         return self.resolve(RemotePath(pattern.replace("{user}", self.login)))

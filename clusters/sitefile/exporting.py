@@ -4,7 +4,7 @@ from typing import Any
 import yaml
 from django.db.models import Model
 
-from clusters.models import Cluster, Limits
+from clusters.models import Application, Cluster, Limits
 from clusters.sitefile import keys
 from clusters.units import format_duration
 
@@ -25,9 +25,15 @@ def _cluster(cluster: Cluster) -> dict[str, Any]:
             _values(application, keys.APPLICATION)
             | {"queues": [queue.name for queue in application.ordered_queues()]}
             | _ranges(application)
+            | _parameters(application)
             for application in cluster.applications.all()
         ],
     }
+
+
+def _parameters(application: Application) -> dict[str, Any]:
+    fields = [_values(parameter, keys.PARAMETER) for parameter in application.parameters.all()]
+    return {"fields": fields} if fields else {}
 
 
 def _values(row: Model, field_of_key: Mapping[str, str]) -> dict[str, Any]:

@@ -9,8 +9,8 @@ from django.db import transaction
 from django.db.models import Model
 from django.utils.translation import gettext as _
 
-from clusters.models import Application, Cluster, Queue
-from clusters.site_forms import ApplicationForm, ClusterForm, QueueForm
+from clusters.models import Application, Cluster, Parameter, Queue
+from clusters.site_forms import ApplicationForm, ClusterForm, ParameterForm, QueueForm
 from clusters.sitefile import keys
 from clusters.sitefile.document import SiteFileError, Value, load
 
@@ -38,7 +38,7 @@ def _import_cluster(name: str, item: Value, entry: Entry) -> Cluster:
     for name, item, queue_entry in _named_entries(entry.get("queues"), [*keys.QUEUE, *keys.RANGES]):
         queue = cluster.queues.filter(name=name).first() or Queue(cluster=cluster)
         _save(ImportedQueueForm, queue, item, _fields(queue_entry, keys.QUEUE))
-    allowed = [*keys.APPLICATION, *keys.RANGES, "queues"]
+    allowed = [*keys.APPLICATION, *keys.RANGES, "queues", "fields"]
     for name, item, application_entry in _named_entries(entry.get("applications"), allowed):
         application = cluster.applications.filter(name=name).first() or Application(cluster=cluster)
         fields, choices = _fields(application_entry, keys.APPLICATION), {}
@@ -47,7 +47,16 @@ def _import_cluster(name: str, item: Value, entry: Entry) -> Cluster:
             queues = _queue_ids(cluster, listed)
             choices = {"queues": queues, "default_queue": queues[0]}
         _save(ApplicationForm, application, item, fields, choices)
+        _import_parameters(application, application_entry.get("fields"))
     return cluster
+
+
+def _import_parameters(application: Application, items: Value | None) -> None:
+    for position, (name, item, entry) in enumerate(_named_entries(items, list(keys.PARAMETER))):
+        if not application.script_template:
+            raise item.error(_("Fields need a script_template that uses them."))
+        parameter = application.parameters.filter(name=name).first() or Parameter(application=application)
+        _save(ParameterForm, parameter, item, _fields(entry, keys.PARAMETER), {"position": position})
 
 
 def _named_entries(items: Value | None, allowed: list[str]) -> Iterator[tuple[str, Value, Entry]]:
@@ -105,7 +114,7 @@ def _typed(name: str, value: Value, field: forms.Field) -> Any:
         return ",".join(value.texts())
     if name in keys.LINE_LISTS:
         return "\n".join(value.texts())
-    if name == "scheduler":
+    if name in ("scheduler", "kind"):
         choices = [choice for choice, _label in field.choices if choice]  # type: ignore[attr-defined]
         if value.text().lower() not in choices:
             raise value.error(

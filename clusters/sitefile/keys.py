@@ -2,7 +2,7 @@
 
 RANGES = ("cpus", "gpus", "nodes", "memory_mb")  # Each a mapping of min and max.
 WALLTIMES = {"min_walltime": "min_walltime_seconds", "max_walltime": "max_walltime_seconds"}
-LINE_LISTS = ("host_keys", "jump_host_keys", "file_roots", "extra_directives")
+LINE_LISTS = ("host_keys", "jump_host_keys", "file_roots", "extra_directives", "choices")
 
 
 def _same(*names: str) -> dict[str, str]:
@@ -12,7 +12,7 @@ def _same(*names: str) -> dict[str, str]:
 CLUSTER = _same(
     "name", "title", "host", "port", "host_keys", "jump_host", "jump_port", "jump_host_keys", "scheduler",
     "scheduler_options", "realm", "stage_root", "groups", "requires_account", "keys_after_code", "command_prologue",
-    "job_prologue", "in_maintenance", "maintenance_message", "file_roots",
+    "job_prologue", "in_maintenance", "maintenance_message", "file_roots", "lists_shell_jobs",
 )  # fmt: skip
 QUEUE = {
     **_same("name", "description", "groups"),
@@ -21,4 +21,10 @@ QUEUE = {
     "default_walltime": "default_walltime_seconds",
     **_same("max_jobs_per_user", "extra_directives"),
 }
-APPLICATION = {**_same("name", "description", "default_interpreter"), **WALLTIMES}
+APPLICATION = {**_same("name", "description", "default_interpreter", "script_template"), **WALLTIMES}
+PARAMETER = {
+    **_same("name", "label"),
+    "type": "kind",
+    "help": "help_text",
+    **_same("required", "default", "choices", "minimum", "maximum"),
+}

@@ -25,6 +25,7 @@ class WrittenSerializer(serializers.Serializer):
 
 class UnpackedSerializer(serializers.Serializer):
     entries = serializers.IntegerField()
+    skipped = serializers.IntegerField(help_text="Those whose names were taken.")
 
 
 class Content(FilesView):
@@ -69,5 +70,5 @@ class Archive(FilesView):
     def put(self, request: Request, cluster: str) -> Response:
         """Unpack an uncompressed tar into a folder. Files that are there stay, unless `overwrite` is true."""
         tar, size = http.body(request._request), http.body_size(request)
-        entries = writing.unpack(self.registration, self.requested_path, tar, size, overwrite=self.overwrites)
-        return Response({"entries": entries}, status=201)
+        entries, skipped = writing.unpack(self.registration, self.requested_path, tar, size, overwrite=self.overwrites)
+        return Response({"entries": entries, "skipped": skipped}, status=201)

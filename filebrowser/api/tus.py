@@ -62,12 +62,13 @@ class Upload(TusView):
         transfer = self._transfer(pk)
         return Response(headers={OFFSET.name: str(transfers.offset_of(transfer)), LENGTH.name: str(transfer.size)})
 
-    @extend_schema(parameters=[OFFSET], request={CHUNK_TYPE: OpenApiTypes.BINARY}, responses={204: None})
+    @extend_schema(parameters=[OFFSET, OVERWRITE], request={CHUNK_TYPE: OpenApiTypes.BINARY}, responses={204: None})
     def patch(self, request: Request, cluster: str, pk: UUID) -> Response:
         """Send bytes from `Upload-Offset` on. The file gets its name with the last one."""
         transfer = self._transfer(pk)
         if request.content_type != CHUNK_TYPE:
             raise Problem("wrong_type", _("Send the bytes as %s.") % CHUNK_TYPE, 415)
+        transfer.overwrite |= self.overwrites  # For a name that was taken in the meantime.
         start, size = _number(request, OFFSET.name), http.body_size(request)
         offset = transfers.append(transfer, start, http.body(request._request), size)
         return Response(status=204, headers={OFFSET.name: str(offset), **_expiry(transfer)})

@@ -80,7 +80,7 @@ class Migration(migrations.Migration):
                 ("refs", models.JSONField()),
                 ("folder", clusters.fields.PathField()),
                 ("name_refs", models.JSONField(default=list)),
-                ("overwrite", models.BooleanField(default=False)),
+                ("clash", models.CharField(blank=True, max_length=10)),
                 ("mode", models.CharField(blank=True, max_length=100)),
                 ("recursive", models.BooleanField(default=False)),
                 ("is_across_disks", models.BooleanField(default=False)),

@@ -37,18 +37,31 @@ watch_drafts() {
 # zip and unzip take names to be in the locale's encoding.
 in_utf8() { env -u LC_ALL -u ZIPOPT -u UNZIP LANG=C LC_MESSAGES=C LC_CTYPE="$(locale -a | grep -im1 'utf-\?8')" "$@"; }
 
+# SOURCE TARGET. What is merged has to be taken out of its draft, even if that is a copy of a read-only folder.
+place_draft() {
+    ! is_folder "$2" || find "$1" -type d ! -perm -u+w -exec chmod u+w {} +
+    place "$1" "$2"
+}
 copy_to_drafts() {
     find_totals "${paths[@]}"
     watch_drafts
     for n in "${!paths[@]}"; do cp -RPT --preserve="$1" -- "${paths[n]}" "$draft.$n" || exit; done
     commit
-    for n in "${!paths[@]}"; do place "$draft.$n" "$folder/${names[n]}" || exit; done
+    for n in "${!paths[@]}"; do place_draft "$draft.$n" "$folder/${names[n]}" || exit; done
 }
 do_copy() { copy_to_drafts mode,timestamps; }
+list_files() { find "${paths[@]}" -xdev ! -type d -printf '%i %s %T@%p\0'; }
+# A job may be writing there, so only what is as it was before the copy is removed.
+move_across_disks() {
+    list_files >"$draft.before" || exit
+    copy_to_drafts mode,timestamps,links
+    list_files | sort -z - "$draft.before" | uniq -zd | sed -z 's|^[^/]*||' | xargs -0r rm -f -- 2>/dev/null
+    find "${paths[@]}" -xdev -depth -type d -empty -delete 2>/dev/null
+    for path in "${paths[@]}"; do ! is_there "$path" || fail "'$path': Left behind"; done
+}
 do_move() {
     if ((is_across_disks)); then
-        copy_to_drafts mode,timestamps,links
-        rm -rf --one-file-system -- "${paths[@]}"
+        move_across_disks
         return
     fi
     commit
@@ -69,7 +82,8 @@ do_chmod() {
     for n in "${!paths[@]}"; do [[ ! -L ${paths[n]} ]] || unset 'paths[n]'; done
     ((${#paths[@]})) || return 0
     find_totals "${paths[@]}"
-    chmod -Rv -- "$mode" "${paths[@]}" | count_lines '*'
+    chmod -Rv -- "$mode" "${paths[@]}" | count_lines '*' || exit
+    [[ -z $folder_mode ]] || find "${paths[@]}" -type d -exec chmod -- "$folder_mode" {} +
 }
 do_compress() {
     cd -- "$parent" && mkdir -m 700 -- "$draft.0" || exit
@@ -77,13 +91,18 @@ do_compress() {
     check_limits $totals
     watch_drafts
     local archive=$draft.0/${names[0]}
-    if [[ ${archive,,} == *.zip ]]; then
+    local -A programs=([gz]=gzip [tgz]=gzip [bz2]=bzip2 [tbz]=bzip2 [tbz2]=bzip2 [xz]=xz [txz]=xz [zst]=zstd)
+    local ending=${archive##*.}
+    local program=${programs[${ending,,}]}
+    if [[ ${ending,,} == zip ]]; then
         hash zip 2>/dev/null || fail 'Needs zip'
         in_utf8 zip -r -y -nw "$archive" "${members[@]/#/./}" | count_lines '*adding: *' || exit
     else
         # 1 says only that a file changed while it was read.
-        { tar --create --verbose --auto-compress --no-unquote --warning=none --file="$archive" -- "${members[@]}" || (($? == 1)); } |
-            count_lines '*' || exit
+        {
+            tar --create --verbose ${program:+-I $program} --no-unquote --warning=none --file="$archive" \
+                -- "${members[@]}" || (($? == 1))
+        } | count_lines '*' || exit
     fi
     commit
     place "$archive" "$folder/${names[0]}"
@@ -109,7 +128,6 @@ do_extract() {
     # data.zip usually holds data/, which need not become data/data/.
     local inside=("$draft.0"/*) source=$draft.0
     [[ ${#inside[@]} == 1 && ${inside[0]##*/} == "$stem" ]] && is_folder "$inside" && [[ -w $inside ]] && source=$inside
-    is_there "$folder/${names[0]}" && fail "'$folder/${names[0]}': File exists"
     place "$source" "$folder/${names[0]}"
 }
 "do_$action" && report done

@@ -1,9 +1,12 @@
 # Gives whole files and folders their names, by renaming only. Folders that meet are merged; links are not followed.
 shopt -s dotglob nullglob
+skipped=0
 # SOURCE TARGET
 place() {
     if ! is_there "$2"; then
         mv -nT -- "$1" "$2" && { ! is_there "$1" || fail "'$2': File exists"; }
+    elif ((!overwrite && !skips)); then
+        fail "'$2': File exists"
     elif is_folder "$1" && is_folder "$2"; then
         merge "$1" "$2"
     elif ((overwrite)); then
@@ -26,6 +29,8 @@ merge() {
             check_replaceable "$entry" "$target"
             moving+=("$entry")
             [[ -L $entry || -L $target ]] || replaced+=("$target")
+        else
+            ((++skipped))
         fi
     done
     ((!keeps_modes || ${#replaced[@]} == 0)) || take_modes "$1" "${replaced[@]}"

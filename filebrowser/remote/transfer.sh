@@ -1,5 +1,6 @@
 # The steps of an upload that can be resumed. The draft's size is its offset.
 begin() {
+    [[ ! -d $path ]] || fail 'Is a directory'
     check_target
     draft=${path%/*}/$name
     mkdir -p -- "${draft%/*}/" && : >"$draft" || exit

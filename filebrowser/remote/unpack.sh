@@ -13,4 +13,4 @@ status=$?
 ((status == 0)) || exit 1
 read -r word && [[ $word == whole ]] || fail 'Incomplete upload'
 keeps_modes=1
-merge "$draft" "$folder" && echo "$entries"
+merge "$draft" "$folder" && echo "$entries $skipped"

@@ -23,7 +23,7 @@ from filebrowser import changes, operations, running
 from filebrowser.clashes import Clash, free_names
 from filebrowser.listing import describe
 from filebrowser.models import Operation
-from filebrowser.paths import archive_stem, common_folder, given_path, valid_name
+from filebrowser.paths import archive_stem, as_editable, as_edited, common_folder, given_path, valid_name
 from filebrowser.sizes import measure
 from filebrowser.views.selecting import selected_paths
 
@@ -110,7 +110,7 @@ def stop_operation(request: HttpRequest, cluster: str, pk: UUID) -> HttpResponse
 
 def _suggested(registration: Registration, verb: str, paths: list[RemotePath], folder: RemotePath) -> dict[str, str]:
     suggestions: dict[str, Callable[[], dict[str, str]]] = {
-        "rename": lambda: {"name": paths[0].display_name},
+        "rename": lambda: {"name": as_editable(paths[0].name)},
         "compress": lambda: {"name": f"{(paths[0] if len(paths) == 1 else common_folder(paths)).display_name}.tar.gz"},
         "extract": lambda: {"name": _free_name(registration, paths[0].parent, archive_stem(paths[0].display_name))},
         "chmod": lambda: {"mode": _mode_of(registration, paths[0])},
@@ -135,7 +135,7 @@ def _make(
         changes.create(registration, folder / valid_name(name), NEW[verb])
         return
     if verb == "rename":
-        changes.rename(registration, paths[0], name)
+        changes.rename(registration, paths[0], as_edited(paths[0].name, str(values.get("name", ""))))
         return
     destination = None
     if verb in ("compress", "extract"):

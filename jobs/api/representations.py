@@ -1,5 +1,6 @@
 """Jobs, tasks and checks as the API shows them."""
 
+from datetime import datetime
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
@@ -7,9 +8,9 @@ from rest_framework import serializers
 
 from clusters.schedulers.findings import Finding, Level
 from clusters.schedulers.request import Request
-from jobs import explanations, findings
+from jobs import explanations, findings, usage
+from jobs.diagnosis import remedies
 from jobs.models import Job, Task
-from jobs.plan import Plan
 
 DIRECTIVE_KEYS = ("name", "queue", "account", "nodes", "cpus", "gpus", "memory_mb", "walltime_seconds", "array_indices")
 
@@ -29,17 +30,60 @@ class FindingSerializer(serializers.Serializer):
         return findings.sentence(finding)
 
 
+class FitSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    misfit = serializers.CharField(allow_null=True, help_text="Why the job does not fit this queue.")
+
+
+class TextsSerializer(serializers.Serializer):
+    script = serializers.CharField()
+    command = serializers.CharField()
+    wrapper = serializers.CharField()
+
+
 class CheckResultSerializer(serializers.Serializer):
-    ok = serializers.BooleanField()
+    ok = serializers.BooleanField(source="plan.ok")
     directives = serializers.SerializerMethodField(help_text="Only what the script itself sets.")
     request = serializers.SerializerMethodField(help_text="Merged with the body's values and the defaults.")
-    findings = FindingSerializer(many=True)
+    findings = FindingSerializer(many=True, source="plan.findings")
+    queues = FitSerializer(many=True)
+    texts = TextsSerializer(allow_null=True, help_text="What would be submitted. Null unless ok and registered.")
+    scheduler_answered = serializers.BooleanField(help_text="Whether a dry run got the scheduler's own word.")
+    expected_start = serializers.DateTimeField(allow_null=True)
 
-    def get_directives(self, plan: Plan) -> dict[str, Any]:
-        return {name: value for name, value in request_data(plan.directives).items() if name in DIRECTIVE_KEYS}
+    def get_directives(self, result: dict[str, Any]) -> dict[str, Any]:
+        return {
+            name: value for name, value in request_data(result["plan"].directives).items() if name in DIRECTIVE_KEYS
+        }
 
-    def get_request(self, plan: Plan) -> dict[str, Any]:
-        return request_data(plan.request)
+    def get_request(self, result: dict[str, Any]) -> dict[str, Any]:
+        return request_data(result["plan"].request)
+
+
+class WaitingSerializer(serializers.Serializer):
+    code = serializers.CharField()
+    message = serializers.CharField()
+    will_start = serializers.BooleanField(help_text="False if somebody has to act first.")
+    reason = serializers.CharField(help_text="In the scheduler's words.")
+
+
+class DiagnosisSerializer(serializers.Serializer):
+    code = serializers.CharField()
+    message = serializers.CharField()
+    advice = serializers.CharField()
+    evidence = serializers.CharField()
+    task = serializers.IntegerField(allow_null=True)
+    changes = serializers.DictField(
+        source="remedy.changes", allow_null=True, help_text="To a submission, that would help."
+    )
+
+
+class UsageSerializer(serializers.Serializer):
+    resource = serializers.ChoiceField(["walltime_seconds", "cpus", "memory_mb"])
+    used = serializers.FloatField()
+    asked = serializers.IntegerField(allow_null=True)
+    measured_by = serializers.ChoiceField(["scheduler", "wrapper"], source="source")
+    advice = serializers.CharField()
 
 
 class JobSerializer(serializers.ModelSerializer):
@@ -53,13 +97,21 @@ class JobSerializer(serializers.ModelSerializer):
     findings = serializers.SerializerMethodField()
     task_counts = serializers.DictField(child=serializers.IntegerField(), allow_null=True)
     checked_at = serializers.DateTimeField(source="registration.watch.checked_at", allow_null=True)
+    waiting = serializers.SerializerMethodField()
+    expected_start = serializers.SerializerMethodField()
+    diagnosis = serializers.SerializerMethodField()
+    usage = serializers.SerializerMethodField()
+    is_in_review = serializers.BooleanField(help_text="True from its end until `diagnosis` and `usage` are final.")
+    sweep_columns = serializers.ListField(child=serializers.CharField())
+    field_values = serializers.DictField(child=serializers.CharField())
 
     class Meta:
         model = Job
         fields = [
             "id", "name", "cluster", "application", "state", "scheduler_id", "exit_code", "directory", "directory_ref",
             "request", "explanation", "findings", "task_counts", "nodes", "created_at", "submitted_at", "started_at",
-            "ended_at", "checked_at",
+            "ended_at", "checked_at", "kind", "waiting", "expected_start", "diagnosis", "usage", "is_in_review",
+            "sweep_columns", "field_values", "previous", "continuations",
         ]  # fmt: skip
 
     def get_scheduler_id(self, job: Job) -> str | None:
@@ -75,8 +127,33 @@ class JobSerializer(serializers.ModelSerializer):
     def get_findings(self, job: Job) -> Any:
         return FindingSerializer([findings.from_json(finding) for finding in job.findings], many=True).data
 
+    @extend_schema_field(WaitingSerializer(allow_null=True))
+    def get_waiting(self, job: Job) -> Any:
+        return (waiting := explanations.why_waiting(job)) and WaitingSerializer(waiting).data
+
+    def get_expected_start(self, job: Job) -> datetime | None:
+        return explanations.expected_start(job)
+
+    @extend_schema_field(DiagnosisSerializer(allow_null=True))
+    def get_diagnosis(self, job: Job) -> Any:
+        return (diagnosis := remedies.of_job(job)) and DiagnosisSerializer(diagnosis).data
+
+    @extend_schema_field(UsageSerializer(many=True))
+    def get_usage(self, job: Job) -> Any:
+        return [UsageSerializer(bar).data for bar in usage.bars(job)]
+
 
 class TaskSerializer(serializers.ModelSerializer):
+    values = serializers.SerializerMethodField(help_text="Its row of a sweep, by column.")
+    diagnosis = serializers.SerializerMethodField()
+
     class Meta:
         model = Task
-        fields = ["index", "state", "exit_code", "nodes", "started_at", "ended_at"]
+        fields = ["index", "state", "exit_code", "nodes", "started_at", "ended_at", "values", "diagnosis"]
+
+    def get_values(self, task: Task) -> dict[str, str]:
+        return dict(zip(task.job.sweep_columns, task.values or (), strict=False))
+
+    @extend_schema_field(DiagnosisSerializer(allow_null=True))
+    def get_diagnosis(self, task: Task) -> Any:
+        return task.diagnosis and DiagnosisSerializer(remedies.worded(task.diagnosis | {"task": task.index})).data

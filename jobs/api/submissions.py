@@ -1,19 +1,25 @@
 """The body of `POST jobs/` and `POST jobs/check/`."""
 
+import json
 from dataclasses import fields
 from typing import Any
 
+from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext as _
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from clusters.api import ClusterName
+from clusters.api.site import ClusterName
 from clusters.schedulers.findings import refuse
 from clusters.schedulers.request import MAX_NUMBER, Array, Request
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
 from jobs import findings, inputs
 from jobs.models import Job
-from jobs.submission import MAX_INPUTS, Submission
+from jobs.submission import MAX_CONTINUATIONS, MAX_INPUTS, Submission
+from jobs.sweeps.sweep import Sweep, read_sweep
+from jobs.sweeps.table import MAX_BYTES
 
 OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
 MAX_DEPENDENCIES = 100
@@ -38,6 +44,16 @@ class ScriptText(serializers.CharField):
         return text.encode("utf-8", "replace").decode()
 
 
+@extend_schema_field(OpenApiTypes.OBJECT)
+class ValuesField(serializers.JSONField):
+    def to_internal_value(self, data: Any) -> Any:
+        values = super().to_internal_value(data)
+        if not isinstance(values, dict):
+            raise serializers.ValidationError(_("Give an object of names and values."))
+        # JSON can spell half of a character, which no file could hold.
+        return json.loads(json.dumps(values, ensure_ascii=False).encode(errors="replace"))
+
+
 class OwnJob(serializers.UUIDField):
     def to_internal_value(self, data: Any) -> Job:  # type: ignore[override]
         job: Job | None = self.context["request"].user.jobs.filter(pk=super().to_internal_value(data)).first()
@@ -56,6 +72,9 @@ class SubmissionSerializer(serializers.Serializer):
     name = serializers.CharField(max_length=200, validators=[inputs.ONE_LINE])
     script = ScriptText(**OPTIONAL)
     script_file = serializers.FileField(allow_empty_file=True, **OPTIONAL)
+    script_name = serializers.CharField(
+        max_length=255, allow_blank=True, help_text="The file name for `script`.", **OPTIONAL
+    )
     script_path = PathField(allow_blank=True, **OPTIONAL)
     files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), max_length=MAX_INPUTS, **OPTIONAL)
     file_paths = serializers.ListField(child=PathField(), max_length=MAX_INPUTS, **OPTIONAL)
@@ -78,6 +97,19 @@ class SubmissionSerializer(serializers.Serializer):
     workdir = PathField(allow_blank=True, **OPTIONAL)
     workdir_of = OwnJob(help_text="Run in the folder of this job, which is in `after` or `after_any`.", **OPTIONAL)
     extra_directives = serializers.CharField(max_length=20_000, allow_blank=True, help_text="One a line.", **OPTIONAL)
+    sweep = serializers.CharField(trim_whitespace=False, allow_blank=True, help_text="A table, as CSV.", **OPTIONAL)
+    sweep_file = serializers.FileField(allow_empty_file=True, **OPTIONAL)
+    continuations = count(0, MAX_CONTINUATIONS, help_text="How often to go on after a time limit.")
+
+    def get_fields(self) -> dict[str, Any]:
+        help_text = "The values of the application's own fields, by name. In a form, as JSON."
+        return super().get_fields() | {"fields": ValuesField(help_text=help_text, **OPTIONAL)}
+
+    def validate_sweep(self, text: str | None) -> Sweep | None:
+        return read_sweep(text.encode()) if text else None
+
+    def validate_sweep_file(self, file: UploadedFile | None) -> Sweep | None:
+        return None if file is None else read_sweep(file.read(MAX_BYTES + 1))
 
     def validate_array(self, text: str | None) -> Array | None:
         return inputs.parse_array(text) if text else None
@@ -88,6 +120,8 @@ class SubmissionSerializer(serializers.Serializer):
             raise serializers.ValidationError({printable(name): [_("There is no such field.")] for name in unknown})
         if attrs.get("script_file") is not None and len(self.initial_data.getlist("script_file")) > 1:
             raise serializers.ValidationError({"script": [findings.sentence(refuse("two_scripts"))]})
+        if attrs.get("sweep") and attrs.get("sweep_file"):
+            raise serializers.ValidationError({"sweep": [_("Give either `sweep` or `sweep_file`.")]})
         applications = {each.name: each for each in attrs["cluster"].applications.prefetch_related("queues")}
         if attrs["application"] not in applications:
             raise serializers.ValidationError({"application": [_("Choose among: %s.") % ", ".join(applications)]})
@@ -101,6 +135,7 @@ class SubmissionSerializer(serializers.Serializer):
             Request(**{field.name: values.get(field.name) for field in fields(Request)}),
             values.get("extra_directives", ""),
             script_text=values.get("script", ""),
+            script_text_name=values.get("script_name", ""),
             script_file=values.get("script_file"),
             script_path=values.get("script_path"),
             files=values.get("files", ()),
@@ -109,11 +144,17 @@ class SubmissionSerializer(serializers.Serializer):
             after_any=values.get("after_any", ()),
             workdir=values.get("workdir"),
             workdir_of=values.get("workdir_of"),
+            field_values=values.get("fields", {}),
+            sweep=values.get("sweep") or values.get("sweep_file"),
+            continuations=values.get("continuations", 0),
         )
 
 
-class CheckSerializer(SubmissionSerializer):
+class DraftSerializer(SubmissionSerializer):
     name = serializers.CharField(max_length=200, validators=[inputs.ONE_LINE], allow_blank=True, **OPTIONAL)
+
+
+class CheckSerializer(DraftSerializer):
     dry_run = serializers.BooleanField(
-        default=False, help_text="Also look at `file_paths` and `workdir` on the cluster."
+        default=False, help_text="Also look at the files and modules on the cluster, and ask the scheduler."
     )

@@ -1,11 +1,10 @@
 from collections import defaultdict
-from collections.abc import Callable
-from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from django.utils.translation import gettext as _
 from django_filters.rest_framework import DjangoFilterBackend
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
@@ -15,15 +14,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.rest import signed_in
+from clusters.models import Registration
 from clusters.problems import ClusterProblem
 from filebrowser.api.common import BYTES
 from filebrowser.http import file_response
 from filebrowser.problems import FileProblem
-from jobs import actions, creation, findings, output, submission
+from jobs import actions, creation, findings, follow_ups, output, rehearsal, submission
 from jobs.api.parsers import MultiPartParser
 from jobs.api.representations import CheckResultSerializer, JobSerializer, TaskSerializer
 from jobs.api.submissions import CheckSerializer, SubmissionSerializer
-from jobs.filters import JobFilter
+from jobs.history.export import csv_response
+from jobs.history.filters import JobFilter
 from jobs.models import Job
 
 KEY = OpenApiParameter("Idempotency-Key", location="header", description="A repeated key gives the same job.")
@@ -35,17 +36,33 @@ class OutputQuery(serializers.Serializer):
     task = serializers.IntegerField(required=False, min_value=0, max_value=2**31 - 1, help_text="An array's index.")
 
 
+class TimesSerializer(serializers.Serializer):
+    times = serializers.IntegerField(min_value=1, max_value=submission.MAX_CONTINUATIONS, default=1)
+
+
+class ManySerializer(serializers.Serializer):
+    action = serializers.ChoiceField(list(actions.ACTIONS))
+    jobs = serializers.ListField(child=serializers.UUIDField(), max_length=actions.MAX_AT_ONCE)
+
+
+class OutcomeSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    problem = serializers.CharField(allow_null=True)
+
+
 class Jobs(viewsets.ReadOnlyModelViewSet):
     """Your jobs, newest first."""
 
-    queryset = Job.objects.select_related("cluster", "registration__cluster", "registration__watch")
+    queryset = Job.objects.select_related("cluster", "registration__cluster", "registration__watch").filter(
+        is_removed=False
+    )
     serializer_class = JobSerializer
     filter_backends = [DjangoFilterBackend]
     filterset_class = JobFilter
     parser_classes = [JSONParser, FormParser, MultiPartParser]
 
     def get_queryset(self) -> QuerySet[Job]:
-        return super().get_queryset().filter(user=self.request.user.pk)
+        return super().get_queryset().filter(user=self.request.user.pk).prefetch_related("application__queues")
 
     def get_object(self) -> Job:
         job: Job = get_object_or_404(self.get_queryset(), pk=self.kwargs["pk"])  # The list's filters do not apply.
@@ -76,8 +93,58 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
     def check(self, request: Request) -> Response:
         """Say what would be submitted, and submit nothing."""
         body = self._body(CheckSerializer)
-        plan = submission.check(body.submission(), look_at_files=body.validated_data["dry_run"])
-        return Response(CheckResultSerializer(plan).data)
+        asked, is_dry_run = body.submission(), body.validated_data["dry_run"]
+        plan = submission.check(asked, look_at_files=is_dry_run, list_modules=is_dry_run)
+        registration = Registration.objects.active().filter(user=asked.user, cluster=asked.application.cluster).first()
+        answer = rehearsal.dry_run(asked, plan, registration) if is_dry_run and registration else rehearsal.DryRun(plan)
+        misfits = rehearsal.misfits(asked, plan, registration).items()
+        result = {
+            "plan": answer.plan,
+            "queues": [{"name": queue.name, "misfit": why and findings.sentence(why)} for queue, why in misfits],
+            "texts": rehearsal.texts(asked, plan, registration) if registration and plan.ok else None,
+            "scheduler_answered": answer.was_answered,
+            "expected_start": answer.expected_start,
+        }
+        return Response(CheckResultSerializer(result).data)
+
+    @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR}, filters=True)
+    @action(detail=False)
+    def export(self, request: Request) -> HttpResponseBase:
+        """The list as CSV, with the same filters."""
+        return csv_response(self.filter_queryset(signed_in(request).jobs.filter(is_removed=False)))
+
+    @extend_schema(request=ManySerializer, responses=OutcomeSerializer(many=True))
+    @action(detail=False, methods=["post"], pagination_class=None, filter_backends=[])
+    def bulk(self, request: Request) -> Response:
+        """Do the same to many jobs. For each, `problem` is null or says why it was not done."""
+        body = ManySerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        ids = body.validated_data["jobs"]
+        outcomes = actions.ACTIONS[body.validated_data["action"]](list(self.get_queryset().filter(pk__in=ids)))
+        problems = {job.pk: problem and problem.message for job, problem in outcomes.items()}
+        return Response([{"id": pk, "problem": problems.get(pk, _("You have no job with this id."))} for pk in ids])
+
+    @extend_schema(parameters=[OpenApiParameter("with_folder", bool)], responses={204: None})
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Remove an ended job from your list, and with `with_folder` its stage folder. One run in place stays."""
+        with_folder = request.query_params.get("with_folder", "").lower() in serializers.BooleanField.TRUE_VALUES
+        actions.act("remove_with_folder" if with_folder else "remove", self.get_object())
+        return Response(status=204)
+
+    @extend_schema(request=TimesSerializer, responses={201: JobSerializer})
+    @action(detail=True, methods=["post"], url_path="continue")
+    def go_on(self, request: Request, pk: str) -> Response:
+        """Submit it again in its folder, up to `times` times after time limits. Repeated, it gives the same job."""
+        job, body = self.get_object(), TimesSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        follow_up = follow_ups.follow(job, follow_ups.CONTINUE, body.validated_data["times"] - 1)
+        return Response(self.get_serializer(follow_up).data, status=201)
+
+    @extend_schema(request=None, responses={201: JobSerializer})
+    @action(detail=True, methods=["post"])
+    def retry(self, request: Request, pk: str) -> Response:
+        """Run an array's tasks that did not complete again, in the same folder. Repeated, it gives the same job."""
+        return Response(self.get_serializer(follow_ups.follow(self.get_object(), follow_ups.RETRY)).data, status=201)
 
     @extend_schema(request=None, responses={204: None})
     @action(detail=False, methods=["post"])
@@ -91,19 +158,19 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
     @action(detail=True, methods=["post"])
     def cancel(self, request: Request, pk: str) -> Response:
         """Cancel the job, now or as soon as its cluster answers. Does nothing to one that has ended."""
-        return self._act(actions.cancel)
+        return self._act("cancel")
 
     @extend_schema(request=None, responses={202: JobSerializer})
     @action(detail=True, methods=["post"])
     def hold(self, request: Request, pk: str) -> Response:
         """Keep a queued job from starting."""
-        return self._act(actions.hold)
+        return self._act("hold")
 
     @extend_schema(request=None, responses={202: JobSerializer})
     @action(detail=True, methods=["post"])
     def release(self, request: Request, pk: str) -> Response:
         """Let a held job start."""
-        return self._act(actions.release)
+        return self._act("release")
 
     @extend_schema(responses=TaskSerializer(many=True))
     @action(detail=True, filter_backends=[])
@@ -137,7 +204,7 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
         body.is_valid(raise_exception=True)
         return body
 
-    def _act(self, verb: Callable[[Job], Any]) -> Response:
+    def _act(self, name: str) -> Response:
         job = self.get_object()
-        verb(job)
+        actions.act(name, job)
         return Response(self.get_serializer(job).data, status=202)

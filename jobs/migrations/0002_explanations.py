@@ -146,6 +146,11 @@ class Migration(migrations.Migration):
             name="values",
             field=models.JSONField(null=True),
         ),
+        migrations.AddField(
+            model_name="task",
+            name="reason",
+            field=models.CharField(blank=True, max_length=200),
+        ),
         migrations.AlterField(
             model_name="job",
             name="kind",

@@ -1,4 +1,5 @@
 import uuid
+from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
@@ -16,6 +17,8 @@ from clusters.schedulers.status import JobRef
 from clusters.schedulers.submission import control_folder
 from clusters.transport.paths import RemotePath
 from jobs.states import ACTIVE, State
+
+REVIEWED_WITHIN = timedelta(minutes=10)
 
 
 def search_key(text: str) -> bytes:
@@ -143,6 +146,15 @@ class Job(Run, Leased):
         return self.kind == self.Kind.SHELL
 
     @property
+    def is_in_review(self) -> bool:
+        """Whether a page has reason to wait for its diagnosis or usage."""
+        return (
+            self.review_at is not None
+            and self.ended_at is not None
+            and timezone.now() - self.ended_at < REVIEWED_WITHIN
+        )
+
+    @property
     def adapter(self) -> Scheduler:
         return SCHEDULERS[self.scheduler](self.cluster.scheduler_options)
 
@@ -174,6 +186,7 @@ class Task(Run):
     index = models.PositiveIntegerField()  # As the user wrote it.
     number = models.PositiveIntegerField()  # As the scheduler counts.
     values = models.JSONField(null=True)  # Its row of a sweep.
+    reason = models.CharField(max_length=200, blank=True)  # The scheduler's word for a bad end.
     diagnosis = models.JSONField(null=True)
 
     class Meta:

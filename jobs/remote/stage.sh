@@ -13,7 +13,7 @@ report_if_staged() {
 
 # Hard links cost nothing, and leave the upload where a second try finds it.
 take_upload() { # SOURCE TARGET
-    cp -RPlT -- "$1" "$2" 2>/dev/null || { rm -rf -- "$2" && cp -RPT -- "$1" "$2"; } || return
+    { ((!shares_uploads)) && cp -RPlT -- "$1" "$2" 2>/dev/null; } || { rm -rf -- "$2" && cp -RPT -- "$1" "$2"; } || return
     find "$2" -type f -size +0 -print0 | while IFS= read -rd '' file; do
         IFS= read -rd '' -n 4 start <"$file"
         [[ $start != '#!'* && $start != $'\177ELF' ]] || printf '%s\0' "$file"

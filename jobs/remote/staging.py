@@ -29,11 +29,18 @@ class Parcel:
     script: bytes
     uploads: Sequence[tuple[RemotePath, Path]] = ()  # By name in the job's folder.
     copies: Sequence[tuple[RemotePath, RemotePath]] = ()
+    shares_uploads: bool = False  # With another job, which must not see what this one does to them.
+    sweep: bytes = b""
 
 
 class StagingFailed(Exception):
     def __init__(self, path: RemotePath, said: str) -> None:
         self.path, self.said = path, said
+
+
+def sweep_path(directory: RemotePath, token: str) -> RemotePath:
+    """Beside the control folder, whose being there says that all has arrived."""
+    return directory / ".portal" / f"{token}.sweep"
 
 
 def folder_name(job_name: str) -> str:
@@ -47,6 +54,7 @@ def stage(connection: Connection, root: RemotePath, job_name: str, parcel: Parce
         "stage",
         copies=copies,
         holding=root / HOLDING,
+        shares_uploads=parcel.shares_uploads,
         root=root,
         name=folder_name(job_name),
         token=parcel.token,
@@ -82,6 +90,9 @@ def _tar(parcel: Parcel) -> Iterator[bytes]:
             yield _header(name, size, 0o777 if chunk.startswith((b"#!", b"\x7fELF")) else 0o666) + chunk
             yield from iter(lambda: stream.read(CHUNK), b"")
             yield _padding(size)
+    if parcel.sweep:
+        yield _header(sweep_path(RemotePath(), parcel.token), len(parcel.sweep), 0o600) + parcel.sweep
+        yield _padding(len(parcel.sweep))
     yield _header(RemotePath(".portal", parcel.token), 0, 0o700, tarfile.DIRTYPE) + bytes(tarfile.RECORDSIZE)
 
 

@@ -9,6 +9,7 @@ from clusters.schedulers.submission import JobSpec, control_folder
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import assignments, command, quote
 from jobs.remote import bash
+from jobs.remote.staging import sweep_path
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Payload:
     script: RemotePath
     setup: str = ""  # Bash that runs first: the site's prologue, then the user's own lines.
     must_have_completed: Sequence[tuple[RemotePath, int]] = ()  # Control folders, with their numbers of tasks.
+    is_sweep: bool = False
 
 
 def render(spec: JobSpec, payload: Payload, scheduler: Scheduler) -> str:
@@ -31,6 +33,7 @@ def render(spec: JobSpec, payload: Payload, scheduler: Scheduler) -> str:
             portal_marker=control / f"run.{spec.attempt}",
             portal_truncates=int(spec.reading.truncates_output),
             portal_setup=payload.setup,
+            portal_sweep=sweep_path(spec.directory, spec.token) if payload.is_sweep else "",
             portal_reserved=" ".join(map(str, scheduler.reserved_exit_codes)),
         ),
         f"portal_command=({command(*payload.interpreter, payload.script)})",

@@ -55,6 +55,10 @@ set +euC
 
 portal_script() {
     portal_note pid "$BASHPID"
+    if [[ -n $portal_sweep ]]; then
+        portal_row=$(grep -am1 "^$PORTAL_TASK_INDEX " "$portal_sweep") || exit 1
+        eval "${portal_row#* }"
+    fi
     exec "${portal_command[@]}"
 }
 portal_forward() {
@@ -69,11 +73,29 @@ for portal_signal in "${portal_signals[@]}"; do trap "portal_forward $portal_sig
     trap : "${portal_signals[@]}"
     (portal_script)
     portal_code=$?
+    times >>"$portal_exit_file"
     portal_note exit $portal_code
     exit $portal_code
 ) <&0 &
 portal_runner=$!
+
+# For sites without accounting: the memory of the script's processes, looked at less and less often.
+portal_memory() {
+    ps -e -o pid= -o ppid= -o rss= | awk -v top=$portal_runner '{ parent[$1] = $2; size[$1] = $3 } END {
+        for (pid in size) for (up = parent[pid]; up > 1; up = parent[up]) if (up == top) sum += size[pid]
+        printf "%.0f", sum }'
+}
+(
+    trap '' USR1 USR2 XCPU
+    for ((pause = 1, peak = 0; ; pause += pause < 60 ? pause / 4 + 1 : 0)); do
+        sleep $pause && kill -0 $portal_runner && now=$(portal_memory) || exit
+        ((now <= peak + peak / 50)) || portal_note memory $((peak = now))
+    done
+) </dev/null >/dev/null 2>&1 &
+portal_meter=$!
+disown $portal_meter
 while wait $portal_runner; portal_waited=$?; kill -0 $portal_runner 2>/dev/null; do :; done
+pkill -P $portal_meter -x sleep 2>/dev/null || kill $portal_meter 2>/dev/null
 
 portal_code=$(sed -n 's/^exit [0-9]* //p' "$portal_exit_file")
 [[ " $portal_reserved " != *" ${portal_code:=$portal_waited} "* ]] || exit 1

@@ -1,4 +1,5 @@
 from datetime import datetime
+from typing import Any
 
 from django import template
 from django.utils import timezone
@@ -6,7 +7,9 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
 from jobs import explanations, findings, holding
+from jobs.diagnosis import remedies
 from jobs.forms import pick_value
+from jobs.models import Job
 from jobs.states import State
 
 ICONS = {
@@ -54,3 +57,14 @@ def age(moment: datetime) -> int:
 def ago(moment: datetime) -> str:
     seconds = age(moment)
     return _("%d s ago") % seconds if seconds < 60 else _("%s ago") % timesince(moment, depth=1)
+
+
+@register.filter
+def diagnosis(stored: dict[str, Any]) -> str:
+    return remedies.worded(stored).message
+
+
+@register.filter
+def is_stuck(job: Job) -> bool:
+    waiting = explanations.why_waiting(job)
+    return waiting is not None and not waiting.will_start and waiting.code != "held"

@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
@@ -18,9 +19,11 @@ from accounts.rest import signed_in
 from clusters import access
 from clusters.transport.shell import printable
 from filebrowser.http import file_response
-from jobs import actions, findings, output, terminal, wakeups
+from jobs import actions, explanations, findings, follow_ups, output, terminal, usage, wakeups
+from jobs.diagnosis import remedies
 from jobs.models import Job, Task, Watch
 from jobs.states import SCHEDULED, State
+from jobs.submission import MAX_CONTINUATIONS
 
 TABS = {
     "tasks": _("Tasks"),
@@ -28,27 +31,34 @@ TABS = {
     "stderr": _("Errors"),
     "files": _("Files"),
     "script": _("Script"),
+    "usage": _("Usage"),
     "details": _("Details"),
 }
-ACTIONS = {"cancel": actions.cancel, "hold": actions.hold, "release": actions.release}
 TASKS_A_PAGE = 100
 STALE_FOR_AN_OPEN_PAGE = timedelta(seconds=20)
 
 
 def own_job(request: HttpRequest, pk: str) -> Job:
-    return get_object_or_404(signed_in(request).jobs.select_related("cluster", "registration__cluster"), pk=pk)
+    jobs = signed_in(request).jobs.select_related("cluster", "registration__cluster", "registration__watch")
+    return get_object_or_404(jobs, pk=pk, is_removed=False)
 
 
 @vary_on_headers("HX-Request")
 def job_page(request: HttpRequest, pk: str) -> HttpResponse:
     job = own_job(request, pk)
-    tabs = {name: label for name, label in TABS.items() if name != "tasks" or job.is_array}
+    tabs = {
+        name: label
+        for name, label in TABS.items()
+        if {"tasks": job.is_array, "script": not job.is_from_shell}.get(name, True)
+    }
     tab = request.GET.get("tab", "")
     if tab not in tabs:
         tab = "tasks" if job.is_array else "stderr" if job.state == State.FAILED else "stdout"
     context = {"job": job, "tabs": tabs, "tab": tab, "task": _task(request, job)} | _tab_context(request, job, tab)
     context["findings"] = [findings.from_json(finding) for finding in job.findings]
-    return render(request, "jobs/_tab.html" if "HX-Request" in request.headers else "jobs/job.html", context)
+    if "HX-Request" in request.headers:
+        return render(request, "jobs/_tab.html", context)
+    return render(request, "jobs/job.html", context | _status_context(job))
 
 
 def status(request: HttpRequest, pk: str) -> HttpResponse:
@@ -61,7 +71,7 @@ def status(request: HttpRequest, pk: str) -> HttpResponse:
     )
     if job.state in SCHEDULED and stale.update(next_action_at=timezone.now()):
         wakeups.poll_cluster(job.cluster_id)
-    response = render(request, "jobs/_status.html", {"job": job, "is_update": True, "has_moved": has_moved})
+    response = render(request, "jobs/_status.html", _status_context(job) | {"is_update": True, "has_moved": has_moved})
     return trigger_client_event(response, "job-moved") if has_moved else response
 
 
@@ -105,10 +115,39 @@ def scheduler_record(request: HttpRequest, pk: str) -> HttpResponse:
 def act(request: HttpRequest, pk: str, action: str) -> HttpResponse:
     job = own_job(request, pk)
     try:
-        ACTIONS[action](job)
+        actions.act(action, job)
     except Problem as problem:
         messages.error(request, problem.message)
-    return redirect(job)
+    return redirect(job if signed_in(request).jobs.filter(pk=pk, is_removed=False).exists() else "monitoring")
+
+
+@require_POST
+def follow_up(request: HttpRequest, pk: str, kind: str) -> HttpResponse:
+    job, times = own_job(request, pk), request.POST.get("times", "1")
+    try:
+        if not (times.isdecimal() and len(times) < 9 and 1 <= int(times) <= MAX_CONTINUATIONS):
+            raise Problem("invalid", _("A job can be continued 1 to %d times.") % MAX_CONTINUATIONS)
+        return redirect(follow_ups.follow(job, kind, int(times) - 1))
+    except Problem as problem:
+        messages.error(request, problem.message)
+        return redirect(job)
+
+
+def _status_context(job: Job) -> dict[str, Any]:
+    diagnosis = remedies.of_job(job)
+    return {
+        "job": job,
+        "waiting": explanations.why_waiting(job),
+        "expected_start": explanations.expected_start(job),
+        "diagnosis": diagnosis,
+        "remedy_url": diagnosis
+        and diagnosis.remedy
+        and reverse("run-again", args=[job.pk], query=diagnosis.remedy.changes),
+        "ran_out": State.TIMEOUT in (job.state, *(job.task_counts or ())),
+        "can_continue": follow_ups.can_follow(job, follow_ups.CONTINUE),
+        "can_retry": follow_ups.can_follow(job, follow_ups.RETRY),
+        "follow_ups": () if job.is_active else job.follow_ups.filter(is_removed=False),
+    }
 
 
 def _tab_context(request: HttpRequest, job: Job, tab: str) -> dict[str, Any]:
@@ -116,6 +155,8 @@ def _tab_context(request: HttpRequest, job: Job, tab: str) -> dict[str, Any]:
         state = request.GET.get("state", "")
         tasks = job.tasks.filter(state=state) if state in State.values else job.tasks.all()
         return {"page": Paginator(tasks, TASKS_A_PAGE).get_page(request.GET.get("page"))}
+    if tab == "usage":
+        return {"bars": usage.bars(job)}
     if tab == "script":
         return {"script": printable(bytes(job.script.content)), "attempt": job.attempts.last()}
     return {}

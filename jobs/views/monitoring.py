@@ -1,19 +1,40 @@
-from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.contrib import messages
+from django.db.models import Exists, OuterRef, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
 
 from accounts.rest import signed_in
-from clusters.models import Registration
+from clusters import access
+from clusters.models import Queue, Registration
 from clusters.problems import ClusterProblem
-from jobs import actions
-from jobs.filters import JobFilter
-from jobs.models import Watch
+from jobs import actions, wakeups
+from jobs.history.export import csv_response
+from jobs.history.filters import JobFilter
+from jobs.models import Job
 from jobs.states import SCHEDULED
 
 PAGE_SIZE = 50
+MAX_PAGE = 10**6
+QUERY = ("search", "inside", "state", "cluster", "queue", "since", "until", "page")
+
+
+@dataclass(frozen=True)
+class Page:
+    """Without a total, since counting all of a user's jobs takes longer than showing some."""
+
+    jobs: list[Job]
+    number: int
+    has_next: bool
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -24,28 +45,89 @@ def home(request: HttpRequest) -> HttpResponse:
 @vary_on_headers("HX-Request")
 def monitoring(request: HttpRequest) -> HttpResponse:
     """Reads the database only, however the clusters are doing."""
-    user = signed_in(request)
-    jobs = JobFilter(request.GET, user.jobs.select_related("cluster", "registration__watch").defer("findings"))
-    waited_on = user.jobs.filter(state__in=SCHEDULED).values("registration")
-    watches = list(Watch.objects.filter(registration__in=waited_on).select_related("registration__cluster"))
+    is_part, found = "HX-Request" in request.headers, _filtered(request, request.GET)
+    page = _page(found.qs, request.GET.get("page", ""))
+    looks_inside = "inside" in request.GET
+    if request.GET.get("search") and not (looks_inside or page.jobs or page.number > 1):
+        page, looks_inside = _page(_filtered(request, request.GET, inside=True).qs, ""), True
+    waited_on = Exists(Job.objects.filter(registration=OuterRef("pk"), state__in=SCHEDULED))
+    own = list(signed_in(request).registrations.annotate(is_waited_on=waited_on).select_related("cluster", "watch"))
+    registrations = [each for each in own if each.is_active]
+    watches = [each.watch for each in own if each.is_waited_on and hasattr(each, "watch")]
     context = {
-        "filter": jobs,
-        "page": Paginator(jobs.qs, PAGE_SIZE).get_page(request.GET.get("page")),
-        "is_filtered": any(request.GET.get(name) for name in jobs.filters),
-        "registrations": Registration.objects.active().filter(user=user),
+        "filter": found,
+        "page": page,
+        "looks_inside": looks_inside,
+        "is_filtered": any(request.GET.get(name) for name in QUERY),
+        "registrations": registrations,
         "checked_at": min((watch.checked_at for watch in watches if watch.checked_at), default=None),
         "problems": [
-            ClusterProblem(watch.registration.cluster, watch.problem, watch.problem_detail)
-            for watch in watches
-            if watch.problem
+            ClusterProblem(each.registration.cluster, each.problem, each.problem_detail)
+            for each in watches
+            if each.problem
         ],
         "lapsing": [watch.registration for watch in watches if watch.registration.key_lapses_soon],
     }
-    return render(request, "jobs/_table.html" if "HX-Request" in request.headers else "jobs/monitoring.html", context)
+    if is_part:
+        return render(request, "jobs/_table.html", context)
+    queues = Queue.objects.filter(cluster__in=[each.cluster_id for each in registrations])
+    context["queues"] = list(dict.fromkeys(queues.values_list("name", flat=True)))
+    context["is_looking"] = [each for each in registrations if _looks_for_shell_jobs(each)]
+    return render(request, "jobs/monitoring.html", context)
 
 
 @require_POST
 def reload(request: HttpRequest) -> HttpResponse:
-    actions.reload(signed_in(request))  # The table shows any problem.
-    query = {name: value for name in (*JobFilter.base_filters, "page") if (value := request.POST.get(name))}
-    return redirect(reverse("monitoring", query=query))
+    actions.reload(signed_in(request))
+    return _back_to_the_list(request)  # Its table shows any problem.
+
+
+@require_POST
+def act_on_many(request: HttpRequest) -> HttpResponse:
+    action, ids = request.POST.get("action", ""), []
+    if action not in actions.ACTIONS:
+        raise Http404
+    for text in request.POST.getlist("jobs")[: actions.MAX_AT_ONCE]:
+        with suppress(ValueError):
+            ids.append(UUID(text))
+    jobs = (
+        signed_in(request).jobs.filter(pk__in=ids, is_removed=False).select_related("cluster", "registration__cluster")
+    )
+    outcomes = actions.ACTIONS[action](list(jobs))
+    refusals = Counter(problem.message for problem in outcomes.values() if problem)
+    if done := len(outcomes) - refusals.total():
+        messages.success(request, ngettext("Done for %d job.", "Done for %d jobs.", done) % done)
+    for message, count in refusals.items():
+        messages.warning(
+            request, ngettext("Not done for %d job.", "Not done for %d jobs.", count) % count + f" {message}"
+        )
+    if not outcomes:
+        messages.info(request, _("Select some jobs first."))
+    return _back_to_the_list(request)
+
+
+def export(request: HttpRequest) -> HttpResponseBase:
+    return csv_response(_filtered(request, request.GET).qs)
+
+
+def _filtered(request: HttpRequest, query: QueryDict, *, inside: bool = False) -> JobFilter:
+    values = query.dict()
+    values["text" if inside or "inside" in query else "starts"] = values.pop("search", "")
+    return JobFilter(values, signed_in(request).jobs.filter(is_removed=False))
+
+
+def _page(jobs: QuerySet[Job], wanted: str) -> Page:
+    number = min(max(int(wanted), 1), MAX_PAGE) if wanted.isdecimal() and len(wanted) < 10 else 1
+    rows = jobs.select_related("cluster", "registration__watch").defer("findings", "queue_snapshot", "asked")
+    found = list(rows[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
+    return Page(found[:PAGE_SIZE], number, len(found) > PAGE_SIZE)
+
+
+def _looks_for_shell_jobs(registration: Registration) -> bool:
+    cluster = registration.cluster
+    is_open = cluster.lists_shell_jobs and not cluster.in_maintenance and access.can_connect(registration)
+    return is_open and wakeups.look_for_shell_jobs(registration)
+
+
+def _back_to_the_list(request: HttpRequest) -> HttpResponse:
+    return redirect(reverse("monitoring", query={name: value for name in QUERY if (value := request.POST.get(name))}))

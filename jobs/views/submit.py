@@ -21,12 +21,22 @@ from clusters.units import format_bounds
 from clusters.views.registrations import own_registration
 from jobs import creation, holding, limits, rerun, uploads
 from jobs.forms import SubmitForm, pick_value
-from jobs.remote.staging import folder_name
+from jobs.models import Job
 from jobs.submission import check
 
 FILE_INPUTS = {"script_file": "script_pick", "new_files": "file_picks"}
 LINKED_FILES = {"script": "script_pick", "file": "file_picks"}
-LESS_USED = ("nodes", "cpus_per_task", "array", "hold", "after", "share_folder", "workdir", "extra_directives")
+LESS_USED = (
+    "nodes",
+    "cpus_per_task",
+    "array",
+    "hold",
+    "after",
+    "share_folder",
+    "workdir",
+    "extra_directives",
+    "continuations",
+)
 
 
 def choose_application(request: HttpRequest) -> HttpResponse:
@@ -40,23 +50,27 @@ def choose_application(request: HttpRequest) -> HttpResponse:
         for registration in registrations
         for application in registration.cluster.applications.prefetch_related("queues")
         if (queues := limits.usable_queues(application, registration.groups))
+        and not (application.script_template and "script" in request.GET)
     ]
     if wanted and len(offers) == 1:
         return redirect(reverse("submit-to", args=[wanted[0].cluster.name, offers[0][0].name], query=request.GET))
-    context = {"offers": offers, "several_clusters": len(registrations) > 1, "is_demo": settings.LOCAL_HOME is not None}
+    context = {
+        "offers": offers,
+        "templates": () if request.GET else signed_in(request).templates.select_related("application"),
+        "several_clusters": len(registrations) > 1,
+        "is_demo": settings.LOCAL_HOME is not None,
+    }
     return render(request, "jobs/choose.html", context)
 
 
 def submit(request: HttpRequest, cluster: str, application: str) -> HttpResponse:
-    user, (chosen, registration) = signed_in(request), _target(request, cluster, application)
+    user, (chosen, registration) = signed_in(request), target(request, cluster, application)
     bound: dict[str, Any] = {"user": user, "application": chosen, "registration": registration}
     if request.method != "POST":
-        initial = _initial(registration) | _suggested(request.GET, registration)
-        return _page(request, SubmitForm(initial=initial, **bound), registration)
+        return filled_form(request, chosen, _suggested(request.GET, registration))
 
     if "switch" in request.POST:
-        typed = SubmitForm(_with_uploads_kept(request), **bound).as_typed()
-        return _page(request, SubmitForm(initial=typed, **bound), registration)
+        return filled_form(request, chosen, SubmitForm(_with_uploads_kept(request), **bound).as_typed())
 
     key = _idempotency_key(request)
     if job := creation.find_repeat(user, key):
@@ -78,25 +92,6 @@ def submit(request: HttpRequest, cluster: str, application: str) -> HttpResponse
 
 
 @require_POST
-def live_check(request: HttpRequest, cluster: str, application: str) -> HttpResponse:
-    chosen, registration = _target(request, cluster, application)
-    form = SubmitForm(request.POST, user=signed_in(request), application=chosen, registration=registration)
-    form.fields["name"].required = False
-    form.is_valid()
-    submission = form.submission()
-    plan = check(submission, look_at_files=True)
-    context = {
-        "unreadable": [form[name] for name in form.errors if name in form.fields],
-        "findings": [finding for finding in plan.findings if finding.code != "no_script"],
-        "asked": plan.request.to_json(),
-        "folder": registration.resolve(submission.workdir) if submission.workdir else None,
-        "new_folder": registration.stage_root / folder_name(submission.asked.name) if submission.asked.name else None,
-        "shares_folder": submission.workdir_of,
-    }
-    return render(request, "jobs/_checks.html", context)
-
-
-@require_POST
 def holding_folder(request: HttpRequest, cluster: str) -> HttpResponse:
     """Files are uploaded ahead of their form, so that no error in the form can lose them."""
     return JsonResponse({"ref": holding.new_folder(own_registration(request, cluster)).ref})
@@ -114,20 +109,28 @@ def upload(request: HttpRequest) -> HttpResponse:
 
 
 def run_again(request: HttpRequest, pk: str) -> HttpResponse:
-    job = get_object_or_404(signed_in(request).jobs, pk=pk)
+    """The address may change the queue and the resources."""
+    job = get_object_or_404(signed_in(request).jobs.exclude(kind=Job.Kind.SHELL), pk=pk)
     application = job.application or job.cluster.applications.first()
     if application is None:
         return redirect("submit")
-    registration = access.registration_of(job.user, job.cluster)
-    initial = _initial(registration) | rerun.initial_values(job)
+    changes = {name: text for name in ("queue", *LIMITED) if (text := request.GET.get(name, "")[:100])}
+    numbers = {name: int(text) for name, text in changes.items() if name != "queue" and text.isdecimal()}
+    return filled_form(request, application, rerun.initial_values(job) | changes | numbers)
+
+
+def filled_form(request: HttpRequest, application: Application, values: dict[str, Any]) -> HttpResponse:
+    user = signed_in(request)
+    registration = access.registration_of(user, application.cluster)
+    initial = _initial(registration) | values
     return _page(
         request,
-        SubmitForm(initial=initial, user=job.user, application=application, registration=registration),
+        SubmitForm(initial=initial, user=user, application=application, registration=registration),
         registration,
     )
 
 
-def _target(request: HttpRequest, cluster: str, name: str) -> tuple[Application, Registration]:
+def target(request: HttpRequest, cluster: str, name: str) -> tuple[Application, Registration]:
     applications = Application.objects.select_related("cluster").prefetch_related("queues")
     application = get_object_or_404(applications, cluster__name=cluster, name=name)
     return application, access.registration_of(signed_in(request), application.cluster)

@@ -60,10 +60,13 @@ function open(whole, version) {
 
   let [changes, savedChanges] = [0, 0];
   const showState = () => (status.textContent = changes === savedChanges ? status.dataset.saved : status.dataset.unsaved);
-  editor.session.on("change", ({ action, start, end }) => {
+  const removedEnds = new Map(); // By the text that went, since undoing or pasting brings it back.
+  editor.session.on("change", ({ action, start, end, lines }) => {
     const count = end.row - start.row;
-    if (count && action === "insert") ends = ends.slice(0, start.row).concat(Array(count).fill(usualEnd), ends.slice(start.row));
-    else if (count) ends.splice(start.row, count);
+    const key = lines.join("\n");
+    const isKnown = key.length > count || editor.session.$fromUndo;
+    if (count && action === "insert") ends = ends.slice(0, start.row).concat((isKnown && removedEnds.get(key)) || Array(count).fill(usualEnd), ends.slice(start.row));
+    else if (count) removedEnds.set(key, ends.splice(start.row, count));
     if (changes++ === savedChanges) showState();
   });
 

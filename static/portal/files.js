@@ -70,15 +70,17 @@ menu.addEventListener("click", () => menu.hidePopover());
 // The list is read again after each change, and keeps its selection and focus.
 const reloader = document.body.appendChild(document.createElement("div"));
 reloader.setAttribute("hx-sync", "this:replace");
-const reload = () => htmx.ajax("GET", listing().dataset.reload, { source: reloader, target: listing(), select: ".listing", swap: "outerHTML" });
+const reload = () => htmx.ajax("GET", listing().dataset.reload, { source: reloader, target: listing(), select: ".listing", swap: "outerHTML" }).catch(() => {}); // A later one has replaced it.
 let kept;
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (detail.requestConfig.elt !== reloader) return;
-  kept = { refs: new Set(ticked().map((box) => box.value)), focused: document.activeElement.closest(".listing tr")?.dataset.ref };
+  kept = { refs: new Set(ticked().map((box) => box.value)), all: listing().querySelector("[name=all]")?.checked, focused: document.activeElement.closest(".listing tr")?.dataset.ref };
 });
 document.addEventListener("htmx:afterSwap", ({ target }) => {
   if (target !== listing()) return;
-  select((box) => kept?.refs.has(box.value));
+  const all = listing().querySelector("[name=all]");
+  if (all) all.checked = Boolean(kept?.all);
+  select((box) => kept?.all || kept?.refs.has(box.value));
   if (kept?.focused) focusRow(boxes().find((box) => box.value === kept.focused)?.closest("tr") ?? listing().querySelector("tbody tr"));
   kept = null;
 });
@@ -162,4 +164,6 @@ on("keydown", "body", (body, event) => {
   event.preventDefault();
   keys[key]();
 });
+addEventListener("pageshow", () => setTimeout(showSelection));
+htmx.config.refreshOnHistoryMiss = false; // Back must not reload the page, and so stop its uploads.
 showSelection();

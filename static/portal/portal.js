@@ -46,6 +46,13 @@ export function onDrop(handle, ownType) {
 
 on("click", "button[data-confirm]", (button, event) => confirm(button.dataset.confirm) || event.preventDefault());
 on("submit", "form[data-confirm]", (form, event) => confirm(form.dataset.confirm) || event.preventDefault());
+on("change", "[data-tick-all]", (all) => all.form.querySelectorAll("tbody [type=checkbox]").forEach((box) => (box.checked = all.checked)));
+on("click", "[data-setup-line]", (button) => {
+  const box = button.form.elements.setup_lines;
+  const others = box.value.split("\n").filter((line) => line && !/conda activate |^export CONDA_PREFIX=/.test(line));
+  box.value = [...others, button.dataset.setupLine].join("\n");
+  box.focus();
+});
 on("click", "[data-close-preview]", () => document.getElementById("preview").replaceChildren());
 on("click", "[data-toggle-theme]", () => {
   const root = document.documentElement.dataset;

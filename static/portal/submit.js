@@ -1,18 +1,18 @@
 // The submit form's script and job files: uploaded as soon as they are chosen, or picked on the cluster.
 
+import { askScheduler, changed } from "./form_checks.js";
 import { chosen, dropped } from "./local_files.js";
 import { on, onDrop, send } from "./portal.js";
 import { transferRow } from "./transfer.js";
 import { Failure, Upload } from "./upload.js";
 
 const REMOTE_FILE = "application/x-hpcportal-file";
+const LARGE = 100 * 2 ** 20;
 const form = document.getElementById("submit");
 let isWaitingToSubmit = false;
 
-const changed = () => form.dispatchEvent(new Event("input", { bubbles: true }));
-
 function place(field, row) {
-  const list = form.querySelector(`[data-drop="${field}"] .picks`);
+  const list = form.querySelector(`section[data-drop="${field}"] .picks`);
   if (field === "script_pick") for (const button of list.querySelectorAll(".btn-close")) button.click();
   list.append(row);
 }
@@ -49,6 +49,11 @@ class HeldUpload extends Upload {
 
   async run(tell) {
     const asPage = { "HX-Request": "true" };
+    if (this.size > LARGE && !this.wasAsked) {
+      this.wasAsked = true; // So that Retry sends it all the same.
+      const refusal = await askScheduler();
+      if (refusal) throw new Failure("refused", refusal);
+    }
     if (!this.folder) {
       const answer = await send("POST", form.dataset.holdingUrl, null, asPage).done;
       if (answer.status === 503 && this.items[0].path === this.name && this.items[0].file) return this.#sendToPortal(tell, asPage);
@@ -70,7 +75,14 @@ class HeldUpload extends Upload {
   }
 }
 
-function uploadAll(field, groups) {
+// One of an application's file fields takes the name of what is dropped on it, which becomes a job file.
+function fillIn(zone, fileName) {
+  if (zone.dataset.fills && fileName) form.elements[zone.dataset.fills].value = fileName;
+}
+
+function uploadAll(zone, groups) {
+  const field = zone.dataset.drop;
+  fillIn(zone, [...groups.keys()][0]);
   const files = [...groups].filter(([name, [item]]) => item.path === name && item.file);
   for (const [name, items] of field === "script_pick" ? files.slice(0, 1) : groups) {
     for (const failed of form.querySelectorAll("[data-state=failed]")) {
@@ -87,7 +99,7 @@ function uploadAll(field, groups) {
 }
 
 on("change", "[data-drop] input[type=file]", (input) => {
-  uploadAll(input.closest("[data-drop]").dataset.drop, chosen(input.files));
+  uploadAll(input.closest("[data-drop]"), chosen(input.files));
   input.value = "";
 });
 on("click", "[data-remove]", (button) => {
@@ -104,8 +116,11 @@ on("click", "[data-run-here]", (button) => {
 on("dragstart", "tr[data-ref]", (row, event) => event.dataTransfer.setData(REMOTE_FILE, JSON.stringify({ ...row.dataset })));
 onDrop(async (zone, transfer) => {
   const remote = transfer.getData(REMOTE_FILE);
-  if (remote) pick(zone.dataset.drop, JSON.parse(remote));
-  else uploadAll(zone.dataset.drop, await dropped(transfer));
+  if (!remote) return uploadAll(zone, await dropped(transfer));
+  const file = JSON.parse(remote);
+  if (!zone.dataset.fills) return pick(zone.dataset.drop, file);
+  fillIn(zone, file.path.includes("\ufffd") ? file.ref : file.path);
+  changed();
 }, REMOTE_FILE);
 
 on("change", "#application", (select) => {
@@ -126,3 +141,16 @@ addEventListener("pageshow", () => {
   form.elements.switch?.remove();
   form.querySelector("#application").value = form.getAttribute("action");
 });
+
+// Going back, a browser restores what was typed, but not the rows that were added.
+form.addEventListener("input", () => {
+  const rows = [...form.querySelectorAll(".picks input")].map((input) => {
+    const row = input.closest("li");
+    return [input.name, row.querySelector("[data-name]").textContent, input.value, row.querySelector(".bi").className.slice(6)];
+  });
+  history.replaceState({ rows }, "");
+});
+if (history.state?.rows && performance.getEntriesByType("navigation")[0].type === "back_forward") {
+  for (const row of form.querySelectorAll(".picks li")) row.remove();
+  for (const row of history.state.rows) place(row[0], pickRow(...row));
+}

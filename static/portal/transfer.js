@@ -42,6 +42,7 @@ export function transferRow(name, upload, ended) {
     row.classList.toggle("text-danger-emphasis", state === "failed");
     progress.hidden = part("detail").hidden = state !== "active";
     part("retry").hidden = state !== "failed";
+    part("replace").hidden = true;
     if (part("outcome").textContent !== outcome) part("outcome").textContent = outcome;
   }
 
@@ -64,14 +65,19 @@ export function transferRow(name, upload, ended) {
     part("detail").textContent = words.waiting;
     try {
       await inTurn(() => upload.run(tell));
-      show("done", upload.wasSkipped ? words.skipped : words.done);
+      show("done", !upload.skipped ? words.done : upload.items.length === 1 ? words.skipped : fill(words.someSkipped, { count: upload.skipped }));
     } catch (failure) {
       show("failed", failure.message || words[failure.code]);
+      part("replace").hidden = failure.code !== "exists";
     }
     ended(row);
   }
 
   part("retry").addEventListener("click", start);
+  part("replace").addEventListener("click", () => {
+    upload.clash = "replace";
+    start();
+  });
   part("cancel").addEventListener("click", () => {
     upload.cancel();
     row.remove();

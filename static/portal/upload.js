@@ -27,7 +27,7 @@ export function checked(request) {
 
 export class Upload {
   sent = 0;
-  wasSkipped = false;
+  skipped = 0;
   #done = 0;
   #failures = 0;
   #isCancelled = false;
@@ -36,7 +36,7 @@ export class Upload {
 
   // `clash` is "replace", "skip", or nothing if no clash is expected.
   constructor(api, folder, items, clash) {
-    Object.assign(this, { api, folder, items, clash });
+    Object.assign(this, { api, folder, items, clash, wasToReplace: clash === "replace" });
     this.size = items.reduce((sum, { file }) => sum + (file?.size ?? 0), 0);
     this.steps = stepsFor(items);
   }
@@ -102,12 +102,15 @@ export class Upload {
 
   async #sendBundle({ items, size }) {
     const body = tar(items);
-    checked(await this.#ask("PUT", this.#url("archive"), body, {}, (bytes) => (bytes * size) / body.size));
+    const answer = checked(await this.#ask("PUT", this.#url("archive"), body, {}, (bytes) => (bytes * size) / body.size));
+    const { skipped } = JSON.parse(answer.responseText);
+    if (skipped && this.clash !== "skip") throw new Failure("exists");
+    this.skipped += skipped;
   }
 
   async #sendFile({ path, file }) {
     // By this the upload is found again, even after the page was closed.
-    const key = `upload ${this.#url("uploads", path)} ${file.size} ${file.lastModified}`;
+    const key = `upload ${this.api} ${this.folder}/${path} ${this.wasToReplace} ${file.size} ${file.lastModified}`;
     const tus = (method, url, headers, ...rest) => this.#ask(method, url, rest[0], { "Tus-Resumable": "1.0.0", ...headers }, rest[1]);
     const known = localStorage.getItem(key) && (await tus("HEAD", localStorage.getItem(key)));
     let offset = 0;
@@ -120,13 +123,13 @@ export class Upload {
         localStorage.setItem(key, new URL(begun.getResponseHeader("Location")).pathname);
       } catch (failure) {
         if (failure.code !== "exists" || this.clash !== "skip") throw failure;
-        return void (this.wasSkipped = this.items.length === 1);
+        return void this.skipped++;
       }
     }
     this.#unfinished = key;
     do {
       const headers = { "Upload-Offset": offset, "Content-Type": "application/offset+octet-stream" };
-      const answer = await tus("PATCH", localStorage.getItem(key), headers, file.slice(offset, offset + CHUNK), (bytes) => offset + bytes);
+      const answer = await tus("PATCH", `${localStorage.getItem(key)}?overwrite=${this.clash === "replace"}`, headers, file.slice(offset, offset + CHUNK), (bytes) => offset + bytes);
       offset = Number(checked(answer).getResponseHeader("Upload-Offset"));
       this.#failures = 0;
     } while (offset < file.size);

@@ -77,7 +77,7 @@ def drops_a_folder_and_settles_clashes_once(page, folder, study):
     for answer, (name, expected) in (results | {"Replace": ("study", contents(study))}).items():
         drop(page, page.get_by_role("heading", name="Files"), study)
         confirm(page, answer)
-        expect(page.locator("#tray li")).to_contain_text("Uploaded")
+        expect(page.locator("#tray li")).to_contain_text("121 were there already" if answer == "Skip" else "Uploaded")
         assert contents(folder / name) == expected
 
     page.get_by_label("Select all on this page").check()
@@ -102,6 +102,10 @@ def resumes_an_upload_after_the_portal_was_killed(page, portal, folder, file):
     page.get_by_label("Upload files").set_input_files(file)
     expect(page.locator("#tray li")).to_contain_text("of 12 MB, at")
     until(lambda: sum(path.stat().st_size for path in folder.iterdir()) > 2**20)
+    page.get_by_role("link", name="Home", exact=True).click()
+    expect(page.get_by_role("link", name=folder.name)).to_be_visible()
+    page.evaluate("history.back()")
+    expect(page.locator(".trail [aria-current]")).to_have_text(folder.name)
     portal.processes[-1].kill()
     expect(page.locator("#tray li")).to_contain_text("Trying again")
     assert not (folder / file.name).exists()
@@ -124,7 +128,7 @@ def edits_without_touching_other_bytes(page, portal, folder):
     go_to(page, portal, folder)
     from_menu(page, script, "Edit")
     expect(page.locator(".ace_comment").first).to_be_visible()
-    for keys in ("ArrowDown", "Enter", "ArrowUp", "x", "Control+s"):
+    for keys in ("Control+a", "Delete", "Control+z", "Control+Home", "ArrowDown", "Enter", "ArrowUp", "x", "Control+s"):
         page.keyboard.press(keys)
     expect(page.locator("#saved")).to_have_text("Saved")
     assert (script.read_bytes(), script.stat().st_mode & 0o777) == (original.replace(b"# caf", b"x\r\n# caf"), 0o750)

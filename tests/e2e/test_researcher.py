@@ -54,7 +54,7 @@ def test_from_the_first_sign_in_to_the_output_and_back(page, portal, stage_root,
 
     # Files from the remote home: the script picked, its input dragged.
     open_form(page, "gpuserial", "eco")
-    page.get_by_label("Queue").select_option("media")
+    page.get_by_role("radio", name="media").check()
     page.get_by_role("link", name=home.name).click()
     page.get_by_role("button", name="Use echo.sh as the script").click()
     page.locator("tr[data-path$='/input']").drag_to(page.locator("[data-drop=file_picks]"))

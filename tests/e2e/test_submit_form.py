@@ -19,7 +19,7 @@ def attach(page, name):
 
 def test_a_job_survives_a_failed_upload_a_change_of_application_and_an_ended_session(form, portal):
     form.get_by_role("textbox", name="Script").fill("cat 'train&reg.csv'")
-    form.route("**/submit/gpu/", lambda route: route.abort(), times=1)
+    form.route("**/holding-folder/", lambda route: route.abort(), times=1)
     attach(form, "train&reg.csv")
     expect(form.get_by_text("The connection was lost.")).to_be_visible()
     form.get_by_role("button", name="Submit").click()

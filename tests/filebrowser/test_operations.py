@@ -1,6 +1,7 @@
 import io
 import os
 import random
+import re
 import tarfile
 import threading
 import zipfile
@@ -13,7 +14,7 @@ from django.utils import timezone
 from accounts.models import AuditEntry
 from clusters import access
 from clusters.transport.paths import RemotePath
-from filebrowser import operations, tasks
+from filebrowser import operations, running, tasks
 from filebrowser.models import Operation
 from filebrowser.problems import FileProblem
 from tests.filebrowser.conftest import AWKWARD
@@ -121,14 +122,68 @@ def test_a_move_to_another_disk_removes_its_source_only_once_all_has_arrived(bob
     assert set(bob.tree()) == {"large/a", "large/b", "disk/.keep"}
 
 
+def test_a_move_to_another_disk_keeps_what_it_could_not_place_and_what_is_written_meanwhile(bob, monkeypatch):
+    monkeypatch.setattr(operations, "SMALL_ENTRIES", 0)
+    bob.make({"one/out": "1", "two/out": "2", "live/old": "", "live/log": "", "disk/.keep": ""})
+    with lab.small_disk(bob.folder / "disk"):
+        bob.start("move", "one/out", to="disk")
+        assert "exists already" in bob.operate("move", "two/out", to="disk")["explanation"]
+        work = running._work
+        job = f'cp() {{ command cp "$@"; echo more | tee {bob.folder}/live/new >>{bob.folder}/live/log; }}\n'
+        monkeypatch.setattr(running, "_work", lambda operation: job + work(operation))
+        assert f"is still in {bob.folder}/live" in bob.operate("move", "live", to="disk")["explanation"]
+        assert bob.api("", "disk/live").json()["count"] == 2
+    assert bob.tree() == {"two/out": "2", "live/log": "more\n", "live/new": "more\n", "disk/.keep": ""}
+
+
+def test_a_folder_is_not_merged_with_one_that_it_is_in(local):
+    local.make({"x/x/f": "middle", "x/x/x/f": "deep"})
+    assert local.start("move", "x/x", to="", clash="replace").json()["code"] == "into_itself"
+
+
+def test_a_read_only_folder_can_be_copied_into_one_that_is_there(bob):
+    bob.make({"data/deep/a": "1", "to/data/b": "2"})
+    bob.operate("chmod", "data", mode="a-w", recursive=True)
+    assert bob.operate("copy", "data", to="to", clash="skip")["explanation"] == ""
+    assert bob.tree()["to/data/deep/a"] == "1"
+
+
+def test_a_trees_folders_take_the_group_bit_and_its_files_do_not(local):
+    local.make({"shared/deep/a": ""})
+    local.operate("chmod", "shared", mode="2775", recursive=True)
+    assert [(local.folder / name).stat().st_mode & 0o7777 for name in ("shared/deep", "shared/deep/a")] == [
+        0o2775,
+        0o664,
+    ]
+
+
+def test_an_archives_ending_counts_in_any_case(local):
+    local.make({"a": ""})
+    local.operate("compress", "a", to="ALL.TAR.GZ")
+    assert (local.folder / "ALL.TAR.GZ").read_bytes().startswith(b"\x1f\x8b")
+
+
+@pytest.mark.parametrize("name", [" a\nb", "caf\udce9"])
+def test_renaming_in_the_page_keeps_what_cannot_be_typed(local, name):
+    local.make({name: ""})
+    form = {"paths": local.refs(name)}
+    shown = re.search(r'name="name" value="([^"]*)"', local.researcher.post("/files/gpu/rename/", form).text)[1]
+    local.researcher.post("/files/gpu/rename/", form | {"confirmed": "", "name": f"{shown}.txt"})
+    assert local.names() == [f"{name}.txt"]
+
+
 def test_a_failure_names_the_file_and_the_cause(bob):
     bob.make({"run/shut": "1", "to/.keep": ""})
     (bob.folder / "run/shut").chmod(0)
     assert bob.operate("copy", "run", to="to")["explanation"] == f"Permission denied: {bob.folder}/run/shut."
     for name in ("x.zip", "x.tar.gz"):
         assert bob.operate("compress", "run", to=name)["explanation"].startswith("Permission denied")
+    assert "run/shut" in bob.operate("compress", "run", to="x.tgz")["explanation"]
     (bob.folder / "to").chmod(0o555)
-    assert bob.operate("delete", "to")["explanation"] == f"Permission denied: {bob.folder}/to/.keep."
+    assert (
+        bob.operate("delete", "to")["explanation"]
+        == f"Permission denied: {bob.folder}/to/.keep. The rest may have been done."
+    )
     assert bob.names() == ["run", "to"]
     # No disk here has quotas, so these are the C library's words for it.
     said = "cp: error writing '/home/x': Disk quota exceeded"

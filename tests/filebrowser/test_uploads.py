@@ -69,7 +69,11 @@ def test_an_upload_replaces_only_when_told_and_keeps_the_mode(local):
     local.make({"data": "old"})
     (local.folder / "data").chmod(0o750)
     assert patch(local, late, 0, b"late").status_code == begin(local, "data", 3).status_code == 409
-    local.researcher.delete(late)
+    assert (
+        patch(local, f"{late}?overwrite=true", 4, b"", CONTENT_TYPE="application/offset+octet-stream").status_code
+        == 204
+    )
+    assert local.tree() == {"data": "late"}
     patch(local, begin(local, "data", 3, "&overwrite=true")["Location"], 0, b"new")
     assert (local.tree(), (local.folder / "data").stat().st_mode & 0o777) == ({"data": "new"}, 0o750)
 
@@ -87,7 +91,7 @@ def test_a_tus_client_may_name_the_file_in_its_metadata(local):
 def test_an_upload_over_the_limit_is_refused_before_a_byte_is_sent(local):
     answer = begin(local, "large", 100 * 2**30 + 1)
     assert (answer.status_code, local.names()) == (413, [])
-    assert "100.0\xa0GB (PORTAL_MAX_UPLOAD_MB)" in answer.json()["detail"]
+    assert "100 GiB (PORTAL_MAX_UPLOAD_MB)" in answer.json()["detail"]
 
 
 def test_an_upload_is_its_users_own_and_is_removed_a_week_after_its_last_byte(local, eve):
@@ -105,7 +109,7 @@ def test_a_tar_is_merged_into_the_folder_and_replaced_files_keep_their_modes(fil
     files.make({"run/both": "old", "run/only-there": "old"})
     (files.folder / "run/both").chmod(0o700)
     answer = put_tar(files, tar_of({"run/both": "new", "run/deep/.er": "new", "-top\n": "new"}), options)
-    assert answer.json() == {"entries": 3}
+    assert answer.json() == {"entries": 3, "skipped": 0 if options else 1}
     assert files.tree() == {"run/both": content, "run/only-there": "old", "run/deep/.er": "new", "-top\n": "new"}
     assert (files.folder / "run/both").stat().st_mode & 0o777 == 0o700
 

@@ -54,6 +54,10 @@ def test_a_table_is_the_same_however_it_was_saved(text, encoding):
     assert tables.rows_in(text.encode(encoding), is_whole=True) == TABLE
 
 
+def test_one_column_of_decimal_commas_stays_one():
+    assert tables.rows_in(b"valor\r\n1,5\r\n-2\r\n", is_whole=True) == [["valor"], ["1,5"], ["-2"]]
+
+
 def test_a_tables_cells_stay_text(local):
     local.make({"DATA.CSV": "a,b\n<script>,=1"})
     assert "<td>&lt;script&gt;</td><td>=1</td>" in local.page("preview/", "DATA.CSV").text

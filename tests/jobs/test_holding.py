@@ -10,7 +10,7 @@ FORM = "/submit/gpu/script/"
 
 
 def hold(researcher, name, content):
-    path = RemotePath.from_ref(researcher.post("/submit/gpu/").json()["ref"]) / name
+    path = RemotePath.from_ref(researcher.post("/clusters/gpu/holding-folder/").json()["ref"]) / name
     assert researcher.put(f"/api/v1/clusters/gpu/files/content/?path={path.ref}", content).status_code == 201
     return path
 
@@ -35,11 +35,11 @@ def test_uploads_move_into_the_job_however_large_and_programs_become_executable(
     assert os.listdir(script.parent.parent) == []  # noqa: PTH208
 
 
-def test_an_upload_serves_two_waiting_jobs_then_a_form_sent_again_then_a_second_run(ada):
-    form = {"script": "cat input", "file_picks": f"path:{hold(ada, 'input', '42').ref}"}
+def test_an_upload_serves_two_waiting_jobs_unchanged_and_a_later_form_is_told_where_it_went(ada):
+    form = {"script": "cat input; echo changed >input", "file_picks": f"path:{hold(ada, 'input', '42').ref}"}
     jobs = [ada.waits_for(job) for job in [submit(ada, **form), submit(ada, **form)]]
-    jobs.append(ada.waits_for(submit(ada, **form)))
-    assert [ada.reads(job) for job in jobs] == ["42"] * 3
+    assert [ada.reads(job) for job in jobs] == ["42"] * 2
+    assert "which its job may have changed" in text_of(ada.post(FORM, {"name": "late"} | form))
     assert re.search(r"/held(-2)?/input", ada.opens(f"/jobs/{jobs[0]['id']}/again/"))
 
 
@@ -48,5 +48,5 @@ def test_uploads_of_a_form_that_was_never_sent_go_after_a_week(ada):
     submit(ada, script="true", file_picks=f"path:{waiting.ref}")
     for path in (forgotten, waiting):
         os.utime(path.parent, (0, 0))
-    ada.post("/submit/gpu/")
+    ada.post("/clusters/gpu/holding-folder/")
     assert [os.access(path, os.F_OK) for path in (forgotten, waiting, recent)] == [False, True, True]

@@ -35,7 +35,7 @@ def on_lab(lab_cluster, scheduler, pytestconfig):
 
     yield sign_in
     for user in users:
-        for job in user.get("/api/v1/jobs/?state=active").json()["results"]:
+        for job in user.get("/api/v1/jobs/?state=active&kind=batch").json()["results"]:
             user.asks("cancel", job)
         user.post("/api/v1/jobs/reload/")
 

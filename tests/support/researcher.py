@@ -86,6 +86,15 @@ class Researcher(Client):
 
         return until(arrived, seconds, pause=0.05 if self.cluster.is_local else 0.5)
 
+    def waits_until(self, job, condition):
+        return until(
+            lambda: work() or (condition(seen := self.sees(job)) and seen), 150, 0.05 if self.cluster.is_local else 0.5
+        )
+
+    def reviewed(self, job):
+        """Once it has ended and has been looked at, which a scheduler whose accounting lags will have again."""
+        return self.waits_until(job, lambda seen: Job.objects.filter(pk=job["id"], usage__isnull=False).exists())
+
     def runs(self, script=None, **body):
         return self.waits_for(self.submits(script, **body))
 

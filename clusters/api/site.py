@@ -11,7 +11,7 @@ from accounts import audit, tokens
 from accounts.throttle import Visitor
 from clusters import credentials, signin
 from clusters.forms import LOGIN
-from clusters.models import LIMIT_FIELDS, Application, Cluster, Queue
+from clusters.models import LIMIT_FIELDS, Application, Cluster, Parameter, Queue
 from clusters.problems import ClusterProblem
 from clusters.transport.login import Credential
 
@@ -67,12 +67,25 @@ class QueueSerializer(serializers.ModelSerializer):
         fields = ["name", "description", "is_open", *LIMIT_FIELDS, "default_walltime_seconds", "max_jobs_per_user"]
 
 
+class ParameterSerializer(serializers.ModelSerializer):
+    type = serializers.ChoiceField(Parameter.Kind.choices, source="kind")
+    help = serializers.CharField(source="help_text")
+    choices = serializers.ListField(child=serializers.CharField(), source="options")
+
+    class Meta:
+        model = Parameter
+        fields = ["name", "label", "type", "help", "required", "default", "choices", "minimum", "maximum"]
+
+
 class ApplicationSerializer(serializers.ModelSerializer):
     queues = serializers.SerializerMethodField(help_text="The first is the default.")
 
     class Meta:
         model = Application
-        fields = ["name", "description", "queues", *LIMIT_FIELDS, "default_interpreter"]
+        fields = ["name", "description", "queues", *LIMIT_FIELDS, "default_interpreter", "script_template"]
+
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | {"fields": ParameterSerializer(many=True, source="parameters")}
 
     def get_queues(self, application: Application) -> list[str]:
         return [queue.name for queue in application.ordered_queues()]
@@ -113,7 +126,7 @@ class ClusterSerializer(serializers.ModelSerializer):
 class Clusters(viewsets.ReadOnlyModelViewSet):
     """The site's clusters, with their queues and applications."""
 
-    queryset = Cluster.objects.prefetch_related("queues", "applications__queues")
+    queryset = Cluster.objects.prefetch_related("queues", "applications__queues", "applications__parameters")
     serializer_class = ClusterSerializer
     lookup_field = "name"
     lookup_value_regex = "[-a-zA-Z0-9_]+"

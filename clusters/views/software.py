@@ -1,0 +1,18 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from clusters import software
+from clusters.views.registrations import own_registration
+
+MAX_MODULES_SHOWN = 50
+
+
+def modules(request: HttpRequest, cluster: str) -> HttpResponse:
+    found = software.search_modules(own_registration(request, cluster), request.GET.get("module", ""))
+    context = {"modules": found[:MAX_MODULES_SHOWN], "more": len(found[MAX_MODULES_SHOWN:])}
+    return render(request, "clusters/_modules.html", context)
+
+
+def conda_environments(request: HttpRequest, cluster: str) -> HttpResponse:
+    environments = software.conda_environments(own_registration(request, cluster))
+    return render(request, "clusters/_environments.html", {"environments": environments})

@@ -1,0 +1,1 @@
+"""Finding, exporting and removing past jobs."""

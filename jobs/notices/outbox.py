@@ -1,0 +1,37 @@
+"""Which notices are owed."""
+
+from datetime import timedelta
+
+from celery import current_app
+from django.utils import timezone
+
+from accounts.background import wake
+from jobs.models import Job, Notice, Subscription
+from jobs.states import BADLY_ENDED
+
+WAIT_FOR_A_DIAGNOSIS = timedelta(minutes=5)
+
+
+def note(job: Job, *, has_started: bool) -> None:
+    """Call it in the transaction that moves the job."""
+    subscription = Subscription.objects.filter(user=job.user_id).exclude(address="").first()
+    if subscription is None:
+        return
+    now, due = timezone.now(), {}
+    if has_started and subscription.on_start:
+        due[Notice.Occasion.START] = now
+    if not job.is_active and (subscription.on_end or (subscription.on_failure and job.state in BADLY_ENDED)):
+        due[Notice.Occasion.END] = now + WAIT_FOR_A_DIAGNOSIS if job.review_at else now
+    notices = [Notice(job=job, occasion=occasion, next_action_at=at) for occasion, at in due.items()]
+    Notice.objects.bulk_create(notices, ignore_conflicts=True)  # A job that is requeued starts again.
+    if now in due.values():
+        wake_sender()
+
+
+def hurry(job: Job) -> None:
+    if job.notices.filter(next_action_at__gt=timezone.now(), lease=None).update(next_action_at=timezone.now()):
+        wake_sender()
+
+
+def wake_sender() -> None:
+    wake(current_app.signature("jobs.tasks.send_notices"))

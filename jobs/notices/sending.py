@@ -1,0 +1,47 @@
+import logging
+import smtplib
+from datetime import timedelta
+
+from django.core.mail import EmailMessage
+from django.template.loader import render_to_string
+from django.utils import timezone, translation
+
+from jobs.diagnosis import remedies
+from jobs.models import Notice, Subscription
+from jobs.states import State
+
+GIVE_UP_AFTER = timedelta(days=1)
+MIN_PAUSE = timedelta(seconds=30)
+
+logger = logging.getLogger(__name__)
+
+
+def send(notice: Notice) -> timedelta | None:
+    """Returns when to try again, if the mail server did not take it."""
+    subscription = (
+        Subscription.objects.filter(user=notice.job.user_id, user__is_active=True).exclude(address="").first()
+    )
+    if subscription is None:
+        return None
+    try:
+        with translation.override(subscription.language or None):
+            _message(notice, subscription).send()
+    except OSError as error:  # smtplib's errors too.
+        logger.warning("An e-mail about job %s was not sent: %s", notice.job_id, error)
+        age = timezone.now() - notice.created_at
+        codes = (
+            [code for code, _words in error.recipients.values()]
+            if isinstance(error, smtplib.SMTPRecipientsRefused)
+            else []
+        )
+        return None if age > GIVE_UP_AFTER or any(code >= 500 for code in codes) else max(MIN_PAUSE, age / 4)
+    return None
+
+
+def _message(notice: Notice, subscription: Subscription) -> EmailMessage:
+    job, is_start = notice.job, notice.occasion == Notice.Occasion.START
+    context = {"job": job, "is_start": is_start, "diagnosis": remedies.of_job(job), "portal": subscription.portal_url}
+    state = translation.gettext("Started") if is_start else State(job.state).label
+    subject = " ".join(f"{state}: {job.name} ({job.scheduler_id or job.cluster})".split())
+    body = render_to_string("notices/job.txt", context)
+    return EmailMessage(subject, body, to=[subscription.address], headers={"Auto-Submitted": "auto-generated"})

@@ -1,0 +1,85 @@
+"""What a checked submission would come to: the texts that would be sent, and what the scheduler says to them."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from django.utils import timezone
+
+from clusters import access
+from clusters.models import Queue, Registration
+from clusters.schedulers.findings import Finding, refuse
+from clusters.schedulers.submission import JobSpec
+from clusters.transport.paths import RemotePath
+from clusters.transport.shell import printable
+from jobs import limits
+from jobs.merging import merge
+from jobs.plan import Plan
+from jobs.remote import wrapper
+from jobs.remote.staging import folder_name
+from jobs.submission import Submission
+
+TOKEN = "0" * 32  # A job gets its own.
+SECONDS_FOR_A_TRIAL = 40
+
+
+@dataclass(frozen=True)
+class Texts:
+    script: str
+    command: str
+    wrapper: str
+
+
+@dataclass(frozen=True)
+class DryRun:
+    plan: Plan  # With the scheduler's refusal, if it has one.
+    was_answered: bool = False
+    expected_start: datetime | None = None
+
+
+def folder_of(submission: Submission, plan: Plan, registration: Registration) -> RemotePath:
+    if submission.workdir:
+        return registration.resolve(submission.workdir)
+    shared: RemotePath | None = submission.workdir_of.directory if submission.workdir_of else None
+    return shared or registration.stage_root / folder_name(plan.request.name or "")
+
+
+def texts(submission: Submission, plan: Plan, registration: Registration) -> Texts:
+    spec, adapter = _spec(submission, plan, registration), registration.cluster.adapter
+    script = spec.directory / (submission.script_name or "script")
+    payload = wrapper.Payload(plan.interpreter, script, registration.job_setup, is_sweep=plan.sweep is not None)
+    return Texts(printable(plan.script.content), adapter.submit_command(spec), wrapper.render(spec, payload, adapter))
+
+
+def dry_run(submission: Submission, plan: Plan, registration: Registration) -> DryRun:
+    """Raises ClusterProblem."""
+    if not plan.ok:
+        return DryRun(plan)
+    adapter = registration.cluster.adapter
+    with access.connect(registration) as connection:
+        reply = connection.run(
+            adapter.trial_command(_spec(submission, plan, registration)), timeout=SECONDS_FOR_A_TRIAL
+        )
+    trial = adapter.parse_trial(reply)
+    if trial is None:
+        return DryRun(plan)
+    if trial.refusal:
+        return DryRun(replace(plan, findings=[*plan.findings, refuse("scheduler_refuses", detail=trial.refusal)]), True)
+    waits_for_others = submission.after or submission.after_any
+    return DryRun(plan, True, None if waits_for_others or not trial.starts_at else max(trial.starts_at, timezone.now()))
+
+
+def misfits(submission: Submission, plan: Plan, registration: Registration | None) -> dict[Queue, Finding | None]:
+    """For each queue that the user may choose, the first of its limits that this job would break."""
+    application, found = submission.application, {}
+    for queue in limits.usable_queues(application, registration.groups if registration else None):
+        request = merge(submission.asked, plan.reading, application, queue)[0]
+        broken = (
+            finding for finding in limits.check(request, application, queue, registration) if "queue" in finding.values
+        )
+        found[queue] = next((replace(each, values={**each.values, "others": ""}) for each in broken), None)
+    return found
+
+
+def _spec(submission: Submission, plan: Plan, registration: Registration) -> JobSpec:
+    named = replace(plan, request=replace(plan.request, name=plan.request.name or "job"))
+    return named.spec(folder_of(submission, plan, registration), TOKEN)

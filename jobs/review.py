@@ -1,0 +1,110 @@
+"""After a job's end: diagnose it, note what it used, continue it if that was asked for, and let its e-mail go."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from datetime import timedelta
+
+from django.utils import timezone
+
+from accounts.problems import Problem
+from clusters import access
+from clusters.models import Registration
+from clusters.problems import ClusterProblem
+from clusters.schedulers.insight import Usage
+from clusters.transport.shell import Reply, printable
+from jobs import follow_ups, output, usage
+from jobs.diagnosis.rules import Symptoms, diagnose
+from jobs.models import Job, Task
+from jobs.notices import outbox
+from jobs.remote import measurements
+from jobs.states import BADLY_ENDED
+
+JOBS_AT_A_TIME = 25
+TASKS_DIAGNOSED, TASKS_MEASURED = 20, 200
+TRY_AGAIN_IN, GIVE_UP_AFTER = timedelta(seconds=60), timedelta(days=7)
+
+
+def review_when_due(registration: Registration) -> timedelta | None:
+    """Returns how soon there is more to review, if there is."""
+    if registration.cluster.in_maintenance:
+        return None
+    with suppress(ClusterProblem):
+        _review(registration)
+    waiting = registration.jobs.filter(review_at__isnull=False).order_by("review_at")
+    first = waiting.values_list("review_at", flat=True).first()
+    return max(first - timezone.now(), timedelta(0)) if first else None
+
+
+def _review(registration: Registration) -> None:
+    """In one round trip. Raises ClusterProblem."""
+    now = timezone.now()
+    jobs = list(
+        registration.jobs.filter(review_at__lte=now).order_by("review_at").select_related("cluster")[:JOBS_AT_A_TIME]
+    )
+    if not jobs:
+        return
+    due = Job.objects.filter(pk__in=[job.pk for job in jobs])
+    due.update(review_at=now + TRY_AGAIN_IN)
+    due.filter(ended_at__lt=now - GIVE_UP_AFTER).update(review_at=None)
+    adapter, failures = registration.cluster.adapter, [(job, run) for job in jobs for run in _failed_runs(job)]
+    commands = [adapter.usage_command(registration.login, [job.ref for job in jobs])]
+    commands += [*map(_measurements_command, jobs), *(output.last_errors_command(*each) for each in failures)]
+    with access.connect(registration) as connection:
+        accounting, *replies = connection.run_all(commands)
+    for (job, task), errors in zip(failures, replies[len(jobs) :], strict=True):
+        _diagnose(job, task, errors)
+    accounted = adapter.parse_usage(accounting)
+    for job, notes in zip(jobs, replies, strict=False):
+        _finish(
+            job, {number: used for (job_id, number), used in accounted.items() if job_id == job.scheduler_id}, notes
+        )
+
+
+def _failed_runs(job: Job) -> Sequence[Task | None]:
+    if job.is_array:
+        return list(job.tasks.filter(state__in=BADLY_ENDED)[:TASKS_DIAGNOSED])
+    return [None] if job.state in BADLY_ENDED and job.cause not in ("never_started", "abandoned") else []
+
+
+def _measurements_command(job: Job) -> str:
+    if job.is_from_shell:
+        return ":"
+    indices = (
+        job.tasks.exclude(started_at=None).values_list("index", flat=True)[:TASKS_MEASURED] if job.is_array else [None]
+    )
+    return measurements.read_command(job.control_folder, indices)
+
+
+def _diagnose(job: Job, task: Task | None, errors: Reply) -> None:
+    run = task or job
+    found = diagnose(
+        Symptoms(run.state, run.exit_code, task.reason if task else job.detail, output.last_errors(errors))
+    )
+    if found is None:
+        return
+    stored = asdict(replace(found, evidence=printable(found.evidence)))
+    if task:
+        Task.objects.filter(pk=task.pk).update(diagnosis=stored)
+    if job.diagnosis is None and job.state in BADLY_ENDED and run.state == job.state:
+        job.diagnosis = stored | {"task": task.index if task else None}
+
+
+def _finish(job: Job, accounted: dict[int | None, Usage], notes: Reply) -> None:
+    lag = timedelta(seconds=job.adapter.accounting_lag_seconds)
+    again_in = lag if lag and job.started_at and not accounted and job.usage is None else None
+    measured = dict(_believable(job, measurements.parse(notes)))
+    job.row().update(diagnosis=job.diagnosis, usage=usage.summarise(accounted, measured) if job.started_at else {})
+    try:
+        follow_ups.continue_unattended(job)
+    except Problem:
+        again_in = TRY_AGAIN_IN
+    job.row().exclude(review_at=None).update(review_at=again_in and timezone.now() + again_in)
+    outbox.hurry(job)
+
+
+def _believable(job: Job, measured: dict[int | None, Usage]) -> Iterator[tuple[int | None, Usage]]:
+    """The wrapper sees only its own descendants, which leaves out other nodes and what `srun` starts."""
+    is_spread = measured and ("," in job.nodes or "[" in job.nodes) and not job.is_array
+    is_blind = measured and (is_spread or job.request.get("nodes", 1) > 1 or b"srun" in bytes(job.script.content))
+    return ((index, Usage(used.elapsed_seconds) if is_blind else used) for index, used in measured.items())

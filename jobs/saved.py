@@ -1,0 +1,60 @@
+"""Personal templates: a filled form, kept as a body for `POST jobs/`."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from accounts.problems import Problem
+from clusters import access
+from clusters.transport.paths import RemotePath
+from clusters.transport.shell import printable
+from jobs import holding
+from jobs.forms import FIELD, pick_value
+from jobs.models import Template
+from jobs.submission import Submission, given_script
+
+MAX_TEMPLATES = 100
+
+
+def save(title: str, submission: Submission) -> tuple[Template, list[str]]:
+    """Replaces one of the same title. Also returns the names of the uploads, which are not kept."""
+    user, application = submission.user, submission.application
+    if user.templates.exclude(title=title).count() >= MAX_TEMPLATES:
+        raise Problem("too_many", _("You may have %d templates. Delete one first.") % MAX_TEMPLATES)
+    registration = access.registration_of(user, application.cluster)
+    lasting = [path for path in submission.file_paths if not holding.is_held(path, registration)]
+    body = submission.asked.to_json() | {
+        "extra_directives": submission.extra_directives,
+        "file_paths": [registration.resolve(path).ref for path in lasting],
+        "workdir": submission.workdir and registration.resolve(submission.workdir).ref,
+        "fields": {
+            name: printable(str(value or "") if isinstance(value, bool) else str(value))
+            for name, value in submission.field_values.items()
+        },
+        "sweep": submission.sweep and submission.sweep.as_text(),
+        "continuations": submission.continuations,
+    }
+    if submission.script_path and not holding.is_held(submission.script_path, registration):
+        body["script_path"] = registration.resolve(submission.script_path).ref
+    elif not application.script_template:
+        body |= {
+            "script": printable(given_script(submission)[0]),
+            "script_name": printable(submission.script_name or ""),
+        }
+    values = {
+        "application": application,
+        "submission": {name: value for name, value in body.items() if value or name == "gpus"},
+    }
+    left_out = [name for name in submission.input_names if name not in {path.name for path in lasting}]
+    return user.templates.update_or_create(title=title, defaults=values)[0], left_out
+
+
+def initial_values(template: Template) -> dict[str, Any]:
+    body = dict(template.submission)
+    paths = {
+        "script_pick": list(filter(None, [body.pop("script_path", None)])),
+        "file_picks": body.pop("file_paths", []),
+    }
+    body |= {field: [pick_value(RemotePath.from_ref(ref)) for ref in refs] for field, refs in paths.items()}
+    body |= {FIELD + name: value for name, value in body.pop("fields", {}).items()}
+    return body | ({"workdir": RemotePath.from_ref(body["workdir"]).as_typed} if "workdir" in body else {})

@@ -1,0 +1,73 @@
+"""Jobs that a user has submitted without the portal. A poll finds them, and from then on follows them as its own."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from clusters.models import Registration
+from clusters.schedulers.insight import Description
+from clusters.schedulers.request import MAX_TASKS, Array, Request
+from clusters.schedulers.status import JobRef, Record
+from clusters.transport.connection import Connection
+from clusters.transport.shell import printable
+from jobs import lifecycle
+from jobs.models import Job, Task
+from jobs.states import State
+
+AT_A_TIME = 200
+
+
+def adopt(connection: Connection, registration: Registration, unknown: Mapping[str, Sequence[Record]]) -> list[Job]:
+    """`unknown` are the listed records, by job id, of jobs that the portal is not following."""
+    theirs = [job_id for job_id, records in unknown.items() if any(r.mark == "" and r.state.is_active for r in records)]
+    refs = [JobRef(job_id, "", 0, unknown[job_id][0].task_number is not None) for job_id in theirs[:AT_A_TIME]]
+    adapter = registration.cluster.adapter
+    commands = adapter.describe_commands(registration.login, refs) if refs else []
+    jobs = []
+    for description in adapter.parse_descriptions(connection.run_all(commands)) if commands else ():
+        if description.job_id in theirs:
+            with suppress(IntegrityError):  # Another poll has just done so.
+                jobs.append(_create(registration, description, unknown[description.job_id]))
+    return jobs
+
+
+@transaction.atomic
+def _create(registration: Registration, description: Description, records: Sequence[Record]) -> Job:
+    numbers = sorted({record.task_number for record in records if record.task_number is not None})[:MAX_TASKS]
+    name, submitted_at = " ".join(printable(description.name).split())[:200], description.submitted_at or timezone.now()
+    request = Request(
+        name,
+        description.queue or None,
+        description.account or None,
+        cpus=description.cpus,
+        gpus=description.gpus,
+        memory_mb=description.memory_mb,
+        walltime_seconds=description.walltime_seconds,
+        array=Array(tuple(numbers)) if numbers else None,
+    )
+    job = Job.objects.create(
+        user_id=registration.user_id,
+        cluster=registration.cluster,
+        registration=registration,
+        kind=Job.Kind.SHELL,
+        name=name or description.job_id,
+        # Ids come round again. No user's key has a tab.
+        idempotency_key=f"\t{registration.pk} {description.job_id} {description.submitted_at or submitted_at.date()}",
+        request=request.to_json(),
+        queue_name=printable(description.queue)[:100],
+        scheduler=registration.cluster.scheduler,
+        in_place=True,
+        directory=description.directory,
+        stdout=description.stdout,
+        stderr=description.stderr,
+        scheduler_id=description.job_id,
+        state=State.QUEUED,
+        task_counts={State.QUEUED: len(numbers)} if numbers else None,
+        created_at=min(submitted_at, timezone.now()),
+        submitted_at=submitted_at,
+    )
+    Task.objects.bulk_create([Task(job=job, index=n, number=n, state=State.QUEUED) for n in numbers], batch_size=2000)
+    lifecycle.record(job, "seen")
+    return job

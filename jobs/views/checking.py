@@ -1,0 +1,113 @@
+"""What the submit form asks while it is being filled in."""
+
+import json
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from accounts.rest import signed_in
+from clusters import overview
+from clusters.models import Registration
+from clusters.units import format_amount, format_duration
+from clusters.views.registrations import own_registration
+from jobs import findings, rehearsal
+from jobs.forms import FOLLOW_THE_SCRIPT, SubmitForm
+from jobs.plan import Plan
+from jobs.submission import Submission, check
+from jobs.sweeps.sweep import read_sweep
+from jobs.sweeps.table import MAX_BYTES
+from jobs.views.submit import target
+
+ROWS_SHOWN = 5
+
+
+@require_POST
+def live_check(request: HttpRequest, cluster: str, application: str) -> HttpResponse:
+    form, registration, submission, plan = _checked(request, cluster, application)
+    shown = [finding for finding in plan.findings if finding.code != "no_script"]
+    tasks = len(plan.request.array.indices) if plan.request.array else 1
+    hours = (plan.request.walltime_seconds or 0) / 3600 * tasks * (1 + submission.continuations)
+    for_the_form = {
+        "fields": _scripted_values(plan),
+        "findings": [
+            {"line": each.line, "level": each.level, "message": findings.sentence(each)} for each in shown if each.line
+        ],
+        "misfits": {
+            queue.name: finding and findings.sentence(finding)
+            for queue, finding in rehearsal.misfits(submission, plan, registration).items()
+        },
+        "overridden": [name for name in plan.directives.given() if _is_overridden(name, submission, plan)],
+    }
+    context = {
+        "unreadable": [form[name] for name in form.errors if name in form.fields],
+        "findings": shown,
+        "asked": plan.request.to_json(),
+        "core_hours": hours * (plan.request.cpus or 1),
+        "gpu_hours": hours * (plan.request.gpus or 0),
+        "folder": rehearsal.folder_of(submission, plan, registration),
+        "submission": submission,
+        "sweep": plan.sweep
+        and {
+            "columns": plan.sweep.columns,
+            "count": len(plan.sweep.rows),
+            "rows": list(plan.sweep.rows.items())[:ROWS_SHOWN],
+        },
+        "texts": rehearsal.texts(submission, plan, registration) if "shows_texts" in request.POST and plan.ok else None,
+        "for_the_form": json.dumps(for_the_form),
+    }
+    return render(request, "jobs/_checks.html", context)
+
+
+@require_POST
+def dry_run(request: HttpRequest, cluster: str, application: str) -> HttpResponse:
+    form, registration, submission, plan = _checked(request, cluster, application)
+    answer = rehearsal.dry_run(submission, plan, registration) if not form.errors else rehearsal.DryRun(plan)
+    refusal = next((each for each in answer.plan.findings if each.code == "scheduler_refuses"), None)
+    context = {"answer": answer, "refusal": refusal, "is_unfinished": form.errors or not plan.ok}
+    return render(request, "jobs/_dry_run.html", context)
+
+
+def queue_loads(request: HttpRequest, cluster: str) -> HttpResponse:
+    registration = own_registration(request, cluster)
+    loads = overview.queue_loads(registration)
+    wanted = registration.cluster.queues.filter(
+        name__in=[name for name in request.GET.getlist("queue") if name.isprintable()]
+    )
+    return render(request, "jobs/_queue_loads.html", {"loads": [(queue, loads[queue.name]) for queue in wanted]})
+
+
+@require_POST
+def table_as_text(request: HttpRequest) -> HttpResponse:
+    """An uploaded sweep goes into the form's own box, where the user sees how it was read."""
+    file = request.FILES.get("file")
+    try:
+        return JsonResponse({"text": read_sweep(file.read(MAX_BYTES + 1) if file else b"").as_text()})
+    except ValidationError as error:
+        return JsonResponse({"detail": " ".join(error.messages)}, status=400)
+
+
+def _checked(request: HttpRequest, cluster: str, application: str) -> tuple[SubmitForm, Registration, Submission, Plan]:
+    chosen, registration = target(request, cluster, application)
+    form = SubmitForm(request.POST, user=signed_in(request), application=chosen, registration=registration)
+    form.fields["name"].required = False
+    form.is_valid()
+    submission = form.submission()
+    return form, registration, submission, check(submission, look_at_files=True, list_modules=True)
+
+
+def _scripted_values(plan: Plan) -> dict[str, Any]:
+    """As the form's fields spell them."""
+    given = plan.directives.to_json()
+    spelt = {name: given[name] for name in ("name", "queue", *FOLLOW_THE_SCRIPT) if name in given}
+    if "walltime_seconds" in spelt:
+        spelt["walltime_seconds"] = format_duration(spelt["walltime_seconds"], compact=True)
+    if "memory_mb" in spelt:
+        spelt["memory_mb"] = format_amount("memory_mb", spelt["memory_mb"])
+    return {name: {"value": str(value), "line": plan.reading.lines.get(name)} for name, value in spelt.items()}
+
+
+def _is_overridden(name: str, submission: Submission, plan: Plan) -> bool:
+    return getattr(submission.asked, name) not in (None, getattr(plan.directives, name))

@@ -1,0 +1,101 @@
+"""Diagnosis, continuing and usage, of jobs that really run."""
+
+import sys
+
+import pytest
+
+from clusters.schedulers.insight import Usage
+from jobs import usage
+from jobs.diagnosis import remedies
+from jobs.models import Job
+from tests.support.researcher import folder_of, upload, work
+from tests.support.waiting import until
+
+# Each run gets one step further before it is stopped.
+STEPS = "echo step >>checkpoint; (($(wc -l <checkpoint) >= 3)) && cat input || sleep 60"
+
+
+def test_a_failure_is_diagnosed_with_its_evidence_and_a_success_is_not(ada):
+    failed = ada.reviewed(ada.submits("echo start; gromacz -v"))
+    assert failed["diagnosis"]["code"] == "command_not_found"
+    assert "gromacz: command not found" in failed["diagnosis"]["evidence"]
+    page = ada.opens(failed)
+    assert "<title>Failed: test" in page and failed["diagnosis"]["message"] in page
+    assert ada.reviewed(ada.submits("gromacz -v; true"))["diagnosis"] is None
+
+
+def test_continuing_finds_the_checkpoint_and_asking_twice_starts_one_job(ada):
+    first = ada.reviewed(ada.submits(STEPS, walltime_seconds=1, files=[upload("input", "done")]))
+    assert (first["state"], first["diagnosis"]["changes"]) == ("timeout", {"queue": "pequena", "walltime_seconds": 2})
+    second, repeat = (ada.post(f"/api/v1/jobs/{first['id']}/continue/", {"times": 5}).json() for _ in range(2))
+    assert (second["id"], second["previous"]) == (repeat["id"], first["id"])
+    last = until(lambda: work() or Job.objects.filter(state="completed", review_at=None).first(), pause=0.05)
+    assert (ada.reads({"id": last.pk}), last.continuations, Job.objects.count()) == ("done", 3, 3)
+    assert [path.name for path in folder_of(first).parent.iterdir()] == ["test"]
+
+
+@pytest.mark.parametrize(("script", "jobs"), [("sleep 60", 2), ("exit 1", 1)])
+def test_unattended_continuing_stops_at_its_count_and_follows_only_time_limits(ada, script, jobs):
+    ada.submits(script, walltime_seconds=1, continuations=1)
+    until(lambda: work() or not Job.objects.exclude(ended_at__isnull=False, review_at=None).exists(), pause=0.05)
+    assert Job.objects.count() == jobs
+
+
+def test_a_continuation_that_the_site_now_refuses_is_noted_and_says_why(ada, cluster):
+    job = ada.submits("sleep 60", walltime_seconds=1, continuations=1, queue="media")
+    cluster.queues.filter(name="media").update(is_open=False)
+    assert "It could not be continued" in ada.opens(ada.reviewed(job))
+    assert "The queue media is closed" in ada.asks("continue", job).json()["detail"]
+
+
+def test_a_restored_backup_cannot_continue_a_job_a_second_time(ada):
+    job = ada.runs("echo ran >>runs")
+    for _ in range(2):
+        ada.waits_for(ada.asks("continue", job).json())
+        Job.objects.exclude(pk=job["id"]).delete()
+    assert (folder_of(job) / "runs").read_text() == "ran\nran\n"
+
+
+@pytest.mark.parametrize(
+    ("hours", "queue", "label"),
+    [
+        (0.5, "pequena", "Run again with 1 h"),
+        (2, "pequena", "Run again in media with 4 h"),
+        (500, "grande", "Run again with 720 h"),
+        (720, "grande", None),
+    ],
+)
+def test_the_remedy_for_a_time_limit_is_a_request_that_fits(ada, hours, queue, label):
+    job = Job.objects.get(pk=ada.submits("true", queue=queue, walltime_seconds=int(hours * 3600))["id"])
+    job.diagnosis = {"code": "time_limit", "evidence": "", "values": {}}
+    remedy = remedies.of_job(job).remedy
+    assert (remedy and remedy.label) == label
+
+
+def test_the_remedys_button_opens_the_form_with_it(ada):
+    page = ada.opens(f"/jobs/{ada.runs('true')['id']}/again/?queue=media&walltime_seconds=14400")
+    assert 'value="4h"' in page and 'value="media" checked' in page
+
+
+def test_without_accounting_the_wrapper_measures_and_says_so(ada):
+    program = "import time\ndata = b'x' * 2**26\nwhile time.process_time() < 0.5: pass\nwhile 'memory' not in "
+    program += "''.join(open(name).read() for name in __import__('glob').glob('.portal/*/exit'))[-40:]: time.sleep(0.1)"
+    job = ada.reviewed(ada.submits(f"#!{sys.executable}\n{program}\ntime.sleep(3)", memory_mb=1024))
+    bars = {bar["resource"]: bar for bar in job["usage"]}
+    assert 64 < bars["memory_mb"]["used"] < 128 and bars["memory_mb"]["asked"] == 1024
+    assert 0.4 < bars["cpus"]["used"] * bars["walltime_seconds"]["used"] < 2
+    assert {bar["measured_by"] for bar in bars.values()} == {"wrapper"}
+    assert "Measured by the portal" in ada.opens(f"/jobs/{job['id']}/?tab=usage")
+
+
+def test_advice_comes_only_when_use_and_request_are_far_apart():
+    def advice(used, state="completed"):
+        request = {"cpus": 8, "memory_mb": 8192, "walltime_seconds": 36000}
+        return [
+            bar.advice for bar in usage.bars(Job(state=state, request=request, usage=usage.summarise({None: used}, {})))
+        ]
+
+    assert advice(Usage(20000, 150000, 6000)) == advice(Usage(1000, 1000, 900), "failed") == ["", "", ""]
+    time, cpus, memory = advice(Usage(1000, 1000, 900))
+    assert time.startswith("30 min would") and "Ask for 1," in cpus and memory.startswith("1.5 GB would")
+    assert [text[:13] for text in advice(Usage(35000, 270000, 8000))] == ["It came close", "", "It came close"]
