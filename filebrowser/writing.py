@@ -47,7 +47,7 @@ def write_file(
 def unpack(
     registration: Registration, folder: RemotePath, tar: Iterable[bytes], size: int, *, overwrite: bool
 ) -> tuple[int, int]:
-    """Returns the number of its entries, and of those skipped. Without `overwrite`, files that are there already stay."""
+    """Returns the number of its entries, and of those that were skipped for want of `overwrite`."""
     values = {"size": check_size(size), "overwrite": overwrite, "max_entries": settings.MAX_ARCHIVE_ENTRIES}
     with access.connect_for_transfer(registration) as connection:
         script = bash("place", "unpack", folder=folder, **values)

@@ -19,7 +19,7 @@ export LC_ALL=C
 stat -Lc %s -- "$p" || exit
 [[ -f $p || -d $p ]] || {{ echo 'Not a regular file' >&2; exit 1; }}
 : <"$p" || exit
-[[ -d $p ]] || {{ IFS= read -r -n {START_BYTES} line <"$p"; printf %s "$line"; }} 2>/dev/null
+[[ -d $p ]] || head -c {START_BYTES} -- "$p"
 """
 LOOK_AT_FOLDER = """export LC_ALL=C; cd -- "$p" && { [[ -w . ]] || ! echo 'Permission denied' >&2; }"""
 

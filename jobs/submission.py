@@ -83,6 +83,7 @@ def check(submission: Submission, *, look_at_files: bool, list_modules: bool = F
         findings += check_cap(registration, plan.queue)
     if registration:
         planned += modules.check(printable(plan.script.content), registration, may_ask=list_modules)
+        planned.sort(key=lambda finding: finding.line or 0)
     if look_at_files and registration and len(submission.file_paths) <= MAX_INPUTS:
         inputs = [registration.resolve(path) for path in submission.file_paths]
         folder = registration.resolve(submission.workdir) if submission.workdir else None

@@ -165,5 +165,4 @@ on("keydown", "body", (body, event) => {
   keys[key]();
 });
 addEventListener("pageshow", () => setTimeout(showSelection));
-htmx.config.refreshOnHistoryMiss = false; // Back must not reload the page, and so stop its uploads.
 showSelection();

@@ -23,7 +23,7 @@ def on(page, portal):
 def test_a_job_killed_at_its_time_limit_is_diagnosed_and_continued_to_success(page, on):
     on("gridengine")  # Slurm's shortest limit is a minute.
     open_form(page, "script", "long")
-    page.get_by_label("Wall time").fill("8s")
+    page.get_by_role("textbox", name="Wall time").fill("8s")
     page.get_by_role("textbox", name="Script").fill("cat checkpoint 2>&- && exit\necho resumed >checkpoint\nsleep 600")
     submit(page)
     expect(page.get_by_role("region", name="Diagnosis")).to_contain_text("time limit")
@@ -60,11 +60,11 @@ def test_the_form_follows_its_script_a_waiting_job_says_why_and_one_from_a_shell
     page.get_by_role("textbox", name="Script").fill(
         "#!/bin/bash\n#SBATCH -t 3:00:00\n#SBATCH --begin=now+1hour\nmodule load helo"
     )
-    expect(page.get_by_label("Wall time")).to_have_value("3h")
+    expect(page.get_by_role("textbox", name="Wall time")).to_have_value("3h")
     expect(page.get_by_text("from your script", exact=True)).to_be_visible()
     expect(page.locator("#gutter > div").nth(3)).to_contain_text("The nearest: hello")
     expect(page.locator("[data-misfit=pequena]")).to_contain_text("up to 2 h, not 3 h")
-    page.get_by_label("Wall time").fill("1h")
+    page.get_by_role("textbox", name="Wall time").fill("1h")
     expect(page.get_by_text("overrides line 2 (3h)")).to_be_visible()
     page.get_by_role("button", name="Dry run").click()
     expect(page.locator("#dry-run")).to_contain_text("The scheduler would take it.")

@@ -46,7 +46,9 @@ def test_many_jobs_are_held_and_released_at_once(alice):
 @pytest.mark.schedulers("slurm")
 def test_the_example_applications(on_lab):
     alice = on_lab("alice", "applications")
-    program = "#!/usr/bin/env python3\nimport os, sys\nprint(os.environ.get('OMPI_COMM_WORLD_SIZE'), __debug__, *sys.argv[1:])"
+    program = """#!/usr/bin/env python3
+import os, sys
+os.write(1, " ".join([os.getenv("OMPI_COMM_WORLD_SIZE", "None"), str(__debug__), *sys.argv[1:]]).encode() + b"\\n")"""
     asked = {
         "python": ({"arguments": "a *", "optimise": True}, "None False a *\n"),
         "mpi": ({"binding": "none"}, "2 True\n2 True\n"),
