@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
-from clusters import signals, vault
+from clusters import signals, transfer_slots, vault
 from clusters.models import Cluster, ClusterStatus, KeyStatus, Registration
 from clusters.models.cluster import admits
 from clusters.problems import ClusterProblem
@@ -73,7 +73,7 @@ def connect_for_transfer(registration: Registration) -> Iterator[Connection]:
     """A second connection, since a command that shares one with a transfer waits behind its bytes."""
     check_admitted(registration)
     key = _key_of(registration)
-    with explained(registration.cluster):
+    with explained(registration.cluster), transfer_slots.slot(registration.user_id):
         try:
             connection = pool.get(
                 key._replace(for_transfers=True), lambda: _log_in_with_stored_credential(registration)
@@ -82,6 +82,7 @@ def connect_for_transfer(registration: Registration) -> Iterator[Connection]:
             if not (first := pool.find(key)):
                 raise
             connection = first
+        transfer_slots.spare_the_database()
         yield connection
 
 

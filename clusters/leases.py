@@ -49,10 +49,14 @@ def work_through(rows: QuerySet[Row], step: Callable[[Row], timedelta | None], c
 
 
 def _claim(rows: QuerySet[Row], cap: int) -> Row | None:
-    leased = rows.filter(next_action_at__isnull=False, leased_until__gte=timezone.now())
+    leased = rows.filter(next_action_at__isnull=False, leased_until__gte=timezone.now()).order_by()
+    owner = rows.model.owner_field
     # The cap keeps a stalled cluster from taking every thread, and a restart from flooding sshd.
-    while leased.count() < cap:
-        pk = due(rows).order_by("next_action_at").values_list("pk", flat=True).first()
+    while len(owners := list(leased.values_list(owner, flat=True))) < cap:
+        waiting = due(rows).order_by("next_action_at")
+        if len(owners) == cap - 1 and len(set(owners)) == 1:  # One user's long copies must not stop everyone's jobs.
+            waiting = waiting.exclude(**{owner: owners[0]})
+        pk = waiting.values_list("pk", flat=True).first()
         if pk is None:
             break
         lease = uuid.uuid4()

@@ -14,6 +14,7 @@ OF_THE_CLUSTER = {
     "no_free_session": _("%(cluster)s is not answering: its SSH server refuses new sessions."),
     "scheduler_down": _("The scheduler of %(cluster)s is not answering. %(detail)s"),
     "busy": _("%(cluster)s is busy with your other requests. Try again in a moment."),
+    "too_many_transfers": _("The portal is busy with other transfers. Try again in a moment."),
     "too_much_output": _("%(cluster)s sent a longer answer than the portal accepts."),
     "server_too_old": _(
         "The SSH server of %(cluster)s is too old: it offers only methods that are no longer safe, such as SHA-1. "

@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from datetime import timedelta
 
 from django.conf import settings
 from django.utils.translation import gettext as _
@@ -26,19 +25,14 @@ REPORT = re.compile(rb"(pid|total|entries|bytes|done)((?: [0-9]{1,18}){0,2})")
 FIELDS = {b"total": ("entries_total", "bytes_total"), b"entries": ("entries_done",), b"bytes": ("bytes_done",)}
 MAX_SAID = 4000
 SECONDS_BETWEEN_SAVES = 0.5
-TURN_COMES_IN = timedelta(seconds=2)
 
 
-def take_turn(operation: Operation) -> timedelta | None:
+def take_turn(operation: Operation) -> None:
     """A worker's step. One that was cut off is not run again: the files may be others by now."""
     if operation.state == State.RUNNING:
         _end(operation, State.FAILED, cause="interrupted")
     elif operation.state == State.WAITING:
-        share = max(1, settings.CLUSTER_FILE_OPERATIONS // 2)
-        if operation.registration.operations.filter(state=State.RUNNING, lease__isnull=False).count() >= share:
-            return TURN_COMES_IN
         carry_out(operation)
-    return None
 
 
 def carry_out(operation: Operation) -> None:
@@ -81,7 +75,7 @@ def _at_fault(operation: Operation, cause: str) -> RemotePath:
     if operation.name_refs and cause in ("no_space", "quota_exceeded", "read_only"):
         return operation.folder
     if operation.action == Operation.Action.COMPRESS and (member := re.match(r"tar: ([^/\\][^\\]*): Cannot ", first)):
-        return common_folder(operation.paths) / member[1]
+        return common_folder(operation.paths) / str(member[1])
     is_unclear = ".hpcportal-" in first or len(operation.refs) > 1
     return path_named_in(operation.detail, operation.folder if is_unclear else operation.paths[0])
 

@@ -1,5 +1,6 @@
 """A checked submission becomes a job, which a worker then takes from there."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -24,7 +25,7 @@ from clusters.transport.shell import printable
 from jobs import findings, lifecycle, uploads, wakeups
 from jobs.models import Dependency, Input, Job, Script, Task, Upload
 from jobs.plan import Plan
-from jobs.states import State
+from jobs.states import UNSENT, State
 from jobs.submission import Submission, check, check_cap
 
 
@@ -68,6 +69,13 @@ def create_job(submission: Submission, key: str = "", pk: UUID | None = None) ->
     finally:
         ours = [upload.pk for upload, file in zip(kept, submission.files, strict=True) if upload is not file]
         uploads.delete(Upload.objects.filter(pk__in=ours, inputs=None))
+
+
+def wait_until_sent(job: Job, seconds: float) -> None:
+    began = time.monotonic()
+    while (waited := time.monotonic() - began) < seconds and job.row().filter(state__in=UNSENT).exists():
+        time.sleep(max(0.008, waited / 10))
+    job.refresh_from_db()
 
 
 def _check_rate(user: User) -> None:

@@ -36,6 +36,7 @@ class Glimpse:
     continues: bool = False  # From the offset that was asked for.
     scheduler_log: str = ""
     is_joined: bool = False
+    has_news: bool = False  # It has started or ended, and the next poll will say so.
 
 
 def source_of(job: Job, task: Task | None, stream: str) -> Source:
@@ -67,17 +68,18 @@ def follow(job: Job, task: Task | None, stream: str, offset: int | None) -> Glim
             timeout=SECONDS_TO_ANSWER,
         )
     file = (exit_files.parse(notes)[1] or {}).get(index)
-    if file and (file.ended_at or run.state != State.RUNNING):
-        wakeups.hurry_poll(job.registration)
+    has_news = bool(file and (file.ended_at or run.state != State.RUNNING))
+    if has_news:
+        wakeups.hurry_poll(job.registration, unless_down=True)
     try:
         excerpt = Excerpt.parse(content, source)
     except FileProblem as problem:
         if problem.code != "not_found":
             raise
-        return Glimpse(scheduler_log=logged.text, is_joined=f"{JOINED}'" in problem.said)
+        return Glimpse(scheduler_log=logged.text, is_joined=f"{JOINED}'" in problem.said, has_news=has_news)
     if offset and not 0 <= excerpt.part.size - offset <= WINDOW:  # It has shrunk, or grows faster than anyone reads.
         return follow(job, task, stream, None)
-    return Glimpse(excerpt, bool(offset), logged.text)
+    return Glimpse(excerpt, bool(offset), logged.text, has_news=has_news)
 
 
 def last_errors_command(job: Job, task: Task | None) -> str:

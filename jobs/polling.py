@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 
-from django.db.models import Prefetch, QuerySet
 from django.utils import timezone
 
 from clusters import access
@@ -16,8 +15,8 @@ from clusters.problems import OF_THE_REGISTRATION, ClusterProblem
 from clusters.schedulers.base import Scheduler
 from clusters.schedulers.status import JobRef, Record
 from clusters.transport.connection import Connection
-from jobs import shell_jobs, wakeups
-from jobs.models import Attempt, Job, Task, Watch
+from jobs import followed, shell_jobs, wakeups
+from jobs.models import Attempt, Job, Watch
 from jobs.remote import exit_files
 from jobs.sightings import Sighting
 from jobs.states import SCHEDULED
@@ -25,6 +24,20 @@ from jobs.states import SCHEDULED
 FASTEST_SECONDS, SLOWEST_SECONDS = 1, 240
 SLOWEST_WHEN_UNSETTLED = 30  # While a cluster is down, a cancel is under way, or a job is missing.
 LATE_COPIES_SOUGHT_FOR = timedelta(minutes=10)
+
+
+class Listed:
+    """A scheduler's answer."""
+
+    def __init__(self, records: Sequence[Record]) -> None:
+        self.by_id = _by_job(records)
+        self.active_ids: defaultdict[str, set[str]] = defaultdict(set)  # By mark. Two of one are twins.
+        for record in records:
+            if record.mark and record.state.is_active:
+                self.active_ids[record.mark].add(record.job_id)
+
+    def agrees(self, job: followed.Followed, ref: JobRef) -> bool:
+        return job.is_as(self.by_id.get(job.scheduler_id, ()), ref) and len(self.active_ids.get(ref.mark, ())) <= 1
 
 
 def poll_when_due(watch: Watch) -> timedelta | None:
@@ -50,18 +63,21 @@ def poll(registration: Registration, watch: Watch | None = None) -> None:
     """Raises ClusterProblem."""
     row = watch.row() if watch else Watch.objects.filter(registration=registration)
     # The jobs come first: one that is submitted after the scheduler has answered must not seem to be missing.
-    sightings = _sightings(registration.jobs.all())
+    plain, sightings = followed.of(registration)
     late_copies = _late_copies(registration)
     changed = False
     try:
-        if sightings or late_copies or _seeks_shell_jobs(registration):
+        if plain or sightings or late_copies or _seeks_shell_jobs(registration):
             adapter = registration.cluster.adapter
             with access.connect(registration) as connection:
-                refs = [*(each.job.ref for each in sightings), *late_copies]
-                records = ask_scheduler(connection, adapter, registration.login, refs)
+                plain_refs = [each.ref for each in plain]
+                refs = [*plain_refs, *(each.job.ref for each in sightings), *late_copies]
+                listed = Listed(ask_scheduler(connection, adapter, registration.login, refs))
+                pairs = zip(plain, plain_refs, strict=True)
+                sightings += followed.sightings_if_still([each for each, ref in pairs if not listed.agrees(each, ref)])
                 if registration.cluster.lists_shell_jobs:
-                    sightings += _adopted(connection, registration, sightings, records)
-                strays = _look(connection, adapter, registration.login, records, sightings, late_copies)
+                    sightings += _adopted(connection, registration, listed, refs)
+                strays = _look(connection, adapter, registration.login, listed, sightings, late_copies)
                 if not row.exists():  # This worker was frozen past its lease, and what it saw is stale.
                     return
                 changed = any([sighting.apply() for sighting in sightings])  # noqa: C419
@@ -75,22 +91,14 @@ def poll(registration: Registration, watch: Watch | None = None) -> None:
         wakeups.hurry_poll(registration)
 
 
-def _sightings(jobs: QuerySet[Job]) -> list[Sighting]:
-    active_tasks = Prefetch("tasks", Task.objects.filter(state__in=SCHEDULED).defer("values"), to_attr="active_tasks")
-    jobs = jobs.filter(state__in=SCHEDULED).order_by("created_at").prefetch_related(active_tasks)
-    return [Sighting(job) for job in jobs.select_related("cluster").defer("findings", "queue_snapshot", "asked")]
-
-
 def _seeks_shell_jobs(registration: Registration) -> bool:
     return registration.cluster.lists_shell_jobs and access.can_connect(registration)
 
 
-def _adopted(
-    connection: Connection, registration: Registration, known: list[Sighting], records: list[Record]
-) -> list[Sighting]:
-    followed = {each.job.scheduler_id for each in known}
-    jobs = shell_jobs.adopt(connection, registration, _by_job(each for each in records if each.job_id not in followed))
-    return _sightings(Job.objects.filter(pk__in=[job.pk for job in jobs])) if jobs else []
+def _adopted(connection: Connection, registration: Registration, listed: Listed, known: list[JobRef]) -> list[Sighting]:
+    unknown = listed.by_id.keys() - {ref.job_id for ref in known}
+    jobs = shell_jobs.adopt(connection, registration, {job_id: listed.by_id[job_id] for job_id in sorted(unknown)})
+    return followed.sightings_of([job.token for job in jobs])
 
 
 def ask_scheduler(connection: Connection, adapter: Scheduler, login: str, jobs: Sequence[JobRef]) -> list[Record]:
@@ -110,15 +118,12 @@ def _look(
     connection: Connection,
     adapter: Scheduler,
     login: str,
-    records: list[Record],
+    listed: Listed,
     sightings: list[Sighting],
     late_copies: list[JobRef],
 ) -> list[JobRef]:
     """Fills in the sightings, and returns the copies that are in the queue but may not run."""
-    by_id, active_ids = _by_job(records), defaultdict(set)
-    for record in records:
-        if record.mark and record.state.is_active:
-            active_ids[record.mark].add(record.job_id)
+    by_id, active_ids = listed.by_id, listed.active_ids
     for sighting in sightings:
         job = sighting.job
         sighting.see(by_id[job.scheduler_id], has_twin=bool(active_ids[job.ref.mark] - {job.scheduler_id}))

@@ -1,8 +1,9 @@
 """What one poll has seen of one job, and the changes that follow from it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
@@ -21,6 +22,7 @@ from jobs.verdicts import PATIENCE, Evidence, Verdict, judge, judge_array
 
 Index = int | None  # None for a job that is not an array.
 MAX_NODES_NAMED = 50
+TASKS_A_QUERY = 5000
 
 
 class Sighting:
@@ -110,8 +112,10 @@ class Sighting:
         return self._began - run.missing_since if run.missing_since else timedelta(0)
 
     def _apply_to_array(self, verdicts: dict[Index, Verdict | None]) -> bool:
-        job = self.job
-        changes = {run.pk: fields for index, run in self._runs.items() if (fields := _changes(run, verdicts[index]))}
+        job, now = self.job, timezone.now()
+        changes = {
+            run.pk: fields for index, run in self._runs.items() if (fields := _changes(run, verdicts[index], now))
+        }
         known = [verdict for verdict in verdicts.values() if verdict]
         waiting = next((verdict for verdict in known if verdict.state in (State.QUEUED, State.HELD)), None)
         detail = waiting.detail if waiting else ""
@@ -119,8 +123,7 @@ class Sighting:
         if not changes and detail == job.detail and expected_start == job.expected_start and self._runs:
             return False
         with transaction.atomic():
-            for pk, fields in changes.items():
-                Task.objects.filter(pk=pk, state__in=SCHEDULED).update(**fields)
+            _update_tasks(changes)
             lifecycle.count_tasks(job)
             times = job.tasks.aggregate(started_at=Min("started_at"), ended_at=Max("ended_at"))
             state = judge_array(job.task_counts or {}, job.cancel_sent_at is not None, times["started_at"] is not None)
@@ -140,17 +143,27 @@ class Sighting:
         return any("state" in fields for fields in changes.values())
 
 
-def _changes(run: Run, verdict: Verdict | None) -> dict[str, Any]:
+def _update_tasks(changes: dict[int, dict[str, Any]]) -> None:
+    """Tasks that have changed alike, as when a whole array is held or cancelled, share a query."""
+    alike = defaultdict(list)
+    for pk, fields in changes.items():
+        alike[tuple(fields.items())].append(pk)
+    for items, pks in alike.items():
+        for start in range(0, len(pks), TASKS_A_QUERY):
+            Task.objects.filter(pk__in=pks[start : start + TASKS_A_QUERY], state__in=SCHEDULED).update(**dict(items))
+
+
+def _changes(run: Run, verdict: Verdict | None, now: datetime) -> dict[str, Any]:
     if verdict is None:
-        return {} if run.missing_since else {"missing_since": timezone.now()}
+        return {} if run.missing_since else {"missing_since": now}
     is_waiting = verdict.state in (State.QUEUED, State.HELD)
-    started_at = verdict.started_at or run.started_at or (timezone.now() if verdict.state is State.RUNNING else None)
+    started_at = verdict.started_at or run.started_at or (now if verdict.state is State.RUNNING else None)
     fields = {
         "state": verdict.state,
         "exit_code": verdict.exit_code,
         "nodes": "" if is_waiting else printable(verdict.nodes) or run.nodes,
         "started_at": None if is_waiting else started_at,
-        "ended_at": (verdict.ended_at or timezone.now()) if verdict.state in ENDED else None,
+        "ended_at": (verdict.ended_at or now) if verdict.state in ENDED else None,
         "missing_since": None,
     }
     if isinstance(run, Task):
@@ -161,7 +174,7 @@ def _changes(run: Run, verdict: Verdict | None) -> dict[str, Any]:
 
 
 def _apply_to_job(job: Job, verdict: Verdict | None) -> bool:
-    fields = _changes(job, verdict)
+    fields = _changes(job, verdict, timezone.now())
     if verdict and verdict.state is State.CANCELLED:
         verdict = _with_cause_of_cancel(job, verdict)
     detail = printable(verdict.detail)[:2000] if verdict else job.detail

@@ -29,20 +29,25 @@ def hurry_jobs(jobs: QuerySet[Job]) -> None:
             advance_jobs(cluster_id)
 
 
-def hurry_poll(registration: Registration) -> None:
+def hurry_poll(registration: Registration, *, unless_down: bool = False) -> None:
     now = timezone.now()
-    Watch.objects.update_or_create(registration=registration, defaults={"next_action_at": now, "stirred_at": now})
+    watch, values = Watch.objects.filter(registration=registration), {"next_action_at": now, "stirred_at": now}
+    if not (watch.filter(problem="") if unless_down else watch).update(**values):
+        Watch.objects.get_or_create(registration=registration, defaults=values)
     poll_cluster(registration.cluster_id)
 
 
-def look_for_shell_jobs(registration: Registration) -> bool:
-    """Unless the scheduler was asked a moment ago."""
+def poll_if_stale(registration: Registration) -> bool:
+    """For an open page. However many there are, they add one poll in `FRESH_FOR`."""
     now = timezone.now()
-    watch, is_new = Watch.objects.get_or_create(registration=registration, defaults={"next_action_at": now})
-    is_stale = watch.checked_at is None or watch.checked_at < now - FRESH_FOR
-    is_on_its_way = watch.next_action_at is not None and (watch.problem or watch.next_action_at <= now)
-    if not is_new and (is_on_its_way or not is_stale):
-        return False
-    watch.row().update(next_action_at=now)
+    watch: Watch | None = getattr(registration, "watch", None)
+    if watch is None:
+        Watch.objects.get_or_create(registration=registration, defaults={"next_action_at": now})
+    else:
+        is_fresh = watch.checked_at is not None and watch.checked_at > now - FRESH_FOR
+        is_on_its_way = watch.next_action_at is not None and (watch.problem or watch.next_action_at <= now)
+        if is_fresh or is_on_its_way:
+            return False
+        watch.row().update(next_action_at=now)
     poll_cluster(registration.cluster_id)
     return True

@@ -8,8 +8,9 @@ SWEEP_SECONDS = 1
 app = Celery("hpcportal")
 app.conf.update(
     broker_url=settings.BROKER_URL or "memory://localhost",
+    broker_transport="portal.broker:Transport" if settings.EMBEDDED else None,
     broker_transport_options={
-        "polling_interval": 0.05 if settings.EMBEDDED else 1,
+        "polling_interval": 1,
         "socket_connect_timeout": 1,
         "max_retries": 0,  # For a sender, which must not keep a page waiting. Workers retry by themselves.
     },

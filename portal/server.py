@@ -20,7 +20,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "bind": f"[{host}]:{port}" if ":" in host else f"{host}:{port}",
             "workers": 1,  # The SSH pool and the in-memory broker belong to one process.
             "worker_class": "gthread",
-            "threads": settings.WEB_THREADS,
+            "threads": settings.WEB_THREADS + settings.MAX_TRANSFERS,  # Each is started when first needed.
             "graceful_timeout": 5,
             "limit_request_line": 8190,
             "loglevel": "warning",
@@ -33,6 +33,7 @@ class Server(BaseApplication):  # type: ignore[misc]
         if settings.EMBEDDED:
             self._options |= {"post_worker_init": _start_celery, "worker_exit": _stop_celery}
         connections.close_all()  # Or the forked worker would share them.
+        getattr(connections["default"], "close_pool", lambda: None)()
         super().__init__()
 
     def load_config(self) -> None:

@@ -3,6 +3,7 @@ from pathlib import Path
 from csp.constants import NONE, SELF
 
 from portal.environment import private_folder, read, secret_file
+from portal.fingerprint import fingerprint
 
 HERE = Path(__file__).parent
 ASSETS = HERE if (HERE / "templates").is_dir() else HERE.parent  # Inside the package in a wheel.
@@ -22,6 +23,7 @@ TRUSTED_PROXIES = read("PORTAL_TRUSTED_PROXIES")
 TLS_CERTIFICATE: str = read("PORTAL_TLS_CERTIFICATE")
 TLS_KEY: str = read("PORTAL_TLS_KEY")
 WEB_THREADS: int = read("PORTAL_WEB_THREADS")
+MAX_TRANSFERS: int = read("PORTAL_MAX_TRANSFERS")
 WORKER_THREADS: int = read("PORTAL_WORKER_THREADS")
 CLUSTER_CONCURRENCY: int = read("PORTAL_CLUSTER_CONCURRENCY")
 CLUSTER_FILE_OPERATIONS: int = read("PORTAL_CLUSTER_FILE_OPERATIONS")
@@ -61,7 +63,7 @@ MIDDLEWARE = [
     "portal.middleware.trusted_proxy",
     "portal.operations.probes.probes",
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "portal.assets.StaticFiles",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -88,10 +90,14 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
         "timeout": 20,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON;",
     }
+    DATABASES["default"]["CONN_MAX_AGE"] = None  # Opening it means parsing its schema.
 else:
     # A process that freezes inside a transaction must not keep its rows locked against the others.
     limits = {"connect_timeout": 5, "options": "-c idle_in_transaction_session_timeout=15s"}
-    DATABASES["default"]["OPTIONS"] = limits | DATABASES["default"].get("OPTIONS", {})
+    # A worker's threads each have another that renews their lease.
+    pool = {"min_size": 1, "max_size": max(WEB_THREADS, WORKER_THREADS + 8), "timeout": 5, "reconnect_timeout": 2}
+    DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
+    DATABASES["default"]["OPTIONS"] = {"pool": pool} | limits | DATABASES["default"].get("OPTIONS", {})
     DATABASES["default"]["PASSWORD"] = read("PORTAL_DATABASE_PASSWORD") or DATABASES["default"]["PASSWORD"]
 
 TEMPLATES = [
@@ -112,7 +118,8 @@ TEMPLATES = [
 BOOTSTRAP5 = {"set_placeholder": False, "field_renderers": {"default": "portal.bootstrap.QuietFieldRenderer"}}
 MESSAGE_TAGS = {40: "danger"}  # Bootstrap's name for an error.
 
-STATIC_URL = "/static/"
+STATIC_URL = f"/static/{fingerprint(ASSETS / 'static')}/"
+WHITENOISE_STATIC_PREFIX = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True  # So that nobody has to run collectstatic.
 

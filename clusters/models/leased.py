@@ -11,6 +11,7 @@ class Leased(models.Model):
     lease = models.UUIDField(null=True, editable=False)
     leased_until = models.DateTimeField(null=True, editable=False)
 
+    owner_field = "registration"
     held_lease: UUID | None = None  # Set on the instance of the worker that has claimed the row.
 
     class Meta:

@@ -9,6 +9,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
 from typing import Protocol
 
@@ -20,7 +21,8 @@ MAX_OUTPUT = 64 * 2**20
 MAX_NOISE = 2**20
 # sshd allows ten sessions a connection, and frees them late. Separate counts keep transfers from starving polls.
 MAX_SHELLS = 3
-MAX_STREAMS = 6
+MAX_STREAMS = 5
+SECONDS_TO_START = 20
 STATUS_DIGITS = 3
 
 
@@ -42,10 +44,13 @@ class Channel(Protocol):
 
 
 class Connection(ABC):
+    keeps_a_spare = False
+
     def __init__(self, prologue: str = "") -> None:
         # Undoes the options that a profile may have set, which would break or echo the commands.
         self._greeting = f"eval {quote(prologue)} </dev/null; set +euxvCf +o pipefail; unset CDPATH\n".encode()
         self._idle_shells: list[Channel] = []
+        self._spare: Future[Channel] | None = None
         self._shell_slots = threading.Semaphore(MAX_SHELLS)
         self._stream_slots = threading.Semaphore(MAX_STREAMS)
         self._lock = threading.Lock()
@@ -96,11 +101,13 @@ class Connection(ABC):
         """
         marker = secrets.token_hex(12).encode()
         line = b"printf %s; printf %s >&2; (eval %s); printf %s$? >&2; exit\n"
-        with self._slot(self._stream_slots, timeout), closing(self.start_bash(login=False)) as channel:
+        with self._slot(self._stream_slots, timeout), self._fresh_bash() as channel:
             _feed(channel, line % (marker, marker, quote(script).encode(), marker), data, timeout)
             banner: bytes | None = b""
             stderr = b""
-            while (received := channel.receive(timeout)) is not None:
+            while (
+                received := channel.receive(timeout if banner is None else min(timeout, SECONDS_TO_START))
+            ) is not None:
                 output = received[0]
                 stderr += received[1]
                 if banner is not None:
@@ -165,9 +172,33 @@ class Connection(ABC):
         with self._lock:
             self._idle_shells.append(shell)
 
+    @contextmanager
+    def _fresh_bash(self) -> Iterator[Channel]:
+        """Starting one costs two round trips, so the next is started as soon as this one has done its work."""
+        with self._lock:
+            spare, self._spare = self._spare, None
+        channel = spare.result() if spare and not spare.exception() else None
+        if channel and not channel.is_open:
+            channel.close()
+        with closing(channel if channel and channel.is_open else self.start_bash(login=False)) as fresh:
+            yield fresh
+        with self._lock:
+            if self._spare is None and self.keeps_a_spare:
+                self._spare = Future()
+                threading.Thread(target=self._start_spare, args=[self._spare], name="spare", daemon=True).start()
+
+    def _start_spare(self, spare: Future[Channel]) -> None:
+        try:
+            spare.set_result(self.start_bash(login=False))
+        except Exception as error:
+            spare.set_exception(error)
+
     def _close_idle_shells(self) -> None:
         with self._lock:
             shells, self._idle_shells = self._idle_shells, []
+            spare, self._spare = self._spare, None
+        if spare:
+            spare.add_done_callback(lambda done: done.exception() or done.result().close())  # type: ignore[func-returns-value]
         for shell in shells:
             shell.close()
 

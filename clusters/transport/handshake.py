@@ -3,7 +3,7 @@
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import paramiko
@@ -33,10 +33,17 @@ class Transport(paramiko.Transport):
     """
 
     clear_to_send: threading.Event
+    _active_check_timeout = 10  # How often an idle one wakes. At paramiko's 0.1 s, 500 of them take half a core.
 
     def __init__(self, sock: socket.socket | paramiko.Channel) -> None:
         super().__init__(sock)
         self._held_back: list[paramiko.Message] = []
+
+    def close(self) -> None:
+        if isinstance(self.sock, socket.socket):
+            with suppress(OSError):  # Closing alone would not wake the thread that is reading.
+                self.sock.shutdown(socket.SHUT_RDWR)
+        super().close()
 
     def _send_user_message(self, data: paramiko.Message) -> None:
         if threading.current_thread() is not self:

@@ -44,6 +44,8 @@ def scan_host_key(endpoint: Endpoint, jump_credential: Credential | None = None)
 
 
 class SSHConnection(Connection):
+    keeps_a_spare = True
+
     def __init__(self, endpoint: Endpoint, credential: Credential, prologue: str = "") -> None:
         super().__init__(prologue)
         hops = [endpoint.jump, endpoint] if endpoint.jump else [endpoint]

@@ -1,3 +1,4 @@
+import re
 from collections import defaultdict
 
 from django.db.models import QuerySet
@@ -28,6 +29,9 @@ from jobs.history.filters import JobFilter
 from jobs.models import Job
 
 KEY = OpenApiParameter("Idempotency-Key", location="header", description="A repeated key gives the same job.")
+PREFER = OpenApiParameter("Prefer", location="header", description="`wait=10` waits that long for the scheduler's id.")
+WAIT = re.compile(r"\bwait=([0-9]{1,9})")
+MAX_SECONDS_WAITED = 30
 MAX_KEY_LENGTH = 255
 
 
@@ -68,7 +72,7 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
         job: Job = get_object_or_404(self.get_queryset(), pk=self.kwargs["pk"])  # The list's filters do not apply.
         return job
 
-    @extend_schema(request=SubmissionSerializer, responses={201: JobSerializer}, parameters=[KEY])
+    @extend_schema(request=SubmissionSerializer, responses={201: JobSerializer}, parameters=[KEY, PREFER])
     def create(self, request: Request) -> Response:
         """Submit a job. It is staged and handed to the scheduler afterwards, by a worker."""
         key = request.headers.get("Idempotency-Key", "")
@@ -86,6 +90,8 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
             if problem.is_of_the_cluster:
                 raise
             raise serializers.ValidationError({"cluster": [problem.message]}, problem.code) from problem
+        if wish := WAIT.search(request.headers.get("Prefer", "")):
+            creation.wait_until_sent(job, min(int(wish[1]), MAX_SECONDS_WAITED))
         return Response(self.get_serializer(job).data, status=201)
 
     @extend_schema(request=CheckSerializer, responses=CheckResultSerializer)

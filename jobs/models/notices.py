@@ -36,6 +36,8 @@ class Notice(Leased):
     occasion = models.CharField(max_length=10, choices=Occasion)
     created_at = models.DateTimeField(default=timezone.now)
 
+    owner_field = "job__user"
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["job", "occasion"], name="one_notice_of_an_occasion")]
         indexes = [

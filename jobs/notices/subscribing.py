@@ -38,7 +38,7 @@ def change(request: HttpRequest, subscription: Subscription, address: str | None
     subscription.portal_url = request.build_absolute_uri("/").rstrip("/")
     subscription.language = translation.get_language()
     if address in ("", subscription.address):
-        subscription.address, subscription.unconfirmed_address = address or "", ""
+        subscription.address, subscription.unconfirmed_address = str(address), ""
     elif address:
         _send_link(subscription, address)
         subscription.unconfirmed_address = address

@@ -1,6 +1,5 @@
 """A job's own page, and the parts of it that follow the job."""
 
-from datetime import timedelta
 from typing import Any
 
 from django.contrib import messages
@@ -8,7 +7,6 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
@@ -19,9 +17,9 @@ from accounts.rest import signed_in
 from clusters import access
 from clusters.transport.shell import printable
 from filebrowser.http import file_response
-from jobs import actions, explanations, findings, follow_ups, output, terminal, usage, wakeups
+from jobs import actions, explanations, findings, follow_ups, output, pacing, terminal, usage, wakeups
 from jobs.diagnosis import remedies
-from jobs.models import Job, Task, Watch
+from jobs.models import Job, Task
 from jobs.states import SCHEDULED, State
 from jobs.submission import MAX_CONTINUATIONS
 
@@ -35,7 +33,6 @@ TABS = {
     "details": _("Details"),
 }
 TASKS_A_PAGE = 100
-STALE_FOR_AN_OPEN_PAGE = timedelta(seconds=20)
 
 
 def own_job(request: HttpRequest, pk: str) -> Job:
@@ -54,7 +51,13 @@ def job_page(request: HttpRequest, pk: str) -> HttpResponse:
     tab = request.GET.get("tab", "")
     if tab not in tabs:
         tab = "tasks" if job.is_array else "stderr" if job.state == State.FAILED else "stdout"
-    context = {"job": job, "tabs": tabs, "tab": tab, "task": _task(request, job)} | _tab_context(request, job, tab)
+    context = {
+        "job": job,
+        "tabs": tabs,
+        "tab": tab,
+        "task": _task(request, job),
+        "seconds": pacing.seconds_to_wait(job),
+    } | _tab_context(request, job, tab)
     context["findings"] = [findings.from_json(finding) for finding in job.findings]
     if "HX-Request" in request.headers:
         return render(request, "jobs/_tab.html", context)
@@ -66,11 +69,8 @@ def status(request: HttpRequest, pk: str) -> HttpResponse:
     has_moved = request.GET.get("state") != job.state
     if has_moved and job.state == State.FAILED and "tab=" not in request.headers.get("HX-Current-URL", ""):
         return HttpResponseClientRefresh()  # It opens on Errors.
-    stale = Watch.objects.filter(
-        pk=job.registration_id, problem="", checked_at__lt=timezone.now() - STALE_FOR_AN_OPEN_PAGE
-    )
-    if job.state in SCHEDULED and stale.update(next_action_at=timezone.now()):
-        wakeups.poll_cluster(job.cluster_id)
+    if job.state in SCHEDULED:
+        wakeups.poll_if_stale(job.registration)
     response = render(request, "jobs/_status.html", _status_context(job) | {"is_update": True, "has_moved": has_moved})
     return trigger_client_event(response, "job-moved") if has_moved else response
 
@@ -80,19 +80,24 @@ def follow_output(request: HttpRequest, pk: str, stream: str) -> HttpResponse:
     job = own_job(request, pk)
     task, offset = _task(request, job), _number(request, "offset")
     context: dict[str, Any] = {"job": job, "task": task, "stream": stream, "run": task or job, "offset": offset}
+    context["seconds"], has_news = pacing.seconds_to_wait(job, task), False
     try:
         glimpse = output.follow(job, task, stream, offset)
     except Problem as problem:
         context["problem"] = problem
     else:
-        context["glimpse"] = glimpse
+        context["glimpse"], has_news = glimpse, glimpse.has_news
         if glimpse.excerpt:
             text, context["offset"] = glimpse.excerpt.text()
             context["offset"] -= text.endswith("\r")  # What it means depends on what follows.
             context["text"], context["rewrites"] = terminal.as_shown(text)
-        if not glimpse.continues:
-            return retarget(render(request, "jobs/_log.html", context), "#log-view")
-    return render(request, "jobs/_log.html" if offset is None else "jobs/_log_more.html", context)
+        if has_news or context.get("text"):
+            context["seconds"] = min(context["seconds"], 1 if has_news else 2)
+    is_whole = offset is None or ("problem" not in context and not glimpse.continues)
+    response = render(request, "jobs/_log.html" if is_whole else "jobs/_log_more.html", context)
+    if has_news:
+        trigger_client_event(response, "job-stirred")
+    return retarget(response, "#log-view") if is_whole else response
 
 
 def download_output(request: HttpRequest, pk: str, stream: str) -> HttpResponseBase:
@@ -137,6 +142,7 @@ def _status_context(job: Job) -> dict[str, Any]:
     diagnosis = remedies.of_job(job)
     return {
         "job": job,
+        "seconds": pacing.seconds_to_wait(job),
         "waiting": explanations.why_waiting(job),
         "expected_start": explanations.expected_start(job),
         "diagnosis": diagnosis,

@@ -126,7 +126,7 @@ def _page(jobs: QuerySet[Job], wanted: str) -> Page:
 def _looks_for_shell_jobs(registration: Registration) -> bool:
     cluster = registration.cluster
     is_open = cluster.lists_shell_jobs and not cluster.in_maintenance and access.can_connect(registration)
-    return is_open and wakeups.look_for_shell_jobs(registration)
+    return is_open and wakeups.poll_if_stale(registration)
 
 
 def _back_to_the_list(request: HttpRequest) -> HttpResponse:

@@ -1,5 +1,7 @@
 import fcntl
 import os
+import resource
+from contextlib import suppress
 
 import click
 
@@ -9,6 +11,9 @@ def load_django(settings_module: str = "portal.settings") -> None:
     from django.core.exceptions import ImproperlyConfigured
 
     os.environ["DJANGO_SETTINGS_MODULE"] = settings_module
+    # Each user's connection is an open file, and many systems allow only 1,024 unless asked for more.
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     try:
         django.setup()
     except ImproperlyConfigured as error:

@@ -94,6 +94,13 @@ function dropLineBefore(chunk) {
   }
 }
 
+// A tab in the background keeps only its title up to date.
+document.addEventListener("htmx:beforeRequest", (event) => {
+  const repeats = event.target.getAttribute("hx-trigger")?.includes("every");
+  if (document.hidden && repeats && event.target.id !== "status") event.preventDefault();
+});
+document.addEventListener("visibilitychange", () => document.hidden || document.body.dispatchEvent(new Event("shown")));
+
 let followsLog = true;
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   const isExplained = detail.xhr.getResponseHeader("X-Problem");

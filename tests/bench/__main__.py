@@ -1,21 +1,28 @@
 import click
 
-from tests.bench import files
+from tests.bench import files, growth, jobs, scale
 from tests.bench.rig import rig
 
-AGAINST_SSH = {each.__name__: each for each in (files.listings, files.large_file, files.small_files)}
+AGAINST_SSH = [jobs.submitting, jobs.ending, files.listings, files.large_file, files.small_files, jobs.reloading]
+BY_THEMSELVES = [growth.starting, growth.arrays, growth.stored_on_sqlite, growth.stored_on_postgresql]
+BY_THEMSELVES += [scale.tenth_of_a_centre, scale.whole_centre]
 
 
 @click.command()
-@click.argument("names", nargs=-1, type=click.Choice(list(AGAINST_SSH)))
+@click.argument("names", nargs=-1, type=click.Choice([each.__name__ for each in (*AGAINST_SSH, *BY_THEMSELVES)]))
 @click.option("--round-trip", "round_trips", type=int, multiple=True, default=[0, 20], help="Milliseconds to add.")
 def main(names, round_trips):
-    """Times the portal and OpenSSH in turn. Needs root and `tests/lab/lab up slurm`."""
-    for milliseconds in round_trips:
-        print(f"\nWith {milliseconds} ms of round trip added")
+    """Runs the benchmarks that are named, or all. Needs root, a quiet machine, and `tests/lab/lab up slurm`."""
+    compared, others = (
+        [each for each in group if each.__name__ in names or not names] for group in (AGAINST_SSH, BY_THEMSELVES)
+    )
+    for milliseconds in round_trips if compared else ():
+        print(f"\nAgainst OpenSSH, with {milliseconds} ms of round trip added", flush=True)
         with rig(milliseconds) as ready:
-            for name in names or AGAINST_SSH:
-                AGAINST_SSH[name](ready)
+            for benchmark in compared:
+                benchmark(ready)
+    for benchmark in others:
+        benchmark()
 
 
 main(prog_name="./run bench")

@@ -1,5 +1,6 @@
 """The truth is in the ledger that the jobs wrote and in Slurm's accounting. The portal is compared to it."""
 
+import re
 from collections import defaultdict
 
 from tests.support import lab
@@ -11,8 +12,8 @@ ACTIVE = {"PENDING", "RUNNING", "COMPLETING"}
 def slurm_records(login):
     """By name, then by id."""
     records = defaultdict(dict)
-    for line in lab.run_as(login, "sacct -nPX -S now-1days -o JobID,State,JobName").splitlines():
-        job_id, state, name = line.split("|", 2)
+    listing = lab.run_as(login, "sacct -nPX -S now-1days -o JobID,State,JobName")
+    for job_id, state, name in re.findall(r"^(\d[^|\n]*)\|([^|\n]+)\|(.*)", listing, re.MULTILINE):  # A name may go on.
         records[name][job_id] = state.split()[0]
     return records
 

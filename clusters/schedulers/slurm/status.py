@@ -1,9 +1,10 @@
 """squeue, sacct, and the commands that act on a job."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from clusters.schedulers.request import Array
 from clusters.schedulers.status import JobRef, NoAnswer, Record, State, exit_code_of
@@ -36,6 +37,7 @@ QUEUE_FIELDS = (
     "JobID", "ArrayJobID", "ArrayTaskID", "State", "Reason", "exit_code", "Partition", "TimeUsed", "TimeLimit",
     "StartTime", "EndTime", "NodeList",
 )  # fmt: skip
+WAIT_STATUS = re.compile("[0-9]{1,10}")
 NEXT_RECORD = re.compile(r"\n(?=[^|\n]*\|[0-9]+\|)")  # A script's path may hold line breaks.
 ACCOUNTING_FIELDS = "JobID,JobIDRaw,State,ExitCode,Elapsed,Start,End,NodeList"
 ACCOUNTING_LINE = re.compile(
@@ -62,20 +64,25 @@ def parse_status(replies: Sequence[Reply], jobs: Sequence[JobRef]) -> list[Recor
     return records
 
 
-def _queue_records(line: str) -> Iterator[Record]:
+def _queue_records(line: str) -> list[Record]:
     fields = [field.strip() for field in line.split("|", len(QUEUE_FIELDS))]
     if len(fields) <= len(QUEUE_FIELDS) or not fields[1].isdecimal():
-        return
+        return []
     _, job_id, tasks, word, reason, wait_status, _, _, _, start, end, nodes, script = fields
-    exit_code = exit_code_of(int(wait_status)) if re.fullmatch("[0-9]{1,10}", wait_status) else None
-    record = _record(job_id, word, exit_code, nodes, start, end)
-    if record.state is State.QUEUED and HELD_REASON.search(reason):
-        record = replace(record, state=State.HELD)
-    if record.state in (State.QUEUED, State.HELD) and reason != "None":
-        record = replace(record, reason=reason)
-    if record.state is State.QUEUED:
-        record = replace(record, expected_start=parse_moment(start))
-    yield from _for_each_task(replace(record, mark=find_mark(script)), tasks.replace("N/A", ""))
+    state = STATES.get(word)
+    if state in (State.QUEUED, State.HELD):
+        is_held = state is State.HELD or HELD_REASON.search(reason)
+        record = Record(
+            job_id,
+            State.HELD if is_held else State.QUEUED,
+            reason="" if reason == "None" else reason,
+            expected_start=None if is_held else parse_moment(start),
+            mark=find_mark(script),
+        )
+    else:
+        exit_code = exit_code_of(int(wait_status)) if WAIT_STATUS.fullmatch(wait_status) else None
+        record = _record(job_id, word, exit_code, nodes, start, end, find_mark(script))
+    return _for_each_task(record, tasks.replace("N/A", ""))
 
 
 def accounting_command(login: str, jobs: Sequence[JobRef]) -> str:
@@ -92,7 +99,9 @@ def parse_accounting(reply: Reply, jobs: Sequence[JobRef]) -> list[Record]:
     return records
 
 
-def _record(job_id: str, word: str, exit_code: int | None, nodes: str, start: str, end: str) -> Record:
+def _record(
+    job_id: str, word: str, exit_code: int | None, nodes: str, start: str, end: str, mark: str | None = None
+) -> Record:
     state = STATES.get(word, State.RUNNING)
     has_run = state not in (State.QUEUED, State.HELD) and nodes not in ("", "None assigned", "n/a")
     return Record(
@@ -103,6 +112,7 @@ def _record(job_id: str, word: str, exit_code: int | None, nodes: str, start: st
         nodes=nodes if has_run else "",
         started_at=parse_moment(start) if has_run else None,
         ended_at=None if state.is_active else parse_moment(end),
+        mark=mark,
     )
 
 
@@ -115,6 +125,7 @@ def _for_each_task(record: Record, tasks: str) -> list[Record]:
         return []
 
 
+@lru_cache(maxsize=1024)
 def parse_moment(text: str) -> datetime | None:
     try:
         return datetime.fromisoformat(text).replace(tzinfo=UTC)

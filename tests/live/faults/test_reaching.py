@@ -40,7 +40,7 @@ def test_a_full_stage_area_is_named_and_left_clean(on_lab):
     with lab.small_disk(disk):
         job = alice.runs("true", files=[upload("big", b"x" * 2**21)])
         assert lab.run_as("alice", f"ls -A {disk}") == ""
-    assert job["explanation"] == f"Its files could not be staged: There is no space left on the disk at {disk}."
+    assert job["explanation"] == f"Its files could not be staged: No space left on the disk at {disk}."
 
 
 def test_a_stalled_cluster_holds_only_its_share_of_the_workers_and_delays_no_other(alice, relay, on_lab, settings):

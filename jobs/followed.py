@@ -1,0 +1,75 @@
+"""The jobs that a poll asks about. Most have not changed, and finding that out must cost next to nothing."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db.models import Prefetch, Q, QuerySet, TextField
+from django.db.models.functions import Cast
+
+from clusters.models import Registration
+from clusters.schedulers.status import JobRef, Record
+from jobs.models import Job, Task
+from jobs.sightings import Sighting
+from jobs.states import SCHEDULED
+
+# Even with the same word from the scheduler, these may have something to be done.
+EVENTFUL = Q(task_counts__isnull=False) | Q(missing_since__isnull=False) | Q(cancel_requested_at__isnull=False)
+AT_A_TIME = 5000
+
+
+class Followed(NamedTuple):
+    """A job as it stood before the scheduler was asked."""
+
+    id: str
+    scheduler_id: str
+    attempt_number: int
+    kind: str
+    state: str
+    detail: str
+    nodes: str
+    started_at: datetime | None
+    expected_start: datetime | None
+
+    @property
+    def ref(self) -> JobRef:
+        return JobRef(self.scheduler_id, self.id.replace("-", ""), self.attempt_number)
+
+    def is_as(self, records: Sequence[Record], ref: JobRef) -> bool:
+        if len(records) != 1:
+            return False
+        record = records[0]
+        return (
+            (record.state, record.reason, record.expected_start) == (self.state, self.detail, self.expected_start)
+            and record.mark in (None, "" if self.kind == Job.Kind.SHELL else ref.mark)
+            and record.nodes in ("", self.nodes)
+            and record.started_at in (None, self.started_at)
+        )
+
+
+def of(registration: Registration) -> tuple[list[Followed], list[Sighting]]:
+    """The plain jobs, and a sighting for each of the others."""
+    jobs = registration.jobs.filter(state__in=SCHEDULED).order_by()
+    rows = jobs.annotate(text_id=Cast("pk", TextField()), is_eventful=EVENTFUL)
+    found = list(rows.values_list("is_eventful", "text_id", *Followed._fields[1:]))
+    eventful = [row[1] for row in found if row[0]]
+    return [Followed._make(row[1:]) for row in found if not row[0]], sightings_of(eventful)
+
+
+def sightings_of(ids: Sequence[str]) -> list[Sighting]:
+    batches = (Job.objects.filter(pk__in=ids[start : start + AT_A_TIME]) for start in range(0, len(ids), AT_A_TIME))
+    jobs = [job for batch in batches for job in _with_tasks(batch) if job.state in SCHEDULED]
+    return [Sighting(job) for job in sorted(jobs, key=lambda job: job.created_at)]
+
+
+def sightings_if_still(changed: Sequence[Followed]) -> list[Sighting]:
+    """A job that another poll has moved meanwhile is left out, since that poll's news may be later."""
+    before = {each.ref.token: (each.state, each.scheduler_id) for each in changed}
+    sightings = sightings_of(list(before))
+    return [each for each in sightings if before[each.job.token] == (each.job.state, each.job.scheduler_id)]
+
+
+def _with_tasks(jobs: QuerySet[Job]) -> QuerySet[Job]:
+    active_tasks = Prefetch("tasks", Task.objects.filter(state__in=SCHEDULED).defer("values"), to_attr="active_tasks")
+    lean = jobs.order_by().select_related("cluster").defer("findings", "queue_snapshot", "asked")
+    return lean.prefetch_related(active_tasks)

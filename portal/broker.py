@@ -1,0 +1,30 @@
+"""Celery's in-memory broker, for embedded mode, but woken by a message instead of looking for one now and then."""
+
+import threading
+from queue import Empty
+from typing import Any
+
+from kombu.transport import memory
+
+SECONDS_BETWEEN_LOOKS = 0.25  # A message that came while all threads were busy has to be looked for.
+
+_news = threading.Event()
+
+
+class Channel(memory.Channel):
+    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
+        super()._put(queue, message, **kwargs)
+        _news.set()
+
+
+class Transport(memory.Transport):
+    Channel = Channel
+
+    def drain_events(self, connection: Any, **kwargs: Any) -> None:
+        _news.clear()
+        try:
+            assert self.cycle
+            self.cycle.get(self._deliver, **kwargs)
+        except Empty:
+            if not _news.wait(SECONDS_BETWEEN_LOOKS):
+                raise TimeoutError from None

@@ -1,0 +1,181 @@
+"""A national centre on PostgreSQL and Redis: real SSH logins to the lab, and a stand-in for the scheduler."""
+
+import asyncio
+import html
+import itertools
+import random
+import re
+import socket
+import statistics
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from contextlib import ExitStack
+from pathlib import Path
+
+import httpx
+
+from tests.bench.growth import new_portal
+from tests.bench.rig import family_of, memory_mib
+from tests.bench.stand_in import browser_of, stand_in
+from tests.support import needs, processes
+from tests.support.waiting import until
+
+JOBS_EACH = 20
+QUIET_SECONDS = 200  # Since anything changed, so that polls are 40 to 100 s apart and not yet 240.
+SECONDS_MEASURED, SECONDS_OF_A_BURST = 120, 15
+AUTO_REFRESH_SECONDS = 10
+SSHD_LOG = Path("/var/log/hpclab/sshd-password.log")
+REPEATS = re.compile(r'hx-get="([^"]+)" hx-trigger="every (\d+)s')
+
+
+class Pages:
+    """Asks what open pages would, as often as their own markup says. Half are Monitoring, with auto-refresh on."""
+
+    def __init__(self, portal, users):
+        self.portal, self.users, self.seconds, self.errors = portal, users, [], 0
+
+    def keep_open(self, seconds):
+        async def run():
+            async with asyncio.TaskGroup() as group:
+                for number, user in enumerate(self.users):
+                    browser, job = browser_of(self.portal, user, httpx.AsyncClient), user["jobs"][1][0]
+                    browser.headers["HX-Request"] = "true"
+                    for url in (
+                        ["/jobs/"]
+                        if number % 2
+                        else [f"/jobs/{job}/status/?state=running", f"/jobs/{job}/stdout/?offset=350"]
+                    ):
+                        group.create_task(self._repeat(browser, url, time.monotonic() + seconds))
+
+        self.seconds, self.errors = [], 0
+        asyncio.run(run())
+
+    async def _repeat(self, browser, url, deadline):
+        pause = random.uniform(0, AUTO_REFRESH_SECONDS)
+        while time.monotonic() + pause < deadline:
+            await asyncio.sleep(pause)
+            began = time.perf_counter()
+            answer = await browser.get(url)
+            self.seconds.append(time.perf_counter() - began)
+            self.errors += answer.status_code != 200 or 'role="alert"' in answer.text
+            again = REPEATS.search(answer.text)
+            url, pause = (html.unescape(again[1]), int(again[2])) if again else (url, AUTO_REFRESH_SECONDS)
+
+    def __str__(self):
+        cuts = statistics.quantiles(self.seconds, n=100)
+        times = f"median {1000 * cuts[49]:.0f} ms, 95th percentile {1000 * cuts[94]:.0f} ms"
+        return f"{len(self.seconds)} requests, {times}, {self.errors} errors"
+
+
+def sshd_count(words):
+    return SSHD_LOG.read_text(errors="replace").count(words)
+
+
+def most_at_once(polls):
+    steps = sorted([(began, 1) for _user, began, _ended in polls] + [(ended, -1) for _user, _began, ended in polls])
+    return max(itertools.accumulate(step for _moment, step in steps))
+
+
+def gaps(polls, users):
+    """Between one user's polls, each with the longest that the portal's own rule allows."""
+    moments = defaultdict(list)
+    for user, began, _ended in polls:
+        moments[user].append(began)
+    pairs = [(user, *pair) for user, own in moments.items() for pair in itertools.pairwise(own)]
+    return [(later - earlier, min((earlier - users[user]["quiet_since"]) / 5, 240)) for user, earlier, later in pairs]
+
+
+def describe(name, process):
+    family = family_of(process)
+    threads = sum(len(list((each / "task").iterdir())) for each in family)
+    return f"{name} {memory_mib(family):.0f} MiB and {threads} threads"
+
+
+def stall_downloads(portal, users, file, stack):
+    """Clients that take the first bytes and then no more."""
+    for user in users:
+        client = stack.enter_context(socket.create_connection(("127.0.0.1", portal.port)))
+        headers = f"Host: localhost\r\nCookie: hpcportal_session={user['session']}"
+        client.sendall(f"GET /files/gpu/download/?path={file} HTTP/1.1\r\n{headers}\r\n\r\n".encode())
+        assert client.recv(100).startswith(b"HTTP/1.1 200")
+
+
+def centre(user_count):
+    print(f"\n{user_count} users, {user_count * JOBS_EACH:,} active jobs, {user_count * 2 // 5} open pages", flush=True)
+    with ExitStack() as stack:
+        database, cluster = stack.enter_context(processes.postgres()), stack.enter_context(stand_in())
+        broker = stack.enter_context(processes.redis(Path(stack.enter_context(tempfile.TemporaryDirectory()))))
+        portal = stack.enter_context(
+            new_portal(cluster.site, PORTAL_DATABASE_URL=database.url, PORTAL_BROKER_URL=broker.url)
+        )
+        users = cluster.add_users(portal, user_count, JOBS_EACH, quiet_seconds=QUIET_SECONDS)
+
+        def sql(statement):
+            command = [needs.postgres_bin() / "psql", "-qAtc", statement, database.url]
+            return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+        logins, dropped, began = sshd_count("Accepted publickey"), sshd_count("drop connection"), time.time()
+        web, worker = portal.serve(), portal.start("worker")
+        portal.start("beat")
+        until(lambda: len({poll[0] for poll in cluster.polls()}) == user_count, 600, pause=1)
+        dropped = sshd_count("drop connection") - dropped
+        print(f"Start with all due: all polled in {time.time() - began:.0f} s; sshd dropped {dropped} connections")
+
+        pages = Pages(portal, users[: user_count * 2 // 5])
+        pages.keep_open(25)
+        print(f"Pages opened, each job page with a first login: {pages}")
+        logins_before, began = sshd_count("Accepted publickey"), time.time()
+        pages.keep_open(SECONDS_MEASURED)
+        polls = cluster.polls()
+        spans = gaps([poll for poll in polls if poll[1] > began - 100], users)
+        unpolled = user_count - len({poll[0] for poll in polls if poll[1] > began})
+        print(f"Pages for {SECONDS_MEASURED} s: {pages}")
+        count, latest = sum(poll[1] > began for poll in polls), max(gap - allowed for gap, allowed in spans)
+        print(f"Polls: {count}; latest {latest:+.1f} s against its interval; {unpolled} users not polled")
+        print(f"Logins: {logins_before - logins} before, {sshd_count('Accepted publickey') - logins_before} meanwhile")
+        connections = sql("SELECT count(*) FROM pg_stat_activity WHERE client_addr IS NOT NULL")
+        print(f"{describe('Web', web)}; {describe('worker', worker)}; {connections} database connections")
+
+        subprocess.run(["truncate", "-s", "10G", cluster.folder / "large"], check=True)
+        with ExitStack() as downloads:
+            stall_downloads(portal, users[-user_count // 5 :], cluster.folder / "large", downloads)
+            pages.keep_open(30)
+            print(f"Pages beside {user_count // 5} stalled downloads: {pages}; {describe('web', web)}")
+
+        def burst():
+            """Polls a second, with everyone made due as soon as all have had their turn."""
+            rounds, began = [], time.time()
+            while time.time() < began + SECONDS_OF_A_BURST:
+                start = time.time()
+                sql("UPDATE jobs_watch SET next_action_at = now(), stirred_at = now() - interval '1 day'")
+                until(
+                    lambda: (
+                        sql("SELECT count(*) FROM jobs_watch WHERE next_action_at < now() OR lease IS NOT NULL") == "0"
+                    ),
+                    300,
+                    0.25,
+                )
+                rounds.append([poll for poll in cluster.polls() if poll[1] > start])
+            doubled = sum(len(polls) - len({poll[0] for poll in polls}) for polls in rounds[1:])
+            return sum(map(len, rounds)) / (time.time() - began), doubled
+
+        alone = burst()[0]
+        portal.start("worker")
+        for _ in range(5):  # Until it has logged most users in.
+            burst()
+        together, doubled = burst()
+        print(
+            f"Polls a second when all are due: {alone:.0f} with one worker, {together:.0f} with two; {doubled} doubled"
+        )
+        print(f"Most polls at once on the cluster: {most_at_once(cluster.polls())} (cap 4)")
+        print(f"Tracebacks in the logs: {portal.logs().count('Traceback')}")
+
+
+def tenth_of_a_centre():
+    centre(50)
+
+
+def whole_centre():
+    centre(500)
