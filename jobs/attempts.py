@@ -28,13 +28,13 @@ PATIENCE_FOR_A_FOLDER = 100  # Times sent.
 
 def submit(job: Job) -> timedelta | None:
     job.refresh_from_db(fields=["cancel_requested_at"])
-    attempt = job.attempts.filter(outcome=Attempt.Outcome.OPEN).first()
+    attempt = job.attempts.filter(outcome=Attempt.Outcome.OPEN).first() if job.attempt_number else None
     if attempt is None:
         if job.cancel_requested_at:
             lifecycle.move(job, State.CANCELLED, cause="by_user")
         if not job.is_active or cancel_if_doomed(job):
             return None
-        pending = [each for each in job.dependencies.select_related("predecessor") if each.predecessor.is_active]
+        pending = [each for each in job.current_dependencies() if each.predecessor.is_active]
         if blocker := next((each.predecessor for each in pending if not _can_name(job, each)), None):
             return wait_for(job, blocker)
         if (attempt := _begin(job, pending)) is None:
@@ -143,7 +143,7 @@ def _settle(job: Job, attempt: Attempt, outcome: Outcome) -> timedelta | None:
                 _close(attempt, Attempt.Outcome.ACCEPTED)
                 state = State.HELD if job.request.get("hold") else State.QUEUED
                 lifecycle.move(job, state, scheduler_id=job_id, submitted_at=timezone.now())
-                wakeups.hurry_poll(job.registration)
+                wakeups.hurry_poll(job.registration, at_once=False)
             case Refused(message):
                 _close(attempt, Attempt.Outcome.REFUSED, message=message)
                 if (

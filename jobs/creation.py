@@ -1,6 +1,5 @@
 """A checked submission becomes a job, which a worker then takes from there."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -15,7 +14,7 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import User
-from accounts.problems import TooMany
+from accounts.problems import Problem, TooMany
 from clusters import access
 from clusters.models import LIMIT_FIELDS, Queue, Registration
 from clusters.problems import ClusterProblem
@@ -25,7 +24,7 @@ from clusters.transport.shell import printable
 from jobs import findings, lifecycle, uploads, wakeups
 from jobs.models import Dependency, Input, Job, Script, Task, Upload
 from jobs.plan import Plan
-from jobs.states import UNSENT, State
+from jobs.states import State
 from jobs.submission import Submission, check, check_cap
 
 
@@ -62,6 +61,7 @@ def create_job(submission: Submission, key: str = "", pk: UUID | None = None) ->
                 return repeat
             if over_the_cap := check_cap(registration, plan.queue):
                 raise Refusal(over_the_cap)
+            _check_tasks_are_free(submission)
             job = _save(replace(submission, files=kept), plan, plan.queue, registration, key, pk or uuid4())
             audit.record("submitted", user, job=str(job.pk), name=job.name, cluster=job.cluster.name)
             wakeups.advance_jobs(job.cluster_id)
@@ -71,11 +71,12 @@ def create_job(submission: Submission, key: str = "", pk: UUID | None = None) ->
         uploads.delete(Upload.objects.filter(pk__in=ours, inputs=None))
 
 
-def wait_until_sent(job: Job, seconds: float) -> None:
-    began = time.monotonic()
-    while (waited := time.monotonic() - began) < seconds and job.row().filter(state__in=UNSENT).exists():
-        time.sleep(max(0.008, waited / 10))
-    job.refresh_from_db()
+def _check_tasks_are_free(submission: Submission) -> None:
+    """Continuing and running failed tasks again may both have wanted those that timed out."""
+    if submission.previous and (array := submission.asked.array):
+        taken = Task.objects.filter(job__previous=submission.previous).values_list("index", flat=True)
+        if not set(taken).isdisjoint(array.indices):
+            raise Problem("tasks_taken", _("Some of these tasks have just been submitted again."), 409)
 
 
 def _check_rate(user: User) -> None:

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from accounts.problems import Problem
 from clusters.schedulers.request import Array, Request
 from jobs import creation, findings, lifecycle
+from jobs.history import folders
 from jobs.models import Job, Task
 from jobs.states import State
 from jobs.submission import Submission
@@ -41,7 +42,9 @@ def follow(job: Job, kind: str, continuations: int = 0) -> Job:
         raise Problem(f"cannot_{kind}", refusals[kind], 409)
     if job.application is None:
         raise Problem("no_application", _("Its application no longer exists. Use “Run again”."), 409)
-    asked = replace(Request.from_json(job.asked), hold=None)
+    if job.directory and not folders.still_their_own(job.registration, [job]):
+        raise Problem("folder_gone", _("Its folder has been deleted or moved. Use “Run again”."), 409)
+    asked = replace(Request.from_json(job.asked), hold=False if job.request.get("hold") else None)
     if job.is_array:
         throttle = Array.parse(job.request["array"]).throttle
         asked = replace(asked, array=Array(tuple(_tasks(job, kind).values_list("index", flat=True)), throttle))
@@ -60,7 +63,8 @@ def follow(job: Job, kind: str, continuations: int = 0) -> Job:
     try:
         return creation.create_job(submission, f"\t{pk}", pk)  # No user's key has a tab.
     except creation.Refusal as refusal:
-        raise Problem("refused", " ".join(map(findings.sentence_with_line, refusal.findings)), 409) from refusal
+        code = "too_many_jobs" if [each.code for each in refusal.findings] == ["too_many_jobs"] else "refused"
+        raise Problem(code, " ".join(map(findings.sentence_with_line, refusal.findings)), 409) from refusal
 
 
 def continue_unattended(job: Job) -> None:
@@ -71,9 +75,9 @@ def continue_unattended(job: Job) -> None:
     try:
         follow(job, CONTINUE, job.continuations - 1)
     except Problem as problem:
-        if problem.code not in ("refused", "no_application", "cannot_continue"):
+        if problem.code not in ("refused", "no_application", "cannot_continue", "folder_gone", "tasks_taken"):
             raise
-        if not job.events.filter(code="not_continued").exists():
+        if job.row().exclude(continuations=0).update(continuations=0):
             lifecycle.record(job, "not_continued")
 
 

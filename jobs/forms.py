@@ -104,7 +104,8 @@ def own_field(parameter: Parameter) -> forms.Field:
 
 
 class SubmitForm(forms.Form):
-    from_script = forms.CharField(widget=forms.HiddenInput, required=False)  # The fields that only show its directives.
+    # The fields that only show the script's directives. Going back, a browser would not restore a true hidden input.
+    from_script = forms.CharField(widget=forms.TextInput({"hidden": True}), required=False)
     key = forms.CharField(widget=forms.HiddenInput, max_length=64, required=False)
     name = forms.CharField(
         label=_("Job name"),
@@ -177,7 +178,7 @@ class SubmitForm(forms.Form):
             del self.fields["extra_directives"]
         for name in {"name", *FOLLOW_THE_SCRIPT} & self.fields.keys():
             self.fields[name].widget.attrs["data-follows"] = True
-        self._parameters = list(application.parameters.all()) if application.script_template else []
+        self._parameters = application.own_fields
         self.fields |= {FIELD + parameter.name: own_field(parameter) for parameter in self._parameters}
         for name in ("script_pick", "file_picks"):
             self._picks_field(name).registration = registration

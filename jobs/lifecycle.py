@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Count
 from django.utils import timezone
 
-from jobs import wakeups
+from jobs import awaiting, wakeups
 from jobs.models import Event, Job
 from jobs.notices import outbox
 from jobs.states import ACTIVE, ENDED, NEXT, SCHEDULED, UNSENT, State
@@ -42,6 +42,8 @@ def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields:
     if state == State.RUNNING or state in ENDED:
         outbox.note(job, has_started=not had_started and job.started_at is not None)
     logger.info("Job %s is %s.", job.pk, state, extra={"job": str(job.pk), "state": state, "cause": cause})
+    if was_unsent and state not in UNSENT:
+        transaction.on_commit(awaiting.tell_waiters)
     if was_unsent or state in ENDED:
         _tell_dependants(job)
     return True
@@ -63,8 +65,7 @@ def count_tasks(job: Job) -> None:
 
 def failed_predecessor(job: Job) -> Job | None:
     """One that had to complete first, and now never will."""
-    for dependency in job.dependencies.filter(must_complete=True).select_related("predecessor"):
-        other = dependency.predecessor
+    for other in (each.predecessor for each in job.current_dependencies() if each.must_complete):
         states = {other.state, *(other.task_counts or ())}
         if states - {State.COMPLETED, *ACTIVE}:
             return other
@@ -85,6 +86,8 @@ def _allocated(job: Job, fields: dict[str, Any]) -> dict[str, int]:
 
 
 def _tell_dependants(job: Job) -> None:
+    if not job.dependants.exists():
+        return
     wakeups.hurry_jobs(Job.objects.filter(dependencies__predecessor=job))
     if job.state in ENDED and job.state != State.COMPLETED:
         # The scheduler would leave these waiting for ever, or start them only for the wrapper to turn back.

@@ -21,7 +21,7 @@ class Values:
 
 def read_values(application: Application, given: Mapping[str, Any], sweep: Sweep | None) -> Values:
     """A field that is a column of the sweep gets its values from there."""
-    parameters = {parameter.name: parameter for parameter in application.parameters.all()}
+    parameters = {parameter.name: parameter for parameter in application.own_fields}
     values = Values(sweep)
     values.findings += [refuse("no_such_field", field="fields", name=name) for name in given if name not in parameters]
     for name, parameter in parameters.items():

@@ -16,10 +16,8 @@ def initial_values(job: Job) -> dict[str, Any]:
     values = dict(job.asked) | {"extra_directives": job.extra_directives}
     values |= {FIELD + name: value for name, value in job.field_values.items()}
     values["continuations"] = job.continuations or None
-    if sweep := Sweep.of(job):
-        values["sweep"] = sweep.as_text()
-        if list(sweep.rows) != list(range(1, len(sweep.rows) + 1)):  # Only some rows were run, and are counted anew.
-            values.pop("array", None)
+    if job.sweep_columns:
+        values["sweep"] = Sweep.with_every_index(job).as_text()
     if not (job.application and job.application.script_template):
         values |= _script_values(job)
 

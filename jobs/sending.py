@@ -22,7 +22,12 @@ def advance(job: Job) -> timedelta | None:
             raise ClusterProblem(job.cluster, "maintenance", job.cluster.maintenance_message)
         if job.state == State.STAGING and (delay := _stage(job)):
             return delay
-        return attempts.submit(job) if job.state == State.SUBMITTING else None
+        if job.state != State.SUBMITTING:
+            return None
+        delay = attempts.submit(job)
+        uploads.release(job)  # Only now, so as not to keep the scheduler waiting.
+        holding.release(job)
+        return delay
     except ClusterProblem as problem:
         job.row().filter(state=job.state).update(cause=problem.code, detail=problem.detail)
         age = (timezone.now() - job.created_at).total_seconds()
@@ -33,7 +38,7 @@ def _stage(job: Job) -> timedelta | None:
     if attempts.cancel_if_doomed(job):
         return None
     folder = job.workdir
-    if shared := job.dependencies.filter(shares_folder=True).select_related("predecessor").first():
+    if shared := next((each for each in job.current_dependencies() if each.shares_folder), None):
         folder = shared.predecessor.directory
         if folder is None and shared.predecessor.state not in ENDED:
             return attempts.wait_for(job, shared.predecessor)
@@ -63,7 +68,5 @@ def _stage(job: Job) -> timedelta | None:
     except staging.StagingFailed as failure:
         lifecycle.move(job, State.FAILED, cause="staging_failed", detail=f"{failure.path.ref}\n{failure.said[-2000:]}")
         return None
-    if lifecycle.move(job, State.SUBMITTING, directory=directory):
-        uploads.release(job)
-        holding.release(job)
+    lifecycle.move(job, State.SUBMITTING, directory=directory)
     return None

@@ -75,7 +75,7 @@ def check(submission: Submission, *, look_at_files: bool, list_modules: bool = F
     application = submission.application
     registration = Registration.objects.active().filter(user=submission.user, cluster=application.cluster).first()
     values, content, findings = _script_of(submission, registration)
-    plan = make_plan(content, _asked(submission), submission.extra_directives, application, registration)
+    plan = make_plan(content, _asked(submission, content), submission.extra_directives, application, registration)
     planned = [finding for finding in plan.findings if not (findings and finding.code == "empty_script")]
     findings += [*values.findings, *_check_inputs(submission, registration), *_check_folder(submission)]
     findings += _check_sweep(submission, plan)
@@ -97,13 +97,18 @@ def check(submission: Submission, *, look_at_files: bool, list_modules: bool = F
 
 def check_cap(registration: Registration, queue: Queue) -> list[Finding]:
     cap = queue.max_jobs_per_user
-    is_met = cap is not None and registration.jobs.filter(queue_name=queue.name, state__in=ACTIVE).count() >= cap
+    unfinished = registration.jobs.filter(queue_name=queue.name, state__in=ACTIVE).exclude(kind=Job.Kind.SHELL)
+    is_met = cap is not None and unfinished.count() >= cap
     return [refuse("too_many_jobs", field="queue", queue=queue.name, limit=cap or 0)] if is_met else []
 
 
-def _asked(submission: Submission) -> Request:
+def _asked(submission: Submission, content: bytes) -> Request:
+    """A sweep's rows take the place of the script's own indices, but not of its throttle."""
     sweep, asked = submission.sweep, submission.asked
-    return replace(asked, array=Array(tuple(sweep.rows))) if sweep and not asked.array else asked
+    if asked.array or not sweep:
+        return asked
+    scripted = make_plan(content, asked, submission.extra_directives, submission.application, None).request.array
+    return replace(asked, array=Array(tuple(sweep.rows), scripted.throttle if scripted else None))
 
 
 def _check_sweep(submission: Submission, plan: Plan) -> list[Finding]:

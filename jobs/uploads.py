@@ -41,6 +41,8 @@ def keep(user: User, file: UploadedFile, name: str = "") -> Upload:
 def release(job: Job) -> None:
     """Once the job is staged. Another job may still be waiting for the same uploads."""
     ids = list(job.inputs.exclude(upload=None).values_list("upload", flat=True))
+    if not ids:
+        return
     job.inputs.update(upload=None)
     delete(Upload.objects.filter(pk__in=ids, inputs=None))
 

@@ -29,12 +29,14 @@ def hurry_jobs(jobs: QuerySet[Job]) -> None:
             advance_jobs(cluster_id)
 
 
-def hurry_poll(registration: Registration, *, unless_down: bool = False) -> None:
+def hurry_poll(registration: Registration, *, unless_down: bool = False, at_once: bool = True) -> None:
+    """Unless `at_once`, it is left to the next sweep, so that a burst of submissions shares its polls."""
     now = timezone.now()
     watch, values = Watch.objects.filter(registration=registration), {"next_action_at": now, "stirred_at": now}
     if not (watch.filter(problem="") if unless_down else watch).update(**values):
         Watch.objects.get_or_create(registration=registration, defaults=values)
-    poll_cluster(registration.cluster_id)
+    if at_once:
+        poll_cluster(registration.cluster_id)
 
 
 def poll_if_stale(registration: Registration) -> bool:

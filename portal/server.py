@@ -1,5 +1,6 @@
 """The web server. In embedded mode its one process holds the Celery worker and beat too."""
 
+import gc
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -9,6 +10,7 @@ from celery.worker import state
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.db import connections
+from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
 from portal.celery import SWEEP_SECONDS, app
@@ -41,7 +43,10 @@ class Server(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Any:
-        return get_wsgi_application()
+        application = get_wsgi_application()
+        get_resolver().url_patterns  # noqa: B018  # Imports every view, which the first page would otherwise wait for.
+        gc.freeze()  # A full collection would walk all that has been loaded, and stall a request for it.
+        return application
 
 
 def _start_celery(web_worker: object) -> None:

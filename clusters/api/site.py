@@ -85,7 +85,7 @@ class ApplicationSerializer(serializers.ModelSerializer):
         fields = ["name", "description", "queues", *LIMIT_FIELDS, "default_interpreter", "script_template"]
 
     def get_fields(self) -> dict[str, Any]:
-        return super().get_fields() | {"fields": ParameterSerializer(many=True, source="parameters")}
+        return super().get_fields() | {"fields": ParameterSerializer(many=True, source="own_fields")}
 
     def get_queues(self, application: Application) -> list[str]:
         return [queue.name for queue in application.ordered_queues()]

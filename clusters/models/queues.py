@@ -1,7 +1,7 @@
 import re
 import shlex
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
@@ -11,8 +11,11 @@ from django.utils.translation import gettext_lazy as _
 from clusters.fields import MegabytesField, SecondsField
 from clusters.models.cluster import Cluster, admits
 from clusters.schedulers.findings import Level
-from clusters.schedulers.reading import interpret, read_directives
+from clusters.schedulers.reading import interpret, read_directives, read_script
 from clusters.sentences import finding_sentence
+
+if TYPE_CHECKING:
+    from clusters.models.parameters import Parameter
 
 LIMITED = ("cpus", "gpus", "nodes", "memory_mb", "walltime_seconds")
 LIMIT_FIELDS = [f"{end}_{resource}" for resource in LIMITED for end in ("min", "max")]
@@ -152,8 +155,19 @@ class Application(Limits):
         return f"{self.name} ({self.cluster})"
 
     def clean(self) -> None:
-        if errors := self.limit_errors():
+        errors = self.limit_errors()
+        if self.script_template and hasattr(self, "cluster") and self.cluster.scheduler:
+            # Its users would be told of faults that they cannot mend.
+            script = read_script(self.script_template.encode(errors="replace"), self.cluster.adapter)
+            findings = [*script.findings, *interpret(script.options, self.cluster.adapter)[1]]
+            if faults := [finding_sentence(each) for each in findings if each.level is not Level.REPAIR]:
+                errors["script_template"] = faults
+        if errors:
             raise ValidationError(errors)
+
+    @property
+    def own_fields(self) -> list["Parameter"]:
+        return list(self.parameters.all()) if self.script_template else []
 
     def ordered_queues(self) -> list[Queue]:
         return sorted(self.queues.all(), key=lambda queue: queue.pk != self.default_queue_id)

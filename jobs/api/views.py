@@ -20,7 +20,7 @@ from clusters.problems import ClusterProblem
 from filebrowser.api.common import BYTES
 from filebrowser.http import file_response
 from filebrowser.problems import FileProblem
-from jobs import actions, creation, findings, follow_ups, output, rehearsal, submission
+from jobs import actions, awaiting, creation, findings, follow_ups, output, rehearsal, submission
 from jobs.api.parsers import MultiPartParser
 from jobs.api.representations import CheckResultSerializer, JobSerializer, TaskSerializer
 from jobs.api.submissions import CheckSerializer, SubmissionSerializer
@@ -91,7 +91,7 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
                 raise
             raise serializers.ValidationError({"cluster": [problem.message]}, problem.code) from problem
         if wish := WAIT.search(request.headers.get("Prefer", "")):
-            creation.wait_until_sent(job, min(int(wish[1]), MAX_SECONDS_WAITED))
+            awaiting.wait_until_sent(job, min(int(wish[1]), MAX_SECONDS_WAITED))
         return Response(self.get_serializer(job).data, status=201)
 
     @extend_schema(request=CheckSerializer, responses=CheckResultSerializer)

@@ -41,10 +41,13 @@ class JobFilter(django_filters.FilterSet):  # type: ignore[misc]
         """Few matches are found fastest by their indexes, and many by going down the list until a page is full."""
         key = search_key(text)
         by_name, by_id = Q(name_key__gte=key, name_key__lt=key + b"\xff"), _by_id(text)
-        found = [
-            pk for test in (by_name, by_id) for pk in jobs.filter(test).order_by().values_list("pk", flat=True)[:FEW]
+        moments = [
+            at
+            for test in (by_name, by_id)
+            for at in jobs.filter(test).order_by().values_list("created_at", flat=True)[:FEW]
         ]
-        return jobs.filter(pk__in=found) if len(found) < FEW else jobs.filter(by_name | by_id)
+        matches = jobs.filter(by_name | by_id)
+        return matches.filter(created_at__in=moments) if len(moments) < FEW else matches
 
     def by_name(self, jobs: QuerySet[Job], name: str, text: str) -> QuerySet[Job]:
         return jobs.filter(Q(name__icontains=text) | _by_id(text))

@@ -17,7 +17,7 @@ from filebrowser.listing import LAST_SECOND
 from filebrowser.models import Operation
 from filebrowser.problems import cause_in, checked
 from jobs.models import Input, Job
-from jobs.states import ACTIVE, State
+from jobs.states import ACTIVE
 
 SECONDS_TO_MEASURE = 30
 DU = ("du", "--null", "--max-depth=1", "--block-size=1", "--one-file-system", "--time", "--time-style=+%s", ".")
@@ -58,11 +58,11 @@ def jobs_in(registration: Registration, paths: Sequence[RemotePath]) -> dict[Rem
 
 
 def in_use(registration: Registration, folders: Collection[RemotePath]) -> set[RemotePath]:
-    """By a job that has not ended: as its folder, or for inputs that it has yet to copy."""
+    """By a job that has not ended: as its folder, for an input, or to read how another job ended."""
     active = registration.jobs.filter(state__in=ACTIVE)
-    sources = Input.objects.filter(job__registration=registration, job__state=State.STAGING).values_list("source")
-    shared = registration.jobs.filter(dependants__shares_folder=True, dependants__job__state__in=ACTIVE)
-    rows = (*active.values_list("directory", "workdir"), *sources, *shared.values_list("directory"))
+    sources = Input.objects.filter(job__registration=registration, job__state__in=ACTIVE).values_list("source")
+    awaited = Job.objects.filter(dependants__job__in=active)
+    rows = (*active.values_list("directory", "workdir"), *sources, *awaited.values_list("directory"))
     return _around([path for row in rows for path in row], folders)
 
 
@@ -73,6 +73,15 @@ def run_in_place(
     stays = Q(is_removed=False) & ~Q(pk__in=[job.pk for job in leaving])
     jobs = registration.jobs.filter(Q(previous=None) | stays, in_place=True)
     return _around(list(jobs.order_by().values_list("directory", flat=True).distinct()), folders)
+
+
+def still_their_own(registration: Registration, jobs: list[Job]) -> list[RemotePath]:
+    """A folder that was deleted or renamed may have left its name to another."""
+    if not jobs:
+        return []
+    with access.connect(registration) as connection:
+        replies = connection.run_all([command("test", "-d", job.control_folder) for job in jobs])
+    return [job.directory for job, reply in zip(jobs, replies, strict=True) if reply.ok]
 
 
 def delete(registration: Registration, folders: Sequence[RemotePath]) -> Operation:

@@ -7,10 +7,7 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.problems import Problem
-from clusters import access
 from clusters.models import Registration
-from clusters.transport.paths import RemotePath
-from clusters.transport.shell import command
 from jobs.history import folders
 from jobs.models import Job
 
@@ -31,23 +28,20 @@ def remove(jobs: Sequence[Job], *, with_folders: bool) -> Outcomes:
 
 
 def _delete_folders(registration: Registration, jobs: list[Job]) -> Outcomes:
-    staged: dict[RemotePath, Job] = {job.directory: job for job in jobs if job.directory and not job.in_place}
-    kept = folders.in_use(registration, staged) | folders.run_in_place(registration, staged, jobs)
-    message = _("Another job has run, or will run, in %s. Remove this one without its folder.")
-    outcomes: Outcomes = {staged[path]: Problem("in_use", message % path.display, 409) for path in kept}
-    wanted = [job for job in jobs if job.directory in staged and not job.in_place and job.directory not in kept]
+    # A follow-up has the folder of the first job of its line, once that has left the list.
+    firsts = {job: job.line[-1] for job in jobs}
+    owners = {job: first for job, first in firsts.items() if first.is_removed or first in firsts}
+    staged = {job: owner.directory for job, owner in owners.items() if owner.directory and not owner.in_place}
+    paths = set(staged.values())
+    kept = folders.in_use(registration, paths) | folders.run_in_place(registration, paths, jobs)
+    message = _("Another job has run in %s, or still needs it. Remove this one without its folder.")
+    outcomes: Outcomes = {
+        job: Problem("in_use", message % path.display, 409) for job, path in staged.items() if path in kept
+    }
+    wanted = [job for job in staged if job not in outcomes]
     try:
-        if own := _still_their_own(registration, wanted):
+        if own := folders.still_their_own(registration, list({owners[job] for job in wanted})):
             folders.delete(registration, own)
     except Problem as problem:
         outcomes |= dict.fromkeys(wanted, problem)
     return outcomes
-
-
-def _still_their_own(registration: Registration, jobs: list[Job]) -> list[RemotePath]:
-    """A folder that was deleted or renamed may have left its name to another."""
-    if not jobs:
-        return []
-    with access.connect(registration) as connection:
-        replies = connection.run_all([command("test", "-d", job.control_folder) for job in jobs])
-    return [job.directory for job, reply in zip(jobs, replies, strict=True) if reply.ok]

@@ -1,5 +1,6 @@
 import uuid
 from datetime import timedelta
+from functools import cached_property
 from typing import Any
 
 from django.conf import settings
@@ -144,6 +145,22 @@ class Job(Run, Leased):
     @property
     def is_from_shell(self) -> bool:
         return self.kind == self.Kind.SHELL
+
+    def current_dependencies(self) -> list["Dependency"]:
+        """With their predecessors as they are now."""
+        return list(self.dependencies.select_related("predecessor")) if self._has_dependencies else []
+
+    @cached_property
+    def _has_dependencies(self) -> bool:
+        return self.dependencies.exists()
+
+    @property
+    def line(self) -> list["Job"]:
+        """Itself, and those that it goes on from, back to the first."""
+        jobs = [self]
+        while jobs[-1].previous:
+            jobs.append(jobs[-1].previous)
+        return jobs
 
     @property
     def is_in_review(self) -> bool:

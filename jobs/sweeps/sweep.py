@@ -27,6 +27,13 @@ class Sweep:
             {index: tuple(row or ()) for index, row in job.tasks.values_list("index", "values")},
         )
 
+    @classmethod
+    def with_every_index(cls, job: Job) -> "Sweep":
+        """A text's rows are numbered by their places, so one that was never run is stood in for by a copy."""
+        rows = {index: row for each in job.line if (sweep := cls.of(each)) for index, row in sweep.rows.items()}
+        filler = rows[min(rows)]
+        return cls(tuple(job.sweep_columns), {index: rows.get(index, filler) for index in range(1, max(rows) + 1)})
+
     def with_column_read(self, name: str, read: Callable[[str], str]) -> "Sweep":
         at, rows = self.columns.index(name), {}
         for index, row in self.rows.items():

@@ -102,6 +102,8 @@ def _scripted_values(plan: Plan) -> dict[str, Any]:
     """As the form's fields spell them."""
     given = plan.directives.to_json()
     spelt = {name: given[name] for name in ("name", "queue", *FOLLOW_THE_SCRIPT) if name in given}
+    if plan.sweep:
+        spelt.pop("array", None)
     if "walltime_seconds" in spelt:
         spelt["walltime_seconds"] = format_duration(spelt["walltime_seconds"], compact=True)
     if "memory_mb" in spelt:

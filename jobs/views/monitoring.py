@@ -120,6 +120,8 @@ def _page(jobs: QuerySet[Job], wanted: str) -> Page:
     number = min(max(int(wanted), 1), MAX_PAGE) if wanted.isdecimal() and len(wanted) < 10 else 1
     rows = jobs.select_related("cluster", "registration__watch").defer("findings", "queue_snapshot", "asked")
     found = list(rows[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
+    if not found and number > 1:
+        return _page(jobs, "")
     return Page(found[:PAGE_SIZE], number, len(found) > PAGE_SIZE)
 
 

@@ -12,10 +12,10 @@ let facts = { fields: {}, findings: [], misfits: {}, overridden: [] };
 export const changed = () => form.dispatchEvent(new Event("input", { bubbles: true }));
 
 // The server ignores the fields that are named here: their values are the script's, and it reads those itself.
-const followed = new Set(form.elements.from_script.value.split(" ").filter(Boolean));
-function follow(name, isFollowed) {
-  followed[isFollowed ? "add" : "delete"](name);
-  form.elements.from_script.value = [...followed].join(" ");
+const followed = () => form.elements.from_script.value.split(" ").filter(Boolean);
+const isFollowed = (input) => followed().includes(input.name);
+function follow(name, isWanted) {
+  form.elements.from_script.value = [...followed().filter((other) => other !== name), ...(isWanted ? [name] : [])].join(" ");
 }
 
 function note(place, text) {
@@ -26,12 +26,12 @@ function note(place, text) {
 function showFields() {
   for (const input of form.querySelectorAll("[data-follows]")) {
     const scripted = facts.fields[input.name];
-    if (followed.has(input.name) || (!input.value && input !== document.activeElement)) {
+    if (isFollowed(input) || (!input.value && input !== document.activeElement)) {
       input.value = scripted?.value ?? "";
       follow(input.name, scripted);
     }
-    const isOverridden = !followed.has(input.name) && facts.overridden.includes(input.name);
-    note(input.parentElement, followed.has(input.name) ? fromScriptText : isOverridden ? fill(overrides, scripted) : "");
+    const isOverridden = !isFollowed(input) && facts.overridden.includes(input.name);
+    note(input.parentElement, isFollowed(input) ? fromScriptText : isOverridden ? fill(overrides, scripted) : "");
     if (scripted && input.closest("details")) input.closest("details").wasOpened ??= input.closest("details").open = true;
   }
   const automatic = document.getElementById("automatic-queue");
@@ -68,10 +68,20 @@ document.addEventListener("htmx:afterSwap", ({ target }) => {
   showFields();
   showLines();
 });
+let isShown = false;
+addEventListener("pageshow", () =>
+  setTimeout(() => {
+    if (performance.getEntriesByType("navigation")[0].type === "back_forward") changed(); // The browser has refilled it.
+    isShown = true;
+  }),
+);
 form.addEventListener("input", ({ target }) => {
   if (target.matches("[data-follows]")) follow(target.name, false);
   if (target === script) showLines();
   if (target !== form) document.getElementById("dry-run").replaceChildren();
+  // From here on, the checks above Submit say what is still wrong.
+  if (isShown) for (const marked of form.querySelectorAll(".is-invalid")) marked.classList.remove("is-invalid");
+  if (isShown) for (const message of form.querySelectorAll(".invalid-feedback")) message.replaceChildren();
 });
 on("focusout", "[data-follows]", (input) => input.value || setTimeout(showFields));
 if (gutter) {
@@ -87,6 +97,7 @@ document.getElementById("exact").addEventListener("toggle", ({ target }) => {
 
 // Below the directives, which have to stay above the first command.
 on("click", "[data-module]", (button) => {
+  if (form.querySelector("[data-drop=script_pick] .picks li")) return void getSelection().selectAllChildren(button);
   const lines = script.value.split("\n");
   const first = lines.findIndex((line) => line.trim() && !/^\s*(#|module\s)/.test(line));
   lines.splice(first < 0 ? lines.length - !lines.at(-1) : first, 0, `module load ${button.dataset.module}`);

@@ -1,6 +1,7 @@
 // What every page needs: confirmations, local times, errors from htmx, and a log that follows its end.
 
 const MAX_LOG_CHARACTERS = 2_000_000;
+const PICKED_ENVIRONMENT = /^(source [^;&]+conda\.sh'? && conda activate [^;&]+|export CONDA_PREFIX=[^;&]+:"\$PATH")$/;
 const AUTO_REFRESH_MS = 10_000;
 
 export function on(type, selector, handle) {
@@ -49,7 +50,7 @@ on("submit", "form[data-confirm]", (form, event) => confirm(form.dataset.confirm
 on("change", "[data-tick-all]", (all) => all.form.querySelectorAll("tbody [type=checkbox]").forEach((box) => (box.checked = all.checked)));
 on("click", "[data-setup-line]", (button) => {
   const box = button.form.elements.setup_lines;
-  const others = box.value.split("\n").filter((line) => line && !/conda activate |^export CONDA_PREFIX=/.test(line));
+  const others = box.value.split("\n").filter((line) => line && !PICKED_ENVIRONMENT.test(line));
   box.value = [...others, button.dataset.setupLine].join("\n");
   box.focus();
 });

@@ -1,11 +1,13 @@
 """Diagnosis, continuing and usage, of jobs that really run."""
 
+import shutil
 import sys
 
 import pytest
+from django.utils import timezone
 
 from clusters.schedulers.insight import Usage
-from jobs import usage
+from jobs import creation, usage
 from jobs.diagnosis import remedies
 from jobs.models import Job
 from tests.support.researcher import folder_of, upload, work
@@ -46,6 +48,56 @@ def test_a_continuation_that_the_site_now_refuses_is_noted_and_says_why(ada, clu
     cluster.queues.filter(name="media").update(is_open=False)
     assert "It could not be continued" in ada.opens(ada.reviewed(job))
     assert "The queue media is closed" in ada.asks("continue", job).json()["detail"]
+
+
+def test_a_continuation_waits_for_a_free_place_in_a_capped_queue(ada, cluster):
+    job = ada.submits("sleep 60", walltime_seconds=1, continuations=1)
+    other = ada.submits("sleep 60")
+    cluster.queues.update(max_jobs_per_user=1)
+    assert ada.reviewed(job)["is_in_review"] and Job.objects.count() == 2
+    ada.asks("cancel", other)
+    ada.waits_for(other)
+    Job.objects.filter(pk=job["id"]).update(review_at=timezone.now())
+    work()
+    assert Job.objects.filter(previous=job["id"]).exists()
+
+
+def test_a_job_is_not_continued_in_a_folder_that_is_anothers_by_now(ada):
+    old = ada.runs("true")
+    shutil.rmtree(folder_of(old))
+    assert ada.runs("true")["directory"] == old["directory"]
+    assert ada.asks("continue", old).json()["code"] == "folder_gone"
+
+
+@pytest.fixture
+def ended_sweep(ada, cluster):
+    """On a scheduler that has arrays, and is never asked. Its third row has timed out."""
+    cluster.scheduler = "slurm"
+    cluster.save()
+    job = Job.objects.get(pk=ada.submits("#!/bin/sh\n#SBATCH -H -a 0-9%2", sweep="x,y\na,1\nb,2\nc,3")["id"])
+    job.tasks.update(state="completed")
+    job.tasks.filter(index=3).update(state="timeout")
+    job.row().update(state="timeout", workdir=ada.registration.home)
+    return {"id": job.pk}
+
+
+def test_a_retried_row_keeps_its_index_and_throttle_but_not_a_hold_also_when_run_again(ada, ended_sweep):
+    again = ada.asks("retry", ended_sweep).json()
+    assert (again["request"]["array"], again["request"]["hold"]) == ("3%2", False)
+    page = ada.opens(f"/jobs/{again['id']}/again/")
+    assert "x,y\na,1\nb,2\nc,3" in page and 'value="3%2"' in page
+
+
+def test_continuing_and_retrying_at_the_same_moment_run_a_task_once(ada, ended_sweep, monkeypatch):
+    check = creation.check
+
+    def overtaken(*arguments, **options):
+        monkeypatch.undo()
+        assert ada.asks("continue", ended_sweep).status_code == 201
+        return check(*arguments, **options)
+
+    monkeypatch.setattr(creation, "check", overtaken)
+    assert ada.asks("retry", ended_sweep).json()["code"] == "tasks_taken"
 
 
 def test_a_restored_backup_cannot_continue_a_job_a_second_time(ada):

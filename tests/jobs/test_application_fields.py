@@ -81,6 +81,18 @@ def test_such_an_application_takes_no_script(ada):
     assert "writes its own script" in ada.sends("id", application="show", fields={"steps": 1}).json()["script"][0]
 
 
+def test_fields_without_a_template_are_ignored(ada):
+    Application.objects.update(script_template="")
+    assert ada.sends("true", application="show").status_code == 201
+
+
+def test_a_template_with_a_directive_that_would_be_ignored_is_refused(cluster):
+    cluster.scheduler = "slurm"
+    cluster.save()
+    with pytest.raises(SiteFileError, match="comes after the first command"):
+        import_application(SHOW | {"script_template": "true\n#SBATCH -t 5"})
+
+
 def test_values_go_below_the_directives():
     script = with_values("#!/bin/bash\n# About\n#SBATCH -t 5\n\n# Run it\nrun", {"a": "1"})
     assert script == "#!/bin/bash\n# About\n#SBATCH -t 5\nexport a=1\n\n# Run it\nrun\n"

@@ -78,6 +78,20 @@ def test_a_folder_goes_with_its_job_only_together_with_that_jobs_continuation(ad
     assert not folder_of(job).exists()
 
 
+def test_a_folder_that_a_waiting_job_needs_is_not_deleted(ada):
+    awaited, source = ada.runs("true"), ada.runs("touch data")
+    dependant = ada.submits("true", after=[awaited["id"]], file_paths=[f"{source['directory']}/data"])
+    Job.objects.filter(pk=dependant["id"]).update(state="held")
+    assert all("still needs it" in problem for problem in act(ada, "remove_with_folder", awaited, source))
+
+
+def test_the_last_of_a_line_of_continuations_takes_the_folder_with_it(ada):
+    job = ada.runs("true")
+    continuation = ada.waits_for(ada.asks("continue", job).json())
+    assert act(ada, "remove", job) == act(ada, "remove_with_folder", continuation) == [None]
+    assert not folder_of(job).exists()
+
+
 def test_stage_folders_are_listed_by_size_or_age_and_a_busy_one_is_not_deleted(ada):
     small, large = ada.runs("true", name="small"), ada.runs("head -c 500000 /dev/urandom >data", name="large")
     for path in (folder_of(small), *folder_of(small).rglob("*")):
