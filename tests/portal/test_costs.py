@@ -1,0 +1,164 @@
+"""What the benchmarks rest on, as counts: queries for a page, and commands for a poll."""
+
+import gzip
+from collections import Counter
+from contextlib import ExitStack
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.templatetags.static import static
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from clusters import access, leases, transfer_slots
+from clusters.transport.connection import Connection
+from jobs import pacing
+from jobs.models import Job, Task, Watch
+from tests.support.researcher import work
+
+# Slurm's own line for each of the jobs in `queue`.
+LINE = "{id}|{id}|{task}|{state}|{reason}|0|media|0:00|2:00:00|N/A|N/A||/x/.portal/{token}/job.0\n"
+
+
+class Queue:
+    """Jobs that wait in a stand-in for Slurm."""
+
+    def __init__(self, researcher, file):
+        self.researcher, self.file = researcher, file
+
+    def add(self, count, tasks=0):
+        registration, first = self.researcher.registration, Job.objects.count()
+        for number in range(first, first + count):
+            job = registration.jobs.create(
+                user=registration.user,
+                cluster=registration.cluster,
+                name=f"job {number}",
+                scheduler="slurm",
+                scheduler_id=str(number),
+                state="queued",
+                detail="Priority",
+                task_counts={"queued": tasks} if tasks else None,
+            )
+            Task.objects.bulk_create(Task(job=job, index=n, number=n, state="queued") for n in range(tasks))
+        self.lists("Priority")
+        return job
+
+    def lists(self, reason):
+        runs = [(job, task) for job in Job.objects.all() for task in range(job.tasks.count()) or ["N/A"]]
+        values = {"state": "PENDING", "reason": reason}
+        self.file.write_text(
+            "".join(LINE.format(id=job.scheduler_id, task=n, token=job.token, **values) for job, n in runs)
+        )
+
+
+@pytest.fixture
+def queue(ada, cluster, tmp_path):
+    cluster.scheduler, cluster.command_prologue = "slurm", f"squeue() {{ cat {tmp_path}/queue; }}"
+    cluster.save()
+    Watch.objects.create(registration=ada.registration, checked_at=timezone.now())
+    return Queue(ada, tmp_path / "queue")
+
+
+@pytest.fixture
+def cost(monkeypatch):
+    scripts, run_all = [], Connection.run_all
+    monkeypatch.setattr(
+        Connection, "run_all", lambda self, own, **options: scripts.extend(own) or run_all(self, own, **options)
+    )
+
+    def measure(request, url):
+        scripts.clear()
+        with CaptureQueriesContext(connection) as queries:
+            assert request(url).status_code < 300
+        return Counter(queries=len(queries), commands=len(scripts))
+
+    return measure
+
+
+@pytest.mark.parametrize(
+    ("url", "most"), [("/jobs/", 8), ("/jobs/?search=job", 10), ("/jobs/?search=1", 10), ("/api/v1/jobs/", 5)]
+)
+def test_a_list_costs_the_same_few_queries_however_many_jobs_and_no_command(ada, queue, cost, url, most):
+    queue.add(2)
+    few = cost(ada.get, url)
+    queue.add(60)
+    assert cost(ada.get, url) == few <= Counter(queries=most)
+
+
+def test_a_jobs_page_costs_the_same_however_many_tasks_and_no_command(ada, queue, cost):
+    few, many = (cost(ada.get, queue.add(1, tasks).get_absolute_url()) for tasks in (2, 500))
+    assert few == many <= Counter(queries=12)
+
+
+def test_a_reload_without_news_is_one_command_and_the_same_queries_however_many_jobs(ada, queue, cost):
+    queue.add(2)
+    few = cost(ada.post, "/api/v1/jobs/reload/")
+    queue.add(100)
+    assert cost(ada.post, "/api/v1/jobs/reload/") == few
+    assert few["commands"] == 1 and few["queries"] <= 8
+    queue.lists("Resources")
+    ada.post("/api/v1/jobs/reload/")
+    assert set(Job.objects.values_list("detail", flat=True)) == {"Resources"}
+
+
+def test_holding_an_array_costs_the_same_queries_however_many_tasks(ada, queue, cost):
+    def held(tasks):
+        Job.objects.all().delete()
+        job = queue.add(1, tasks)
+        queue.lists("JobHeldUser")
+        return cost(ada.post, "/api/v1/jobs/reload/"), ada.sees({"id": job.pk})["task_counts"]
+
+    assert held(300) == (held(3)[0], {"held": 300})
+
+
+def test_open_pages_add_no_poll_until_the_last_one_is_stale(ada, queue):
+    url = f"{queue.add(1).get_absolute_url()}status/"
+    ada.get(url)
+    assert Watch.objects.get().next_action_at is None
+    Watch.objects.update(checked_at=timezone.now() - timedelta(minutes=1))
+    ada.get(url)
+    assert leases.due(Watch.objects.all()).exists()
+
+
+@pytest.mark.parametrize(("quiet", "seconds"), [(30, 1), (90, 3), (3600, 10)])
+def test_an_open_page_asks_less_often_the_longer_nothing_happens(quiet, seconds):
+    long_ago, moment = (timezone.now() - timedelta(seconds=age) for age in (10**6, quiet))
+    assert pacing.seconds_to_wait(Job(created_at=long_ago, started_at=moment)) == seconds
+
+
+def test_one_users_jobs_leave_a_place_for_anothers(ada, eve):
+    hers = [ada.submits("true")["id"] for _ in range(4)]
+    Job.objects.filter(pk__in=hers[:3]).update(leased_until=timezone.now() + timedelta(minutes=1))
+    other = eve.submits("true")
+    work()
+    assert (ada.sees({"id": hers[3]})["state"], bool(eve.sees(other)["scheduler_id"])) == ("staging", True)
+
+
+def test_transfers_past_the_limit_are_refused_at_once_and_pages_go_on(ada, eve, home, settings):
+    settings.MAX_TRANSFERS, url = (
+        transfer_slots.MAX_FOR_A_USER + 1,
+        "/api/v1/clusters/gpu/files/content/?path=.bash_profile",
+    )
+    with ExitStack() as held:
+        for _ in range(transfer_slots.MAX_FOR_A_USER):
+            held.enter_context(access.connect_for_transfer(ada.registration))
+        assert ada.get(url).json()["code"] == "busy"
+        assert eve.get(url).getvalue().startswith(b"export")
+        held.enter_context(access.connect_for_transfer(eve.registration))
+        assert (eve.get(url).json()["code"], ada.get("/files/gpu/").status_code) == ("too_many_transfers", 200)
+    assert ada.get(url).getvalue().startswith(b"export")
+
+
+def test_static_files_are_compressed_and_cached_for_good_only_under_their_present_address(client):
+    current = client.get(static("portal/portal.js"), headers={"Accept-Encoding": "gzip"})
+    assert "immutable" in current["Cache-Control"]
+    content = gzip.decompress(current.getvalue())
+    for url in ("/static/portal/portal.js", "/static/0123456789ab/portal/portal.js"):
+        older = client.get(url)
+        assert (older.getvalue(), "immutable" in older["Cache-Control"]) == (content, False)
+
+
+def test_the_editor_is_loaded_only_to_edit(ada):
+    pages = ["/files/gpu/", "/submit/gpu/script/", "/files/gpu/edit/?path=.bash_profile"]
+    assert ["ace.js" in ada.opens(url) for url in pages] == [False, False, True]
