@@ -65,7 +65,10 @@ def connect(registration: Registration, *, to_leave: bool = False) -> Iterator[C
     if not to_leave:
         check_admitted(registration)
     with explained(registration.cluster):
-        yield pool.get(_key_of(registration), lambda: _log_in_with_stored_credential(registration))
+        _spare_the_database()
+        connection = pool.get(_key_of(registration), lambda: _log_in_with_stored_credential(registration))
+        _spare_the_database()
+        yield connection
 
 
 @contextmanager
@@ -82,7 +85,7 @@ def connect_for_transfer(registration: Registration) -> Iterator[Connection]:
             if not (first := pool.find(key)):
                 raise
             connection = first
-        transfer_slots.spare_the_database()
+        _spare_the_database()
         yield connection
 
 
@@ -125,6 +128,7 @@ def log_in(cluster: Cluster, credential: Credential) -> SSHConnection:
     # Each try at a silent host costs ten seconds, and a page's thread.
     if status.filter(problem="timed_out", problem_at__gt=timezone.now() - REST_AFTER_TIMEOUT).exists():
         raise Unreachable("timed_out")
+    _spare_the_database()
     try:
         connection = SSHConnection(cluster.endpoint, credential, cluster.command_prologue)
     except (Unreachable, HostKeyMismatch) as error:
@@ -167,6 +171,12 @@ def close_withdrawn() -> None:
         database.close()
     pool.close(lambda key: isinstance(key, PoolKey) and key.user_id in disabled)
     pool.close(lambda key: isinstance(key, PoolKey) and key[:3] in withdrawn, spare_kept=True)
+
+
+def _spare_the_database() -> None:
+    """A thread that is about to wait for a cluster gives its connection back to the pool."""
+    if database.vendor == "postgresql" and not database.in_atomic_block:
+        database.close()
 
 
 def _key_of(registration: Registration) -> PoolKey:
@@ -214,6 +224,7 @@ def _only_login(registration: Registration) -> Iterator[Registration]:
             break
         if not row.exists():
             raise ClusterProblem(registration.cluster, "not_registered")
+        _spare_the_database()
         time.sleep(0.1)
     try:
         yield row.get()

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
-from django.db import connection as database
 
 from clusters.transport.errors import TransportError
 
@@ -31,9 +30,3 @@ def slot(user_id: int) -> Iterator[None]:
             _held[user_id] -= 1
             if not _held[user_id]:
                 del _held[user_id]
-
-
-def spare_the_database() -> None:
-    """Gives the thread's connection back to the pool, which is only as large as pages need."""
-    if database.vendor == "postgresql" and not database.in_atomic_block:
-        database.close()

@@ -47,13 +47,14 @@ def poll_when_due(watch: Watch) -> timedelta | None:
         return timedelta(seconds=SLOWEST_WHEN_UNSETTLED)
     with suppress(ClusterProblem):  # It is noted on the watch.
         poll(registration, watch)
-    jobs = registration.jobs.filter(state__in=SCHEDULED)
-    if not (jobs.exists() or _late_copies(registration)):
+    jobs = registration.jobs.filter(state__in=SCHEDULED).order_by()
+    marks = set(jobs.values_list("missing_since", "cancel_requested_at").distinct())
+    if not (marks or _late_copies(registration)):
         return None
-    watch.refresh_from_db(fields=["stirred_at", "problem"])
+    watch.stirred_at, watch.problem = Watch.objects.values_list("stirred_at", "problem").get(pk=watch.pk)
     if watch.problem in OF_THE_REGISTRATION:  # Its user's return makes it due at once.
         return timedelta(seconds=SLOWEST_SECONDS)
-    is_unsettled = watch.problem or jobs.exclude(missing_since=None, cancel_requested_at=None).exists()
+    is_unsettled = watch.problem or marks - {(None, None)}
     quiet_seconds = (timezone.now() - watch.stirred_at).total_seconds()
     seconds = min(max(quiet_seconds / 5, FASTEST_SECONDS), SLOWEST_WHEN_UNSETTLED if is_unsettled else SLOWEST_SECONDS)
     return timedelta(seconds=seconds * random.uniform(0.85, 1))
@@ -108,10 +109,9 @@ def ask_scheduler(connection: Connection, adapter: Scheduler, login: str, jobs: 
 def _late_copies(registration: Registration) -> list[JobRef]:
     """Voided attempts. A copy of one cannot run, but should not stand in the queue either."""
     since = timezone.now() - LATE_COPIES_SOUGHT_FOR
-    attempts = Attempt.objects.filter(voided_at__gt=since, job__registration=registration).select_related("job")
-    return [
-        JobRef(None, each.job.token, each.number, each.job.is_array) for each in attempts.defer("wrapper", "command")
-    ]
+    attempts = Attempt.objects.filter(voided_at__gt=since, job__registration=registration).order_by()
+    rows = attempts.values_list("job", "number", "job__task_counts")
+    return [JobRef(None, job_id.hex, number, task_counts is not None) for job_id, number, task_counts in rows]
 
 
 def _look(

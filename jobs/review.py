@@ -27,12 +27,14 @@ TRY_AGAIN_IN, GIVE_UP_AFTER = timedelta(seconds=60), timedelta(days=7)
 
 def review_when_due(registration: Registration) -> timedelta | None:
     """Returns how soon there is more to review, if there is."""
-    if registration.cluster.in_maintenance:
+    waiting = (
+        registration.jobs.filter(review_at__isnull=False).order_by("review_at").values_list("review_at", flat=True)
+    )
+    if registration.cluster.in_maintenance or not waiting.exists():
         return None
     with suppress(ClusterProblem):
         _review(registration)
-    waiting = registration.jobs.filter(review_at__isnull=False).order_by("review_at")
-    first = waiting.values_list("review_at", flat=True).first()
+    first = waiting.first()
     return max(first - timezone.now(), timedelta(0)) if first else None
 
 

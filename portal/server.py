@@ -24,6 +24,8 @@ class Server(BaseApplication):  # type: ignore[misc]
             "worker_class": "gthread",
             "threads": settings.WEB_THREADS + settings.MAX_TRANSFERS,  # Each is started when first needed.
             "graceful_timeout": 5,
+            "keepalive": 75,  # Longer than an open page waits between requests.
+            "worker_connections": 10_000,
             "limit_request_line": 8190,
             "loglevel": "warning",
             "forwarded_allow_ips": "",

@@ -36,8 +36,10 @@ TASKS_A_PAGE = 100
 
 
 def own_job(request: HttpRequest, pk: str) -> Job:
-    jobs = signed_in(request).jobs.select_related("cluster", "registration__cluster", "registration__watch")
-    return get_object_or_404(jobs, pk=pk, is_removed=False)
+    jobs = signed_in(request).jobs.select_related("registration__cluster", "registration__watch")
+    job = get_object_or_404(jobs, pk=pk, is_removed=False)
+    job.cluster = job.registration.cluster
+    return job
 
 
 @vary_on_headers("HX-Request")

@@ -25,6 +25,11 @@ from jobs.states import SCHEDULED
 
 PAGE_SIZE = 50
 MAX_PAGE = 10**6
+SHOWN = (
+    "user", "registration", "cluster", "kind", "name", "state", "cause", "detail", "exit_code", "scheduler",
+    "scheduler_id", "queue_name", "request", "task_counts", "diagnosis", "directory", "created_at", "started_at",
+    "ended_at", "missing_since", "cancel_requested_at",
+)  # fmt: skip
 QUERY = ("search", "inside", "state", "cluster", "queue", "since", "until", "page")
 
 
@@ -52,7 +57,9 @@ def monitoring(request: HttpRequest) -> HttpResponse:
         page, looks_inside = _page(_filtered(request, request.GET, inside=True).qs, ""), True
     waited_on = Exists(Job.objects.filter(registration=OuterRef("pk"), state__in=SCHEDULED))
     own = list(signed_in(request).registrations.annotate(is_waited_on=waited_on).select_related("cluster", "watch"))
-    registrations = [each for each in own if each.is_active]
+    registrations, by_id = [each for each in own if each.is_active], {each.pk: each for each in own}
+    for job in page.jobs:  # A join would build the same cluster again for each row.
+        job.registration, job.cluster = by_id[job.registration_id], by_id[job.registration_id].cluster
     watches = [each.watch for each in own if each.is_waited_on and hasattr(each, "watch")]
     context = {
         "filter": found,
@@ -118,8 +125,7 @@ def _filtered(request: HttpRequest, query: QueryDict, *, inside: bool = False) -
 
 def _page(jobs: QuerySet[Job], wanted: str) -> Page:
     number = min(max(int(wanted), 1), MAX_PAGE) if wanted.isdecimal() and len(wanted) < 10 else 1
-    rows = jobs.select_related("cluster", "registration__watch").defer("findings", "queue_snapshot", "asked")
-    found = list(rows[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
+    found = list(jobs.only(*SHOWN)[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
     if not found and number > 1:
         return _page(jobs, "")
     return Page(found[:PAGE_SIZE], number, len(found) > PAGE_SIZE)

@@ -24,9 +24,10 @@ from tests.support.waiting import until
 
 JOBS_EACH = 20
 QUIET_SECONDS = 200  # Since anything changed, so that polls are 40 to 100 s apart and not yet 240.
-SECONDS_MEASURED, SECONDS_OF_A_BURST = 120, 15
+SECONDS_MEASURED = 120
 AUTO_REFRESH_SECONDS = 10
 SSHD_LOG = Path("/var/log/hpclab/sshd-password.log")
+BUSY = "SELECT count(*) FROM jobs_watch WHERE next_action_at < now() OR lease IS NOT NULL"
 REPEATS = re.compile(r'hx-get="([^"]+)" hx-trigger="every (\d+)s')
 
 
@@ -145,30 +146,19 @@ def centre(user_count):
             print(f"Pages beside {user_count // 5} stalled downloads: {pages}; {describe('web', web)}")
 
         def burst():
-            """Polls a second, with everyone made due as soon as all have had their turn."""
-            rounds, began = [], time.time()
-            while time.time() < began + SECONDS_OF_A_BURST:
-                start = time.time()
-                sql("UPDATE jobs_watch SET next_action_at = now(), stirred_at = now() - interval '1 day'")
-                until(
-                    lambda: (
-                        sql("SELECT count(*) FROM jobs_watch WHERE next_action_at < now() OR lease IS NOT NULL") == "0"
-                    ),
-                    300,
-                    0.25,
-                )
-                rounds.append([poll for poll in cluster.polls() if poll[1] > start])
-            doubled = sum(len(polls) - len({poll[0] for poll in polls}) for polls in rounds[1:])
-            return sum(map(len, rounds)) / (time.time() - began), doubled
+            """Makes everyone due at once. Returns the polls a second, and how many users were polled twice."""
+            until(lambda: sql(BUSY) == "0", 300, 0.5)
+            start = time.time()
+            sql("UPDATE jobs_watch SET next_action_at = now(), stirred_at = now() - interval '1 day'")
+            until(lambda: sql(BUSY) == "0", 300, 1)
+            polls = [poll for poll in cluster.polls() if poll[1] > start]
+            return len(polls) / (polls[-1][2] - polls[0][1]), len(polls) - len({poll[0] for poll in polls})
 
-        alone = burst()[0]
+        alone = statistics.median(burst()[0] for _ in range(3))
         portal.start("worker")
-        for _ in range(5):  # Until it has logged most users in.
-            burst()
-        together, doubled = burst()
-        print(
-            f"Polls a second when all are due: {alone:.0f} with one worker, {together:.0f} with two; {doubled} doubled"
-        )
+        rates, doubles = zip(*(burst() for _ in range(8)), strict=True)
+        together = statistics.median(rates[-3:])  # At first it has to log each user in.
+        print(f"Polls a second, all due: {alone:.0f} by one worker, {together:.0f} by two; {sum(doubles)} doubled")
         print(f"Most polls at once on the cluster: {most_at_once(cluster.polls())} (cap 4)")
         print(f"Tracebacks in the logs: {portal.logs().count('Traceback')}")
 

@@ -1,7 +1,5 @@
 """What the first release stored opens in this one."""
 
-
-
 from tests.support.processes import Portal
 
 FIRST_SCHEMA = [("filebrowser", "zero"), ("jobs", "0001"), ("clusters", "0001"), ("accounts", "0001")]
