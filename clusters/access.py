@@ -14,6 +14,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from accounts import audit
+from accounts.database import give_back
 from accounts.models import User
 from clusters import signals, transfer_slots, vault
 from clusters.models import Cluster, ClusterStatus, KeyStatus, Registration
@@ -65,18 +66,28 @@ def connect(registration: Registration, *, to_leave: bool = False) -> Iterator[C
     if not to_leave:
         check_admitted(registration)
     with explained(registration.cluster):
-        _spare_the_database()
+        give_back()
         connection = pool.get(_key_of(registration), lambda: _log_in_with_stored_credential(registration))
-        _spare_the_database()
+        give_back()
         yield connection
 
 
 @contextmanager
 def connect_for_transfer(registration: Registration) -> Iterator[Connection]:
+    with (
+        explained(registration.cluster),
+        transfer_slots.slot(registration.user_id),
+        connect_aside(registration) as connection,
+    ):
+        yield connection
+
+
+@contextmanager
+def connect_aside(registration: Registration) -> Iterator[Connection]:
     """A second connection, since a command that shares one with a transfer waits behind its bytes."""
     check_admitted(registration)
     key = _key_of(registration)
-    with explained(registration.cluster), transfer_slots.slot(registration.user_id):
+    with explained(registration.cluster):
         try:
             connection = pool.get(
                 key._replace(for_transfers=True), lambda: _log_in_with_stored_credential(registration)
@@ -85,7 +96,7 @@ def connect_for_transfer(registration: Registration) -> Iterator[Connection]:
             if not (first := pool.find(key)):
                 raise
             connection = first
-        _spare_the_database()
+        give_back()
         yield connection
 
 
@@ -128,7 +139,7 @@ def log_in(cluster: Cluster, credential: Credential) -> SSHConnection:
     # Each try at a silent host costs ten seconds, and a page's thread.
     if status.filter(problem="timed_out", problem_at__gt=timezone.now() - REST_AFTER_TIMEOUT).exists():
         raise Unreachable("timed_out")
-    _spare_the_database()
+    give_back()
     try:
         connection = SSHConnection(cluster.endpoint, credential, cluster.command_prologue)
     except (Unreachable, HostKeyMismatch) as error:
@@ -171,12 +182,6 @@ def close_withdrawn() -> None:
         database.close()
     pool.close(lambda key: isinstance(key, PoolKey) and key.user_id in disabled)
     pool.close(lambda key: isinstance(key, PoolKey) and key[:3] in withdrawn, spare_kept=True)
-
-
-def _spare_the_database() -> None:
-    """A thread that is about to wait for a cluster gives its connection back to the pool."""
-    if database.vendor == "postgresql" and not database.in_atomic_block:
-        database.close()
 
 
 def _key_of(registration: Registration) -> PoolKey:
@@ -224,7 +229,7 @@ def _only_login(registration: Registration) -> Iterator[Registration]:
             break
         if not row.exists():
             raise ClusterProblem(registration.cluster, "not_registered")
-        _spare_the_database()
+        give_back()
         time.sleep(0.1)
     try:
         yield row.get()

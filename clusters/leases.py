@@ -63,7 +63,8 @@ def _claim(rows: QuerySet[Row], cap: int) -> Row | None:
         if due(rows.model._default_manager.filter(pk=pk)).update(lease=lease, leased_until=timezone.now() + LEASE):
             row = rows.get(pk=pk)
             row.held_lease = lease
-            if leased.count() <= cap:
+            owners = list(leased.values_list(owner, flat=True))
+            if len(owners) < cap or (len(owners) == cap and len(set(owners)) >= min(cap, 2)):
                 return row
             row.row().update(lease=None, leased_until=None)  # Others took the last places at the same moment.
     return None

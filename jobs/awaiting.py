@@ -3,6 +3,7 @@
 import threading
 import time
 
+from accounts.database import give_back
 from jobs.models import Job
 from jobs.states import UNSENT
 
@@ -18,6 +19,7 @@ def tell_waiters() -> None:
 def wait_until_sent(job: Job, seconds: float) -> None:
     began = time.monotonic()
     while job.state in UNSENT and (waited := time.monotonic() - began) < seconds:
+        give_back()
         with _sent:
             _sent.wait(max(0.08, waited / 10))
         vars(job).update(job.row().values().get())  # Unlike refresh_from_db, it keeps the related rows.

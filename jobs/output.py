@@ -1,6 +1,9 @@
 """A job's output and error files, wherever its script has asked for them."""
 
 from dataclasses import dataclass
+from datetime import timedelta
+
+from django.utils import timezone
 
 from clusters import access
 from clusters.schedulers.insight import TASK
@@ -14,6 +17,7 @@ from jobs.remote import exit_files
 from jobs.states import State
 
 STREAMS = {"stdout": "o", "stderr": "e"}
+NEWS_FOR = timedelta(minutes=3)  # A job that was requeued keeps its old notes for as long as it waits.
 WINDOW = 256 * 1024
 MAX_LOG_BYTES = 16 * 1024
 SECONDS_TO_ANSWER = 10  # Each open page holds a web thread meanwhile, and asks again soon.
@@ -22,9 +26,12 @@ SECONDS_TO_ANSWER = 10  # Each open page holds a web thread meanwhile, and asks 
 JOINED = ".joined"
 NOWHERE = {True: RemotePath(f"/nonexistent/{JOINED}"), False: RemotePath("/nonexistent/file")}
 LOCATE = """
-noted() { sed -n "s/^$1 [0-9]* //p" "$exit_file" 2>/dev/null; }
-found=$(noted "$stream")
-[[ $stream == stderr && -n $found && $found == "$(noted stdout)" ]] && found=$exit_file$joined
+found= output=
+while IFS= read -r line; do
+    [[ $line != "$stream "* ]] || found=${line#* * }
+    [[ $line != 'stdout '* ]] || output=${line#* * }
+done 2>/dev/null <"$exit_file"
+[[ $stream == stderr && -n $found && $found == "$output" ]] && found=$exit_file$joined
 [[ $found == /dev/* && ! -f $found || $found == /dev/std* ]] && found=$exit_file.discarded
 path=${found:-$path}
 """
@@ -61,14 +68,15 @@ def follow(job: Job, task: Task | None, stream: str, offset: int | None) -> Glim
     with access.connect(job.registration) as connection:
         notes, content, logged = connection.run_all(
             [
-                exit_files.read_command(job.control_folder, job.attempt_number, [index]) if reads_notes else ":",
+                exit_files.glance_command(job.control_folder, index) if reads_notes else ":",
                 source.command(Span(offset or -WINDOW, WINDOW)),
                 _log_command(job) if stream == "stderr" and not offset else ":",
             ],
             timeout=SECONDS_TO_ANSWER,
         )
     file = (exit_files.parse(notes)[1] or {}).get(index)
-    has_news = bool(file and (file.ended_at or run.state != State.RUNNING))
+    noted_at = file and (file.ended_at or (file.started_at if run.state != State.RUNNING else None))
+    has_news = bool(noted_at and timezone.now() - noted_at < NEWS_FOR)
     if has_news:
         wakeups.hurry_poll(job.registration, unless_down=True)
     try:

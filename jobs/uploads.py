@@ -7,7 +7,7 @@ from datetime import timedelta
 from django.conf import settings
 from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import UploadedFile
-from django.db.models import QuerySet, Sum
+from django.db.models import Q, QuerySet, Sum
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -56,7 +56,8 @@ def delete(uploads: QuerySet[Upload]) -> None:
 def delete_leftovers() -> None:
     """Those of forms never sent and of jobs that failed in staging, and files whose rows never came to be."""
     long_ago = timezone.now() - KEPT_FOR
-    Input.objects.filter(upload__isnull=False, job__ended_at__lt=long_ago).update(upload=None)
+    is_done_with = Q(job__ended_at__lt=long_ago) | Q(job__directory__isnull=False)
+    Input.objects.filter(is_done_with, upload__isnull=False).update(upload=None)
     delete(Upload.objects.filter(inputs=None, created_at__lt=long_ago))
     known = {pk.hex for pk in Upload.objects.values_list("pk", flat=True)}
     for entry in os.scandir(settings.UPLOAD_DIR):

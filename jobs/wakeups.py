@@ -39,14 +39,14 @@ def hurry_poll(registration: Registration, *, unless_down: bool = False, at_once
         poll_cluster(registration.cluster_id)
 
 
-def poll_if_stale(registration: Registration) -> bool:
-    """For an open page. However many there are, they add one poll in `FRESH_FOR`."""
+def poll_if_stale(registration: Registration, fresh_for: timedelta = FRESH_FOR) -> bool:
+    """For an open page. However many there are, they add one poll in `fresh_for`."""
     now = timezone.now()
     watch: Watch | None = getattr(registration, "watch", None)
     if watch is None:
         Watch.objects.get_or_create(registration=registration, defaults={"next_action_at": now})
     else:
-        is_fresh = watch.checked_at is not None and watch.checked_at > now - FRESH_FOR
+        is_fresh = watch.checked_at is not None and watch.checked_at > now - fresh_for
         is_on_its_way = watch.next_action_at is not None and (watch.problem or watch.next_action_at <= now)
         if is_fresh or is_on_its_way:
             return False

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 
+from accounts.database import give_back
 from accounts.problems import Problem
 from portal.errors import disk_full, explain
 
@@ -54,6 +55,8 @@ def body_limit(get_response: Handler) -> Handler:
             # Refused while there is still room for the database, which may be on the same disk.
             if int(length) > SMALL_FORM and shutil.disk_usage(settings.UPLOAD_DIR).free < int(length) + SPARE_BYTES:
                 return explain(request, disk_full())
+            if int(length) > SMALL_FORM:
+                give_back()
         return get_response(request)
 
     return middleware

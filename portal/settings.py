@@ -94,10 +94,12 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
 else:
     # A process that freezes inside a transaction must not keep its rows locked against the others.
     limits = {"connect_timeout": 5, "options": "-c idle_in_transaction_session_timeout=15s"}
-    # A worker's threads each have another that renews their lease.
-    pool = {"min_size": 1, "max_size": max(WEB_THREADS, WORKER_THREADS + 8), "timeout": 5, "reconnect_timeout": 2}
-    DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
-    DATABASES["default"]["OPTIONS"] = {"pool": pool} | limits | DATABASES["default"].get("OPTIONS", {})
+    options = limits | DATABASES["default"].get("OPTIONS", {})
+    if options.pop("pool", "true") in (True, "true") and not DATABASES["default"].get("CONN_MAX_AGE"):
+        # A worker's threads each have another that renews their lease.
+        size = WEB_THREADS + WORKER_THREADS if EMBEDDED else max(WEB_THREADS, WORKER_THREADS + 8)
+        options["pool"] = {"min_size": 1, "max_size": size, "timeout": 10, "reconnect_timeout": 2, "max_idle": 60}
+    DATABASES["default"] |= {"OPTIONS": options, "CONN_HEALTH_CHECKS": True}
     DATABASES["default"]["PASSWORD"] = read("PORTAL_DATABASE_PASSWORD") or DATABASES["default"]["PASSWORD"]
 
 TEMPLATES = [

@@ -64,6 +64,10 @@ class Connection(ABC):
     @abstractmethod
     def start_bash(self, *, login: bool) -> Channel: ...
 
+    def start_spare(self) -> Channel:
+        """Nobody has asked for it, so failing must harm nothing."""
+        return self.start_bash(login=False)
+
     @property
     def idle_seconds(self) -> float:
         return 0 if self._users else time.monotonic() - self._last_used
@@ -189,18 +193,22 @@ class Connection(ABC):
 
     def _start_spare(self, spare: Future[Channel]) -> None:
         try:
-            spare.set_result(self.start_bash(login=False))
+            spare.set_result(self.start_spare())
         except Exception as error:
             spare.set_exception(error)
 
     def _close_idle_shells(self) -> None:
         with self._lock:
             shells, self._idle_shells = self._idle_shells, []
+        self._close_spare()
+        for shell in shells:
+            shell.close()
+
+    def _close_spare(self) -> None:
+        with self._lock:
             spare, self._spare = self._spare, None
         if spare:
             spare.add_done_callback(lambda done: done.exception() or done.result().close())  # type: ignore[func-returns-value]
-        for shell in shells:
-            shell.close()
 
 
 def _read_until(channel: Channel, end: bytes, deadline: float, max_output: int) -> tuple[bytes, bytes]:

@@ -82,6 +82,12 @@ class SSHConnection(Connection):
             raise
         return SSHChannel(channel)
 
+    def start_spare(self) -> "SSHChannel":
+        with watchdog(self._transport, 2 * LOGIN_TIMEOUT):
+            channel = self._transport.open_session(timeout=LOGIN_TIMEOUT)
+            channel.exec_command("bash -s")
+        return SSHChannel(channel)
+
     def close(self) -> None:
         self._opened.close()
         super().close()
@@ -95,6 +101,7 @@ class SSHConnection(Connection):
                     raise TimeoutError from error
                 if not self.is_open:
                     raise
+            self._close_spare()  # This server allows few sessions.
             time.sleep(pause)
         raise Unreachable("no_free_session")
 

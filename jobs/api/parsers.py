@@ -5,6 +5,7 @@ from django.utils.translation import gettext as _
 from rest_framework import parsers
 from rest_framework.exceptions import ParseError
 
+from accounts.database import give_back
 from jobs.submission import is_file_name
 
 
@@ -22,6 +23,7 @@ class _ExactNames(multipartparser.MultiPartParser):
 class MultiPartParser(parsers.MultiPartParser):
     def parse(self, stream: Any, media_type: str | None = None, parser_context: Any = None) -> Any:
         request = parser_context["request"]
+        give_back()
         try:
             return parsers.DataAndFiles(*_ExactNames(request.META, stream, request.upload_handlers).parse())
         except multipartparser.MultiPartParserError as error:

@@ -5,11 +5,11 @@ import io
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import islice
 
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 
+from accounts.database import give_back
 from jobs.models import Job
 
 COLUMNS = (
@@ -27,11 +27,13 @@ def csv_response(jobs: QuerySet[Job]) -> StreamingHttpResponse:
 
 def _chunks(jobs: QuerySet[Job]) -> Iterator[str]:
     yield "\ufeff" + ",".join(COLUMNS) + "\r\n"  # Without the mark, Excel does not take it for UTF-8.
-    rows = map(_row, jobs.select_related("cluster").iterator(BATCH))
-    while batch := list(islice(rows, BATCH)):
-        text = io.StringIO()
-        csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(batch)
+    rest = jobs = jobs.select_related("cluster").order_by("-created_at", "pk")
+    while batch := list(rest[:BATCH]):  # Not one cursor, which a slow client would hold open.
+        text, last = io.StringIO(), batch[-1]
+        csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_row, batch))
+        give_back()
         yield text.getvalue()
+        rest = jobs.filter(created_at__lte=last.created_at).exclude(created_at=last.created_at, pk__lte=last.pk)
 
 
 def _row(job: Job) -> list[object]:

@@ -67,12 +67,14 @@ def job_page(request: HttpRequest, pk: str) -> HttpResponse:
 
 
 def status(request: HttpRequest, pk: str) -> HttpResponse:
+    if pacing.is_up_to_date(request):
+        return HttpResponse(status=204)
     job = own_job(request, pk)
     has_moved = request.GET.get("state") != job.state
     if has_moved and job.state == State.FAILED and "tab=" not in request.headers.get("HX-Current-URL", ""):
         return HttpResponseClientRefresh()  # It opens on Errors.
     if job.state in SCHEDULED:
-        wakeups.poll_if_stale(job.registration)
+        wakeups.poll_if_stale(job.registration, pacing.fresh_for(job))
     response = render(request, "jobs/_status.html", _status_context(job) | {"is_update": True, "has_moved": has_moved})
     return trigger_client_event(response, "job-moved") if has_moved else response
 
@@ -94,7 +96,7 @@ def follow_output(request: HttpRequest, pk: str, stream: str) -> HttpResponse:
             context["offset"] -= text.endswith("\r")  # What it means depends on what follows.
             context["text"], context["rewrites"] = terminal.as_shown(text)
         if has_news or context.get("text"):
-            context["seconds"] = min(context["seconds"], 1 if has_news else 2)
+            context["seconds"] = min(context["seconds"], 1 if has_news else pacing.SLOWEST_WHILE_IT_PRINTS)
     is_whole = offset is None or ("problem" not in context and not glimpse.continues)
     response = render(request, "jobs/_log.html" if is_whole else "jobs/_log_more.html", context)
     if has_news:
@@ -144,7 +146,8 @@ def _status_context(job: Job) -> dict[str, Any]:
     diagnosis = remedies.of_job(job)
     return {
         "job": job,
-        "seconds": pacing.seconds_to_wait(job),
+        "seconds": (seconds := pacing.seconds_to_wait(job)),
+        "stamp": seconds == pacing.SLOWEST_SECONDS and job.state in SCHEDULED and pacing.stamp(),
         "waiting": explanations.why_waiting(job),
         "expected_start": explanations.expected_start(job),
         "diagnosis": diagnosis,

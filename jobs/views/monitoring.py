@@ -17,7 +17,7 @@ from accounts.rest import signed_in
 from clusters import access
 from clusters.models import Queue, Registration
 from clusters.problems import ClusterProblem
-from jobs import actions, wakeups
+from jobs import actions, pacing, wakeups
 from jobs.history.export import csv_response
 from jobs.history.filters import JobFilter
 from jobs.models import Job
@@ -50,11 +50,10 @@ def home(request: HttpRequest) -> HttpResponse:
 @vary_on_headers("HX-Request")
 def monitoring(request: HttpRequest) -> HttpResponse:
     """Reads the database only, however the clusters are doing."""
+    if pacing.is_up_to_date(request):
+        return HttpResponse(status=204)
     is_part, found = "HX-Request" in request.headers, _filtered(request, request.GET)
     page = _page(found.qs, request.GET.get("page", ""))
-    looks_inside = "inside" in request.GET
-    if request.GET.get("search") and not (looks_inside or page.jobs or page.number > 1):
-        page, looks_inside = _page(_filtered(request, request.GET, inside=True).qs, ""), True
     waited_on = Exists(Job.objects.filter(registration=OuterRef("pk"), state__in=SCHEDULED))
     own = list(signed_in(request).registrations.annotate(is_waited_on=waited_on).select_related("cluster", "watch"))
     registrations, by_id = [each for each in own if each.is_active], {each.pk: each for each in own}
@@ -63,8 +62,9 @@ def monitoring(request: HttpRequest) -> HttpResponse:
     watches = [each.watch for each in own if each.is_waited_on and hasattr(each, "watch")]
     context = {
         "filter": found,
+        "stamp": pacing.stamp(),
         "page": page,
-        "looks_inside": looks_inside,
+        "looks_inside": "inside" in request.GET,
         "is_filtered": any(request.GET.get(name) for name in QUERY),
         "registrations": registrations,
         "checked_at": min((watch.checked_at for watch in watches if watch.checked_at), default=None),
@@ -117,9 +117,9 @@ def export(request: HttpRequest) -> HttpResponseBase:
     return csv_response(_filtered(request, request.GET).qs)
 
 
-def _filtered(request: HttpRequest, query: QueryDict, *, inside: bool = False) -> JobFilter:
+def _filtered(request: HttpRequest, query: QueryDict) -> JobFilter:
     values = query.dict()
-    values["text" if inside or "inside" in query else "starts"] = values.pop("search", "")
+    values["text" if "inside" in query else "starts"] = values.pop("search", "")
     return JobFilter(values, signed_in(request).jobs.filter(is_removed=False))
 
 

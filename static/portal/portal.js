@@ -15,6 +15,7 @@ export function on(type, selector, handle) {
 export const csrfToken = () => document.cookie.match(/hpcportal_csrf=(\w+)/)?.[1];
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   detail.headers["X-CSRFToken"] = csrfToken();
+  if (detail.elt.dataset.shown) detail.headers["X-Shown"] = detail.elt.dataset.shown;
   delete detail.parameters.csrfmiddlewaretoken;
 });
 on("submit", "form[method=post]", (form) => (form.elements.csrfmiddlewaretoken.value = csrfToken()));
@@ -129,5 +130,7 @@ const autoRefresh = document.getElementById("auto-refresh");
 if (autoRefresh) {
   autoRefresh.checked = localStorage.getItem("auto-refresh") === "true";
   autoRefresh.addEventListener("change", () => localStorage.setItem("auto-refresh", autoRefresh.checked));
-  setInterval(() => autoRefresh.checked && !document.hidden && htmx.ajax("GET", location.href, "#jobs"), AUTO_REFRESH_MS);
+  const headers = () => ({ "X-Shown": document.querySelector("#jobs [data-shown]")?.dataset.shown ?? "" });
+  const refresh = () => htmx.ajax("GET", location.href, { target: "#jobs", headers: headers() });
+  setInterval(() => autoRefresh.checked && !document.hidden && refresh(), AUTO_REFRESH_MS);
 }

@@ -47,13 +47,13 @@ def history(database):
                 )
             portal.serve()
             page = partial(partial, fetch, browser_of(portal, seeded))
+            few = "relax-70000" if others else "relax-7"
             pages.append(
                 {
                     "Monitoring": page("/jobs/", "relax-0<"),
                     "Search by id": page("/jobs/?search=70", "relax-70<"),
-                    "Search by a name's start, few matches": page(
-                        "/jobs/?search=anneal-50" + "000" * bool(others), "anneal-50"
-                    ),
+                    "Search by a name's start, few matches": page(f"/jobs/?search={few}", f">{few}<"),
+                    "Search by an id that is not there": page("/jobs/?search=99999999", "No id or name starts so."),
                     "Search by a name's start, a seventh match": page("/jobs/?search=rel", "relax-70<"),
                     "The job page": page(f"/jobs/{seeded['job']}/", "Completed with"),
                 }
@@ -61,6 +61,8 @@ def history(database):
         for name in pages[0]:
             few, many = medians(pages[0][name], pages[1][name], runs=31)
             report(f"{name}, {database}", many, few, 2, "" if many <= 0.05 else "over 50 ms: MISSED")
+        [seconds] = medians(page("/jobs/?search=absent&inside=1", "No job matches."), runs=3)
+        report(f"Search inside 100,000 names, {database}", seconds)
 
 
 def stored_on_sqlite():

@@ -23,7 +23,7 @@ from tests.support import needs, processes
 from tests.support.waiting import until
 
 JOBS_EACH = 20
-QUIET_SECONDS = 200  # Since anything changed, so that polls are 40 to 100 s apart and not yet 240.
+QUIET_SECONDS = 400  # Since anything changed, so that polls are about 100 s apart and not yet 240.
 SECONDS_MEASURED = 120
 AUTO_REFRESH_SECONDS = 10
 SSHD_LOG = Path("/var/log/hpclab/sshd-password.log")
@@ -54,13 +54,14 @@ class Pages:
         asyncio.run(run())
 
     async def _repeat(self, browser, url, deadline):
-        pause = random.uniform(0, AUTO_REFRESH_SECONDS)
+        pause, shown = random.uniform(0, AUTO_REFRESH_SECONDS), ""
         while time.monotonic() + pause < deadline:
             await asyncio.sleep(pause)
             began = time.perf_counter()
-            answer = await browser.get(url)
+            answer = await browser.get(url, headers={"X-Shown": shown})
             self.seconds.append(time.perf_counter() - began)
-            self.errors += answer.status_code != 200 or 'role="alert"' in answer.text
+            self.errors += not answer.is_success or 'role="alert"' in answer.text
+            shown = "".join(re.findall(r'data-shown="(\d+)"', answer.text)) or shown
             again = REPEATS.search(answer.text)
             url, pause = (html.unescape(again[1]), int(again[2])) if again else (url, AUTO_REFRESH_SECONDS)
 
@@ -125,12 +126,13 @@ def centre(user_count):
         print(f"Start with all due: all polled in {time.time() - began:.0f} s; sshd dropped {dropped} connections")
 
         pages = Pages(portal, users[: user_count * 2 // 5])
-        pages.keep_open(25)
+        pages.keep_open(40)
         print(f"Pages opened, each job page with a first login: {pages}")
         logins_before, began = sshd_count("Accepted publickey"), time.time()
         pages.keep_open(SECONDS_MEASURED)
         polls = cluster.polls()
-        spans = gaps([poll for poll in polls if poll[1] > began - 100], users)
+        ending = [(number, time.time(), None) for number in range(user_count)]  # A poll that is overdue counts too.
+        spans = gaps([poll for poll in polls if poll[1] > began - 60] + ending, users)
         unpolled = user_count - len({poll[0] for poll in polls if poll[1] > began})
         print(f"Pages for {SECONDS_MEASURED} s: {pages}")
         count, latest = sum(poll[1] > began for poll in polls), max(gap - allowed for gap, allowed in spans)
@@ -154,11 +156,13 @@ def centre(user_count):
             polls = [poll for poll in cluster.polls() if poll[1] > start]
             return len(polls) / (polls[-1][2] - polls[0][1]), len(polls) - len({poll[0] for poll in polls})
 
-        alone = statistics.median(burst()[0] for _ in range(3))
+        alone = statistics.median(burst()[0] for _ in range(2))
+        logins = sshd_count("Accepted publickey")
         portal.start("worker")
-        rates, doubles = zip(*(burst() for _ in range(8)), strict=True)
-        together = statistics.median(rates[-3:])  # At first it has to log each user in.
+        rates, doubles = zip(*(burst() for _ in range(6)), strict=True)
+        together = statistics.median(rates[-2:])  # At first it has to log each user in.
         print(f"Polls a second, all due: {alone:.0f} by one worker, {together:.0f} by two; {sum(doubles)} doubled")
+        print(f"Logins by the second worker: {sshd_count('Accepted publickey') - logins}")
         print(f"Most polls at once on the cluster: {most_at_once(cluster.polls())} (cap 4)")
         print(f"Tracebacks in the logs: {portal.logs().count('Traceback')}")
 

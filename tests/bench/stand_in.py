@@ -17,6 +17,7 @@ from tests.support import lab
 
 SQUEUE = """squeue() {{
     local began=$EPOCHREALTIME
+    sleep 0.05  # As a real one takes, and so that calls can overlap.
     cat {folder}/queue.$BENCH_USER
     echo $BENCH_USER $began $EPOCHREALTIME >>{folder}/polls
 }}"""

@@ -1,12 +1,13 @@
 import csv
 import io
 import os
+import re
 import shutil
 from datetime import UTC, datetime
 
 import pytest
 
-from jobs.history import filters
+from jobs.history import export, filters
 from jobs.models import Job
 from tests.support.researcher import folder_of, text_of
 
@@ -37,7 +38,7 @@ def test_jobs_are_found_by_name_id_script_queue_and_day(ada, monkeypatch, few):
         "since=2020-02-29&until=2020-02-29": ["mais água"],
     }
     assert {query: names(ada, query) for query in expected} == expected
-    page = ada.opens("/jobs/?search=gromacs")
+    page = ada.opens(re.search(r'hx-get="([^"]+inside=1)"', ada.opens("/jobs/?search=gromacs"))[1])
     assert "Água 1" in page and "mais água" not in page
 
 
@@ -105,7 +106,8 @@ def test_stage_folders_are_listed_by_size_or_age_and_a_busy_one_is_not_deleted(a
     assert (folder_of(small).exists(), folder_of(large).exists()) == (False, True)
 
 
-def test_in_the_export_a_name_stays_text(ada, eve):
+def test_in_the_export_a_name_stays_text(ada, eve, monkeypatch):
+    monkeypatch.setattr(export, "BATCH", 3)
     expected = {"=1+1": "'=1+1", "@x": "'@x", "a;-2+3": "a;'-2+3", 'é, "b"': 'é, "b"'}
     for name in expected:
         ada.submits("true", name=name)

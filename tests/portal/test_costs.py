@@ -121,6 +121,19 @@ def test_open_pages_add_no_poll_until_the_last_one_is_stale(ada, queue):
     assert leases.due(Watch.objects.all()).exists()
 
 
+def test_a_part_that_was_just_shown_is_not_made_again_unless_a_job_has_changed(ada, queue):
+    urls = ["/jobs/", f"{queue.add(1).get_absolute_url()}status/"]
+
+    def statuses(seconds_ago):
+        return {ada.get(url, headers={"X-Shown": str(pacing.stamp() - seconds_ago)}).status_code for url in urls}
+
+    Watch.objects.update(stirred_at=timezone.now() - timedelta(hours=1))
+    assert (statuses(10), statuses(40)) == ({204}, {200})
+    queue.lists("JobHeldUser")
+    ada.post("/api/v1/jobs/reload/")
+    assert statuses(10) == {200}
+
+
 @pytest.mark.parametrize(("quiet", "seconds"), [(30, 1), (90, 3), (3600, 10)])
 def test_an_open_page_asks_less_often_the_longer_nothing_happens(quiet, seconds):
     long_ago, moment = (timezone.now() - timedelta(seconds=age) for age in (10**6, quiet))
