@@ -54,7 +54,8 @@ class Pages:
         asyncio.run(run())
 
     async def _repeat(self, browser, url, deadline):
-        pause, shown = random.uniform(0, AUTO_REFRESH_SECONDS), ""
+        # Pages were not all loaded in the same ten seconds.
+        pause, shown = random.uniform(0, AUTO_REFRESH_SECONDS), str(int(time.time()) - random.randrange(30))
         while time.monotonic() + pause < deadline:
             await asyncio.sleep(pause)
             began = time.perf_counter()
@@ -126,7 +127,7 @@ def centre(user_count):
         print(f"Start with all due: all polled in {time.time() - began:.0f} s; sshd dropped {dropped} connections")
 
         pages = Pages(portal, users[: user_count * 2 // 5])
-        pages.keep_open(40)
+        pages.keep_open(45)
         print(f"Pages opened, each job page with a first login: {pages}")
         logins_before, began = sshd_count("Accepted publickey"), time.time()
         pages.keep_open(SECONDS_MEASURED)
