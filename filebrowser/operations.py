@@ -96,6 +96,14 @@ def start(
     return operation
 
 
+def raise_if_failed(operation: Operation) -> Operation:
+    """For a page that says why by itself, so that the tray need not."""
+    if operation.state == Operation.State.FAILED:
+        operation.row().update(is_dismissed=True)
+        raise Problem("failed", running.explain(operation), 409)
+    return operation
+
+
 def cancel(operation: Operation) -> None:
     row = Operation.objects.filter(pk=operation.pk)
     row.filter(state=Operation.State.WAITING).update(state=Operation.State.CANCELLED, next_action_at=None)

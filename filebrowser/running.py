@@ -73,9 +73,9 @@ def explain(operation: Operation) -> str:
 def _at_fault(operation: Operation, cause: str) -> RemotePath:
     first = operation.detail.partition("\n")[0]
     if operation.name_refs and cause in ("no_space", "quota_exceeded", "read_only"):
-        return operation.folder
+        return RemotePath(operation.folder)
     if operation.action == Operation.Action.COMPRESS and (member := re.match(r"tar: ([^/\\][^\\]*): Cannot ", first)):
-        return common_folder(operation.paths) / str(member[1])
+        return RemotePath(common_folder(operation.paths), member[1])
     is_unclear = ".hpcportal-" in first or len(operation.refs) > 1
     return path_named_in(operation.detail, operation.folder if is_unclear else operation.paths[0])
 

@@ -20,11 +20,11 @@ class Channel(memory.Channel):
 class Transport(memory.Transport):
     Channel = Channel
 
-    def drain_events(self, connection: Any, **kwargs: Any) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None, **kwargs: Any) -> None:
         _news.clear()
         try:
             assert self.cycle
-            self.cycle.get(self._deliver, **kwargs)
+            self.cycle.get(self._deliver, timeout=timeout)
         except Empty:
             if not _news.wait(SECONDS_BETWEEN_LOOKS):
                 raise TimeoutError from None

@@ -153,6 +153,4 @@ def _make(
         mode="+x" if verb == "executable" else str(values.get("mode", "")).strip(),
         recursive="recursive" in values,
     )
-    if operation.state == Operation.State.FAILED:  # The dialog says why, so the tray need not.
-        operation.row().update(is_dismissed=True)
-        raise Problem("failed", running.explain(operation))
+    operations.raise_if_failed(operation)

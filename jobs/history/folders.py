@@ -12,7 +12,7 @@ from clusters import access
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import command, quote
-from filebrowser import operations, running
+from filebrowser import operations
 from filebrowser.listing import LAST_SECOND
 from filebrowser.models import Operation
 from filebrowser.problems import cause_in, checked
@@ -89,11 +89,7 @@ def delete(registration: Registration, folders: Sequence[RemotePath]) -> Operati
         raise Problem("not_staged", _("Only folders in your stage area are deleted here."))
     if busy := in_use(registration, folders):
         raise Problem("in_use", _("%s is in use by a job that has not ended.") % min(busy).display, 409)
-    operation = operations.start(registration, Operation.Action.DELETE, folders)
-    if operation.state == Operation.State.FAILED:
-        operation.row().update(is_dismissed=True)
-        raise Problem("failed", running.explain(operation), 409)
-    return operation
+    return operations.raise_if_failed(operations.start(registration, Operation.Action.DELETE, folders))
 
 
 def _around(paths: Sequence[RemotePath | None], folders: Collection[RemotePath]) -> set[RemotePath]:

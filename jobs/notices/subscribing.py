@@ -36,7 +36,7 @@ def change(request: HttpRequest, subscription: Subscription, address: str | None
     """A new address is sent a link. Until that is followed, the old one stays in use."""
     vars(subscription).update(choices)
     subscription.portal_url = request.build_absolute_uri("/").rstrip("/")
-    subscription.language = translation.get_language()
+    subscription.language = translation.get_language() or ""
     if address in ("", subscription.address):
         subscription.address, subscription.unconfirmed_address = str(address), ""
     elif address:
