@@ -2,7 +2,7 @@
 # renames it. A folder that holds this job's token is ours, so a second try finds it. Prints the folder's name.
 export LC_ALL=C
 set -o pipefail
-mkdir -p -- "$root" && cd -- "$root" || exit
+{ [[ -d $root ]] || mkdir -p -- "$root"; } && cd -- "$root" || exit
 
 report_if_staged() {
     local folder
@@ -42,7 +42,7 @@ copy() { # SOURCE NAME
 
 report_if_staged
 draft=.staging-$token-$$-$RANDOM
-trap 'rm -rf -- "$draft"' EXIT
+trap '[[ ! -e $draft ]] || rm -rf -- "$draft"' EXIT
 mkdir -- "$draft" && tar --extract --touch --no-same-owner --no-same-permissions --file=- -C "$draft" || exit
 [[ -d $draft/.portal/$token ]] || exit "$cut_short" # It is the archive's last entry.
 for ((n = 0; n < ${#copies[@]}; n += 2)); do
@@ -58,5 +58,5 @@ for ((n = 1; ; n++)); do
     [[ -d $folder/.portal/$token ]] && break
     [[ -e $folder ]] || exit 1
 done
-rm -rf -- ".staging-$token-"* # Of tries that were killed.
+for killed_try in ".staging-$token-"*; do [[ ! -e $killed_try ]] || rm -rf -- "$killed_try"; done
 echo "$folder"
