@@ -3,7 +3,7 @@
 import re
 import stat
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import overload
 
@@ -20,6 +20,7 @@ LAST_SECOND = 253_402_200_000  # In the year 9999.
 SORTS = {"name": "", "size": "%s", "modified": "%T@", "mode": "%m", "owner": "%u"}
 SORT_CHOICES = [sign + column for column in SORTS for sign in ("", "-")]
 MAX_FOUND, SECONDS_TO_SEARCH = 5000, 20
+FACTS = r"%y%Y %s %T@ %m %u\0%p\0%l\0"
 MAX_LISTING_BYTES = 256 * 2**20
 
 
@@ -89,10 +90,18 @@ class Listing(Sequence[Entry]):
 def describe(registration: Registration, folder: RemotePath, names: Sequence[bytes]) -> list[Entry]:
     if not names:
         return []
-    find = command("find", *(b"./" + name for name in names), "-maxdepth", 0, "-printf", r"%y%Y %s %T@ %m %u\0%p\0%l\0")
+    find = command("find", *(b"./" + name for name in names), "-maxdepth", 0, "-printf", FACTS)
     with access.connect(registration) as connection:
         fields = connection.run(f"export LC_ALL=C; cd -P -- {quote(folder)} && {find}").stdout.split(b"\0")
     return [_entry(folder, *fields[n : n + 3]) for n in range(0, len(fields) - 3, 3)]
+
+
+def look_at(registration: Registration, path: RemotePath) -> Entry:
+    """For a link, what it leads to."""
+    with access.connect(registration) as connection:
+        reply = connection.run("LC_ALL=C " + command("find", "-H", path, "-maxdepth", 0, "-printf", FACTS))
+    facts, _path, target = checked(reply, path).stdout.split(b"\0")[:3]
+    return replace(_entry(path, facts, b".", target), label=path.display_name)
 
 
 def _entry(folder: RemotePath, facts: bytes, name: bytes, target: bytes) -> Entry:

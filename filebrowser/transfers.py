@@ -15,36 +15,38 @@ from filebrowser.models import Transfer
 from filebrowser.paths import valid_name
 from filebrowser.problems import FileProblem, checked
 from filebrowser.remote import bash
-from filebrowser.writing import SECONDS_OF_SILENCE, at_fault, check_size, record_upload
+from filebrowser.writing import SECONDS_OF_SILENCE, Attributes, at_fault, check_size, record_upload
 
 KEPT_FOR = timedelta(days=7)  # From the last byte.
 MAX_UNFINISHED = 1000
 
 
-def begin(registration: Registration, path: RemotePath, size: int, *, overwrite: bool) -> Transfer:
+def begin(
+    registration: Registration, path: RemotePath, size: int, attributes: Attributes, *, overwrite: bool
+) -> Transfer:
     valid_name(path.name)
     if registration.transfers.filter(is_complete=False).count() >= MAX_UNFINISHED:
         raise Problem("too_many", _("You may have %d unfinished uploads. Finish or cancel some.") % MAX_UNFINISHED, 429)
     transfer = Transfer(registration=registration, path=path, size=check_size(size), overwrite=overwrite)
     transfer.expires_at = timezone.now() + KEPT_FOR
     with access.connect(registration) as connection:
-        reply = connection.run(_script(transfer, name=f".hpcportal-upload.{transfer.pk.hex}") + "begin")
+        reply = connection.run(_script(transfer, attributes, name=f".hpcportal-upload.{transfer.pk.hex}") + "begin")
     inode, _space, draft = checked(reply, at_fault(path, reply)).stdout.partition(b" ")
     transfer.inode, transfer.draft = inode.decode(), RemotePath.from_bytes(draft)
     transfer.save(force_insert=True)
     if not size:
-        offset_of(transfer)
+        offset_of(transfer, attributes)
     return transfer
 
 
-def offset_of(transfer: Transfer) -> int:
+def offset_of(transfer: Transfer, attributes: Attributes) -> int:
     if transfer.is_complete:
         return transfer.size
     with access.connect(transfer.registration) as connection:
-        return _settled(transfer, connection.run(_script(transfer, draft=transfer.draft) + "settle"))
+        return _settled(transfer, connection.run(_script(transfer, attributes, draft=transfer.draft) + "settle"))
 
 
-def append(transfer: Transfer, start: int, chunks: Iterable[bytes], size: int) -> int:
+def append(transfer: Transfer, start: int, chunks: Iterable[bytes], size: int, attributes: Attributes) -> int:
     """Returns the new offset. Whatever arrives is kept, even if the body is cut short."""
     if start + size > transfer.size:
         raise Problem("too_large", _("This goes past the length that the upload was begun with."), 413)
@@ -52,7 +54,7 @@ def append(transfer: Transfer, start: int, chunks: Iterable[bytes], size: int) -
         return start
     if transfer.is_complete:
         raise FileProblem(transfer.path, "Wrong offset")
-    script = _script(transfer, draft=transfer.draft, start=start) + "append"
+    script = _script(transfer, attributes, draft=transfer.draft, start=start) + "append"
     with access.connect_for_transfer(transfer.registration) as connection:
         return _settled(transfer, connection.send(script, chunks, timeout=SECONDS_OF_SILENCE))
 
@@ -64,8 +66,8 @@ def discard(transfer: Transfer) -> None:
     transfer.delete()
 
 
-def _script(transfer: Transfer, **values: str | int | RemotePath) -> str:
-    own = {"size": transfer.size, "overwrite": transfer.overwrite}
+def _script(transfer: Transfer, attributes: Attributes, **values: str | int | RemotePath) -> str:
+    own = {"size": transfer.size, "overwrite": transfer.overwrite, **vars(attributes)}
     return bash("draft", "transfer", path=transfer.path, inode=transfer.inode, if_version="", **own, **values)
 
 

@@ -1,6 +1,7 @@
 """Write one file, or many from a tar. Each gets its name only once all of it is there."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
@@ -19,6 +20,14 @@ from filebrowser.remote import bash
 SECONDS_OF_SILENCE = 120
 
 
+@dataclass(frozen=True)
+class Attributes:
+    """What a file brings along from where it was. Empty is "not given"."""
+
+    modified: str = ""  # Seconds since 1970.
+    mode: str = ""  # In octal. The umask applies, and a file that is replaced keeps its own.
+
+
 def check_size(size: int) -> int:
     if size > settings.MAX_UPLOAD_BYTES:
         message = _("An upload may have at most %s (PORTAL_MAX_UPLOAD_MB).")
@@ -33,10 +42,12 @@ def write_file(
     size: int,
     *,
     overwrite: bool,
+    attributes: Attributes | None = None,
     if_version: str = "",
 ) -> str:
     """Returns the new version. With `if_version`, the file must still have that one."""
-    script = bash("draft", "write", path=path, size=check_size(size), overwrite=overwrite, if_version=if_version)
+    values = {"size": check_size(size), "overwrite": overwrite, **vars(attributes or Attributes())}
+    script = bash("draft", "write", path=path, if_version=if_version, **values)
     with access.connect_for_transfer(registration) as connection:
         reply = connection.send(script, chunks, timeout=SECONDS_OF_SILENCE)
     checked(reply, at_fault(path, reply))
@@ -45,12 +56,18 @@ def write_file(
 
 
 def unpack(
-    registration: Registration, folder: RemotePath, tar: Iterable[bytes], size: int, *, overwrite: bool
+    registration: Registration,
+    folder: RemotePath,
+    tar: Iterable[bytes],
+    size: int,
+    *,
+    overwrite: bool,
+    keeps_times: bool,
 ) -> tuple[int, int]:
     """Returns the number of its entries, and of those that were skipped for want of `overwrite`."""
     values = {"size": check_size(size), "overwrite": overwrite, "max_entries": settings.MAX_ARCHIVE_ENTRIES}
     with access.connect_for_transfer(registration) as connection:
-        script = bash("place", "unpack", folder=folder, **values)
+        script = bash("place", "unpack", folder=folder, keeps_times=keeps_times, **values)
         reply = connection.send(script, chain(tar, [b"whole\n"]), timeout=SECONDS_OF_SILENCE)
     entries, skipped = map(int, checked(reply, path_named_in(reply.error, folder)).stdout.split())
     record_upload(registration, folder, size, entries=entries)

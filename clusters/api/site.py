@@ -2,6 +2,7 @@ from typing import Any
 
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers, viewsets
+from rest_framework.exceptions import NotAuthenticated
 from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -38,9 +39,36 @@ class TokenSerializer(serializers.Serializer):
     expires_at = serializers.DateTimeField()
 
 
+class SignInClusterSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    title = serializers.CharField()
+
+
+class SignInChoicesSerializer(serializers.Serializer):
+    clusters = SignInClusterSerializer(many=True)
+
+
 class Tokens(APIView):
     authentication_classes = ()
     permission_classes = (AllowAny,)
+
+    def get_authenticate_header(self, request: Request) -> str:
+        return tokens.BearerAuthentication.keyword
+
+    @extend_schema(responses=SignInChoicesSerializer)
+    def get(self, request: Request) -> Response:
+        """The clusters whose logins give a token, as on the sign-in page."""
+        return Response(SignInChoicesSerializer({"clusters": Cluster.objects.filter(is_local=False)}).data)
+
+    @extend_schema(responses={204: None}, auth=[{"bearer": []}])  # type: ignore[list-item]
+    def delete(self, request: Request) -> Response:
+        """Revoke the token that this request carries."""
+        found = tokens.BearerAuthentication().authenticate(request)
+        if found is None:
+            raise NotAuthenticated
+        request.user, token = found
+        tokens.revoke(token)
+        return Response(status=204)
 
     @extend_schema(request=SignInSerializer, responses={201: TokenSerializer})
     def post(self, request: Request) -> Response:

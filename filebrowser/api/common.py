@@ -13,6 +13,7 @@ from clusters.transport.paths import RemotePath
 from clusters.views.registrations import own_registration
 from filebrowser.http import requested_path
 from filebrowser.paths import MAX_SELECTED, given_path
+from filebrowser.writing import Attributes
 
 PATH = OpenApiParameter("path", description="The path's bytes, percent-encoded once, as in `ref`. Empty is the home.")
 PATHS = OpenApiParameter("path", many=True, description="As elsewhere, and more than once for a selection.")
@@ -39,6 +40,13 @@ class SelectionSerializer(serializers.Serializer):
     paths = serializers.ListField(child=PathField(), allow_empty=False, max_length=MAX_SELECTED)
 
 
+class AttributesQuery(serializers.Serializer):
+    modified = serializers.RegexField(
+        r"^[0-9]{1,10}(\.[0-9]{1,9})?$", required=False, help_text="The file's time, in seconds since 1970."
+    )
+    mode = serializers.RegexField(r"^[0-7]{3}$", required=False, help_text="For a new file, less the umask. In octal.")
+
+
 class FilesView(GenericAPIView):
     registration: Registration
 
@@ -53,6 +61,10 @@ class FilesView(GenericAPIView):
     @property
     def overwrites(self) -> bool:
         return self.request.query_params.get("overwrite", "").lower() in serializers.BooleanField.TRUE_VALUES
+
+    @property
+    def attributes(self) -> Attributes:
+        return Attributes(**self.validated(AttributesQuery, self.request.query_params.dict()))
 
     def validated(self, serializer_class: type[Body], data: Any = None) -> dict[str, Any]:
         body = serializer_class(

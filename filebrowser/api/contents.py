@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from accounts.problems import Problem
 from filebrowser import http, writing
-from filebrowser.api.common import BYTES, OVERWRITE, PATH, FilesView, SelectionSerializer
+from filebrowser.api.common import BYTES, OVERWRITE, PATH, AttributesQuery, FilesView, SelectionSerializer
 from filebrowser.reading import Source
 
 IF_MATCH = OpenApiParameter("If-Match", location="header", description="An `ETag` that the file must still have.")
@@ -21,6 +21,10 @@ class WrittenSerializer(serializers.Serializer):
     path = serializers.CharField(source="path.display")
     ref = serializers.CharField(source="path.ref")
     size = serializers.IntegerField()
+
+
+class UnpackingQuery(serializers.Serializer):
+    keep_times = serializers.BooleanField(default=False, help_text="The tar's times, instead of the time of arrival.")
 
 
 class UnpackedSerializer(serializers.Serializer):
@@ -35,7 +39,7 @@ class Content(FilesView):
         return http.file_response(request, self.registration, Source(self.requested_path))
 
     @extend_schema(
-        parameters=[PATH, OVERWRITE, IF_MATCH],
+        parameters=[PATH, OVERWRITE, IF_MATCH, AttributesQuery],
         request={"application/octet-stream": OpenApiTypes.BINARY},
         responses={201: WrittenSerializer},
     )
@@ -46,7 +50,13 @@ class Content(FilesView):
             raise Problem("not_a_file", _("End the path with the file's name, not with a slash."))
         expected = request.headers.get("If-Match", "").removeprefix("W/").strip('"*').replace("\0", "")
         version = writing.write_file(
-            self.registration, path, http.body(request._request), size, overwrite=self.overwrites, if_version=expected
+            self.registration,
+            path,
+            http.body(request._request),
+            size,
+            overwrite=self.overwrites,
+            attributes=self.attributes,
+            if_version=expected,
         )
         return Response(WrittenSerializer({"path": path, "size": size}).data, 201, headers={"ETag": f'"{version}"'})
 
@@ -63,12 +73,15 @@ class Archive(FilesView):
         return http.selection_response(request, self.registration, self.validated(SelectionSerializer)["paths"])
 
     @extend_schema(
-        parameters=[PATH, OVERWRITE],
+        parameters=[PATH, OVERWRITE, UnpackingQuery],
         request={"application/octet-stream": OpenApiTypes.BINARY},
         responses={201: UnpackedSerializer},
     )
     def put(self, request: Request, cluster: str) -> Response:
         """Unpack an uncompressed tar into a folder. Files that are there stay, unless `overwrite` is true."""
         tar, size = http.body(request._request), http.body_size(request)
-        entries, skipped = writing.unpack(self.registration, self.requested_path, tar, size, overwrite=self.overwrites)
+        keeps_times = self.validated(UnpackingQuery, request.query_params.dict())["keep_times"]
+        entries, skipped = writing.unpack(
+            self.registration, self.requested_path, tar, size, overwrite=self.overwrites, keeps_times=keeps_times
+        )
         return Response({"entries": entries, "skipped": skipped}, status=201)

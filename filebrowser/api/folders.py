@@ -10,7 +10,7 @@ from filebrowser import changes, places
 from filebrowser.api.common import PATH, PATHS, FilesView, PathField, PathSerializer
 from filebrowser.clashes import free_names
 from filebrowser.http import requested_paths
-from filebrowser.listing import SORT_CHOICES, Entry, Listing, Query
+from filebrowser.listing import SORT_CHOICES, Entry, Listing, Query, look_at
 from filebrowser.sizes import measure
 
 MAX_NAMES = 100_000
@@ -94,6 +94,13 @@ class Files(FilesView):
         asked = self.validated(NewEntrySerializer)
         changes.create(self.registration, asked["path"], asked["type"])
         return Response(PathSerializer(asked["path"]).data, status=201)
+
+
+class OneEntry(FilesView):
+    @extend_schema(parameters=[PATH], responses=EntrySerializer)
+    def get(self, request: Request, cluster: str) -> Response:
+        """One file or folder, as in a listing. A link is followed."""
+        return Response(EntrySerializer(look_at(self.registration, self.requested_path)).data)
 
 
 class Rename(FilesView):

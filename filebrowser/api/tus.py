@@ -2,6 +2,7 @@
 
 import base64
 from typing import Any
+from urllib.parse import urlencode
 from uuid import UUID
 
 from django.conf import settings
@@ -18,7 +19,7 @@ from rest_framework.response import Response
 from accounts.problems import Problem
 from clusters.transport.paths import RemotePath
 from filebrowser import http, transfers
-from filebrowser.api.common import OVERWRITE, PATH, FilesView
+from filebrowser.api.common import OVERWRITE, PATH, AttributesQuery, FilesView
 from filebrowser.models import Transfer
 from filebrowser.paths import valid_name, valid_path
 
@@ -46,21 +47,26 @@ class TusView(FilesView):
 
 
 class Uploads(TusView):
-    @extend_schema(parameters=[PATH, OVERWRITE, LENGTH, METADATA], request=None, responses={201: None})
+    @extend_schema(parameters=[PATH, OVERWRITE, LENGTH, METADATA, AttributesQuery], request=None, responses={201: None})
     def post(self, request: Request, cluster: str) -> Response:
         """Begin an upload that can be resumed (tus). `PATCH` its bytes to `Location`, and `HEAD` its offset."""
         path = self.requested_path
         if name := _metadata(request).get("filename"):
             path = valid_path(path / valid_name(str(RemotePath.from_bytes(name))))
-        transfer = transfers.begin(self.registration, path, _number(request, LENGTH.name), overwrite=self.overwrites)
+        size, attributes = _number(request, LENGTH.name), self.attributes
+        transfer = transfers.begin(self.registration, path, size, attributes, overwrite=self.overwrites)
         location = request.build_absolute_uri(reverse("api:upload", args=[cluster, transfer.pk]))
+        # They are needed with the last byte, and every tus client comes back to this very address.
+        if query := urlencode({name: value for name, value in vars(attributes).items() if value}):
+            location += f"?{query}"
         return Response(status=201, headers={"Location": location, **_expiry(transfer)})
 
 
 class Upload(TusView):
     def head(self, request: Request, cluster: str, pk: UUID) -> Response:
         transfer = self._transfer(pk)
-        return Response(headers={OFFSET.name: str(transfers.offset_of(transfer)), LENGTH.name: str(transfer.size)})
+        offset = transfers.offset_of(transfer, self.attributes)
+        return Response(headers={OFFSET.name: str(offset), LENGTH.name: str(transfer.size)})
 
     @extend_schema(parameters=[OFFSET, OVERWRITE], request={CHUNK_TYPE: OpenApiTypes.BINARY}, responses={204: None})
     def patch(self, request: Request, cluster: str, pk: UUID) -> Response:
@@ -70,7 +76,7 @@ class Upload(TusView):
             raise Problem("wrong_type", _("Send the bytes as %s.") % CHUNK_TYPE, 415)
         transfer.overwrite |= self.overwrites  # For a name that was taken in the meantime.
         start, size = _number(request, OFFSET.name), http.body_size(request)
-        offset = transfers.append(transfer, start, http.body(request._request), size)
+        offset = transfers.append(transfer, start, http.body(request._request), size, self.attributes)
         return Response(status=204, headers={OFFSET.name: str(offset), **_expiry(transfer)})
 
     @extend_schema(responses={204: None})

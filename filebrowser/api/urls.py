@@ -4,6 +4,7 @@ from filebrowser.api import contents, folders, operations, tus
 
 urlpatterns = [
     path("", folders.Files.as_view(), name="files"),
+    path("entry/", folders.OneEntry.as_view()),
     path("rename/", folders.Rename.as_view()),
     path("size/", folders.Size.as_view()),
     path("clashes/", folders.Clashes.as_view()),

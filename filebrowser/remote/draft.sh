@@ -9,6 +9,9 @@ check_target() {
     # The draft gets the old file's mode only at the end.
     umask 077
 }
+# With `mode`, the file may be a private one.
+create_draft() { : >"$draft" && { [[ -z $mode ]] || chmod 600 -- "$draft"; }; }
+date_draft() { [[ -z $modified ]] || touch -cmd "@$modified" -- "$draft"; }
 name_draft() {
     check_target
     if [[ -e $path ]]; then
@@ -16,6 +19,7 @@ name_draft() {
         chmod --reference="$path" -- "$draft"
         mv -fT -- "$draft" "$path"
     else
+        [[ -z $mode ]] || chmod "$(printf %o $((8#$mode & ~$(umask))))" -- "$draft"
         mv -nT -- "$draft" "$path"
         [[ ! -e $draft ]] || [[ ! -e $path ]] || fail 'File exists'
         [[ ! -e $draft ]]

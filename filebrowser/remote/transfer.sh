@@ -3,7 +3,7 @@ begin() {
     [[ ! -d $path ]] || fail 'Is a directory'
     check_target
     draft=${path%/*}/$name
-    mkdir -p -- "${draft%/*}/" && : >"$draft" || exit
+    mkdir -p -- "${draft%/*}/" && create_draft || exit
     read -r blocks block_size total < <(stat -fc '%a %S %b' -- "$draft")
     if ((total > 0 && blocks * block_size < size)); then
         rm -f -- "$draft"
@@ -18,7 +18,7 @@ settle() {
         offset=$size
     else
         offset=$(stat -c %s -- "$draft") || exit
-        ((offset < size)) || name_draft || exit
+        ((offset < size)) || { date_draft && name_draft; } || exit
     fi
     echo "$offset"
 }

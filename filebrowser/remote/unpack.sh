@@ -4,8 +4,10 @@ mkdir -p -- "$folder" || exit
 draft=$folder/.hpcportal-upload.$$.$RANDOM
 mkdir -m 700 -- "$draft" || exit
 trap 'remove_drafts "$draft"' EXIT
+times=--touch
+((!keeps_times)) || times=--warning=no-timestamp
 entries=$(dd iflag=count_bytes,fullblock count="$size" bs=64K status=none | {
-    tar --extract --verbose --touch --no-same-owner --no-same-permissions --no-overwrite-dir --file=- -C "$draft" &&
+    tar --extract --verbose "$times" --no-same-owner --no-same-permissions --no-overwrite-dir --file=- -C "$draft" &&
         cat >/dev/null
 } | head -n $((max_entries + 1)) | wc -l)
 status=$?
