@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import click
 
-from portal.cli.startup import load_django, prepare_database
+from portal.cli.startup import load_django, prepare_database, require_a_server_system
 
 PORT = click.IntRange(1, 65535)
 
@@ -16,6 +16,7 @@ PORT = click.IntRange(1, 65535)
 @click.option("--port", type=PORT, default=8000, show_default=True)
 def demo(port: int) -> None:
     """Serve the example site, with jobs that run on this machine."""
+    require_a_server_system()
     from portal.environment import read
 
     folder = read("PORTAL_DATA_DIR") / "demo"

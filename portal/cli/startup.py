@@ -1,12 +1,22 @@
-import fcntl
 import os
-import resource
 from contextlib import suppress
 
 import click
 
 
+def require_a_server_system() -> None:
+    try:
+        import fcntl  # noqa: F401
+    except ImportError:
+        raise click.ClickException(
+            "This command is for the portal's server, which runs on Linux. Only the researchers' commands work here."
+        ) from None
+
+
 def load_django(settings_module: str = "portal.settings") -> None:
+    require_a_server_system()
+    import resource
+
     import django
     from django.core.exceptions import ImproperlyConfigured
 
@@ -22,6 +32,8 @@ def load_django(settings_module: str = "portal.settings") -> None:
 
 def prepare_database() -> None:
     """Migrates an embedded or a new database. Upgrading a production one is its administrator's decision."""
+    import fcntl
+
     from django.conf import settings
     from django.core.management import call_command
     from django.db import OperationalError, connection

@@ -1,0 +1,72 @@
+"""What the commands share: two options, completion, and errors without tracebacks."""
+
+import io
+import os
+import sys
+from contextlib import suppress
+from typing import Any
+from urllib.parse import unquote_to_bytes
+
+import click
+import urllib3
+from click.shell_completion import CompletionItem
+
+from portal.client import session
+from portal.client.api import Api
+from portal.client.display import plain
+from portal.client.errors import Failure, describe
+from portal.client.following import INTERRUPTED
+from portal.client.lookup import shown_id
+
+cluster_option = click.option("--cluster", envvar="PORTAL_CLUSTER", metavar="NAME", help="Where there are several.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+
+
+class Command(click.Command):
+    def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # Not every console can show every name.
+            sys.stdout.reconfigure(errors="backslashreplace")
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            click.echo(err=True)
+            ctx.exit(INTERRUPTED)
+        except BrokenPipeError:  # click ends quietly.
+            raise
+        except OSError as error:
+            raise Failure(describe(error)) from error
+        except UnicodeEncodeError as error:
+            raise Failure(f"“{error.object[:200]}” is not valid text.") from error
+
+
+def complete_job(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
+    with suppress(Failure, OSError):
+        jobs = _hasty_api().call("GET", "jobs/")["results"]
+        return [
+            CompletionItem(plain(shown_id(job)), help=plain(f"{job['name']}, {job['state']}"))
+            for job in jobs
+            if shown_id(job).startswith(typed)
+        ]
+    return []
+
+
+def complete_remote(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
+    folder, slash, start = typed.rpartition("/")
+    with suppress(Failure, OSError, UnicodeError):
+        api = _hasty_api()
+        cluster = session.choose_cluster(api, ctx.params.get("cluster"))["name"]
+        query = {"path": os.fsencode(folder + slash), "filter": f"{start}*", "dotfiles": "false"}
+        entries = api.call("GET", f"clusters/{cluster}/files/", query)["results"]
+        names = {os.fsdecode(unquote_to_bytes(each["ref"]).rpartition(b"/")[2]): each["type"] for each in entries}
+        return [
+            CompletionItem(folder + slash + name + ("/" if kind == "directory" else ""))
+            for name, kind in names.items()
+            if name.startswith(start) and name.isprintable()
+        ]
+    return []
+
+
+def _hasty_api() -> Api:
+    api = session.connect()
+    api.timeout, api.patience = urllib3.Timeout(total=3), 0
+    return api

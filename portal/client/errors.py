@@ -1,0 +1,57 @@
+"""What can go wrong, in sentences for the person at the terminal."""
+
+from typing import Any
+
+import click
+
+from portal.client.display import plain
+
+PASSING_CODES = ("busy", "too_many_transfers", "connection_lost")
+
+
+class Failure(click.ClickException):
+    def format_message(self) -> str:
+        return "\n".join(plain(line) for line in self.message.split("\n"))
+
+
+class Unanswered(Failure):
+    """The request may or may not have been carried out."""
+
+
+class Refused(Failure):
+    def __init__(self, status: int, body: Any, retry_after: str = "") -> None:
+        self.status = status
+        self.body: dict[str, Any] = body if isinstance(body, dict) else {}
+        self.code = self.body.get("code") if "detail" in self.body else None
+        if "detail" in self.body:
+            message = str(self.body["detail"])
+        else:
+            message = "\n".join(_by_field(body or {})) or f"The portal answered with HTTP status {status}."
+        if status == 401:
+            message += " Run `hpcportal login`, or set PORTAL_TOKEN to a valid token."
+        elif self.code in ("not_registered", "sign_in_needed"):
+            message += " `hpcportal login --cluster NAME` does that too."
+        elif retry_after.isdecimal():
+            message += f" Try again in {retry_after} s."
+        super().__init__(message)
+
+    @property
+    def is_passing(self) -> bool:
+        """Without a code it is a proxy's answer, such as while the portal restarts."""
+        return self.status in (502, 503, 504) and self.code in (None, *PASSING_CODES)
+
+
+def _by_field(errors: Any, prefix: str = "") -> list[str]:
+    if isinstance(errors, dict):
+        return [
+            line
+            for field, inner in errors.items()
+            for line in _by_field(inner, prefix if field == "non_field_errors" else prefix or f"{field}: ")
+        ]
+    if isinstance(errors, list):
+        return [line for inner in errors for line in _by_field(inner, prefix)]
+    return [f"{prefix}{errors}"]
+
+
+def describe(error: OSError) -> str:
+    return f"{error.filename2 or error.filename}: {error.strerror}." if error.filename else str(error)

@@ -1,0 +1,185 @@
+"""A job's output as it is written, and how the job ends."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import count
+
+import click
+
+from portal.client.api import CHUNK, Api, Json
+from portal.client.display import say
+from portal.client.errors import Refused, Unanswered
+from portal.client.lookup import shown_id
+
+ENDED = ("completed", "failed", "timeout", "cancelled", "unknown")
+STREAMS = ("stdout", "stderr")
+TASKS_A_PAGE = 100
+SECONDS_FOR_DIAGNOSIS, SECONDS_FOR_SUCCESSOR = 15, 10
+INTERRUPTED = 130
+
+
+class Output:
+    """One stream of a job or a task. Each byte is printed once, however often the connection breaks."""
+
+    def __init__(self, api: Api, job: Json, stream: str, task: int | None) -> None:
+        self._api, self._route, self._query = api, f"jobs/{job['id']}/output/", {"stream": stream, "task": task}
+        self._target, self._offset = getattr(sys, stream).buffer, 0
+
+    def print_news(self) -> bool:
+        before = self._offset
+        self._api.persist(self._copy, lambda: self._offset)
+        return self._offset != before
+
+    def _copy(self) -> None:
+        headers = {"Range": f"bytes={self._offset}-"}
+        with self._api.open("GET", self._route, self._query, headers, also=(416,)) as response:
+            if response.status != 416:
+                for chunk in response.stream(CHUNK):
+                    self._target.write(chunk)
+                    self._target.flush()
+                    self._offset += len(chunk)
+                return
+        if int(response.headers["Content-Range"].rpartition("/")[2]) < self._offset:
+            say("The output has been truncated, so it starts again.")
+            self._offset = 0
+            self._copy()
+
+
+def print_output(api: Api, job: Json, streams: Sequence[str], task: int | None) -> None:
+    """As far as it goes now."""
+    indices = [task]
+    if task is None and job["task_counts"]:
+        tasks = api.each(f"jobs/{job['id']}/tasks/")
+        indices = [each["index"] for each in tasks if each["state"] in ("running", *ENDED)]
+    for index in indices:
+        if index != task:
+            say(f"==> task {index} <==")
+        for stream in streams:
+            Output(api, job, stream, index).print_news()
+
+
+class Follower:
+    def __init__(self, api: Api, job: Json, streams: Sequence[str]) -> None:
+        self.job, self._api, self._streams = job, api, streams
+        self._began = self._asked = time.monotonic()
+        self._checked_at, self._told = job["checked_at"], ""
+        self._latest: dict[int, Json] = {}  # The tasks of the page that was last read, by index.
+
+    def follow(self, task: int | None = None) -> int:
+        """Returns the exit status that stands for the job's end, or the task's."""
+        self._api.outlasts_outages = True
+        try:
+            if task is not None:
+                return self._follow_one_task(task)
+            while True:
+                self._follow_job()
+                self._await_review()
+                report(self.job)
+                if not (successor := self._successor()):
+                    return exit_status(self.job)
+                self.job = successor
+        except KeyboardInterrupt:
+            name = self.job["id"]
+            click.echo(err=True)
+            say(f"The job goes on. Follow it:  hpcportal logs -f {name}")
+            say(f"Or cancel it:                hpcportal cancel {name}")
+            raise click.exceptions.Exit(INTERRUPTED) from None
+
+    def _follow_job(self) -> None:
+        # An array's tasks come one after the other, so that the lines of two never mix.
+        if self.job["task_counts"] and self._streams:
+            for page, task in self._tasks():
+                say(f"==> task {task['index']} <==")
+                self._follow_run(task, self._streams, page)
+        self._follow_run(self.job, () if self.job["task_counts"] else self._streams)
+
+    def _follow_one_task(self, index: int) -> int:
+        for page, task in self._tasks():
+            if task["index"] == index:
+                ended = self._follow_run(task, self._streams, page)
+                say(f"Task {index}: {ended['state']}.")
+                return exit_status(ended)
+        raise click.BadParameter(f"the job has no task {index}.", param_hint="--task")
+
+    def _follow_run(self, run: Json, streams: Sequence[str], page: int = 0) -> Json:
+        """`run` is the job, or a task on that page. Its state is read before its output, so the end is never missed."""
+        outputs = [Output(self._api, self.job, stream, run.get("index")) for stream in streams]
+        quiet_since = time.monotonic()
+        while True:
+            self._tell_why_it_waits()
+            has_news = [output.print_news() for output in outputs if self.job["scheduler_id"]]
+            if run["state"] in ENDED:
+                return run
+            if self.job["state"] in ENDED:
+                return self.job
+            quiet_since = time.monotonic() if any(has_news) else quiet_since
+            time.sleep(min(0.4 + (time.monotonic() - quiet_since) / 10, 10))
+            self._refresh()
+            if page:
+                self._page(page)
+            run = self._latest[run["index"]] if page else self.job
+
+    def _tasks(self) -> Iterator[tuple[int, Json]]:
+        for number in count(1):
+            page = self._page(number)
+            yield from ((number, self._latest[task["index"]]) for task in page["results"])
+            if not page["next"]:
+                return
+
+    def _page(self, number: int) -> Json:
+        page: Json = self._api.get(f"jobs/{self.job['id']}/tasks/", page=number, page_size=TASKS_A_PAGE)
+        self._latest = {task["index"]: task for task in page["results"]}
+        return page
+
+    def _refresh(self) -> None:
+        """Left to itself, the portal asks about a long job only every few minutes."""
+        now = time.monotonic()
+        if self.job["checked_at"] != self._checked_at:
+            self._checked_at, self._asked = self.job["checked_at"], now
+        elif now - self._asked > min(2 + (now - self._began) / 10, 60):
+            self._asked = now
+            with suppress(Refused, Unanswered):
+                self._api.call("POST", "jobs/reload/")
+        self.job = self._api.get(f"jobs/{self.job['id']}/")
+
+    def _tell_why_it_waits(self) -> None:
+        if self.job["state"] in ("running", *ENDED) or time.monotonic() - self._began < 3:
+            return
+        reason = (self.job["waiting"] or {}).get("message") or self.job["explanation"]
+        if reason != self._told:
+            say(reason)
+            self._told = reason
+
+    def _await_review(self) -> None:
+        deadline = time.monotonic() + SECONDS_FOR_DIAGNOSIS
+        while self.job["state"] != "completed" and self.job["is_in_review"] and time.monotonic() < deadline:
+            time.sleep(0.3)
+            self.job = self._api.get(f"jobs/{self.job['id']}/")
+
+    def _successor(self) -> Json | None:
+        """The job that continues this one after its time limit."""
+        if not (self.job["continuations"] and "timeout" in (self.job["state"], *(self.job["task_counts"] or ()))):
+            return None
+        for _second in range(SECONDS_FOR_SUCCESSOR):
+            for job in self._api.get("jobs/", starts=self.job["name"], cluster=self.job["cluster"])["results"]:
+                if job["previous"] == self.job["id"]:
+                    say("Following the job that continues it.")
+                    return dict(job)
+            time.sleep(1)
+        return None
+
+
+def report(job: Json) -> None:
+    say(f"Job {shown_id(job)}: {job['explanation']}")
+    if diagnosis := job["diagnosis"]:
+        task = "" if diagnosis["task"] is None else f"Task {diagnosis['task']}: "
+        say(f"{task}{diagnosis['message']} {diagnosis['advice']}")
+
+
+def exit_status(run: Json) -> int:
+    """Never 0 unless it completed: a script may exit 0 on being told of its time limit."""
+    if run["state"] == "completed":
+        return 0
+    return int(run["exit_code"]) if 0 < (run["exit_code"] or 0) < 256 else 1

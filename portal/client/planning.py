@@ -1,0 +1,75 @@
+"""Check a submission, and choose its application where the user has not."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any
+
+from portal.client import display
+from portal.client.api import Api, Json
+from portal.client.errors import Failure
+
+INTERPRETERS = {".py": "python", ".r": "Rscript", ".jl": "julia", ".pl": "perl", ".m": "matlab|octave"}
+SHELL = r"sh\b"
+LEVELS = {"repair": "repaired", "warn": "warning", "refuse": "refused"}
+NOUNS = {"nodes": "node", "cpus": "CPU", "gpus": "GPU"}
+
+Form = list[tuple[str, Any]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    application: Json
+    choices: Form  # What the client has chosen for the user.
+    check: Json
+
+
+def check(api: Api, form: Form) -> Json:
+    return dict(api.persist(lambda: api.call("POST", "jobs/check/", fields=form)))
+
+
+def choose(api: Api, applications: Sequence[Json], form: Form, script_name: str) -> Plan:
+    """One that runs the script in its own language, takes it, and adds the least to it. Else the site's first."""
+    if not applications:
+        raise Failure("No application of this cluster takes a script. Choose one with --application.")
+    language = INTERPRETERS.get(PurePath(script_name).suffix.lower(), SHELL)
+
+    def rank(plan: Plan) -> tuple[int, ...]:
+        findings, request = plan.check["findings"], plan.check["request"]
+        needs_default = any(finding["code"] == "no_shebang" for finding in findings)
+        is_foreign = needs_default and not re.search(language, plan.application["default_interpreter"] or "bash")
+        refusals = sum(finding["level"] == "refuse" for finding in findings)
+        return is_foreign, refusals, request.get("gpus", 0), request.get("cpus", 1)
+
+    return min((_plan(api, application, form) for application in applications), key=rank)
+
+
+def _plan(api: Api, application: Json, form: Form) -> Plan:
+    """In the default queue, or if the job names none and does not fit there, in the first that it fits."""
+    choices: Form = [("application", application["name"])]
+    result = check(api, form + choices)
+    names_a_queue = {"queue", "extra_directives"} & dict(form).keys() or "queue" in result["directives"]
+    fitting = [queue["name"] for queue in result["queues"] if not queue["misfit"]]
+    if not result["ok"] and not names_a_queue and fitting and result["request"].get("queue") not in fitting:
+        choices.append(("queue", fitting[0]))
+        result = check(api, form + choices)
+    return Plan(application, choices, result)
+
+
+def print_findings(findings: Sequence[Json], script_name: str) -> None:
+    for finding in findings:
+        place = f"{script_name}:{finding['line']}: " if finding["line"] else ""
+        display.say(f"{place}{LEVELS.get(finding['level'], finding['level'])}: {finding['message']}")
+
+
+def summary(application: str, request: Json) -> str:
+    parts = [f"application {application}", f"queue {request.get('queue')}"]
+    parts += [display.counted(request[name], noun) for name, noun in NOUNS.items() if request.get(name)]
+    if memory := request.get("memory_mb"):
+        parts.append(f"{display.size(memory * 2**20)} a node")
+    if walltime := request.get("walltime_seconds"):
+        parts.append(f"up to {display.duration(walltime)}")
+    if indices := request.get("array_indices"):
+        parts.append(display.counted(len(indices), "task"))
+    return ", ".join(parts)

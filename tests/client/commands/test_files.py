@@ -1,0 +1,153 @@
+import json
+import os
+import pty
+import termios
+from contextlib import suppress
+
+import pytest
+
+from tests.filebrowser.conftest import AWKWARD
+from tests.support import lab
+from tests.support.waiting import until
+
+LARGE = os.urandom(24 * 2**20)
+
+
+def tree(folder):
+    return {
+        str(path.relative_to(folder)): path.is_file() and (path.read_bytes(), path.stat().st_mode & 0o700)
+        for path in folder.rglob("*")
+    }
+
+
+def counts(done):
+    tally = json.loads(done.stdout)
+    return tally["copied"], tally["unchanged"]
+
+
+def test_a_folder_comes_back_as_it_went_and_only_changes_travel_again(alice, there):
+    names = [*AWKWARD, "x" * 255, "é" * 60 + "/\udce9" + "y" * 120, "run.sh"]
+    alice.write({f"data/{name}": os.fsencode(name) for name in names} | {"data/sub/large\udce9": LARGE[: 3 * 2**20]})
+    data, total = alice.folder / "data", len(names) + 1
+    (data / "empty").mkdir()
+    for name in ("run.sh", "sub/large\udce9"):
+        (data / name).chmod(0o700)
+    assert counts(alice("put", "data", there, "--json")) == (total, 0)
+    assert counts(alice("get", there / "data", "back", "--json")) == (total, 0)
+    assert tree(data) == tree(there / "data") == tree(alice.folder / "back/data")
+    assert (there / "data/sub/large\udce9").stat().st_mode & 0o777 == 0o700
+
+    before = (data / "#1").stat().st_mtime_ns
+    alice.write({"data/#1": "#2"})
+    os.utime(data / "#1", ns=(before, before + 10**7))  # The same size, a hundredth of a second later.
+    (data / "-rf").chmod(0o755)
+    assert counts(alice("put", "data", there, "--json")) == (1, total - 1)
+    assert counts(alice("get", there / "data", "back", "--json")) == (1, total - 1)
+    assert tree(data) == tree(there / "data") == tree(alice.folder / "back/data")
+
+
+def test_a_thousand_small_files_take_a_few_requests(alice, there, wire):
+    alice.write({f"many/{n % 50}/{n}": str(n) for n in range(1000)})
+    alice("put", "many/.", there)
+    alice("get", f"{there}/.", "back")
+    assert tree(alice.folder / "back") == tree(alice.folder / "many")
+    assert wire.sent.count(b" HTTP/1.1\r\n") < 15
+
+
+def test_a_single_file_can_be_renamed_but_a_glob_is_not_taken_for_a_destination(alice, there):
+    alice.write({"a": "first", "b": "second"})
+    alice("put", "a", there / "new/name")
+    alice("get", there / "new/name", "c")
+    assert (alice.folder / "c").read_text() == "first"
+    assert "The last word is the destination" in alice("put", "a", "b", status=1).stderr
+    assert "does not exist" in alice("get", there / "missing", status=1).stderr
+
+
+def test_a_folder_that_is_a_link_on_the_cluster_gets_the_files(alice, there):
+    lab.run_as("alice", f"cd {there}; mkdir scratch; ln -s scratch data")
+    alice.write({"data/a": "text"})
+    alice("put", "data", there)
+    assert (there / "scratch/a").read_text() == "text"
+
+
+@pytest.mark.parametrize("verb", ["put", "get"])
+def test_a_transfer_that_is_killed_or_cut_goes_on_and_leaves_no_part_under_the_name(alice, there, wire, verb):
+    source, target = (alice.folder, there) if verb == "put" else (there, alice.folder)
+    (source / "large").write_bytes(LARGE)
+    wire.stalls_at = 12 * 2**20
+    process = alice.start(verb, source / "large", target)
+    assert wire.has_stalled.wait(60)
+    until(lambda: sum(draft.stat().st_size for draft in target.iterdir()) > 11 * 2**20)
+    process.kill()
+    process.communicate()
+    assert not (target / "large").exists()
+
+    wire.cuts_at = 18 * 2**20
+    alice(verb, source / "large", target)
+    assert wire.cuts_at is None
+    assert [path.name for path in target.iterdir()] == ["large"]
+    assert (target / "large").read_bytes() == LARGE
+    assert wire.traffic < 30 * 2**20
+
+
+@pytest.mark.parametrize("verb", ["put", "get"])
+def test_a_file_that_has_changed_since_the_break_starts_again(alice, there, wire, verb):
+    source, target = (alice.folder, there) if verb == "put" else (there, alice.folder)
+    (source / "large").write_bytes(LARGE)
+    wire.stalls_at = 4 * 2**20
+    process = alice.start(verb, source / "large", target)
+    until(lambda: sum(draft.stat().st_size for draft in target.iterdir()) > 2**20)
+    process.kill()
+    process.communicate()
+    (source / "large").write_bytes(LARGE[::-1])
+    alice(verb, source / "large", target)
+    assert [path.read_bytes() == LARGE[::-1] for path in target.iterdir()] == [True]
+
+
+def test_get_names_what_it_could_not_fetch_fetches_the_rest_and_writes_through_no_link(alice, there, tmp_path):
+    lab.run_as(
+        "alice",
+        f"cd {there}; mkdir shut out; touch a b secret shut/c out/d; ln -s a link; chmod 0 secret shut",
+    )
+    (tmp_path / "elsewhere").mkdir()
+    (alice.folder / "out").symlink_to(tmp_path / "elsewhere")
+    said = alice("get", f"{there}/.", status=1).stderr
+    assert all(text in said for text in (f"denied: {there}/secret", f"denied: {there}/shut", "link: a link"))
+    assert {name for name, content in tree(alice.folder).items() if content} == {"a", "b"}
+    assert not list((tmp_path / "elsewhere").iterdir())
+
+
+def test_ls_shows_control_characters_as_text_and_ends_quietly_when_its_reader_does(alice, there):
+    for name in ("red\x1b[31m", "two\nlines", "caf\udce9", ".hidden"):
+        (there / name).touch()
+    rows = alice("ls", there).stdout.splitlines()[1:]
+    assert [row.split()[-1] for row in rows] == [r"caf\xe9", r"red\x1b[31m", r"two\nlines"]
+    assert len(json.loads(alice("ls", "-a", "--json", there).stdout)) == 4
+    process = alice.start("ls", there)
+    process.stdout.close()
+    assert process.stderr.read() == ""
+
+
+def test_a_progress_bar_shows_on_a_terminal_only(alice, there):
+    alice.write({"a": "text", "b": "text"})
+    assert alice("put", "a", there).stderr == "1 file copied (4 B).\n"
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
+    alice.start("put", "b", there, stderr=terminal).communicate()
+    os.close(terminal)
+    shown = b""
+    with os.fdopen(screen, "rb", buffering=0) as stream, suppress(OSError):
+        while data := stream.read(4096):
+            shown += data
+    assert b"Sending:   0%" in shown
+
+
+def test_the_shell_completes_remote_paths(alice, there):
+    (there / "results").mkdir()
+    (there / "other").touch()
+    alice.environment |= {
+        "_HPCPORTAL_COMPLETE": "bash_complete",
+        "COMP_WORDS": f"hpcportal get {there}/re",
+        "COMP_CWORD": "2",
+    }
+    assert alice().stdout == f"plain,{there}/results/\n"

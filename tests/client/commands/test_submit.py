@@ -1,0 +1,101 @@
+import json
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from tests.support.waiting import until
+
+
+def jobs_named(site, name):
+    return site.alice.get("jobs/", params={"search": name}).json()["results"]
+
+
+def test_a_script_with_directives_needs_no_option_and_its_streams_and_code_become_the_clients(alice, site):
+    large = os.urandom(3 * 2**20)
+    script = "#!/bin/bash\r\n#SBATCH -p media -t 10\r\ncat input.dat 'a \"b' tables/deep/t; echo oops >&2; exit 3\r\n"
+    alice.write({"sums.sh": script, "input.dat": "1\n", 'a "b': "2\n", "tables/deep/t": "3\n", "large": large})
+    done = alice("submit", "sums.sh", "input.dat", 'a "b', "tables", "large", "--wait", status=3)
+    assert done.stdout == "1\n2\n3\n"
+    assert all(text in done.stderr for text in ("repaired: ", "queue media", "\noops\n", "exit code 3"))
+    (job,) = jobs_named(site, "sums")
+    assert not list(Path(site.stage_root, ".uploads").iterdir())
+
+    row = alice("jobs", job["scheduler_id"]).stdout.splitlines()[1].split()
+    assert row[:6] == [job["scheduler_id"], "sums", "gpu", "media", "failed", "3"]
+    logs = alice("logs", job["id"])
+    assert (logs.stdout, logs.stderr) == ("1\n2\n3\n", "oops\n")
+    alice("get", job["scheduler_id"])
+    assert (alice.folder / "sums/large").read_bytes() == large
+    assert (alice.folder / f"sums/o.{job['scheduler_id']}").read_text() == "1\n2\n3\n"
+    assert not (alice.folder / "sums/.portal").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "script", "options", "chosen"),
+    [
+        ("plain.sh", "echo hello", [], ("script", "pequena", 1)),
+        ("plain.py", "print(1)", [], ("gpuserial", "pequena", 1)),
+        ("wide.py", "print(1)", ["--cpus", "2"], ("gpuparalela", "gpuparalela", 2)),
+        ("long.sh", "#!/bin/sh\n#SBATCH -t 50:00:00\ntrue", [], ("gpuserial", "media", 1)),
+    ],
+)
+def test_the_application_is_one_that_runs_the_script_as_it_is(alice, name, script, options, chosen):
+    alice.write({name: script})
+    process = alice.start("submit", name, "--check", "--json", *options)
+    check = json.loads(process.communicate()[0])
+    assert (check["application"], check["request"]["queue"], check["request"]["cpus"]) == chosen
+
+
+def test_a_check_or_a_refusal_submits_nothing_and_says_why(alice, site):
+    alice.write({"never.sh": "#!/bin/sh\n#SBATCH -p pequena -t 5:00:00\ntrue"})
+    assert "never.sh:2: refused: " in alice("submit", "never.sh", status=1).stderr
+    assert "100.0 MiB a node, up to 1:30:00" in alice("submit", "never.sh", "--check", "-t1h30", "--mem=100M").stdout
+    assert "Error: array: Write indices like" in alice("submit", "never.sh", "--array", "x", status=1).stderr
+    assert "write a time like" in alice("submit", "never.sh", "--time", "90", status=2).stderr
+    assert jobs_named(site, "never") == []
+
+
+def test_a_sweep_prints_its_tasks_in_order_and_fails_if_one_does(alice):
+    alice.write({"sweep.sh": "#!/bin/sh\necho $word; exit $code", "table.csv": "word,code\nfirst,0\nsecond,7\n"})
+    done = alice("submit", "sweep.sh", "--sweep", "table.csv", "--wait", status=7)
+    assert done.stdout == "first\nsecond\n"
+    assert "==> task 2 <==" in done.stderr
+
+
+def test_a_reply_that_is_lost_after_the_job_was_made_gives_no_second_job(alice, site, wire):
+    alice.write({"once.sh": "#!/bin/sh\ntrue"})
+    wire.loses_reply_to = b"POST /api/v1/jobs/ "
+    printed = alice("submit", "once.sh").stdout
+    assert wire.sent.count(b"POST /api/v1/jobs/ ") == 2
+    assert [job["id"] for job in jobs_named(site, "once")] == printed.split()
+
+
+def test_a_job_whose_predecessor_is_cancelled_ends_the_wait_with_a_failure_and_the_reason(alice):
+    alice.write({"chain.sh": "#!/bin/sh\ntrue"})
+    first = json.loads(alice("submit", "chain.sh", "--hold", "--json").stdout)["scheduler_id"]
+    second = alice.start("submit", "chain.sh", "--after", first, "--wait")
+    assert "chain as job" in second.stderr.readline()
+    assert "You have no job 0" in alice("cancel", "0", first, status=1).stderr
+    assert "had to complete first" in second.communicate(timeout=60)[1]
+    assert second.returncode == 1
+
+
+def test_ctrl_c_leaves_the_job_running_and_following_it_outlasts_a_restart_of_the_portal(alice, site, there):
+    alice.write({"slow.sh": f"#!/bin/sh\necho one; until [ -e {there}/go ]; do sleep 0.1; done; echo two"})
+    waiting = alice.start("submit", "slow.sh", "--wait", "--time", "3m")
+    assert waiting.stdout.readline() == "one\n"
+    waiting.send_signal(signal.SIGINT)
+    (job,) = jobs_named(site, "slow")
+    assert f"hpcportal logs -f {job['id']}" in waiting.communicate()[1]
+    assert waiting.returncode == 130
+
+    following = alice.start("logs", "-f", job["id"])
+    assert following.stdout.readline() == "one\n"
+    site.server.kill()
+    until(lambda: "Trying again" in following.stderr.readline(), seconds=20)
+    (there / "go").touch()
+    site.server = site.serve()
+    assert following.communicate(timeout=90)[0] == "two\n"
+    assert following.returncode == 0
