@@ -91,6 +91,8 @@ class Follower:
         # An array's tasks come one after the other, so that the lines of two never mix.
         if self.job["task_counts"] and self._streams:
             for page, task in self._tasks():
+                if self.job["state"] in ENDED and not self.job["scheduler_id"]:
+                    break
                 say(f"==> task {task['index']} <==")
                 self._follow_run(task, self._streams, page)
         self._follow_run(self.job, () if self.job["task_counts"] else self._streams)

@@ -140,7 +140,7 @@ def _print_check(result: Json, script_name: str, as_json: bool) -> None:
         return
     planning.print_findings(result["findings"], script_name)
     if not result["ok"]:
-        display.say(f"The application {result['application']} does not take it. Nothing was submitted.")
+        display.say(f"Nothing was submitted. It was checked for the application {result['application']}.")
         return
     click.echo(display.plain(f"It can be submitted: {planning.summary(result['application'], result['request'])}."))
     if result["expected_start"]:

@@ -64,6 +64,25 @@ def test_a_sweep_prints_its_tasks_in_order_and_fails_if_one_does(alice):
     assert "==> task 2 <==" in done.stderr
 
 
+def test_a_job_that_the_scheduler_refuses_fails_the_command_with_its_words(alice):
+    alice.write({"odd.sh": "#!/bin/sh\n#SBATCH --constraint=lacking\ntrue"})
+    said = alice("submit", "odd.sh", "--array", "1-3", "--wait", status=1).stderr
+    assert "The scheduler refused it: Invalid feature" in said
+
+
+def test_a_large_input_goes_on_from_where_a_killed_submit_left_it(alice, site, wire):
+    large = os.urandom(16 * 2**20)
+    alice.write({"resumed.sh": "#!/bin/sh\ntrue", "large": large})
+    wire.stalls_at = 12 * 2**20
+    process = alice.start("submit", "resumed.sh", "large")
+    until(lambda: any(draft.stat().st_size > 11 * 2**20 for draft in Path(site.stage_root).glob(".uploads/*/.hpc*")))
+    process.kill()
+    process.communicate()
+    job = json.loads(alice("submit", "resumed.sh", "large", "--json").stdout)
+    assert Path(job["directory"], "large").read_bytes() == large
+    assert wire.traffic < 20 * 2**20
+
+
 def test_a_reply_that_is_lost_after_the_job_was_made_gives_no_second_job(alice, site, wire):
     alice.write({"once.sh": "#!/bin/sh\ntrue"})
     wire.loses_reply_to = b"POST /api/v1/jobs/ "
