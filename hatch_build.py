@@ -1,15 +1,23 @@
-"""Build hook: take Bootstrap and the Ace editor from pinned packages, and put the pages' assets into the wheel."""
+"""Build hook: take browser libraries from pinned packages, compile the translations, and put both into the wheel."""
 
+import base64
+import hashlib
+import io
+import os
 import shutil
+import tarfile
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from urllib.request import urlopen
 
+from babel.messages.mofile import write_mo
+from babel.messages.pofile import read_po
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 # The languages of static/portal/editor.js.
 MODES = "c_cpp fortran html ini javascript json julia latex makefile markdown matlab perl python r sh toml xml yaml"
-VENDORED = {
+FROM_PYPI = {
     "bootstrap": (
         "flask_bootstrap",
         "static/bootstrap5",
@@ -25,17 +33,64 @@ VENDORED = {
         ],
     ),
 }
+# By folder: the package, its version, the SHA-512 that npm calls its integrity, and the files that are wanted.
+FROM_NPM = {
+    "static/vendor/xterm": (
+        "@xterm/xterm",
+        "6.0.0",
+        "TQwDdQGtwwDt+2cgKDLn0IRaSxYu1tSUjgKarSDkUM0ZNiSRXFpjxEsvc/Zgc5kq5omJ+V0a8/kIM2WD3sMOYg==",
+        ["LICENSE", "lib/xterm.mjs", "css/xterm.css"],
+    ),
+    "static/vendor/xterm-fit": (
+        "@xterm/addon-fit",
+        "0.11.0",
+        "jYcgT6xtVYhnhgxh3QgYDnnNMYTcf8ElbxxFzX0IZo+vabQqSPAjC3c1wJrKB5E19VwQei89QCiZZP86DCPF7g==",
+        ["LICENSE", "lib/addon-fit.mjs"],
+    ),
+}
 
 
 class AssetsHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        for name, (package, folder, patterns) in VENDORED.items():
-            spec = find_spec(package)
-            assert spec and spec.origin
-            source = Path(spec.origin).parent / folder
-            for file in (file for pattern in patterns for file in source.glob(pattern)):
-                target = Path(self.root, "static/vendor", name, file.relative_to(source))
-                target.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, target)
+        root = Path(self.root)
+        for name, source in FROM_PYPI.items():
+            copy_from_package(root / "static/vendor" / name, *source)
+        for folder, pin in FROM_NPM.items():
+            fetch_from_npm(root / folder, *pin)
+        for catalogue in root.glob("locale/*/LC_MESSAGES/*.po"):
+            with catalogue.open("rb") as text, catalogue.with_suffix(".mo").open("wb") as compiled:
+                write_mo(compiled, read_po(text))
         if version != "editable":
-            build_data["force_include"] |= {folder: f"portal/{folder}" for folder in ("templates", "static")}
+            build_data["force_include"] |= {folder: f"portal/{folder}" for folder in ("templates", "static", "locale")}
+
+
+def copy_from_package(target: Path, package: str, folder: str, patterns: list[str]) -> None:
+    spec = find_spec(package)
+    assert spec and spec.origin
+    source = Path(spec.origin).parent / folder
+    for file in (file for pattern in patterns for file in source.glob(pattern)):
+        copy = target / file.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
+
+
+def fetch_from_npm(target: Path, package: str, version: str, integrity: str, files: list[str]) -> None:
+    receipt = target / ".integrity"
+    if receipt.exists() and receipt.read_text() == integrity:
+        return
+    registry = os.environ.get("NPM_CONFIG_REGISTRY", "https://registry.npmjs.org").rstrip("/")
+    url = f"{registry}/{package}/-/{package.rpartition('/')[2]}-{version}.tgz"
+    try:
+        with urlopen(url, timeout=60) as answer:
+            archive = answer.read()
+    except OSError as error:
+        raise SystemExit(f"Cannot fetch {url}: {error}. NPM_CONFIG_REGISTRY can name a mirror.") from error
+    if base64.b64encode(hashlib.sha512(archive).digest()).decode() != integrity:
+        raise SystemExit(f"{url} is not the file that is pinned in hatch_build.py.")
+    target.mkdir(parents=True, exist_ok=True)
+    with tarfile.open(fileobj=io.BytesIO(archive)) as members:
+        for name in files:
+            content = members.extractfile(f"package/{name}")
+            assert content
+            (target / Path(name).name).write_bytes(content.read())
+    receipt.write_text(integrity)

@@ -66,6 +66,8 @@ class AuditEntry(models.Model):
         ADDRESS_GIVEN = "address_given", _("Asked to confirm an e-mail address")
         UPLOADED = "uploaded", _("Uploaded a file")
         FILES_CHANGED = "files_changed", _("Changed files")
+        TERMINAL_OPENED = "terminal_opened", _("Opened a terminal")
+        TERMINAL_CLOSED = "terminal_closed", _("A terminal was closed")
         SITE_CHANGED = "site_changed", _("Changed the site")
         USER_CHANGED = "user_changed", _("Changed a user's rights")
         ALL_REVOKED = "all_revoked", _("Revoked all credentials")

@@ -33,6 +33,7 @@ MAX_IDLE_SECONDS = 600
 LOGIN_LEASE = timedelta(seconds=45)
 REST_AFTER_TIMEOUT = timedelta(seconds=10)
 REST_AFTER_REFUSALS, MOST_REFUSALS = timedelta(minutes=10), 10
+COMMANDS, TRANSFERS, TERMINALS = PURPOSES = ("commands", "transfers", "terminals")
 
 logger = logging.getLogger(__name__)
 pool = Pool(settings.MAX_CONNECTIONS, MAX_IDLE_SECONDS, before_sweep=lambda: close_withdrawn())
@@ -46,7 +47,7 @@ class PoolKey(NamedTuple):
     login: str
     endpoint: Endpoint
     prologue: str
-    for_transfers: bool = False
+    purpose: str = COMMANDS
 
 
 def pool_key(user_id: int, cluster: Cluster, login: str) -> PoolKey:
@@ -83,15 +84,13 @@ def connect_for_transfer(registration: Registration) -> Iterator[Connection]:
 
 
 @contextmanager
-def connect_aside(registration: Registration) -> Iterator[Connection]:
-    """A second connection, since a command that shares one with a transfer waits behind its bytes."""
+def connect_aside(registration: Registration, purpose: str = TRANSFERS) -> Iterator[Connection]:
+    """Another connection, since a command or a keystroke that shares one with a transfer waits behind its bytes."""
     check_admitted(registration)
     key = _key_of(registration)
     with explained(registration.cluster):
         try:
-            connection = pool.get(
-                key._replace(for_transfers=True), lambda: _log_in_with_stored_credential(registration)
-            )
+            connection = pool.get(key._replace(purpose=purpose), lambda: _log_in_with_stored_credential(registration))
         except ClusterProblem:  # After a one-time code, the first connection is the only way in.
             if not (first := pool.find(key)):
                 raise
@@ -113,9 +112,9 @@ def can_connect(registration: Registration) -> bool:
 
 
 def retire_connection(registration: Registration) -> None:
-    """The next use logs in again. Transfers that are under way go on."""
-    pool.retire(_key_of(registration))
-    pool.retire(_key_of(registration)._replace(for_transfers=True))
+    """The next use logs in again. Transfers and terminals that are under way go on."""
+    for purpose in PURPOSES:
+        pool.retire(_key_of(registration)._replace(purpose=purpose))
 
 
 def disconnect(registration: Registration) -> None:

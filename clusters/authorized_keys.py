@@ -24,7 +24,7 @@ chmod --reference="$file" "$draft" && mv -f "$draft" "$file"
 
 
 def line_for(public_key: str, cluster: Cluster, expires_at: datetime | None = None) -> str:
-    options = ["restrict"]
+    options = ["restrict", "pty"] if cluster.allows_terminals else ["restrict"]
     if cluster.jump_host:
         options += ["port-forwarding", f'permitopen="{cluster.host}:{cluster.port}"']
     if expires_at:  # sshd reads this in its own time zone, so leave it a day's slack.

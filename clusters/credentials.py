@@ -2,7 +2,7 @@
 
 import logging
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.utils import timezone
@@ -13,11 +13,13 @@ from accounts.throttle import Visitor
 from clusters import access, authorized_keys, signals, vault
 from clusters.logins import Account, Login, read_account, try_login
 from clusters.models import Cluster, Identity, KeyStatus, Registration
+from clusters.models.registration import NO_PASSWORD
 from clusters.problems import ClusterProblem
 from clusters.transport.connection import Connection
 from clusters.transport.errors import LoginRefused, TransportError
 from clusters.transport.keys import new_private_key, public_key_of
 from clusters.transport.login import Credential
+from clusters.transport.shell import Reply
 from clusters.transport.ssh import SSHConnection
 
 KEY_LIFETIME = timedelta(days=90)
@@ -109,6 +111,17 @@ def renew_key(registration: Registration) -> None:
             _install_key(registration, connection)
 
 
+def match_terminal_setting(registration: Registration) -> None:
+    """Rewrites the portal's line if terminals have been turned on or off since. Raises ClusterProblem."""
+    is_stale = registration.key_permits_terminals != registration.cluster.allows_terminals
+    if not (is_stale and registration.has_key and registration.key_expires_at):
+        return
+    with access.connect(registration) as connection:
+        if isinstance(connection, SSHConnection) and authorized_keys.has(connection, registration.public_key):
+            _write_line(registration, connection, registration.key_expires_at)
+    access.retire_connection(registration)  # sshd reads a key's options only at login.
+
+
 def revoke(registration: Registration) -> bool:
     """Returns False if the portal's line is still in authorized_keys."""
     is_clean = discard_credential(registration)
@@ -133,8 +146,7 @@ def discard_credential(registration: Registration) -> bool:
 
 def forget_expired_passwords() -> None:
     for model in (Identity, Registration):
-        expired = model._default_manager.filter(password_expires_at__lt=timezone.now())
-        expired.update(password_secret="", password_expires_at=None)
+        model._default_manager.filter(password_expires_at__lt=timezone.now()).update(**NO_PASSWORD)
 
 
 def _activate(user: User, cluster: Cluster, login: str) -> Registration:
@@ -172,15 +184,23 @@ def _install_key(registration: Registration, connection: SSHConnection) -> None:
     if not connection.takes_keys:
         _set_key(registration, KeyStatus.UNPROVEN, installed=False)
         return
-    expires_at = timezone.now() + KEY_LIFETIME if connection.openssh_version >= FIRST_OPENSSH_WITH_EXPIRY else None
-    line = authorized_keys.line_for(registration.public_key, registration.cluster, expires_at)
-    reply = authorized_keys.install(connection, registration.public_key, line)
+    reply = _write_line(registration, connection, timezone.now() + KEY_LIFETIME)
     if not reply.ok:
         logger.warning("The key of %s could not be installed: %s", registration, reply.error)
     elif registration.has_key:
         _set_key(registration, KeyStatus.WORKING)
     else:
         _prove_key(registration, connection)
+
+
+def _write_line(registration: Registration, connection: SSHConnection, expires_at: datetime) -> Reply:
+    cluster, can_expire = registration.cluster, connection.openssh_version >= FIRST_OPENSSH_WITH_EXPIRY
+    line = authorized_keys.line_for(registration.public_key, cluster, expires_at if can_expire else None)
+    reply = authorized_keys.install(connection, registration.public_key, line)
+    if reply.ok:
+        registration.key_permits_terminals = cluster.allows_terminals
+        registration.save(update_fields=["key_permits_terminals"])
+    return reply
 
 
 def _can_reuse_key(registration: Registration) -> bool:

@@ -27,6 +27,8 @@ OF_THE_CLUSTER = {
     "host_key_missing": _("An administrator has yet to confirm the host key of %(cluster)s, so nothing was sent."),
     "maintenance": _("%(cluster)s is in maintenance, and takes no jobs for now. %(detail)s"),
     "logins_paused": _("%(cluster)s has just refused several users' stored logins, so the portal waits a few minutes."),
+    "terminals_off": _("Terminals and interactive jobs are turned off on %(cluster)s."),
+    "terminal_refused": _("The SSH server of %(cluster)s gives no terminal to this login. Its key may lack “pty”."),
     "local_forbidden": _("%(cluster)s runs jobs on the portal's own machine, which only the demo allows."),
 }
 OF_THE_CREDENTIAL = {

@@ -10,6 +10,7 @@ from accounts.models import User
 from accounts.signals import user_disabled
 from clusters import tasks
 from clusters.models import Application, Cluster, Parameter, Queue
+from clusters.models.registration import NO_PASSWORD
 from clusters.problems import ClusterProblem
 from clusters.signals import host_key_changed
 
@@ -18,7 +19,7 @@ SiteRow = Cluster | Queue | Application | Parameter
 
 @receiver(user_disabled)
 def revoke_access(user: User, **kwargs: Any) -> None:
-    user.identities.update(password_secret="", password_expires_at=None)
+    user.identities.update(**NO_PASSWORD)
     wake(tasks.revoke_disabled.s())
 
 

@@ -39,6 +39,7 @@ class ClusterForm(SiteForm):
             "scheduler_options", "realm", "stage_root", "groups", "requires_account", "keys_after_code",
             "in_maintenance", "maintenance_message", "command_prologue", "job_prologue", "file_roots",
             "lists_shell_jobs",
+            "allows_terminals",
         ]  # fmt: skip
         field_classes = {"command_prologue": BashInput, "job_prologue": BashInput}
 

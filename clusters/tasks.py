@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import timedelta
 
 from celery import shared_task
@@ -7,6 +8,9 @@ from django.utils import timezone
 from accounts.models import User
 from clusters import credentials
 from clusters.models import KeyStatus, Registration
+from clusters.problems import ClusterProblem
+
+KEYS_AT_A_TIME = 50
 
 
 @shared_task
@@ -22,6 +26,16 @@ def renew_keys(user_id: int) -> None:
 def revoke_disabled() -> None:
     for registration in Registration.objects.active().filter(user__is_active=False):
         credentials.revoke(registration)
+
+
+@shared_task
+def withdraw_terminals() -> None:
+    """From the keys on clusters that have turned them off. After a problem, the rest wait for the next time."""
+    keys = Registration.objects.active().filter(key_status=KeyStatus.WORKING, key_expires_at__gt=timezone.now())
+    stale = keys.filter(key_permits_terminals=True, cluster__allows_terminals=False, cluster__in_maintenance=False)
+    with suppress(ClusterProblem):
+        for registration in stale.order_by("?")[:KEYS_AT_A_TIME]:
+            credentials.match_terminal_setting(registration)
 
 
 @shared_task

@@ -34,7 +34,7 @@ def cancel(jobs: Sequence[Job]) -> Outcomes:
             audit.record("cancelled", job=str(job.pk), name=job.name)
         job.row().exclude(continuations=0).update(continuations=0)  # It may just have reached its time limit.
         job.refresh_from_db()
-        if job.state == State.STAGING:
+        if job.state == State.STAGING or (job.is_interactive and job.is_active and not job.attempt_number):
             lifecycle.move(job, State.CANCELLED, cause="by_user")
     active = [job for job in jobs if job.is_active]
     wakeups.hurry_jobs(Job.objects.filter(pk__in=[job.pk for job in active]))

@@ -1,5 +1,6 @@
 """Hand a staged job to its scheduler exactly once. jobs/remote/protocol.py has the cluster's side."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from django.db import transaction
@@ -9,12 +10,11 @@ from django.utils import timezone
 from clusters import access
 from clusters.schedulers import submission
 from clusters.schedulers.base import Feature
-from clusters.schedulers.request import Request
-from clusters.schedulers.submission import Accepted, JobSpec, Refused, Unsure
+from clusters.schedulers.submission import Accepted, Refused, Unsure
 from clusters.transport.connection import Connection
 from jobs import lifecycle, polling, wakeups
 from jobs.models import Attempt, Dependency, Job
-from jobs.plan import read_again
+from jobs.plan import plan_again
 from jobs.remote import protocol, wrapper
 from jobs.remote.protocol import NotSent, Outcome, Voided
 from jobs.states import SCHEDULED, State
@@ -59,27 +59,17 @@ def wait_for(job: Job, predecessor: Job) -> timedelta:
 def _can_name(job: Job, dependency: Dependency) -> bool:
     """Whether the scheduler can do the waiting, so that it goes on without the portal."""
     predecessor, feature = dependency.predecessor, Feature.AFTER if dependency.must_complete else Feature.AFTER_ANY
-    # A job from a shell leaves no exit file, by which the wrapper could tell how it ended.
-    is_listed = predecessor.state in SCHEDULED and not predecessor.missing_since and not predecessor.is_from_shell
+    # Other jobs leave no exit file, by which this one's wrapper could tell how they ended.
+    is_listed = predecessor.state in SCHEDULED and not predecessor.missing_since and predecessor.has_wrapper
     return is_listed and predecessor.registration_id == job.registration_id and feature in job.adapter.features
 
 
 def _begin(job: Job, pending: list[Dependency]) -> Attempt | None:
     adapter, script, number = job.adapter, job.script, job.attempt_number + 1
-    site = job.queue_snapshot["extra_directives"]
-    reading, interpreter = read_again(
-        bytes(script.content), site, job.extra_directives, script.default_interpreter, adapter
-    )
+    spec, interpreter = plan_again(job)
     others = [(each.predecessor, each.must_complete) for each in pending]
-    spec = JobSpec(
-        Request.from_json(job.request),
-        frozenset(job.overridden),
-        reading,
-        job.directory,
-        job.token,
-        number,
-        [submission.Dependency(other.scheduler_id, other.is_array, must, other.token) for other, must in others],
-    )
+    waits_for = [submission.Dependency(other.scheduler_id, other.is_array, must, other.token) for other, must in others]
+    spec = replace(spec, dependencies=waits_for)
     payload = wrapper.Payload(
         interpreter,
         job.directory / script.staged_name,

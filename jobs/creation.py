@@ -21,7 +21,7 @@ from clusters.problems import ClusterProblem
 from clusters.schedulers.findings import Finding, Level
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
-from jobs import findings, lifecycle, uploads, wakeups
+from jobs import findings, interactive, lifecycle, uploads, wakeups
 from jobs.models import Dependency, Input, Job, Script, Task, Upload
 from jobs.plan import Plan
 from jobs.states import State
@@ -45,6 +45,8 @@ def create_job(submission: Submission, key: str = "", pk: UUID | None = None) ->
     _check_rate(user)
     if registration.cluster.in_maintenance:
         raise ClusterProblem(registration.cluster, "maintenance", registration.cluster.maintenance_message)
+    if submission.is_interactive and not registration.cluster.allows_interactive_jobs:
+        raise ClusterProblem(registration.cluster, "terminals_off")
     if not access.can_connect(registration):
         raise ClusterProblem(registration.cluster, "sign_in_needed")
     plan = check(submission, look_at_files=True)
@@ -68,7 +70,8 @@ def create_job(submission: Submission, key: str = "", pk: UUID | None = None) ->
             return job
     finally:
         ours = [upload.pk for upload, file in zip(kept, submission.files, strict=True) if upload is not file]
-        uploads.delete(Upload.objects.filter(pk__in=ours, inputs=None))
+        if ours:
+            uploads.delete(Upload.objects.filter(pk__in=ours, inputs=None))
 
 
 def _check_tasks_are_free(submission: Submission) -> None:
@@ -87,8 +90,11 @@ def _check_rate(user: User) -> None:
 
 def _save(submission: Submission, plan: Plan, queue: Queue, registration: Registration, key: str, pk: UUID) -> Job:
     array, cluster = plan.request.array, registration.cluster
+    state = State.SUBMITTING if submission.is_interactive else State.STAGING
     job = Job.objects.create(
         pk=pk,
+        kind=Job.Kind.INTERACTIVE if submission.is_interactive else Job.Kind.BATCH,
+        state=state,
         user=submission.user,
         cluster=cluster,
         registration=registration,
@@ -111,7 +117,7 @@ def _save(submission: Submission, plan: Plan, queue: Queue, registration: Regist
         previous=submission.previous,
         continuations=submission.continuations,
         task_counts={State.STAGING: len(array.indices)} if array else None,
-        next_action_at=timezone.now(),
+        next_action_at=interactive.deadline() if submission.is_interactive else timezone.now(),
     )
     Script.objects.create(
         job=job,
@@ -145,7 +151,7 @@ def _save(submission: Submission, plan: Plan, queue: Queue, registration: Regist
         rows = plan.sweep.rows if plan.sweep else {}
         tasks = [Task(job=job, index=index, number=number, values=rows.get(index)) for index, number in pairs]
         Task.objects.bulk_create(tasks, batch_size=2000)
-    lifecycle.record(job, State.STAGING)
+    lifecycle.record(job, state)
     return job
 
 

@@ -32,6 +32,8 @@ BY_CAUSE = {
         "Cancelled, because the job whose folder it was to use (%(detail)s) never got one."
     ),
     "refused": gettext_lazy("The scheduler refused it: %(detail)s"),
+    "shell_ended": gettext_lazy("It ended when its shell did."),
+    "unattended": gettext_lazy("It was ended because its terminal was closed, so as not to use up your allocation."),
     "unclear": gettext_lazy(
         "The scheduler's reply was unclear, so the portal is looking for the job before it tries again."
     ),
@@ -55,6 +57,8 @@ EVENTS = {
     "cancel_requested": gettext_lazy("You asked to cancel it"),
     "hold_requested": gettext_lazy("You asked to hold it"),
     "release_requested": gettext_lazy("You released it"),
+    "left_unattended": gettext_lazy("Its terminal was closed"),
+    "shell_ended": gettext_lazy("Its shell ended"),
     "not_continued": gettext_lazy("It could not be continued; “Continue” says why"),
     "seen": gettext_lazy("First seen by the portal"),
     "sent_again": gettext_lazy("Sent again, since the first try never reached the queue"),
@@ -70,7 +74,7 @@ class Waiting:
 
 
 def explain(job: Job) -> str:
-    if job.is_active and (problem := problem_of(job)):
+    if (job.is_active or job.is_interactive) and (problem := problem_of(job)):
         return problem.message
     if job.is_active and job.cancel_requested_at:
         return _("It is being cancelled.")
@@ -91,7 +95,7 @@ def explain(job: Job) -> str:
         return BY_CAUSE[job.cause] % values
     if (wait := why_waiting(job)) and job.state != State.RUNNING:
         return wait.message
-    if job.is_from_shell and job.state == State.UNKNOWN:
+    if not job.has_wrapper and job.state == State.UNKNOWN:
         return _("It has left the queue, and the scheduler keeps no record of how it ended.")
     text = _of_array(job) or _of_exit_code(job) or BY_STATE[State(job.state)] % values
     return (

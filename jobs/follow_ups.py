@@ -21,7 +21,7 @@ TASK_STATES = {CONTINUE: [State.TIMEOUT], RETRY: [State.FAILED, State.TIMEOUT, S
 
 
 def can_follow(job: Job, kind: str) -> bool:
-    if job.is_active or job.is_from_shell or not (job.directory or job.workdir):
+    if job.is_active or not job.has_wrapper or not (job.directory or job.workdir):
         return False
     return _tasks(job, kind).exists() if job.is_array else kind == CONTINUE and not job.follow_ups.exists()
 

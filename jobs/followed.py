@@ -41,7 +41,7 @@ class Followed(NamedTuple):
         record = records[0]
         return (
             (record.state, record.reason, record.expected_start) == (self.state, self.detail, self.expected_start)
-            and record.mark in (None, "" if self.kind == Job.Kind.SHELL else ref.mark)
+            and record.mark in (None, ref.mark if self.kind == Job.Kind.BATCH else "")
             and record.nodes in ("", self.nodes)
             and record.started_at in (None, self.started_at)
         )

@@ -1,7 +1,7 @@
 """The submit form. It reads what was typed; whether that fits is for the plan to say."""
 
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 from uuid import UUID
 
@@ -35,6 +35,7 @@ NEEDS = {
 UPLOAD, PATH = "upload:", "path:"  # How a chosen file is written in a hidden input.
 FIELD = "field_"  # Before the name of one of the application's own.
 FOLLOW_THE_SCRIPT = ("account", "nodes", "cpus", "cpus_per_task", "gpus", "memory_mb", "walltime_seconds", "array")
+OF_AN_INTERACTIVE_JOB = {"key", "from_script", "name", "queue", "extra_directives", *FOLLOW_THE_SCRIPT} - {"array"}
 
 
 def count_field(label: Any, least: int = 1, **kwargs: Any) -> forms.IntegerField:
@@ -104,6 +105,8 @@ def own_field(parameter: Parameter) -> forms.Field:
 
 
 class SubmitForm(forms.Form):
+    page, route = "jobs/submit.html", "submit-to"
+
     # The fields that only show the script's directives. Going back, a browser would not restore a true hidden input.
     from_script = forms.CharField(widget=forms.TextInput({"hidden": True}), required=False)
     key = forms.CharField(widget=forms.HiddenInput, max_length=64, required=False)
@@ -194,9 +197,10 @@ class SubmitForm(forms.Form):
     def picks(self, name: str) -> list[Upload | RemotePath]:
         """To show again, whatever else is wrong with the form."""
         try:
-            return [pick for pick in self._picks_field(name).resolve(self[name].value()) if pick]
+            picks = self._picks_field(name).resolve(self[name].value()) if name in self.fields else ()
         except forms.ValidationError:
             return []
+        return [pick for pick in picks if pick]
 
     def as_typed(self) -> dict[str, Any]:
         """Initial values for another application's form."""
@@ -255,12 +259,30 @@ class SubmitForm(forms.Form):
 
     def add_findings(self, refusals: Iterable[Finding]) -> None:
         places = {"files": "file_picks", "file_paths": "file_picks", "workdir_of": "share_folder"}
+        elsewhere = "script" if "script" in self.fields else None
         for finding in refusals:
             field = places.get(finding.field or "", finding.field)
             field = f"{FIELD}{finding.values.get('name')}" if field == "fields" else field
-            self.add_error(field if field in self.fields else "script", findings.sentence_with_line(finding))
+            self.add_error(field if field in self.fields else elsewhere, findings.sentence_with_line(finding))
 
     def _picks_field(self, name: str) -> PicksField:
         field = self.fields[name]
         assert isinstance(field, PicksField)
         return field
+
+
+class InteractiveForm(SubmitForm):
+    """The same request, with a shell in place of the script."""
+
+    page, route = "jobs/interactive.html", "submit-interactive"
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields = {name: field for name, field in self.fields.items() if name in OF_AN_INTERACTIVE_JOB}
+        self.fields["name"].initial = "interactive"
+        walltime = self.fields["walltime_seconds"]
+        walltime.required = True
+        walltime.error_messages["required"] = _("Say how long you need it: an idle shell uses up your allocation too.")
+
+    def submission(self) -> Submission:
+        return replace(super().submission(), script_text='#!/bin/bash\nexec "$SHELL"\n', is_interactive=True)

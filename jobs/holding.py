@@ -19,14 +19,10 @@ KEPT_FOR_DAYS = 7
 
 def new_folder(registration: Registration) -> RemotePath:
     """Also removes those of forms that were never sent."""
-    root = registration.stage_root / HOLDING
-    folder = root / secrets.token_hex(8)
-    wanted = {source.parent.name for source in _waiting(registration) if is_held(source, registration)}
-    spared = [word for name in wanted for word in ("!", "-name", name)]
-    old = ("-mindepth", "1", "-maxdepth", "1", "-mtime", f"+{KEPT_FOR_DAYS}", *spared)
-    tidy = command("find", root, *old, "-exec", "rm", "-rf", "--", "{}", "+")
+    folder = registration.stage_root / HOLDING / secrets.token_hex(8)
+    make = f"export LC_ALL=C; {command('mkdir', '-p', '--', folder)}"
     with access.connect(registration) as connection:
-        replies = connection.run_all([tidy, f"export LC_ALL=C; {command('mkdir', '-p', '--', folder)}"])
+        replies = connection.run_all([_tidy_command(registration), make])
     checked(replies[1], registration.stage_root)
     return folder
 
@@ -50,7 +46,7 @@ def release(job: Job) -> None:
         spare = held - _waiting(job.registration)
         remove = command("rm", "-rf", "--", *spare), command("rmdir", "--", *{path.parent for path in spare})
         with suppress(ClusterProblem), access.connect(job.registration) as connection:  # Or they go within a week.
-            connection.run_all(remove)
+            connection.run_all([*remove, _tidy_command(job.registration)])
 
 
 def now_at(path: RemotePath, registration: Registration) -> RemotePath:
@@ -60,6 +56,13 @@ def now_at(path: RemotePath, registration: Registration) -> RemotePath:
     staged = Job.objects.filter(registration=registration, in_place=False, directory__isnull=False)
     job = staged.filter(inputs__source=path).first() or staged.filter(script__source=path).first()
     return job.directory / path.name if job else path
+
+
+def _tidy_command(registration: Registration) -> str:
+    wanted = {source.parent.name for source in _waiting(registration) if is_held(source, registration)}
+    spared = [word for name in wanted for word in ("!", "-name", name)]
+    old = ("-mindepth", "1", "-maxdepth", "1", "-mtime", f"+{KEPT_FOR_DAYS}", *spared)
+    return command("find", registration.stage_root / HOLDING, *old, "-exec", "rm", "-rf", "--", "{}", "+")
 
 
 def _waiting(registration: Registration) -> set[RemotePath]:

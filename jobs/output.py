@@ -48,7 +48,7 @@ class Glimpse:
 
 def source_of(job: Job, task: Task | None, stream: str) -> Source:
     index = task.index if task else None
-    if job.is_from_shell:
+    if not job.has_wrapper:
         path = job.stdout if stream == "stdout" else job.stderr
         is_joined = stream == "stderr" and path and path == job.stdout
         return Source(
@@ -64,7 +64,7 @@ def follow(job: Job, task: Task | None, stream: str, offset: int | None) -> Glim
     if not job.scheduler_id:
         return Glimpse()
     run, index, source = task or job, task.index if task else None, source_of(job, task, stream)
-    reads_notes = run.is_active and not job.is_from_shell
+    reads_notes = run.is_active and job.has_wrapper
     with access.connect(job.registration) as connection:
         notes, content, logged = connection.run_all(
             [
@@ -103,6 +103,6 @@ def last_errors(reply: Reply) -> str:
 
 
 def _log_command(job: Job) -> str:
-    if job.is_from_shell:
+    if not job.has_wrapper:
         return ":"
     return f"cat {quote(job.control_folder)}/log* 2>/dev/null | {command('tail', '-c', MAX_LOG_BYTES)}"

@@ -16,6 +16,7 @@ from clusters.schedulers.submission import JobSpec
 from clusters.transport.paths import RemotePath
 from jobs import limits
 from jobs.merging import merge
+from jobs.models import Job
 from jobs.sweeps.sweep import Sweep
 
 
@@ -83,14 +84,16 @@ def make_plan(
     )
 
 
-def read_again(
-    content: bytes, site: str, extra: str, default_interpreter: str, scheduler: Scheduler
-) -> tuple[Reading, list[str]]:
-    """A planned job's directives and interpreter, at the time of submitting it."""
-    script = read_script(content, scheduler)
-    extras = read_directives(extra, scheduler, script.line_count + 1)[0]
-    reading = scheduler.interpret([*site_directives(site, scheduler), *script.options, *extras])
-    return reading, _interpreter(script, reading, default_interpreter, scheduler)
+def plan_again(job: Job) -> tuple[JobSpec, list[str]]:
+    """For a planned job's next attempt, and its interpreter."""
+    scheduler = job.adapter
+    script = read_script(bytes(job.script.content), scheduler)
+    site = site_directives(job.queue_snapshot["extra_directives"], scheduler)
+    extras = read_directives(job.extra_directives, scheduler, script.line_count + 1)[0]
+    reading = scheduler.interpret([*site, *script.options, *extras])
+    request, overridden = Request.from_json(job.request), frozenset(job.overridden)
+    spec = JobSpec(request, overridden, reading, job.directory or RemotePath(), job.token, job.attempt_number + 1)
+    return spec, _interpreter(script, reading, job.script.default_interpreter, scheduler)
 
 
 def _interpreter(script: Script, reading: Reading, default: str, scheduler: Scheduler) -> list[str]:

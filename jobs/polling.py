@@ -152,9 +152,7 @@ def _look(
 
 def _exit_files_command(sighting: Sighting) -> str:
     job = sighting.job
-    return (
-        ":" if job.is_from_shell else exit_files.read_command(job.control_folder, job.attempt_number, sighting.doubts)
-    )
+    return exit_files.read_command(job.control_folder, job.attempt_number, sighting.doubts) if job.has_wrapper else ":"
 
 
 def _by_job(records: Iterable[Record]) -> defaultdict[str, list[Record]]:

@@ -66,11 +66,12 @@ def _review(registration: Registration) -> None:
 def _failed_runs(job: Job) -> Sequence[Task | None]:
     if job.is_array:
         return list(job.tasks.filter(state__in=BADLY_ENDED)[:TASKS_DIAGNOSED])
-    return [None] if job.state in BADLY_ENDED and job.cause not in ("never_started", "abandoned") else []
+    has_errors = not job.is_interactive and job.cause not in ("never_started", "abandoned")
+    return [None] if job.state in BADLY_ENDED and has_errors else []
 
 
 def _measurements_command(job: Job) -> str:
-    if job.is_from_shell:
+    if not job.has_wrapper:
         return ":"
     indices = (
         job.tasks.exclude(started_at=None).values_list("index", flat=True)[:TASKS_MEASURED] if job.is_array else [None]

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from clusters import access
 from clusters.problems import ClusterProblem
-from jobs import attempts, holding, lifecycle, uploads
+from jobs import attempts, holding, interactive, lifecycle, uploads
 from jobs.models import Job
 from jobs.remote import staging
 from jobs.states import ENDED, State
@@ -17,6 +17,8 @@ RETRY_SECONDS = (2, 60)
 
 def advance(job: Job) -> timedelta | None:
     """Returns how soon to come back, if at all."""
+    if job.is_interactive:
+        return interactive.give_up(job)
     try:
         if job.cluster.in_maintenance and not job.cancel_requested_at:
             raise ClusterProblem(job.cluster, "maintenance", job.cluster.maintenance_message)

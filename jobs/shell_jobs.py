@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from datetime import timedelta
 
 from django.db import IntegrityError, transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from clusters.models import Registration
@@ -14,7 +16,7 @@ from clusters.transport.connection import Connection
 from clusters.transport.shell import printable
 from jobs import lifecycle
 from jobs.models import Job, Task
-from jobs.states import State
+from jobs.states import ACTIVE, State
 
 AT_A_TIME = 200
 
@@ -23,8 +25,28 @@ def adopt(connection: Connection, registration: Registration, unknown: Mapping[s
     """`unknown` are the listed records, by job id, of jobs that the portal is not following."""
     theirs = [job_id for job_id, records in unknown.items() if any(r.mark == "" and r.state.is_active for r in records)]
     refs = [JobRef(job_id, "", 0, unknown[job_id][0].task_number is not None) for job_id in theirs[:AT_A_TIME]]
-    adapter = registration.cluster.adapter
-    commands = adapter.describe_commands(registration.login, refs) if refs else []
+    if refs and (refs := _without_interactive(registration, refs)):
+        return _adopt(connection, registration, refs, unknown)
+    return []
+
+
+def _without_interactive(registration: Registration, refs: list[JobRef]) -> list[JobRef]:
+    """They have no mark either. While the id of one is yet to be printed, any of these may be it."""
+    recent = Q(state__in=ACTIVE) | Q(ended_at__gt=timezone.now() - timedelta(hours=1))
+    ids = {ref.job_id for ref in refs}
+    unsent = registration.jobs.filter(kind=Job.Kind.INTERACTIVE, state=State.SUBMITTING, attempt_number=1)
+    if unsent.exists():
+        return []
+    own = Job.objects.filter(recent, user=registration.user_id, scheduler_id__in=ids, kind=Job.Kind.INTERACTIVE)
+    taken = set(own.filter(registration=registration).values_list("scheduler_id", flat=True))
+    return [ref for ref in refs if ref.job_id not in taken]
+
+
+def _adopt(
+    connection: Connection, registration: Registration, refs: list[JobRef], unknown: Mapping[str, Sequence[Record]]
+) -> list[Job]:
+    adapter, theirs = registration.cluster.adapter, {ref.job_id for ref in refs}
+    commands = adapter.describe_commands(registration.login, refs)
     jobs = []
     for description in adapter.parse_descriptions(connection.run_all(commands)) if commands else ():
         if description.job_id in theirs:

@@ -14,7 +14,7 @@ from clusters.schedulers import status
 from clusters.schedulers.registry import SCHEDULERS
 from clusters.schedulers.status import Record
 from clusters.transport.shell import printable
-from jobs import lifecycle
+from jobs import interactive, lifecycle
 from jobs.models import Job, Run, Task
 from jobs.remote.exit_files import ExitFile
 from jobs.states import BADLY_ENDED, ENDED, SCHEDULED, State
@@ -84,10 +84,12 @@ class Sighting:
         verdicts = {index: judge(self._evidence(index, run)) for index, run in self._runs.items()}
         if job.is_array:
             return self._apply_to_array(verdicts)
+        if job.is_interactive:
+            return _apply_to_job(job, interactive.judge(job, verdicts[None]))
         return _apply_to_job(job, verdicts[None])
 
     def _by_index(self, records: Iterable[Record]) -> dict[Index, Record]:
-        marks = (None, "" if self.job.is_from_shell else self.job.ref.mark)
+        marks = (None, self.job.ref.mark if self.job.has_wrapper else "")
         ours = [record for record in records if record.mark in marks]
         return {self._index_of[record.task_number]: record for record in ours if record.task_number in self._index_of}
 
@@ -98,7 +100,7 @@ class Sighting:
             self._listed.get(index),
             self._accounted.get(index),
             file,
-            looked_at_exit_file=self._files is not None and not job.is_from_shell,
+            looked_at_exit_file=self._files is not None and job.has_wrapper,
             # A cancel that may never have arrived does not outrank a script that ended by itself.
             cancel_was_sent=job.cancel_was_taken or bool(job.cancel_sent_at and may_have_been_stopped),
             walltime_seconds=self.job.request.get("walltime_seconds"),
@@ -175,7 +177,7 @@ def _changes(run: Run, verdict: Verdict | None, now: datetime) -> dict[str, Any]
 
 def _apply_to_job(job: Job, verdict: Verdict | None) -> bool:
     fields = _changes(job, verdict, timezone.now())
-    if verdict and verdict.state is State.CANCELLED:
+    if verdict and verdict.state is State.CANCELLED and not verdict.cause:
         verdict = _with_cause_of_cancel(job, verdict)
     detail = printable(verdict.detail)[:2000] if verdict else job.detail
     if verdict and "state" in fields:

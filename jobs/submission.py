@@ -53,6 +53,7 @@ class Submission:
     field_values: Mapping[str, Any] = field(default_factory=dict)
     sweep: Sweep | None = None
     continuations: int = 0
+    is_interactive: bool = False
     previous: Job | None = None  # If it goes on from that job, with that job's script.
 
     @property

@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from jobs import actions, follow_ups
+from jobs.forms import InteractiveForm
 from jobs.output import STREAMS
 from jobs.statistics import urls as statistics
 from jobs.views import checking, folders, job, monitoring, notices, saved, submit
@@ -9,6 +10,8 @@ of_a_form = [
     path("", submit.submit, name="submit-to"),
     path("check/", checking.live_check, name="live-check"),
     path("dry-run/", checking.dry_run, name="dry-run"),
+    path("interactive/", submit.submit, {"kind": InteractiveForm}, name="submit-interactive"),
+    path("interactive/check/", checking.live_check, {"kind": InteractiveForm}, name="check-interactive"),
     path("save/", saved.save, name="save-template"),
 ]
 of_a_job = [

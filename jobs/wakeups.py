@@ -23,7 +23,7 @@ def poll_cluster(cluster_id: int) -> None:
 
 
 def hurry_jobs(jobs: QuerySet[Job]) -> None:
-    unsent = jobs.filter(state__in=UNSENT)
+    unsent = jobs.filter(state__in=UNSENT, kind=Job.Kind.BATCH)
     if unsent.update(next_action_at=timezone.now()):
         for cluster_id in set(unsent.values_list("cluster", flat=True)):
             advance_jobs(cluster_id)

@@ -87,6 +87,8 @@ VARIABLES: dict[str, tuple[Callable[[str], Any], str]] = {
     "PORTAL_AUDIT_DAYS": (_positive, "365"),
     "PORTAL_WEB_THREADS": (_positive, "32"),
     "PORTAL_MAX_TRANSFERS": (_positive, "128"),
+    "PORTAL_MAX_TERMINALS": (_positive, "200"),
+    "PORTAL_TERMINAL_GRACE_SECONDS": (_positive, "60"),
     "PORTAL_WORKER_THREADS": (_positive, "24"),
     "PORTAL_CLUSTER_CONCURRENCY": (_positive, "4"),
     "PORTAL_CLUSTER_FILE_OPERATIONS": (_positive, "4"),

@@ -22,7 +22,8 @@ class Server(BaseApplication):  # type: ignore[misc]
             "bind": f"[{host}]:{port}" if ":" in host else f"{host}:{port}",
             "workers": 1,  # The SSH pool and the in-memory broker belong to one process.
             "worker_class": "gthread",
-            "threads": settings.WEB_THREADS + settings.MAX_TRANSFERS,  # Each is started when first needed.
+            # Each is started when first needed.
+            "threads": settings.WEB_THREADS + settings.MAX_TRANSFERS + settings.MAX_TERMINALS,
             "graceful_timeout": 5,
             "keepalive": 75,  # Longer than an open page waits between requests.
             "worker_connections": 10_000,

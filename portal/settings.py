@@ -24,6 +24,8 @@ TLS_CERTIFICATE: str = read("PORTAL_TLS_CERTIFICATE")
 TLS_KEY: str = read("PORTAL_TLS_KEY")
 WEB_THREADS: int = read("PORTAL_WEB_THREADS")
 MAX_TRANSFERS: int = read("PORTAL_MAX_TRANSFERS")
+MAX_TERMINALS: int = read("PORTAL_MAX_TERMINALS")
+TERMINAL_GRACE_SECONDS: int = read("PORTAL_TERMINAL_GRACE_SECONDS")
 WORKER_THREADS: int = read("PORTAL_WORKER_THREADS")
 CLUSTER_CONCURRENCY: int = read("PORTAL_CLUSTER_CONCURRENCY")
 CLUSTER_FILE_OPERATIONS: int = read("PORTAL_CLUSTER_FILE_OPERATIONS")
@@ -42,7 +44,7 @@ SIGNIN_CLUSTER_CAP: int = read("PORTAL_SIGNIN_CLUSTER_CAP")
 
 # Django
 
-OWN_APPS = ["portal", "jobs", "filebrowser", "clusters", "accounts"]
+OWN_APPS = ["portal", "terminals", "jobs", "filebrowser", "clusters", "accounts"]
 INSTALLED_APPS = [
     *OWN_APPS,
     "django.contrib.admin",

@@ -53,6 +53,7 @@ urlpatterns = [
     path("", include("jobs.urls")),
     path("", include("clusters.urls")),
     path("", include("accounts.urls")),
+    path("", include("terminals.urls")),
     path("files/", include("filebrowser.urls")),
     path("api/v1/", include((api, "api"))),
     path("setup/cluster/", add_cluster.add_cluster, name="add-cluster"),

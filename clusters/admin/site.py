@@ -43,7 +43,19 @@ class ClusterAdmin(SiteAdmin):
     fieldsets = [
         (None, {"fields": ["name", "title", "scheduler", "stage_root", "file_roots"]}),
         (_("Login node"), {"fields": [("host", "port"), "host_keys"]}),
-        (_("Access"), {"fields": ["groups", "requires_account", "realm", "keys_after_code", "lists_shell_jobs"]}),
+        (
+            _("Access"),
+            {
+                "fields": [
+                    "groups",
+                    "requires_account",
+                    "realm",
+                    "keys_after_code",
+                    "lists_shell_jobs",
+                    "allows_terminals",
+                ]
+            },
+        ),
         (_("Maintenance"), {"fields": ["in_maintenance", "maintenance_message"]}),
         (_("Jump host"), {"classes": ["collapse"], "fields": [("jump_host", "jump_port"), "jump_host_keys"]}),
         (_("Advanced"), {"classes": ["collapse"], "fields": ["command_prologue", "job_prologue", "scheduler_options"]}),

@@ -5,7 +5,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from clusters.schedulers.base import Scheduler
+from clusters.schedulers.base import Feature, Scheduler
 from clusters.schedulers.registry import SCHEDULERS
 from clusters.transport.handshake import Endpoint
 from clusters.transport.keys import parse_public_key
@@ -89,6 +89,9 @@ class Cluster(models.Model):
     lists_shell_jobs = models.BooleanField(
         _("list jobs from a shell"), default=True, help_text=_("Monitoring shows users' other jobs too.")
     )
+    allows_terminals = models.BooleanField(
+        _("allow terminals"), default=True, help_text=_("A shell in the browser, and interactive jobs.")
+    )
     stage_root = models.CharField(
         _("stage root"),
         max_length=500,
@@ -129,6 +132,10 @@ class Cluster(models.Model):
     @property
     def adapter(self) -> Scheduler:
         return SCHEDULERS[self.scheduler](self.scheduler_options)
+
+    @property
+    def allows_interactive_jobs(self) -> bool:
+        return self.allows_terminals and Feature.INTERACTIVE in self.adapter.features
 
     @property
     def endpoint(self) -> Endpoint:

@@ -12,6 +12,7 @@ from clusters.models.cluster import Cluster
 from clusters.transport.paths import RemotePath
 
 KEY_WARNING = timedelta(days=14)
+NO_PASSWORD = {"password_secret": "", "password_expires_at": None}
 
 
 class HeldPassword(models.Model):
@@ -83,6 +84,7 @@ class Registration(HeldPassword):
     public_key = models.TextField(blank=True)
     # Set only for a key that the portal put into authorized_keys, and so may take out again.
     key_expires_at = models.DateTimeField(_("key expires"), null=True)
+    key_permits_terminals = models.BooleanField(default=False, editable=False)  # As that line was last written.
     refused_at = models.DateTimeField(null=True, editable=False)  # When a stored credential last was.
     logging_in_until = models.DateTimeField(null=True, editable=False)
 

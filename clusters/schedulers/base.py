@@ -1,5 +1,6 @@
 """The verbs of every scheduler. A command is bash text, in which every value has gone through `shell.quote`."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
@@ -22,6 +23,7 @@ class Feature(StrEnum):
     AFTER_ANY = "after_any"
     NODES = "nodes"
     ACCOUNTS = "accounts"
+    INTERACTIVE = "interactive"
 
 
 class Scheduler(ABC):
@@ -34,6 +36,8 @@ class Scheduler(ABC):
     accounting_lag_seconds: ClassVar[int] = 0  # If only accounting can tell why a job was ended by a signal.
     messages: ClassVar[Mapping[str, str]] = {}  # The sentences of its own findings, by code.
     default_options: ClassVar[Mapping[str, str]] = {}  # What differs between sites, such as a resource's name.
+    interactive_id: ClassVar[str]  # A pattern whose one group is the id.
+    cancels_a_failed_shell: ClassVar[bool] = False  # So that `exit 1` cannot be told from a cancel.
 
     # Bash words that the wrapper evaluates on the compute node.
     job_id_word: ClassVar[str]  # The same text as `Accepted.job_id`, in each task of an array too.
@@ -80,6 +84,15 @@ class Scheduler(ABC):
     def parse_trial(self, reply: Reply) -> Trial | None:
         """None if the scheduler cannot be asked, or did not answer."""
         return None
+
+    def interactive_command(self, spec: JobSpec) -> str:
+        """One simple command that gives a shell on a node, on the terminal that it runs in. There is no wrapper."""
+        raise NotImplementedError
+
+    def parse_interactive(self, printed: str) -> str | None:
+        """The job's id, once that command has printed all of it."""
+        found = re.search(self.interactive_id, printed, re.MULTILINE)
+        return found[1] if found else None
 
     # Watching
 

@@ -15,6 +15,7 @@ from typing import Protocol
 
 from clusters.transport.errors import TransportError, Unreachable
 from clusters.transport.shell import Reply, quote
+from clusters.transport.terminal import Pty, Size
 
 TIMEOUT = 45.0
 MAX_OUTPUT = 64 * 2**20
@@ -22,6 +23,7 @@ MAX_NOISE = 2**20
 # sshd allows ten sessions a connection, and frees them late. Separate counts keep transfers from starving polls.
 MAX_SHELLS = 3
 MAX_STREAMS = 5
+MAX_TERMINALS = 8  # They have a connection to themselves.
 SECONDS_TO_START = 20
 STATUS_DIGITS = 3
 
@@ -53,6 +55,7 @@ class Connection(ABC):
         self._spare: Future[Channel] | None = None
         self._shell_slots = threading.Semaphore(MAX_SHELLS)
         self._stream_slots = threading.Semaphore(MAX_STREAMS)
+        self._terminal_slots = threading.Semaphore(MAX_TERMINALS)
         self._lock = threading.Lock()
         self._users = 0
         self._last_used = time.monotonic()
@@ -63,6 +66,9 @@ class Connection(ABC):
 
     @abstractmethod
     def start_bash(self, *, login: bool) -> Channel: ...
+
+    @abstractmethod
+    def start_pty(self, script: str, size: Size, *, login: bool) -> Pty: ...
 
     def start_spare(self) -> Channel:
         """Nobody has asked for it, so failing must harm nothing."""
@@ -136,6 +142,14 @@ class Connection(ABC):
                 except StopIteration as end:
                     return Reply(end.value.exit_code, stdout, end.value.stderr)
         raise TransportError("too_much_output")
+
+    @contextmanager
+    def terminal(self, script: str, size: Size, *, login: bool) -> Iterator[Pty]:
+        """Runs the script in bash on a pseudo-terminal, which is hung up when the block ends."""
+        with self._slot(self._terminal_slots, SECONDS_TO_START):
+            pty = self.start_pty(script, size, login=login)
+            with closing(pty):
+                yield pty
 
     @contextmanager
     def _slot(self, slots: threading.Semaphore, timeout: float) -> Iterator[None]:

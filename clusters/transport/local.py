@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from clusters.transport.connection import Connection
+from clusters.transport.local_pty import LocalPty
+from clusters.transport.terminal import Size
 
 CHUNK = 2**18
 INHERITED = ("PATH", "LANG", "USER", "LOGNAME", "TMPDIR")
@@ -25,11 +27,17 @@ class LocalConnection(Connection):
     def start_bash(self, *, login: bool) -> "LocalChannel":
         return LocalChannel(["bash", "-l", "-s"] if login else ["bash", "-s"], self._home)
 
+    def start_pty(self, script: str, size: Size, *, login: bool) -> LocalPty:
+        return LocalPty(["bash", "-lc" if login else "-c", script], size, self._home, _environment(self._home))
+
+
+def _environment(home: Path) -> dict[str, str]:
+    return {name: os.environ[name] for name in INHERITED if name in os.environ} | {"HOME": str(home)}
+
 
 class LocalChannel:
     def __init__(self, arguments: list[str], home: Path) -> None:
-        environment = {name: os.environ[name] for name in INHERITED if name in os.environ} | {"HOME": str(home)}
-        pipe = subprocess.PIPE
+        environment, pipe = _environment(home), subprocess.PIPE
         self._process = subprocess.Popen(
             arguments, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, cwd=home, env=environment, process_group=0
         )

@@ -1,5 +1,6 @@
 """Bash on a cluster's login node, as the user."""
 
+import base64
 import re
 import threading
 import time
@@ -23,6 +24,8 @@ from clusters.transport.handshake import (
     watchdog,
 )
 from clusters.transport.login import Credential, authenticate
+from clusters.transport.ssh_pty import WINDOW, SSHPty
+from clusters.transport.terminal import TERM, Size
 
 CHUNK = 2**20
 PACKET = 2**15
@@ -82,6 +85,18 @@ class SSHConnection(Connection):
             raise
         return SSHChannel(channel)
 
+    def start_pty(self, script: str, size: Size, *, login: bool) -> SSHPty:
+        # Standard input is the user's here. Any login shell, tcsh too, leaves base64 between apostrophes alone.
+        decode = f'eval "$(echo {base64.b64encode(script.encode()).decode()} | base64 -d)"'
+        with network_errors(), watchdog(self._transport, 2 * CONNECT_TIMEOUT):
+            channel = self._open_session(WINDOW)
+            try:
+                channel.get_pty(TERM, *size)
+            except paramiko.SSHException as error:
+                raise TransportError("terminal_refused" if self.is_open else "connection_lost") from error
+            channel.exec_command(f"exec bash {'-l' if login else ''} -c '{decode}'")
+        return SSHPty(channel)
+
     def start_spare(self) -> "SSHChannel":
         with watchdog(self._transport, 2 * LOGIN_TIMEOUT):
             channel = self._transport.open_session(timeout=LOGIN_TIMEOUT)
@@ -92,10 +107,10 @@ class SSHConnection(Connection):
         self._opened.close()
         super().close()
 
-    def _open_session(self) -> paramiko.Channel:
+    def _open_session(self, window: int | None = None) -> paramiko.Channel:
         for pause in PAUSES_FOR_A_FREE_SESSION:
             try:
-                return self._transport.open_session(timeout=CONNECT_TIMEOUT)
+                return self._transport.open_session(window, timeout=CONNECT_TIMEOUT)
             except paramiko.SSHException as error:
                 if "Timeout" in str(error):
                     raise TimeoutError from error

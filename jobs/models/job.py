@@ -52,6 +52,7 @@ class Run(models.Model):
 class Job(Run, Leased):
     class Kind(models.TextChoices):
         BATCH = "batch"
+        INTERACTIVE = "interactive"
         SHELL = "shell"  # Submitted without the portal, which only follows it.
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
@@ -146,6 +147,15 @@ class Job(Run, Leased):
     def is_from_shell(self) -> bool:
         return self.kind == self.Kind.SHELL
 
+    @property
+    def is_interactive(self) -> bool:
+        return self.kind == self.Kind.INTERACTIVE
+
+    @property
+    def has_wrapper(self) -> bool:
+        """And so a script, a mark in the scheduler's list, and an exit file."""
+        return self.kind == self.Kind.BATCH
+
     def current_dependencies(self) -> list["Dependency"]:
         """With their predecessors as they are now."""
         return list(self.dependencies.select_related("predecessor")) if self._has_dependencies else []
@@ -195,7 +205,8 @@ class Job(Run, Leased):
 
     @property
     def _takes_holds(self) -> bool:
-        return Feature.HOLD in self.adapter.features and self.is_active and not self.cancel_requested_at
+        can_wait = self.is_active and not self.cancel_requested_at and not self.is_interactive
+        return can_wait and Feature.HOLD in self.adapter.features
 
 
 class Task(Run):

@@ -6,6 +6,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from accounts.rest import signed_in
@@ -25,8 +26,10 @@ ROWS_SHOWN = 5
 
 
 @require_POST
-def live_check(request: HttpRequest, cluster: str, application: str) -> HttpResponse:
-    form, registration, submission, plan = _checked(request, cluster, application)
+def live_check(
+    request: HttpRequest, cluster: str, application: str, kind: type[SubmitForm] = SubmitForm
+) -> HttpResponse:
+    form, registration, submission, plan = _checked(request, cluster, application, kind)
     shown = [finding for finding in plan.findings if finding.code != "no_script"]
     tasks = len(plan.request.array.indices) if plan.request.array else 1
     hours = (plan.request.walltime_seconds or 0) / 3600 * tasks * (1 + submission.continuations)
@@ -38,6 +41,11 @@ def live_check(request: HttpRequest, cluster: str, application: str) -> HttpResp
         "misfits": {
             queue.name: finding and findings.sentence(finding)
             for queue, finding in rehearsal.misfits(submission, plan, registration).items()
+        },
+        "readAs": {
+            name: _("read as %s") % format_amount(name, amount)
+            for name in ("walltime_seconds", "memory_mb")
+            if (amount := getattr(submission.asked, name))
         },
         "overridden": [name for name in plan.directives.given() if _is_overridden(name, submission, plan)],
     }
@@ -89,10 +97,12 @@ def table_as_text(request: HttpRequest) -> HttpResponse:
         return JsonResponse({"detail": " ".join(error.messages)}, status=400)
 
 
-def _checked(request: HttpRequest, cluster: str, application: str) -> tuple[SubmitForm, Registration, Submission, Plan]:
-    chosen, registration = target(request, cluster, application)
-    form = SubmitForm(request.POST, user=signed_in(request), application=chosen, registration=registration)
-    form.fields["name"].required = False
+def _checked(
+    request: HttpRequest, cluster: str, application: str, kind: type[SubmitForm] = SubmitForm
+) -> tuple[SubmitForm, Registration, Submission, Plan]:
+    chosen, registration = target(request, cluster, application, kind)
+    form = kind(request.POST, user=signed_in(request), application=chosen, registration=registration)
+    form.fields["name"].required = form.fields["walltime_seconds"].required = False
     form.is_valid()
     submission = form.submission()
     return form, registration, submission, check(submission, look_at_files=True, list_modules=True)

@@ -17,7 +17,7 @@ from accounts.rest import signed_in
 from clusters import access
 from clusters.transport.shell import printable
 from filebrowser.http import file_response
-from jobs import actions, explanations, findings, follow_ups, output, pacing, terminal, usage, wakeups
+from jobs import actions, escapes, explanations, findings, follow_ups, output, pacing, usage, wakeups
 from jobs.diagnosis import remedies
 from jobs.models import Job, Task
 from jobs.states import SCHEDULED, State
@@ -45,14 +45,12 @@ def own_job(request: HttpRequest, pk: str) -> Job:
 @vary_on_headers("HX-Request")
 def job_page(request: HttpRequest, pk: str) -> HttpResponse:
     job = own_job(request, pk)
-    tabs = {
-        name: label
-        for name, label in TABS.items()
-        if {"tasks": job.is_array, "script": not job.is_from_shell}.get(name, True)
-    }
+    hidden = {"tasks": not job.is_array, "script": not job.has_wrapper}
+    hidden |= dict.fromkeys(["stdout", "stderr", "files"], job.is_interactive)
+    tabs = {name: label for name, label in TABS.items() if not hidden.get(name)}
     tab = request.GET.get("tab", "")
     if tab not in tabs:
-        tab = "tasks" if job.is_array else "stderr" if job.state == State.FAILED else "stdout"
+        tab = "stderr" if job.state == State.FAILED and next(iter(tabs)) == "stdout" else next(iter(tabs))
     context = {
         "job": job,
         "tabs": tabs,
@@ -63,7 +61,7 @@ def job_page(request: HttpRequest, pk: str) -> HttpResponse:
     context["findings"] = [findings.from_json(finding) for finding in job.findings]
     if "HX-Request" in request.headers:
         return render(request, "jobs/_tab.html", context)
-    return render(request, "jobs/job.html", context | _status_context(job))
+    return render(request, "jobs/job.html", context | status_context(job))
 
 
 def status(request: HttpRequest, pk: str) -> HttpResponse:
@@ -71,11 +69,12 @@ def status(request: HttpRequest, pk: str) -> HttpResponse:
         return HttpResponse(status=204)
     job = own_job(request, pk)
     has_moved = request.GET.get("state") != job.state
-    if has_moved and job.state == State.FAILED and "tab=" not in request.headers.get("HX-Current-URL", ""):
+    is_on_first_tab = not job.is_interactive and "tab=" not in request.headers.get("HX-Current-URL", "")
+    if has_moved and job.state == State.FAILED and is_on_first_tab:
         return HttpResponseClientRefresh()  # It opens on Errors.
     if job.state in SCHEDULED:
         wakeups.poll_if_stale(job.registration, pacing.fresh_for(job))
-    response = render(request, "jobs/_status.html", _status_context(job) | {"is_update": True, "has_moved": has_moved})
+    response = render(request, "jobs/_status.html", status_context(job) | {"is_update": True, "has_moved": has_moved})
     return trigger_client_event(response, "job-moved") if has_moved else response
 
 
@@ -94,7 +93,7 @@ def follow_output(request: HttpRequest, pk: str, stream: str) -> HttpResponse:
         if glimpse.excerpt:
             text, context["offset"] = glimpse.excerpt.text()
             context["offset"] -= text.endswith("\r")  # What it means depends on what follows.
-            context["text"], context["rewrites"] = terminal.as_shown(text)
+            context["text"], context["rewrites"] = escapes.as_shown(text)
         if has_news or context.get("text"):
             context["seconds"] = min(context["seconds"], 1 if has_news else pacing.SLOWEST_WHILE_IT_PRINTS)
     is_whole = offset is None or ("problem" not in context and not glimpse.continues)
@@ -142,12 +141,13 @@ def follow_up(request: HttpRequest, pk: str, kind: str) -> HttpResponse:
         return redirect(job)
 
 
-def _status_context(job: Job) -> dict[str, Any]:
+def status_context(job: Job) -> dict[str, Any]:
     diagnosis = remedies.of_job(job)
     return {
         "job": job,
         "seconds": (seconds := pacing.seconds_to_wait(job)),
         "stamp": seconds == pacing.SLOWEST_SECONDS and job.state in SCHEDULED and pacing.stamp(),
+        "seconds_left": max(0, job.request.get("walltime_seconds", 0) - (job.run_seconds or 0)),
         "waiting": explanations.why_waiting(job),
         "expected_start": explanations.expected_start(job),
         "diagnosis": diagnosis,

@@ -16,11 +16,12 @@ from accounts.problems import Problem
 from accounts.rest import signed_in
 from clusters import access
 from clusters.models import LIMITED, Application, Registration
+from clusters.problems import ClusterProblem
 from clusters.transport.paths import RemotePath
 from clusters.units import format_bounds
 from clusters.views.registrations import own_registration
 from jobs import creation, holding, limits, rerun, uploads
-from jobs.forms import SubmitForm, pick_value
+from jobs.forms import InteractiveForm, SubmitForm, pick_value
 from jobs.models import Job
 from jobs.submission import check
 
@@ -50,12 +51,14 @@ def choose_application(request: HttpRequest) -> HttpResponse:
         for registration in registrations
         for application in registration.cluster.applications.prefetch_related("queues")
         if (queues := limits.usable_queues(application, registration.groups))
-        and not (application.script_template and "script" in request.GET)
+        and not (application.script_template and {"script", "interactive"} & request.GET.keys())
     ]
+    route = (InteractiveForm if "interactive" in request.GET else SubmitForm).route
     if wanted and len(offers) == 1:
-        return redirect(reverse("submit-to", args=[wanted[0].cluster.name, offers[0][0].name], query=request.GET))
+        return redirect(reverse(route, args=[wanted[0].cluster.name, offers[0][0].name], query=request.GET))
     context = {
         "offers": offers,
+        "route": route,
         "templates": () if request.GET else signed_in(request).templates.select_related("application"),
         "several_clusters": len(registrations) > 1,
         "is_demo": settings.LOCAL_HOME is not None,
@@ -63,23 +66,23 @@ def choose_application(request: HttpRequest) -> HttpResponse:
     return render(request, "jobs/choose.html", context)
 
 
-def submit(request: HttpRequest, cluster: str, application: str) -> HttpResponse:
-    user, (chosen, registration) = signed_in(request), target(request, cluster, application)
+def submit(request: HttpRequest, cluster: str, application: str, kind: type[SubmitForm] = SubmitForm) -> HttpResponse:
+    user, (chosen, registration) = signed_in(request), target(request, cluster, application, kind)
     bound: dict[str, Any] = {"user": user, "application": chosen, "registration": registration}
     if request.method != "POST":
-        return filled_form(request, chosen, _suggested(request.GET, registration))
+        return filled_form(request, chosen, _suggested(request.GET, registration), kind)
 
     if "switch" in request.POST:
-        return filled_form(request, chosen, SubmitForm(_with_uploads_kept(request), **bound).as_typed())
+        return filled_form(request, chosen, kind(_with_uploads_kept(request), **bound).as_typed(), kind)
 
     key = _idempotency_key(request)
     if job := creation.find_repeat(user, key):
         messages.info(request, _("That form was submitted already, and this is its job. “Run again” makes a new one."))
-        return redirect(job)
-    form = SubmitForm(_with_uploads_kept(request), **bound)
+        return _on_to(job)
+    form = kind(_with_uploads_kept(request), **bound)
     try:
         if form.is_valid():
-            return redirect(creation.create_job(form.submission(), key))
+            return _on_to(creation.create_job(form.submission(), key))
         if not form.errors.keys() & {"script", "script_pick"}:  # Say all that is wrong at once.
             form.add_findings(creation.Refusal(check(form.submission(), look_at_files=False).findings).findings)
     except creation.Refusal as refusal:
@@ -87,7 +90,7 @@ def submit(request: HttpRequest, cluster: str, application: str) -> HttpResponse
     except Problem as problem:
         form.add_error(None, problem.message)
     if job := creation.find_repeat(user, key):  # A double click, whose twin has used up the uploads.
-        return redirect(job)
+        return _on_to(job)
     return _page(request, form, registration)
 
 
@@ -116,24 +119,33 @@ def run_again(request: HttpRequest, pk: str) -> HttpResponse:
         return redirect("submit")
     changes = {name: text for name in ("queue", *LIMITED) if (text := request.GET.get(name, "")[:100])}
     numbers = {name: int(text) for name, text in changes.items() if name != "queue" and text.isdecimal()}
-    return filled_form(request, application, rerun.initial_values(job) | changes | numbers)
+    kind = InteractiveForm if job.is_interactive else SubmitForm
+    return filled_form(request, application, rerun.initial_values(job) | changes | numbers, kind)
 
 
-def filled_form(request: HttpRequest, application: Application, values: dict[str, Any]) -> HttpResponse:
+def filled_form(
+    request: HttpRequest, application: Application, values: dict[str, Any], kind: type[SubmitForm] = SubmitForm
+) -> HttpResponse:
     user = signed_in(request)
     registration = access.registration_of(user, application.cluster)
-    initial = _initial(registration) | values
-    return _page(
-        request,
-        SubmitForm(initial=initial, user=user, application=application, registration=registration),
-        registration,
-    )
+    form = kind(initial=_initial(registration) | values, user=user, application=application, registration=registration)
+    return _page(request, form, registration)
 
 
-def target(request: HttpRequest, cluster: str, name: str) -> tuple[Application, Registration]:
+def target(
+    request: HttpRequest, cluster: str, name: str, kind: type[SubmitForm] = SubmitForm
+) -> tuple[Application, Registration]:
     applications = Application.objects.select_related("cluster").prefetch_related("queues")
+    if kind is InteractiveForm:
+        applications = applications.filter(script_template="")
     application = get_object_or_404(applications, cluster__name=cluster, name=name)
+    if kind is InteractiveForm and not application.cluster.allows_interactive_jobs:
+        raise ClusterProblem(application.cluster, "terminals_off")
     return application, access.registration_of(signed_in(request), application.cluster)
+
+
+def _on_to(job: Job) -> HttpResponse:
+    return redirect("job-terminal" if job.is_interactive else "job", job.pk)
 
 
 def _initial(registration: Registration) -> dict[str, Any]:
@@ -150,7 +162,7 @@ def _suggested(query: QueryDict, registration: Registration) -> dict[str, Any]:
         for name, field in LINKED_FILES.items()
     }
     workdir = RemotePath.from_text(str(query["workdir"])).as_typed if query.get("workdir") else ""
-    return {"name": query.get("name", ""), "workdir": workdir, **picks}
+    return {"workdir": workdir, **picks} | ({"name": query["name"]} if "name" in query else {})
 
 
 def _idempotency_key(request: HttpRequest) -> str:
@@ -175,14 +187,15 @@ def _page(request: HttpRequest, form: SubmitForm, registration: Registration) ->
     for resource in set(LIMITED) & form.fields.keys():
         if allowed := format_bounds(resource, *limits.widest(resource, application, queues)):
             form[resource].label = f"{form.fields[resource].label} ({allowed})"
+    others = application.cluster.applications.all()
     context = {
         "form": form,
         "application": application,
         "registration": registration,
         "queues": queues,
-        "applications": application.cluster.applications.all(),
+        "applications": [each for each in others if not (each.script_template and isinstance(form, InteractiveForm))],
         "script_picks": form.picks("script_pick"),
         "file_picks": form.picks("file_picks"),
         "shows_more": any(form[name].value() or form[name].errors for name in LESS_USED if name in form.fields),
     }
-    return render(request, "jobs/submit.html", context)
+    return render(request, form.page, context)

@@ -1,8 +1,9 @@
 // The submit form's script and job files: uploaded as soon as they are chosen, or picked on the cluster.
 
-import { askScheduler, changed } from "./form_checks.js";
+import { changed } from "./form_checks.js";
 import { chosen, dropped } from "./local_files.js";
 import { on, onDrop, send } from "./portal.js";
+import { askScheduler } from "./script_box.js";
 import { transferRow } from "./transfer.js";
 import { Failure, Upload } from "./upload.js";
 
@@ -123,12 +124,6 @@ onDrop(async (zone, transfer) => {
   changed();
 }, REMOTE_FILE);
 
-on("change", "#application", (select) => {
-  form.action = select.value;
-  form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "switch" }));
-  form.requestSubmit();
-});
-
 form.addEventListener("submit", (event) => {
   const failed = form.querySelector("[data-state=failed] [data-retry]"); // The job must not go without that file.
   failed?.focus();
@@ -136,11 +131,7 @@ form.addEventListener("submit", (event) => {
   form.classList.toggle("sending", !failed);
   if (failed || isWaitingToSubmit) event.preventDefault();
 });
-addEventListener("pageshow", () => {
-  form.classList.remove("sending");
-  form.elements.switch?.remove();
-  form.querySelector("#application").value = form.getAttribute("action");
-});
+addEventListener("pageshow", () => form.classList.remove("sending"));
 
 // Going back, a browser restores what was typed, but not the rows that were added.
 form.addEventListener("input", () => {

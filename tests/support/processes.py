@@ -86,6 +86,9 @@ class Portal:
         process.wait_until(lambda: listens(self.port) and httpx.get(f"{self.url}/healthz", timeout=30).is_success)
         return process
 
+    def shell(self, code):
+        return self.run("manage", "shell", "--verbosity=0", "--command", code).stdout
+
     def printed_link(self):
         return until(lambda: re.search(r"^    (http\S+)$", self.logs(), re.MULTILINE))[1]
 

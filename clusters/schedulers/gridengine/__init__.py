@@ -34,6 +34,7 @@ class GridEngine(Scheduler):
     default_options = DEFAULT_OPTIONS
     job_id_word = "$JOB_ID"
     task_number_word = "$SGE_TASK_ID"
+    interactive_id = r"Your job ([0-9]+) \("
     reserved_exit_codes = (99, 100)  # 99 runs the job again, and 100 parks it in Eqw.
 
     def __init__(self, options: Mapping[str, str] | None = None) -> None:
@@ -53,6 +54,9 @@ class GridEngine(Scheduler):
 
     def trial_command(self, spec: JobSpec) -> str:
         return submit.trial_command(spec, self.site)
+
+    def interactive_command(self, spec: JobSpec) -> str:
+        return submit.interactive_command(spec, self.site)
 
     task_numbers = staticmethod(submit.task_numbers)
     parse_submit = staticmethod(submit.parse_submit)

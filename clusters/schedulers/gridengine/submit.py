@@ -1,8 +1,9 @@
-"""qsub. Everything goes as flags, which escape the quoting faults of directives."""
+"""qsub and qrsh. Everything goes as flags, which escape the quoting faults of directives."""
 
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from clusters.schedulers.gridengine import shape
@@ -15,10 +16,12 @@ from clusters.schedulers.insight import Trial
 from clusters.schedulers.request import Array
 from clusters.schedulers.script import Option
 from clusters.schedulers.submission import Accepted, JobSpec, Refused, Unsure
-from clusters.transport.shell import Reply, Word
+from clusters.transport.shell import Reply, Word, command
 
 # The wrapper obeys these itself, or they would change how it is submitted.
 NOT_PASSED_ON = ("o", "e", "j", "cwd", "wd", "S", "b", "shell", "C", "sync", "now", "terse", "w", "clear", "hold_jid")
+QSUB_ONLY = ("a", "c", "ckpt", "dl", "i", "notify", "r")
+LANGUAGE = "${LANG:+-v LANG}"
 JOB_ID = re.compile(r"^(?:Your job(?:-array)? )?([0-9]+)(?:\.[0-9:-]+)?(?: \(.*\) has been submitted)?\n", re.MULTILINE)
 REFUSAL = re.compile(r"^(Unable to (run job|read script file)|qsub: )|not found", re.MULTILINE)
 # The qmaster may have taken the job although qsub failed, or may take it later.
@@ -45,6 +48,14 @@ def parse_submit(reply: Reply) -> Accepted | Refused | Unsure:
     if not reply.ok and REFUSAL.search(reply.error) and not PASSING_TROUBLE.search(re.sub('"[^"]*"', "", reply.error)):
         return Refused("\n".join(line for line in reply.error.split("\n") if line != "Exiting."))
     return Unsure(reply.error)
+
+
+def interactive_command(spec: JobSpec, site: Site) -> str:
+    """With a command, since qrsh without one gives a shell that lacks the job's variables."""
+    options = [option for option in spec.reading.options if option.name not in QSUB_ONLY]
+    spec = replace(spec, reading=replace(spec.reading, options=options))
+    own = ("-verbose", "-now", "n", "-pty", "y", "-cwd", "-w", "w")  # `-w e` would refuse a load value.
+    return f'{command("qrsh", *_script_flags(spec, site), *_request_flags(spec, site), *own)} {LANGUAGE} "$SHELL" -l'
 
 
 def trial_command(spec: JobSpec, site: Site) -> str:

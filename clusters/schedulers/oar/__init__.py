@@ -35,6 +35,8 @@ class OAR(Scheduler):
     # A plain job is an array of one. This id, unlike OAR_JOB_ID, survives when OAR resubmits the job.
     job_id_word = "$OAR_ARRAY_ID"
     task_number_word = "$portal_oar_task"
+    cancels_a_failed_shell = True
+    interactive_id = r"OAR_JOB_ID=([1-9][0-9]*)\s"
 
     @property
     def site(self) -> Site:
@@ -59,6 +61,9 @@ class OAR(Scheduler):
 
     def submit_command(self, spec: JobSpec) -> str:
         return submit.submit_command(spec, self.site)
+
+    def interactive_command(self, spec: JobSpec) -> str:
+        return submit.interactive_command(spec, self.site)
 
     parse_submit = staticmethod(submit.parse_submit)
 

@@ -64,6 +64,10 @@ def submit_command(spec: JobSpec, site: Site) -> str:
     return "\n".join(lines)
 
 
+def interactive_command(spec: JobSpec, site: Site) -> str:
+    return command("oarsub", "-I", *_flags(spec, site))
+
+
 def parse_submit(reply: Reply) -> Accepted | Refused | Unsure:
     # An id outranks the status: with the server down, oarsub says "Job is killed", and the job runs later.
     if ids := re.findall(r"^OAR_JOB_ID=([1-9][0-9]{0,9})\n", reply.text, re.MULTILINE):

@@ -35,6 +35,7 @@ class PBS(Scheduler):
     messages = directives.MESSAGES | resources.MESSAGES | allocation.MESSAGES
     job_id_word = outputs.JOB_NUMBER
     task_number_word = f"${arrays.NUMBER_VARIABLE}"
+    interactive_id = r"qsub: waiting for job ([0-9]+)\S* to start"
 
     def scan(self, lines: Sequence[Line]) -> tuple[list[Option], list[Finding]]:
         return directives.scan(lines, self.dialect)
@@ -53,6 +54,9 @@ class PBS(Scheduler):
 
     def submit_command(self, spec: JobSpec) -> str:
         return submit.submit_command(spec, self.dialect)
+
+    def interactive_command(self, spec: JobSpec) -> str:
+        return submit.interactive_command(spec, self.dialect)
 
     parse_submit = staticmethod(submit.parse_submit)
 

@@ -43,22 +43,25 @@ def wrapper_header(spec: JobSpec, dialect: Dialect) -> list[str]:
 
 
 def submit_command(spec: JobSpec, dialect: Dialect) -> str:
-    changes = _changes(spec, dialect)
-    flags = [
-        (option.name, option.value)
-        for option in spec.reading.options
-        if option.name not in changes and option.name not in NOT_PASSED_ON
-    ]
-    flags += [(name, value) for name, value in changes.items() if value is not None]
+    changes = _changes(spec, dialect) | {
+        "-S": "/bin/bash",  # Some sites feed the wrapper to this shell, whatever its #! says.
+        "-j": "oe",
+        "-o": _log(spec),
+        "-e": "/dev/null",
+    }
+    words = _flag_words(spec, changes)
     if spec.request.hold:
-        flags.append(("-h", None))
+        words.append("-h")
     if dialect is not TORQUE:
-        flags.append(("-f", None))  # Or qsub leaves a daemon behind, which later submissions go through.
-    words = [word for name, value in flags for word in _words(name, value)]
+        words.append("-f")  # Or qsub leaves a daemon behind, which later submissions go through.
     # Relative, so that no odd character in the folder's name spoils the mark in the job's record.
     wrapper = spec.wrapper.relative_to(spec.directory)
     qsub = f'{command("qsub", *words)} $idle ${{depend:+-W "depend=$depend"}} {quote(wrapper)}'
     return "\n".join((_idle_limit(spec, dialect), *_dependencies(spec, dialect), qsub))
+
+
+def interactive_command(spec: JobSpec, dialect: Dialect) -> str:
+    return command("qsub", "-I", *_flag_words(spec, _changes(spec, dialect) | {"-r": None}))
 
 
 def parse_submit(reply: Reply) -> Accepted | Refused | Unsure:
@@ -77,16 +80,22 @@ def _changes(spec: JobSpec, dialect: Dialect) -> Changes:
         "-q": request.queue,
         "-A": request.account,
         dialect.array_option: arrays.option_value(request.array, dialect) if request.array else None,
-        "-S": "/bin/bash",  # Some sites feed the wrapper to this shell, whatever its #! says.
-        "-j": "oe",
-        "-o": _log(spec),
-        "-e": "/dev/null",
     }
     if "walltime_seconds" in spec.overridden and request.walltime_seconds:
         changes["-l walltime"] = format_time(request.walltime_seconds)
     if request.array and dialect is not TORQUE:
         changes["-r"] = "y"  # OpenPBS takes no other array.
     return changes | allocation.changes(request, spec.overridden, spec.reading, dialect)
+
+
+def _flag_words(spec: JobSpec, changes: Changes) -> list[str]:
+    flags = [
+        (option.name, option.value)
+        for option in spec.reading.options
+        if option.name not in changes and option.name not in NOT_PASSED_ON
+    ]
+    flags += [(name, value) for name, value in changes.items() if value is not None]
+    return [word for name, value in flags for word in _words(name, value)]
 
 
 def _log(spec: JobSpec) -> str:

@@ -11,6 +11,7 @@ class Slurm(Scheduler):
     messages = directives.MESSAGES | submit.MESSAGES
     job_id_word = "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}"
     task_number_word = "$SLURM_ARRAY_TASK_ID"
+    interactive_id = r"salloc: (?:Pending|Granted) job allocation ([0-9]+)\s"
 
     scan = staticmethod(directives.scan)
     interpret = staticmethod(meaning.interpret)
@@ -20,6 +21,7 @@ class Slurm(Scheduler):
     parse_submit = staticmethod(submit.parse_submit)
     trial_command = staticmethod(trial.trial_command)
     parse_trial = staticmethod(trial.parse_trial)
+    interactive_command = staticmethod(submit.interactive_command)
 
     status_commands = staticmethod(status.status_commands)
     parse_status = staticmethod(status.parse_status)

@@ -1,4 +1,4 @@
-"""sbatch. Everything goes as flags, which need no second layer of quoting and win over SBATCH_* variables."""
+"""sbatch and salloc. Everything goes as flags, which need no second layer of quoting and outrank SBATCH_*."""
 
 import re
 from collections.abc import Mapping
@@ -20,6 +20,12 @@ MESSAGES = {
 Flags = dict[str, str | int | None]
 
 UNSET = "unset SBATCH_WAIT SBATCH_CLUSTERS SLURM_CLUSTERS; "
+SBATCH_ONLY = (
+    "batch", "error", "export", "export-file", "get-user-env", "ignore-pbs", "input", "no-requeue", "open-mode",
+    "output", "propagate", "requeue",
+)  # fmt: skip
+# As variables, which versions before 20.11 ignore; they would refuse the flags.
+SHELL_STEP = "env SLURM_OVERLAP=1 SLURM_WHOLE=1 srun --pty -N1 -n1 --preserve-env --mpi=none env -u SLURM_WHOLE"
 REFUSAL = re.compile(r"^sbatch: (error: |fatal: |unrecognized option|invalid option|option )|not found", re.MULTILINE)
 # The controller may have taken the job although sbatch failed, or may take it later.
 PASSING_TROUBLE = re.compile(
@@ -46,6 +52,16 @@ def flag_words(spec: JobSpec) -> list[str]:
     if flags.get("input") and spec.reading.directory:  # Slurm opens it before the wrapper has gone there.
         flags["input"] = str(spec.directory / spec.reading.directory / str(flags["input"]))
     flags |= {"parsable": None, "chdir": str(spec.directory), "open-mode": "append", **_outputs(flags, spec)}
+    return _words(flags)
+
+
+def interactive_command(spec: JobSpec) -> str:
+    """Under salloc, which always prints the id, and leaves the allocation free for the user's own srun."""
+    given: Flags = {option.name: option.value for option in spec.reading.options if option.name not in SBATCH_ONLY}
+    return f'{command("salloc", *_words(_with_request(given, spec.request, spec.overridden)))} {SHELL_STEP} "$SHELL" -l'
+
+
+def _words(flags: Flags) -> list[str]:
     return [f"--{name}" if value is None else f"--{name}={value}" for name, value in flags.items()]
 
 

@@ -1,0 +1,109 @@
+"""An interactive job lives as long as its terminal, which submits it and says now and then that it is still there.
+
+The job's next action is a worker's: to end it if that terminal has fallen silent, as when the portal was killed.
+"""
+
+from collections.abc import Collection
+from dataclasses import replace
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from clusters.problems import ClusterProblem
+from jobs import lifecycle, wakeups
+from jobs.models import Job
+from jobs.plan import plan_again
+from jobs.states import ACTIVE, ENDED, State
+from jobs.verdicts import Verdict
+
+PATIENCE = timedelta(seconds=90)
+LATE, TIME_TO_SPEAK_UP = timedelta(seconds=10), timedelta(seconds=20)
+LAST_MINUTE = 60  # The scheduler's clock starts before the first poll sees the job run.
+
+
+def deadline() -> datetime:
+    return timezone.now() + PATIENCE
+
+
+@transaction.atomic
+def begin(job: Job) -> str | None:
+    """The scheduler's command, for the first to ask. Nobody else gets it, so the job is submitted once."""
+    command = job.adapter.interactive_command(plan_again(job)[0])
+    if not job.row().filter(state=State.SUBMITTING, attempt_number=0).update(attempt_number=1):
+        return None
+    job.attempt_number = 1
+    job.attempts.create(number=1, command=command)
+    return command
+
+
+def accept(job: Job, scheduler_id: str) -> None:
+    lifecycle.move(job, State.QUEUED, scheduler_id=scheduler_id, submitted_at=timezone.now())
+    wakeups.hurry_poll(job.registration)
+
+
+def attend(ids: Collection[UUID]) -> set[UUID]:
+    """Returns those that have been cancelled. Hanging up ends a shell that would ignore its scheduler's SIGTERM."""
+    jobs = Job.objects.filter(pk__in=ids)
+    jobs.filter(state__in=ACTIVE, next_action_at__lt=deadline() - PATIENCE / 3).update(next_action_at=deadline())
+    return set(jobs.filter(cancel_requested_at__isnull=False).values_list("pk", flat=True))
+
+
+def note_exit(job: Job, printed: str) -> None:
+    """The scheduler's command has ended by itself."""
+    job.refresh_from_db()
+    if job.state == State.SUBMITTING:
+        lifecycle.move(job, State.FAILED, cause="refused", detail=printed[-2000:])
+    elif job.is_active:
+        lifecycle.record(job, "shell_ended")
+        wakeups.hurry_poll(job.registration)
+
+
+def note_failure(job: Job, problem: ClusterProblem) -> None:
+    job.refresh_from_db()
+    if job.state == State.SUBMITTING:
+        lifecycle.move(job, State.FAILED, cause=problem.code, detail=problem.detail)
+    else:
+        abandon(job)
+
+
+def abandon(job: Job) -> None:
+    """Hanging up usually frees the allocation, but not on every scheduler, so it is cancelled as well."""
+    job.refresh_from_db()
+    if job.state == State.SUBMITTING:
+        lifecycle.move(job, State.CANCELLED, cause="by_user" if job.cancel_requested_at else "unattended")
+    elif job.row().filter(state__in=ACTIVE, cancel_requested_at=None).update(cancel_requested_at=timezone.now()):
+        lifecycle.record(job, "left_unattended")
+        wakeups.hurry_poll(job.registration)
+
+
+def give_up(job: Job) -> timedelta | None:
+    """For a worker that finds the job due."""
+    if job.next_action_at and timezone.now() - job.next_action_at > LATE:  # The terminal may have been shut out too.
+        return TIME_TO_SPEAK_UP
+    abandon(job)
+    return None
+
+
+def judge(job: Job, verdict: Verdict | None) -> Verdict | None:
+    """To a scheduler, a shell that was hung up on, or whose last command failed, is a job that failed."""
+    if verdict and (verdict.state not in ENDED or verdict.state is State.TIMEOUT):
+        return verdict
+    events = dict(job.events.values_list("code", "at"))
+    ended = replace(verdict, exit_code=None) if verdict else Verdict(State.UNKNOWN, ended_at=events.get("shell_ended"))
+    if "cancel_requested" in events or ("left_unattended" in events and "shell_ended" not in events):
+        return replace(ended, state=State.CANCELLED, cause="by_user" if "cancel_requested" in events else "unattended")
+    if ended.detail:  # Such as a node's failure.
+        return verdict
+    if "shell_ended" not in events:  # Its terminal is about to say so, or a worker will find it silent.
+        return verdict if job.missing_since and timezone.now() - job.missing_since > 2 * PATIENCE else None
+    if ended.state is State.CANCELLED and not job.adapter.cancels_a_failed_shell:
+        return verdict
+    if not (started_at := ended.started_at or job.started_at):
+        return verdict
+    limit = job.request["walltime_seconds"]
+    used = (events["shell_ended"] - started_at).total_seconds()
+    if ended.state is not State.COMPLETED and used >= limit - min(LAST_MINUTE, limit / 10) - 1:
+        return replace(ended, state=State.TIMEOUT)
+    return replace(ended, state=State.COMPLETED, cause="shell_ended")

@@ -1,0 +1,11 @@
+from django.urls import path
+
+from terminals import views
+
+urlpatterns = [
+    path("terminal/", views.first_cluster, name="terminals"),
+    path("terminal/<slug:cluster>/", views.login_page, name="terminal"),
+    path("terminal/<slug:cluster>/<uuid:pk>/socket/", views.login_socket, name="terminal-socket"),
+    path("jobs/<uuid:pk>/terminal/", views.job_page, name="job-terminal"),
+    path("jobs/<uuid:pk>/terminal/socket/", views.job_socket, name="job-terminal-socket"),
+]

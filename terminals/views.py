@@ -1,0 +1,119 @@
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from csp.decorators import csp_update
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from accounts.database import give_back
+from accounts.problems import Problem
+from accounts.rest import signed_in
+from clusters import access
+from clusters.models import Registration
+from clusters.problems import ClusterProblem
+from clusters.views.registrations import own_registration
+from filebrowser.http import requested_path
+from jobs import interactive
+from jobs.models import Job
+from jobs.views.job import own_job, status_context
+from terminals import keeper
+from terminals.programs import JobShell, LoginShell
+from terminals.relay import relay, say_ended, size_of
+from terminals.terminal import Terminal
+from terminals.websocket import WebSocket
+
+# xterm.js draws with them.
+with_inline_styles: Callable[[Any], Any] = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})
+
+
+def first_cluster(request: HttpRequest) -> HttpResponse:
+    registrations = signed_in(request).registrations.active().order_by("-cluster__allows_terminals", "pk")
+    registration = registrations.first()
+    return redirect("terminal", registration.cluster.name) if registration else redirect("register")
+
+
+@with_inline_styles
+def login_page(request: HttpRequest, cluster: str) -> HttpResponse:
+    registration = own_registration(request, cluster)
+    _check_allowed(registration)
+    context = {
+        "registration": registration,
+        "registrations": signed_in(request).registrations.active().filter(cluster__allows_terminals=True),
+        "socket": reverse("terminal-socket", args=[cluster, uuid.uuid4()]),
+        "grace_seconds": settings.TERMINAL_GRACE_SECONDS,
+    }
+    return render(request, "terminals/login.html", context)
+
+
+@with_inline_styles
+def job_page(request: HttpRequest, pk: str) -> HttpResponse:
+    job = own_job(request, pk)
+    if not (job.is_interactive and job.is_active):
+        return redirect(job)
+    context = {"socket": reverse("job-terminal-socket", args=[pk]), "grace_seconds": settings.TERMINAL_GRACE_SECONDS}
+    return render(request, "terminals/job.html", context | status_context(job))
+
+
+def login_socket(request: HttpRequest, cluster: str, pk: uuid.UUID) -> HttpResponse:
+    registration = own_registration(request, cluster)
+
+    def program() -> LoginShell:
+        if "again" in request.GET:  # A new shell in its place would look as if the user's work were still there.
+            raise _gone()
+        return LoginShell(requested_path(request, registration))
+
+    return _serve(request, registration, pk, program)
+
+
+def job_socket(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
+    job = get_object_or_404(signed_in(request).jobs, pk=pk, kind=Job.Kind.INTERACTIVE)
+
+    def program() -> JobShell:
+        if not (command := interactive.begin(job)):
+            raise _gone()
+        return JobShell(job, command)
+
+    return _serve(request, job.registration, pk, program)
+
+
+def _serve(
+    request: HttpRequest, registration: Registration, pk: uuid.UUID, program: Callable[[], LoginShell]
+) -> HttpResponse:
+    size = size_of(*(_number(request, name, usual) for name, usual in (("columns", 80), ("rows", 24))))
+    session_key = request.session.session_key or ""
+    with WebSocket(request) as socket:
+        try:
+            _check_allowed(registration)
+            terminal = keeper.find_or_start(
+                registration.user_id, pk, lambda: Terminal(registration, program(), size, session_key)
+            )
+        except Problem as problem:
+            say_ended(socket, problem.message)
+        else:
+            give_back()
+            terminal.attach(socket.wake, session_key)
+            try:
+                if relay(socket, terminal):
+                    keeper.forget(terminal)
+            finally:
+                terminal.detach(socket.wake)
+    return HttpResponse(status=204)
+
+
+def _check_allowed(registration: Registration) -> None:
+    access.check_admitted(registration)
+    if not registration.cluster.allows_terminals:
+        raise ClusterProblem(registration.cluster, "terminals_off")
+
+
+def _gone() -> Problem:
+    return Problem("gone", _("This terminal has ended: it was left alone, or the portal was restarted."), 410)
+
+
+def _number(request: HttpRequest, name: str, usual: int) -> int:
+    text = request.GET.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 9 else usual

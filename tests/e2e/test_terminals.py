@@ -1,0 +1,87 @@
+"""Terminals and interactive jobs, in Chromium against the lab."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support import lab, needs
+from tests.support.browsing import register
+from tests.support.waiting import until
+
+SCHEDULERS = {
+    "slurm": ("SLURM_JOB_ID", "squeue -h -o %i"),
+    "gridengine": ("JOB_ID", "qstat | cut -c-7"),
+    "oar": ("OAR_JOB_ID", "oarstat -u | cut -c-7"),
+}
+
+
+def types(page, line):
+    expect(page.locator(".xterm-rows")).to_contain_text("alice@")
+    page.keyboard.insert_text(line)
+    page.keyboard.press("Enter")
+
+
+@pytest.mark.parametrize("scheduler", SCHEDULERS)
+def test_an_interactive_job_prints_its_own_id_and_closing_its_page_frees_the_allocation(page, portal, scheduler):
+    needs.lab(scheduler)
+    variable, listing = SCHEDULERS[scheduler]
+    portal.environment["PORTAL_TERMINAL_GRACE_SECONDS"] = "8"
+    portal.import_site(lab.site(scheduler=scheduler))
+    portal.serve()
+    register(page, portal, "alice")
+    page.get_by_role("link", name="+ Job Submission").click()
+    page.get_by_role("link", name="script", exact=True).click()
+    page.get_by_role("link", name="Interactive job").click()
+    page.get_by_role("button", name="Start").click()
+    expect(page.get_by_text("Say how long you need it")).to_be_visible()
+    page.get_by_role("textbox", name="Wall time").fill("3h")
+    expect(page.locator("#checks")).to_contain_text("pequena")
+    expect(page.locator("#checks .refuse")).to_be_visible()
+    page.get_by_role("textbox", name="Wall time").fill("0,5 h")
+    expect(page.get_by_text("read as 30 min")).to_be_visible()
+    page.get_by_role("button", name="Start").click()
+
+    screen = page.locator(".xterm-rows")
+    types(page, f"echo id=${variable}.")
+    expect(screen).to_contain_text(re.compile(r"id=\d+\."))
+    own_id = re.search(r"id=(\d+)\.", screen.inner_text())[1]
+    expect(page.locator("#status")).to_contain_text(re.compile("(29|30) min.* left"))
+    page.reload()
+    expect(screen).to_contain_text(f"id={own_id}.")
+
+    with page.context.expect_page() as opened:
+        page.get_by_role("link", name="Monitoring").click()
+    row = opened.value.get_by_role("row", name="interactive")
+    expect(row).to_contain_text(re.compile(f"Running.*{own_id}", re.DOTALL))
+    assert own_id in lab.run_as("alice", listing).split()
+    page.close()
+    until(lambda: own_id not in lab.run_as("alice", listing).split(), pause=1)
+    row.get_by_role("link").click()
+    expect(opened.value.locator("#status")).to_contain_text("because its terminal was closed")
+
+
+def test_a_terminal_opens_from_files_and_follows_its_window(page, portal, stage_root):
+    folder = lab.new_folder("alice")
+    register(page, portal, "alice")
+    page.goto(f"{portal.url}/files/gpu/?path={folder}")
+    with page.context.expect_page() as opened:
+        page.get_by_role("link", name="Open terminal here").click()
+    address = opened.value.url
+    opened.value.close()
+    page.goto(address)
+    screen = page.locator(".xterm-rows")
+    types(page, "echo ação 日本 >note; top")
+    expect(screen).to_contain_text("load average")
+    page.keyboard.press("q")
+    types(page, "clear; echo $COLUMNS >wide; printf '\\e[c'; read -d c; echo asked$((1+1))")
+    expect(screen).to_contain_text("asked2")
+    page.set_viewport_size({"width": 900, "height": 600})
+    page.reload()  # The terminal's old question must not be answered into the shell.
+    types(page, "echo $COLUMNS >narrow; exit")
+    expect(page.get_by_role("status").filter(has_text="The shell has ended.")).to_be_visible()
+    assert (folder / "note").read_text() == "ação 日本\n"
+    assert 60 < int((folder / "narrow").read_text()) < 90 < int((folder / "wide").read_text())
+    page.keyboard.press("Control+Shift+F6")
+    expect(page.get_by_label("Screen reader mode")).to_be_focused()
+    lab.run_as("alice", f"rm -r {folder}")
