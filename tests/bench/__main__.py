@@ -1,11 +1,12 @@
 import click
 
-from tests.bench import files, growth, jobs, scale
-from tests.bench.rig import rig
+from tests.bench import files, growth, jobs, scale, terminal
+from tests.bench.rig import MISSED, rig
 
 AGAINST_SSH = [jobs.submitting, jobs.ending, files.listings, files.large_file, files.small_files, jobs.reloading]
+AGAINST_SSH += [terminal.echo]
 BY_THEMSELVES = [growth.starting, growth.arrays, growth.stored_on_sqlite, growth.stored_on_postgresql]
-BY_THEMSELVES += [scale.tenth_of_a_centre, scale.whole_centre]
+BY_THEMSELVES += [terminal.client_start, scale.slow_scheduler, scale.tenth_of_a_centre, scale.whole_centre]
 
 
 @click.command()
@@ -23,6 +24,8 @@ def main(names, round_trips):
                 benchmark(ready)
     for benchmark in others:
         benchmark()
+    if MISSED:
+        raise click.ClickException(f"Targets that were missed: {len(MISSED)}.")
 
 
 main(prog_name="./run bench")

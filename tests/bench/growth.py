@@ -10,7 +10,7 @@ from pathlib import Path
 
 import httpx
 
-from tests.bench.rig import family_of, medians, memory_mib, report
+from tests.bench.rig import family_of, medians, memory_mib, report, verdict
 from tests.bench.stand_in import browser_of, seed, stand_in
 from tests.support import lab, processes
 from tests.support.waiting import until
@@ -60,7 +60,7 @@ def history(database):
             )
         for name in pages[0]:
             few, many = medians(pages[0][name], pages[1][name], runs=31)
-            report(f"{name}, {database}", many, few, 2, "" if many <= 0.05 else "over 50 ms: MISSED")
+            report(f"{name}, {database}", many, few, 2, verdict(1000 * many, 50, "ms"))
         [seconds] = medians(page("/jobs/?search=absent&inside=1", "No job matches."), runs=3)
         report(f"Search inside 100,000 names, {database}", seconds)
 
@@ -120,7 +120,5 @@ def starting():
                 process.kill()
     for name, times in (("with no database yet", firsts), ("later", laters)):
         seconds = statistics.median(times)
-        report(
-            f"Start to the first page, {name}", seconds, note=f"(at most 3 s: {'met' if seconds <= 3 else 'MISSED'})"
-        )
-    print(f"Memory at rest: {memory:.0f} MiB (at most 150: {'met' if memory <= 150 else 'MISSED'})")
+        report(f"Start to the first page, {name}", seconds, note=verdict(seconds, 3, "s"))
+    print(f"Memory at rest: {memory:.0f} MiB {verdict(memory, 150)}")

@@ -6,7 +6,7 @@ import time
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.bench.rig import medians, report, shell
+from tests.bench.rig import medians, report, shell, verdict
 from tests.support import lab, needs
 from tests.support.waiting import until
 
@@ -77,9 +77,8 @@ def ending(rig, runs=5):
             shown_at = time.time()
             expect(page.locator("#log")).to_have_text(re.compile(r"\d"))
             lags.append(shown_at - float(page.locator("#log").inner_text()))
-    verdict = "met" if max(lags) <= 3 else "MISSED"
     report(
         "A short job ends, until its page shows it",
         statistics.median(lags),
-        note=f"worst {max(lags):.1f} s (at most 3: {verdict})",
+        note=f"worst {max(lags):.1f} s {verdict(max(lags), 3, 's')}",
     )

@@ -14,6 +14,9 @@ import httpx
 from tests.support import lab
 from tests.support.processes import Portal
 from tests.support.relay import Relay
+from tests.support.terminal import signed_in_browser
+
+MISSED = []
 
 
 @dataclass
@@ -54,11 +57,17 @@ def medians(*works, runs, before=lambda: None):
     return [statistics.median(seconds) for seconds in zip(*rounds[1:], strict=True)]
 
 
+def verdict(figure, at_most, unit=""):
+    if figure > at_most:
+        MISSED.append(figure)
+    return f"(at most {f'{at_most} {unit}'.strip()}: {'met' if figure <= at_most else 'MISSED'})"
+
+
 def report(name, seconds, floor=None, at_most=None, note=""):
     figures = f"{1000 * seconds:9.1f} ms"
     if floor:
-        verdict = "" if at_most is None else f"(at most {at_most}: {'met' if seconds / floor <= at_most else 'MISSED'})"
-        figures += f" against {1000 * floor:9.1f} ms {seconds / floor:6.2f} x {verdict}"
+        figures += f" against {1000 * floor:9.1f} ms {seconds / floor:6.2f} x"
+        figures += "" if at_most is None else f" {verdict(seconds / floor, at_most)}"
     print(f"{name:<52}{figures} {note}".rstrip(), flush=True)
 
 
@@ -90,16 +99,6 @@ def memory_growth(process):
     finally:
         done.set()
         watcher.join()
-
-
-def signed_in_browser(portal, login="alice"):
-    browser = httpx.Client(base_url=portal.url, timeout=120)
-    browser.get("/sign-in/")
-    browser.headers["X-CSRFToken"] = browser.cookies["hpcportal_csrf"]
-    answer = browser.post("/sign-in/", data={"cluster": "gpu", "username": login, "password": lab.password(login)})
-    assert answer.is_redirect, answer.text
-    browser.headers["X-CSRFToken"] = browser.cookies["hpcportal_csrf"]
-    return browser
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from pathlib import Path
 import httpx
 
 from tests.bench.growth import new_portal
-from tests.bench.rig import family_of, memory_mib
+from tests.bench.rig import family_of, memory_mib, verdict
 from tests.bench.stand_in import browser_of, stand_in
 from tests.support import needs, processes
 from tests.support.waiting import until
@@ -66,9 +66,11 @@ class Pages:
             again = REPEATS.search(answer.text)
             url, pause = (html.unescape(again[1]), int(again[2])) if again else (url, AUTO_REFRESH_SECONDS)
 
+    def percentile(self, rank):
+        return 1000 * statistics.quantiles(self.seconds, n=100)[rank - 1]
+
     def __str__(self):
-        cuts = statistics.quantiles(self.seconds, n=100)
-        times = f"median {1000 * cuts[49]:.0f} ms, 95th percentile {1000 * cuts[94]:.0f} ms"
+        times = f"median {self.percentile(50):.0f} ms, 95th percentile {self.percentile(95):.0f} ms"
         return f"{len(self.seconds)} requests, {times}, {self.errors} errors"
 
 
@@ -105,20 +107,58 @@ def stall_downloads(portal, users, file, stack):
         assert client.recv(100).startswith(b"HTTP/1.1 200")
 
 
+class Centre:
+    def __init__(self, stack, user_count, squeue_seconds=0.05, **settings):
+        self.database, self.cluster = stack.enter_context(processes.postgres()), stack.enter_context(stand_in())
+        broker = stack.enter_context(processes.redis(Path(stack.enter_context(tempfile.TemporaryDirectory()))))
+        self.cluster.seconds = squeue_seconds
+        servers = {"PORTAL_DATABASE_URL": self.database.url, "PORTAL_BROKER_URL": broker.url}
+        self.portal = stack.enter_context(new_portal(self.cluster.site, **servers, **settings))
+        self.users = self.cluster.add_users(self.portal, user_count, JOBS_EACH, quiet_seconds=QUIET_SECONDS)
+
+    def sql(self, statement):
+        command = [needs.postgres_bin() / "psql", "-qAtc", statement, self.database.url]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+    def burst(self):
+        """Makes everyone due at once. Returns the polls a second, and how many users were polled twice."""
+        until(lambda: self.sql(BUSY) == "0", 300, 0.5)
+        start = time.time()
+        self.sql("UPDATE jobs_watch SET next_action_at = now(), stirred_at = now() - interval '1 day'")
+        until(lambda: self.sql(BUSY) == "0", 300, 1)
+        polls = [poll for poll in self.cluster.polls() if poll[1] > start]
+        return len(polls) / (polls[-1][2] - polls[0][1]), len(polls) - len({poll[0] for poll in polls})
+
+    def add_a_worker(self, cap):
+        self.burst()
+        alone = statistics.median(self.burst()[0] for _ in range(2))
+        logins = sshd_count("Accepted publickey")
+        self.portal.start("worker")
+        rates, doubles = zip(*(self.burst() for _ in range(6)), strict=True)
+        together = statistics.median(rates[-2:])  # At first it has to log each user in.
+        print(f"Polls a second, all due: {alone:.1f} by one worker, {together:.1f} by two")
+        print(f"Doubled: {sum(doubles)} {verdict(sum(doubles), 0)}")
+        print(f"Logins by the second worker: {sshd_count('Accepted publickey') - logins}")
+        at_once = most_at_once(self.cluster.polls())
+        print(f"Most polls at once on the cluster: {at_once} {verdict(at_once, cap)}")
+        print(f"Tracebacks in the logs: {self.portal.logs().count('Traceback')}")
+
+
+def slow_scheduler():
+    """Where a worker's threads are the limit, and neither the cluster's cap nor the cores."""
+    print("\n100 users, a squeue of 1 s, 12 threads a worker, and a cap of 24", flush=True)
+    with ExitStack() as stack:
+        site = Centre(stack, 100, 1, PORTAL_WORKER_THREADS="12", PORTAL_CLUSTER_CONCURRENCY="24")
+        site.portal.start("worker")
+        site.portal.start("beat")
+        site.add_a_worker(24)
+
+
 def centre(user_count):
     print(f"\n{user_count} users, {user_count * JOBS_EACH:,} active jobs, {user_count * 2 // 5} open pages", flush=True)
     with ExitStack() as stack:
-        database, cluster = stack.enter_context(processes.postgres()), stack.enter_context(stand_in())
-        broker = stack.enter_context(processes.redis(Path(stack.enter_context(tempfile.TemporaryDirectory()))))
-        portal = stack.enter_context(
-            new_portal(cluster.site, PORTAL_DATABASE_URL=database.url, PORTAL_BROKER_URL=broker.url)
-        )
-        users = cluster.add_users(portal, user_count, JOBS_EACH, quiet_seconds=QUIET_SECONDS)
-
-        def sql(statement):
-            command = [needs.postgres_bin() / "psql", "-qAtc", statement, database.url]
-            return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
-
+        site = Centre(stack, user_count)
+        portal, cluster, users, sql = site.portal, site.cluster, site.users, site.sql
         logins, dropped, began = sshd_count("Accepted publickey"), sshd_count("drop connection"), time.time()
         web, worker = portal.serve(), portal.start("worker")
         portal.start("beat")
@@ -135,7 +175,7 @@ def centre(user_count):
         ending = [(number, time.time(), None) for number in range(user_count)]  # A poll that is overdue counts too.
         spans = gaps([poll for poll in polls if poll[1] > began - 60] + ending, users)
         unpolled = user_count - len({poll[0] for poll in polls if poll[1] > began})
-        print(f"Pages for {SECONDS_MEASURED} s: {pages}")
+        print(f"Pages for {SECONDS_MEASURED} s: {pages} {verdict(pages.percentile(95), 200, 'ms')}")
         count, latest = sum(poll[1] > began for poll in polls), max(gap - allowed for gap, allowed in spans)
         print(f"Polls: {count}; latest {latest:+.1f} s against its interval; {unpolled} users not polled")
         print(f"Logins: {logins_before - logins} before, {sshd_count('Accepted publickey') - logins_before} meanwhile")
@@ -148,24 +188,7 @@ def centre(user_count):
             pages.keep_open(30)
             print(f"Pages beside {user_count // 5} stalled downloads: {pages}; {describe('web', web)}")
 
-        def burst():
-            """Makes everyone due at once. Returns the polls a second, and how many users were polled twice."""
-            until(lambda: sql(BUSY) == "0", 300, 0.5)
-            start = time.time()
-            sql("UPDATE jobs_watch SET next_action_at = now(), stirred_at = now() - interval '1 day'")
-            until(lambda: sql(BUSY) == "0", 300, 1)
-            polls = [poll for poll in cluster.polls() if poll[1] > start]
-            return len(polls) / (polls[-1][2] - polls[0][1]), len(polls) - len({poll[0] for poll in polls})
-
-        alone = statistics.median(burst()[0] for _ in range(2))
-        logins = sshd_count("Accepted publickey")
-        portal.start("worker")
-        rates, doubles = zip(*(burst() for _ in range(6)), strict=True)
-        together = statistics.median(rates[-2:])  # At first it has to log each user in.
-        print(f"Polls a second, all due: {alone:.0f} by one worker, {together:.0f} by two; {sum(doubles)} doubled")
-        print(f"Logins by the second worker: {sshd_count('Accepted publickey') - logins}")
-        print(f"Most polls at once on the cluster: {most_at_once(cluster.polls())} (cap 4)")
-        print(f"Tracebacks in the logs: {portal.logs().count('Traceback')}")
+        site.add_a_worker(4)
 
 
 def tenth_of_a_centre():

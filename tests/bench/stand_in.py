@@ -17,7 +17,7 @@ from tests.support import lab
 
 SQUEUE = """squeue() {{
     local began=$EPOCHREALTIME
-    sleep 0.05  # As a real one takes, and so that calls can overlap.
+    sleep {seconds}  # As a real one takes, and so that calls can overlap.
     cat {folder}/queue.$BENCH_USER
     echo $BENCH_USER $began $EPOCHREALTIME >>{folder}/polls
 }}"""
@@ -38,11 +38,11 @@ def browser_of(portal, user, kind=httpx.Client):
 
 class StandIn:
     def __init__(self, folder):
-        self.folder, self.users = folder, []
+        self.folder, self.users, self.seconds = folder, [], 0.05
 
     @property
     def site(self):
-        return lab.site(command_prologue=SQUEUE.format(folder=self.folder), lists_shell_jobs=True)
+        return lab.site(command_prologue=SQUEUE.format(folder=self.folder, seconds=self.seconds), lists_shell_jobs=True)
 
     def add_users(self, portal, users, jobs_each=1, tasks=0, quiet_seconds=10**6):
         sizes = {"users": users, "jobs_each": jobs_each, "tasks": tasks, "quiet_seconds": quiet_seconds}
