@@ -12,6 +12,9 @@ class User(AbstractUser):
         editable=False,
         help_text=_("Signs in with a password of the portal's own, not with a cluster's."),
     )
+    # Empty to follow the browser.
+    language = models.CharField(_("language"), max_length=10, blank=True)
+    time_zone = models.CharField(_("time zone"), max_length=64, blank=True)
 
     class Meta(AbstractUser.Meta):
         constraints = [

@@ -1,15 +1,18 @@
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import translation
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from accounts import tokens
 from accounts.forms import LocalSignInForm, TokenForm
+from accounts.preferences import PreferencesForm
 from accounts.rest import signed_in
 
 
@@ -22,6 +25,25 @@ class LocalSignIn(LoginView):
         if form.throttled:
             page.status_code, page["Retry-After"] = form.throttled.status, form.throttled.retry_after
         return page
+
+
+def preferences(request: HttpRequest) -> HttpResponse:
+    form = PreferencesForm(request.POST if request.method == "POST" else None, instance=signed_in(request))
+    if not form.is_valid():
+        return render(request, "accounts/preferences.html", {"form": form})
+    user = form.save(commit=False)
+    user.save(update_fields=form.Meta.fields)
+    response = redirect("preferences")
+    response.delete_cookie(settings.LANGUAGE_COOKIE_NAME)  # A choice on the sign-in page would outrank the browser.
+    translation.activate(user.language or translation.get_language_from_request(_without_cookies(request)))
+    messages.success(request, _("Your choices were saved."))
+    return response
+
+
+def _without_cookies(request: HttpRequest) -> HttpRequest:
+    bare = HttpRequest()
+    bare.META = request.META
+    return bare
 
 
 @never_cache

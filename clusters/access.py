@@ -150,7 +150,7 @@ def log_in(cluster: Cluster, credential: Credential) -> SSHConnection:
             ClusterStatus.objects.get_or_create(cluster=cluster)
         status.update(failed_logins=F("failed_logins") + 1)
         raise
-    status.exclude(problem="").update(problem="", problem_detail="", problem_at=None)
+    status.exclude(problem="").update(**ClusterStatus.NO_PROBLEM)
     return connection
 
 

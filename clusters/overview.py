@@ -31,7 +31,7 @@ def current_status(registration: Registration) -> ClusterStatus:
         try:
             with access.connect(registration) as connection:
                 overview = asdict(ask(connection, cluster))
-            row.update(overview=overview, overview_at=timezone.now(), problem="", problem_detail="", problem_at=None)
+            row.update(overview=overview, overview_at=timezone.now(), **ClusterStatus.NO_PROBLEM)
         except ClusterProblem as problem:
             if problem.is_of_the_cluster:
                 access.note_problem(problem, cluster)

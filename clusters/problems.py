@@ -1,9 +1,13 @@
 """Why a cluster could not be used, in words."""
 
+from typing import Self
+
+from django.utils.functional import lazy
 from django.utils.translation import gettext_lazy as _
 
 from accounts.problems import Problem
 from clusters.models import Cluster
+from clusters.models.cluster import NotesProblem
 from clusters.transport.shell import printable
 
 OF_THE_CLUSTER = {
@@ -55,14 +59,21 @@ OF_THE_REGISTRATION = {
 SENTENCES = OF_THE_CLUSTER | OF_THE_CREDENTIAL | OF_THE_REGISTRATION
 FIELD_AT_FAULT = {"code_needed": "code", "code_refused": "code", "root_refused": "username"}
 
+_worded = lazy(lambda sentence, values: (sentence % values).strip(), str)
+
 
 class ClusterProblem(Problem):
+    """Worded when it is read, since the thread that meets it may not know the reader's language."""
+
     def __init__(self, cluster: Cluster, code: str, detail: str = "") -> None:
         self.detail = printable(detail)[:500]
-        message = SENTENCES[code] % {"cluster": cluster, "host": cluster.host, "detail": self.detail}
-        super().__init__(
-            code, message.strip(), 503 if code in OF_THE_CLUSTER else 400 if code in OF_THE_CREDENTIAL else 409
-        )
+        values = {"cluster": cluster, "host": cluster.host, "detail": self.detail}
+        status = 503 if code in OF_THE_CLUSTER else 400 if code in OF_THE_CREDENTIAL else 409
+        super().__init__(code, _worded(SENTENCES[code], values), status)
+
+    @classmethod
+    def noted_on(cls, row: NotesProblem | None, cluster: Cluster) -> Self | None:
+        return cls(cluster, row.problem, row.problem_detail) if row and row.problem else None
 
     @property
     def is_of_the_cluster(self) -> bool:

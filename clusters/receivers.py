@@ -2,7 +2,6 @@ from typing import Any
 
 from django.db.models.signals import m2m_changed, post_save, pre_delete, pre_save
 from django.dispatch import receiver
-from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.background import wake
@@ -26,7 +25,7 @@ def revoke_access(user: User, **kwargs: Any) -> None:
 @receiver(host_key_changed)
 def alert_superusers(cluster: Cluster, problem: ClusterProblem, **kwargs: Any) -> None:
     audit.record("host_key_changed", cluster=cluster.name, fingerprint=problem.detail)
-    wake(tasks.mail_superusers.s(_("The host key of %s has changed") % cluster.name, problem.message))
+    wake(tasks.report_host_key.s(cluster.pk, problem.detail))
 
 
 def record_edit(sender: type[SiteRow], instance: SiteRow, **kwargs: Any) -> None:

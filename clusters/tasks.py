@@ -2,12 +2,14 @@ from contextlib import suppress
 from datetime import timedelta
 
 from celery import shared_task
+from django.conf import settings
 from django.core.mail import send_mail
-from django.utils import timezone
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
 
 from accounts.models import User
 from clusters import credentials
-from clusters.models import KeyStatus, Registration
+from clusters.models import Cluster, KeyStatus, Registration
 from clusters.problems import ClusterProblem
 
 KEYS_AT_A_TIME = 50
@@ -39,6 +41,9 @@ def withdraw_terminals() -> None:
 
 
 @shared_task
-def mail_superusers(subject: str, body: str) -> None:
-    superusers = User.objects.filter(is_superuser=True, is_active=True).exclude(email="")
-    send_mail(subject, body, None, list(superusers.values_list("email", flat=True)))
+def report_host_key(cluster_id: int, fingerprint: str) -> None:
+    cluster = Cluster.objects.get(pk=cluster_id)
+    problem = ClusterProblem(cluster, "host_key_changed", fingerprint)
+    for user in User.objects.filter(is_superuser=True, is_active=True).exclude(email=""):
+        with translation.override(user.language or settings.LANGUAGE_CODE):
+            send_mail(_("The host key of %s has changed") % cluster.name, problem.message, None, [user.email])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from accounts.problems import Problem
 from clusters.models import Registration
@@ -20,7 +21,7 @@ class Place:
 
 def places_of(registration: Registration) -> list[Place]:
     return [
-        Place("home", _("Home"), registration.resolve(RemotePath())),
+        Place("home", pgettext("folder", "Home"), registration.resolve(RemotePath())),
         Place("stage", _("Stage area"), registration.stage_root),
         *(Place("root", path.display, path) for path in registration.file_roots),
         *(Place("bookmark", each.path.display_name or "/", each.path) for each in registration.bookmarks.all()),

@@ -15,7 +15,7 @@ from clusters.schedulers import waiting
 from clusters.transport.paths import RemotePath
 from clusters.units import format_duration
 from filebrowser.problems import FileProblem
-from jobs.models import Event, Job, Watch
+from jobs.models import Event, Job
 from jobs.states import SCHEDULED, State
 
 COMMAND_PREFIX = re.compile(r"^(sbatch|qsub|oarsub): (error: )?(Batch job submission failed: )?")
@@ -122,8 +122,7 @@ def expected_start(job: Job) -> datetime | None:
 def problem_of(job: Job) -> ClusterProblem | None:
     """Why the portal cannot move or see the job for now."""
     if job.state in SCHEDULED:
-        watch: Watch | None = getattr(job.registration, "watch", None)
-        return ClusterProblem(job.cluster, watch.problem, watch.problem_detail) if watch and watch.problem else None
+        return ClusterProblem.noted_on(getattr(job.registration, "watch", None), job.cluster)
     return ClusterProblem(job.cluster, job.cause, job.detail) if job.cause in problems.SENTENCES else None
 
 

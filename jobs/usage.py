@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 
 from clusters.schedulers.insight import Usage
@@ -67,7 +68,9 @@ def _cpus(used: float, source: str, request: Mapping[str, Any], is_telling: bool
     if is_telling and asked and asked > 1 and used <= HALF * asked:
         advice = _("Its CPUs were mostly idle. Ask for %d, or check that the program runs in parallel.")
         advice %= max(1, math.ceil(used - 0.1))
-    return Bar("cpus", _("CPUs busy"), used, asked, _of(f"{used:.1f}", str(asked or "")), source, advice)
+    return Bar(
+        "cpus", _("CPUs busy"), used, asked, _of(number_format(round(used, 1), 1), str(asked or "")), source, advice
+    )
 
 
 def _memory(used: float, source: str, request: Mapping[str, Any], is_telling: bool) -> Bar:

@@ -68,8 +68,10 @@ MIDDLEWARE = [
     "portal.assets.StaticFiles",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "accounts.preferences.apply_preferences",
     "django_htmx.middleware.HtmxMiddleware",
     "accounts.audit.remember_request",
     "portal.middleware.body_limit",
@@ -114,7 +116,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "portal.notices.notices",
+                "portal.frame.frame",
             ],
         },
     }
@@ -128,6 +130,10 @@ STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True  # So that nobody has to run collectstatic.
 
 LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("es", "Español"), ("fr", "Français"), ("pt-br", "Português (Brasil)")]
+LOCALE_PATHS = [ASSETS / "locale"]
+LANGUAGE_COOKIE_NAME = "hpcportal_language"
+LANGUAGE_COOKIE_AGE = 365 * 86400
 TIME_ZONE = read("PORTAL_TIME_ZONE")
 
 FILE_UPLOAD_TEMP_DIR = UPLOAD_DIR

@@ -14,6 +14,7 @@ from jobs.api.folders import StageFolders
 from jobs.api.templates import Templates
 from jobs.api.views import Jobs
 from jobs.statistics import urls as statistics
+from portal import frame
 from portal.onboarding import add_cluster, first_run
 from portal.operations.views import health_page
 
@@ -56,6 +57,7 @@ urlpatterns = [
     path("", include("terminals.urls")),
     path("files/", include("filebrowser.urls")),
     path("api/v1/", include((api, "api"))),
+    path("logo/<slug:digest>/", frame.logo, name="logo"),
     path("setup/cluster/", add_cluster.add_cluster, name="add-cluster"),
     path("setup/cluster/<slug:cluster>/test-job/", add_cluster.test_job, name="test-job"),
     path("setup/<str:secret>/", first_run.create_administrator, name="first-run"),

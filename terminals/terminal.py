@@ -69,10 +69,7 @@ class Terminal:
 
     @property
     def ending(self) -> str:
-        """In the language of the thread that asks."""
-        if self._problem:
-            return ClusterProblem(self.registration.cluster, self._problem.code, self._problem.detail).message
-        return str(ENDINGS[self._cause])
+        return self._problem.message if self._problem else str(ENDINGS[self._cause])
 
     def write(self, typed: bytes) -> int:
         return self._pty.write(typed) if self._pty else 0

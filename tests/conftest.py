@@ -7,6 +7,7 @@ from pathlib import Path
 import hypothesis
 import pytest
 import yaml
+from django.utils import translation
 
 from clusters import access, authorized_keys
 from clusters.models import Registration
@@ -56,6 +57,13 @@ def _close_connections(monkeypatch):
     )  # Its thread would reach into another test's database.
     yield
     access.pool.close()
+
+
+@pytest.fixture(autouse=True)
+def _in_english():
+    """A request leaves its language on the thread."""
+    yield
+    translation.deactivate()
 
 
 @pytest.fixture

@@ -79,7 +79,7 @@ def _pin(model_admin: admin.ModelAdmin, request: HttpRequest, cluster: Cluster) 
     field = "jump_host_keys" if request.POST.get("field") == "jump_host_keys" else "host_keys"
     setattr(cluster, field, key)
     cluster.save(update_fields=[field])
-    ClusterStatus.objects.filter(cluster=cluster).update(problem="", problem_detail="", problem_at=None)
+    ClusterStatus.objects.filter(cluster=cluster).update(**ClusterStatus.NO_PROBLEM)
     model_admin.log_change(request, cluster, [{"changed": {"fields": [field]}}])
     model_admin.message_user(
         request, _("Pinned %(key)s for %(cluster)s.") % {"key": fingerprint(key), "cluster": cluster}

@@ -11,7 +11,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from clusters.admin import host_keys
-from clusters.models import LIMITED, Application, Cluster, ClusterStatus, Parameter, Queue
+from clusters.models import LIMITED, Application, Cluster, Parameter, Queue
 from clusters.problems import ClusterProblem
 from clusters.site_forms import ApplicationForm, ClusterForm, ParameterForm, QueueForm
 from clusters.units import format_bounds
@@ -76,10 +76,8 @@ class ClusterAdmin(SiteAdmin):
             return _("No host key yet: use the action “Test connection”.")
         if cluster.in_maintenance:
             return _("In maintenance")
-        status = ClusterStatus.objects.filter(cluster=cluster).exclude(problem="").first()
-        return (
-            ClusterProblem(cluster, status.problem, status.problem_detail).message if status else _("No known problem")
-        )
+        problem = ClusterProblem.noted_on(getattr(cluster, "status", None), cluster)
+        return problem.message if problem else _("No known problem")
 
     @admin.action(description=_("Test connection"), permissions=["pin"])
     def test_connection(self, request: HttpRequest, queryset: QuerySet[Cluster]) -> HttpResponse:

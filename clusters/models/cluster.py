@@ -152,12 +152,18 @@ class Cluster(models.Model):
         return self.realm or self.own_realm
 
 
-class ClusterStatus(models.Model):
+class NotesProblem(models.Model):
+    problem = models.CharField(max_length=40, blank=True)
+    problem_detail = models.TextField(blank=True)
+
+    class Meta:
+        abstract = True
+
+
+class ClusterStatus(NotesProblem):
     """What the portal has seen of a cluster, apart from what administrators have said of it."""
 
     cluster = models.OneToOneField(Cluster, models.CASCADE, primary_key=True, related_name="status")
-    problem = models.CharField(max_length=40, blank=True)
-    problem_detail = models.TextField(blank=True)
     problem_at = models.DateTimeField(null=True)
     failed_connections = models.PositiveBigIntegerField(default=0)
     failed_logins = models.PositiveBigIntegerField(default=0)
@@ -165,6 +171,8 @@ class ClusterStatus(models.Model):
     overview_at = models.DateTimeField(null=True)
     asked_at = models.DateTimeField(null=True)
     discovered = models.JSONField(default=dict)  # What discovery last found, to tell administrators' edits from it.
+
+    NO_PROBLEM = {"problem": "", "problem_detail": "", "problem_at": None}
 
     def __str__(self) -> str:
         return str(self.cluster)

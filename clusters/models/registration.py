@@ -55,10 +55,10 @@ class Identity(HeldPassword):
 
 
 class KeyStatus(models.TextChoices):
-    NONE = "none"
-    UNPROVEN = "unproven"  # The cluster has not taken it: it may have a key service that the user can give it to.
-    WORKING = "working"
-    REFUSED = "refused"  # It used to work.
+    NONE = "none", _("No key")
+    UNPROVEN = "unproven", _("Not accepted yet")  # The cluster may have a key service that the user can give it to.
+    WORKING = "working", _("Working")
+    REFUSED = "refused", _("No longer accepted")
 
 
 class RegistrationQuerySet(models.QuerySet["Registration"]):
@@ -67,8 +67,10 @@ class RegistrationQuerySet(models.QuerySet["Registration"]):
 
 
 class Registration(HeldPassword):
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="registrations")
-    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="registrations")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, related_name="registrations", verbose_name=_("user")
+    )
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="registrations", verbose_name=_("cluster"))
     login = models.CharField(_("login"), max_length=255)
     is_active = models.BooleanField(_("active"), default=True)  # A revoked one stays, for its jobs' sake.
     created_at = models.DateTimeField(default=timezone.now)
@@ -81,7 +83,7 @@ class Registration(HeldPassword):
     wants_key = models.BooleanField(default=False)
     key_status = models.CharField(_("key"), max_length=10, choices=KeyStatus, default=KeyStatus.NONE)
     key_secret = models.TextField(blank=True, editable=False)
-    public_key = models.TextField(blank=True)
+    public_key = models.TextField(_("public key"), blank=True)
     # Set only for a key that the portal put into authorized_keys, and so may take out again.
     key_expires_at = models.DateTimeField(_("key expires"), null=True)
     key_permits_terminals = models.BooleanField(default=False, editable=False)  # As that line was last written.

@@ -4,7 +4,7 @@ from django.shortcuts import render
 from accounts.rest import signed_in
 from clusters import access, authorized_keys, overview
 from clusters.forms import SetupLinesForm
-from clusters.models import Cluster, ClusterStatus, Registration
+from clusters.models import Cluster, Registration
 from clusters.problems import ClusterProblem
 from clusters.views.registrations import own_registration
 
@@ -36,7 +36,7 @@ def load(request: HttpRequest, cluster: str) -> HttpResponse:
     context = {
         "cluster": registration.cluster,
         "status": status,
-        "problem": _problem_of(status),
+        "problem": ClusterProblem.noted_on(status, registration.cluster),
         "queues": [
             {"queue": queue, "counts": counts.get(queue.name), "is_barred": not queue.admits(registration.groups)}
             for queue in registration.cluster.queues.all()
@@ -57,7 +57,3 @@ def whole_queue(request: HttpRequest, cluster: str) -> HttpResponse:
         reply = connection.run(f"{{ {command}\n}} | head -c {MAX_QUEUE_BYTES}")
     context = {"command": command, "text": reply.text + reply.error, "is_cut": len(reply.stdout) >= MAX_QUEUE_BYTES}
     return render(request, "clusters/_whole_queue.html", context)
-
-
-def _problem_of(status: ClusterStatus) -> ClusterProblem | None:
-    return ClusterProblem(status.cluster, status.problem, status.problem_detail) if status.problem else None

@@ -3,6 +3,7 @@ from datetime import date, datetime, time
 from uuid import UUID
 
 import django_filters
+from django.conf import global_settings
 from django.db.models import BinaryField, Func, Q, QuerySet, TextField, Value
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -12,6 +13,7 @@ from jobs.models.job import search_key
 from jobs.states import ACTIVE, State
 
 FEW = 500
+DAYS = global_settings.DATE_INPUT_FORMATS  # The same whatever the language, or an address would change its meaning.
 
 
 class AsText(Func):
@@ -34,8 +36,8 @@ class JobFilter(django_filters.FilterSet):  # type: ignore[misc]
     cluster = django_filters.CharFilter("cluster__name")
     queue = django_filters.CharFilter("queue_name")
     kind = django_filters.ChoiceFilter(choices=Job.Kind.choices)
-    since = django_filters.DateFilter(method="by_day", label=_("Created on or after"))
-    until = django_filters.DateFilter(method="by_day", label=_("Created on or before"))
+    since = django_filters.DateFilter(method="by_day", input_formats=DAYS, label=_("Created on or after"))
+    until = django_filters.DateFilter(method="by_day", input_formats=DAYS, label=_("Created on or before"))
 
     def by_start(self, jobs: QuerySet[Job], name: str, text: str) -> QuerySet[Job]:
         """Few matches are found fastest by their indexes, and many by going down the list until a page is full."""

@@ -56,8 +56,10 @@ class Job(Run, Leased):
         SHELL = "shell"  # Submitted without the portal, which only follows it.
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="jobs", db_index=False)
-    cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="jobs")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, related_name="jobs", db_index=False, verbose_name=_("user")
+    )
+    cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="jobs", verbose_name=_("cluster"))
     registration = models.ForeignKey(Registration, models.CASCADE, related_name="jobs", db_index=False)
     application = models.ForeignKey(Application, models.SET_NULL, null=True, related_name="+")
     kind = models.CharField(max_length=12, choices=Kind, default=Kind.BATCH)
@@ -229,25 +231,27 @@ class Attempt(models.Model):
     """One call of the scheduler. It is committed before the call is made, and its texts never change."""
 
     class Outcome(models.TextChoices):
-        OPEN = "open"
-        ACCEPTED = "accepted"
-        REFUSED = "refused"
-        VOID = "void"
+        OPEN = "open", _("Under way")
+        ACCEPTED = "accepted", _("Accepted")
+        REFUSED = "refused", _("Refused")
+        VOID = "void", _("Withdrawn")
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="attempts", db_index=False)
-    number = models.PositiveIntegerField()
+    number = models.PositiveIntegerField(_("number"))
     wrapper = models.TextField()
-    command = models.TextField()
+    command = models.TextField(_("command"))
     waits_for = models.JSONField(default=list)  # The ids of the jobs that the command names as dependencies.
     times_sent = models.PositiveIntegerField(default=0)
     empty_looks = models.PositiveIntegerField(default=0)
-    outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.OPEN)
-    message = models.TextField(blank=True)
+    outcome = models.CharField(_("outcome"), max_length=10, choices=Outcome, default=Outcome.OPEN)
+    message = models.TextField(_("message"), blank=True)
     voided_at = models.DateTimeField(null=True, db_index=True)
 
     class Meta:
         ordering = ["number"]
         constraints = [models.UniqueConstraint(fields=["job", "number"], name="one_attempt_of_a_number")]
+        verbose_name = _("attempt")
+        verbose_name_plural = _("attempts")
 
     def __str__(self) -> str:
         return f"{self.job_id}.{self.number}"

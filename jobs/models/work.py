@@ -7,16 +7,15 @@ from django.db import models
 from django.utils import timezone
 
 from clusters.models import Leased, Registration
+from clusters.models.cluster import NotesProblem
 
 
-class Watch(Leased):
+class Watch(Leased, NotesProblem):
     """The polling of one registration's jobs."""
 
     registration = models.OneToOneField(Registration, models.CASCADE, primary_key=True, related_name="watch")
     stirred_at = models.DateTimeField(default=timezone.now)  # The last action or change, from which polls slow down.
     checked_at = models.DateTimeField(null=True)
-    problem = models.CharField(max_length=40, blank=True)
-    problem_detail = models.TextField(blank=True)
 
     class Meta:
         indexes = [models.Index(fields=["next_action_at"], name="due_watches")]

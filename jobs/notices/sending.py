@@ -2,6 +2,7 @@ import logging
 import smtplib
 from datetime import timedelta
 
+from django.conf import settings
 from django.core.mail import EmailMessage
 from django.template.loader import render_to_string
 from django.utils import timezone, translation
@@ -24,7 +25,7 @@ def send(notice: Notice) -> timedelta | None:
     if subscription is None:
         return None
     try:
-        with translation.override(subscription.language or None):
+        with translation.override(subscription.user.language or subscription.language or settings.LANGUAGE_CODE):
             _message(notice, subscription).send()
     except OSError as error:  # smtplib's errors too.
         logger.warning("An e-mail about job %s was not sent: %s", notice.job_id, error)

@@ -68,11 +68,7 @@ def monitoring(request: HttpRequest) -> HttpResponse:
         "is_filtered": any(request.GET.get(name) for name in QUERY),
         "registrations": registrations,
         "checked_at": min((watch.checked_at for watch in watches if watch.checked_at), default=None),
-        "problems": [
-            ClusterProblem(each.registration.cluster, each.problem, each.problem_detail)
-            for each in watches
-            if each.problem
-        ],
+        "problems": [ClusterProblem.noted_on(each, each.registration.cluster) for each in watches if each.problem],
         "lapsing": [watch.registration for watch in watches if watch.registration.key_lapses_soon],
     }
     if is_part:

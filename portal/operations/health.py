@@ -41,7 +41,7 @@ def _of_cluster(cluster: Cluster) -> ClusterHealth:
     return ClusterHealth(
         cluster,
         status,
-        ClusterProblem(cluster, source.problem, source.problem_detail) if source else None,
+        ClusterProblem.noted_on(source, cluster),
         dict(jobs.values_list("state").annotate(Count("pk"))),
         seeing.aggregate(at=Min("checked_at"))["at"],
         jobs.filter(state__in=UNSENT).aggregate(at=Min("created_at"))["at"],

@@ -62,8 +62,11 @@ on("click", "[data-toggle-theme]", () => {
   localStorage.setItem("theme", root.bsTheme);
 });
 
+// The browser's own variant of the page's language, if it has one: en-GB writes dates otherwise than en-US.
+const { lang, dataset: { timeZone } } = document.documentElement;
+const locale = navigator.languages.find((each) => each.startsWith(lang.slice(0, 2))) ?? lang;
 const formats = { short: {}, medium: {} };
-for (const timeStyle in formats) formats[timeStyle] = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle });
+for (const timeStyle in formats) formats[timeStyle] = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle, timeZone });
 function showLocalTimes() {
   for (const time of document.querySelectorAll("time:not([title])")) {
     time.title = time.textContent;

@@ -1,3 +1,6 @@
 // Not a module: it has to run before the first paint.
 document.documentElement.dataset.bsTheme =
   localStorage.getItem("theme") ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
+
+// For what the server words or counts itself, such as the days of a filter.
+document.cookie = `hpcportal_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;

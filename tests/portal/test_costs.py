@@ -77,7 +77,7 @@ def cost(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("url", "most"), [("/jobs/", 8), ("/jobs/?search=job", 10), ("/jobs/?search=1", 10), ("/api/v1/jobs/", 5)]
+    ("url", "most"), [("/jobs/", 9), ("/jobs/?search=job", 11), ("/jobs/?search=1", 11), ("/api/v1/jobs/", 5)]
 )
 def test_a_list_costs_the_same_few_queries_however_many_jobs_and_no_command(ada, queue, cost, url, most):
     queue.add(2)
@@ -88,7 +88,7 @@ def test_a_list_costs_the_same_few_queries_however_many_jobs_and_no_command(ada,
 
 def test_a_jobs_page_costs_the_same_however_many_tasks_and_no_command(ada, queue, cost):
     few, many = (cost(ada.get, queue.add(1, tasks).get_absolute_url()) for tasks in (2, 500))
-    assert few == many <= Counter(queries=12)
+    assert few == many <= Counter(queries=13)
 
 
 def test_a_reload_without_news_is_one_command_and_the_same_queries_however_many_jobs(ada, queue, cost):

@@ -51,6 +51,8 @@ def test_no_request_gives_a_server_error(lab_cluster, mode):
         send()
 
     for operation in (result.ok() for result in schema.get_all_operations()):
+        if operation.label == "DELETE /api/v1/tokens/":  # It would revoke the token that the others need.
+            continue
         if mode.is_positive or operation.body or any(operation.iter_parameters()):
             fuzz(operation)
     assert statuses >= {200, 400, 404}

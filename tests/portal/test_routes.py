@@ -9,7 +9,15 @@ from django.urls import URLResolver, get_resolver
 from accounts import tokens
 
 METHODS = ("get", "post", "put", "delete")
-PUBLIC = {"/sign-in/", "/sign-in/local/", "/api/v1/", "/api/v1/tokens/", "/api/v1/schema/", "/api/v1/docs/"}
+PUBLIC = {
+    "/language/",
+    "/sign-in/",
+    "/sign-in/local/",
+    "/api/v1/",
+    "/api/v1/tokens/",
+    "/api/v1/schema/",
+    "/api/v1/docs/",
+}
 PLACEHOLDER = re.compile(r"\(\?P<(\w+)>[^)]*\)|<(?:(\w+):)?(\w+)>")
 
 

@@ -27,6 +27,10 @@ def chromium():
     return _program("chromium", "a browser: `apt-get install chromium`")
 
 
+def gettext():
+    return _program("xgettext", "GNU gettext: `apt-get install gettext`")
+
+
 def redis():
     return _program("redis-server", "Redis: `apt-get install redis-server`")
 
