@@ -31,8 +31,6 @@ OF_THE_CLUSTER = {
     "host_key_missing": _("An administrator has yet to confirm the host key of %(cluster)s, so nothing was sent."),
     "maintenance": _("%(cluster)s is in maintenance, and takes no jobs for now. %(detail)s"),
     "logins_paused": _("%(cluster)s has just refused several users' stored logins, so the portal waits a few minutes."),
-    "terminals_off": _("Terminals and interactive jobs are turned off on %(cluster)s."),
-    "terminal_refused": _("The SSH server of %(cluster)s gives no terminal to this login. Its key may lack “pty”."),
     "local_forbidden": _("%(cluster)s runs jobs on the portal's own machine, which only the demo allows."),
 }
 OF_THE_CREDENTIAL = {
@@ -56,7 +54,11 @@ OF_THE_REGISTRATION = {
     "not_registered": _("%(cluster)s is not registered for you. Register it on the Clusters page."),
     "sign_in_needed": _("The portal can no longer log in to %(cluster)s for you. Reconnect it on the Clusters page."),
 }
-SENTENCES = OF_THE_CLUSTER | OF_THE_CREDENTIAL | OF_THE_REGISTRATION
+OF_A_TERMINAL = {
+    "terminals_off": _("Terminals and interactive jobs are turned off on %(cluster)s."),
+    "terminal_refused": _("The SSH server of %(cluster)s gives no terminal to this login. Its key may lack “pty”."),
+}
+SENTENCES = OF_THE_CLUSTER | OF_THE_CREDENTIAL | OF_THE_REGISTRATION | OF_A_TERMINAL
 FIELD_AT_FAULT = {"code_needed": "code", "code_refused": "code", "root_refused": "username"}
 
 _worded = lazy(lambda sentence, values: (sentence % values).strip(), str)

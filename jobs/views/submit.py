@@ -139,9 +139,10 @@ def target(
     if kind is InteractiveForm:
         applications = applications.filter(script_template="")
     application = get_object_or_404(applications, cluster__name=cluster, name=name)
+    registration = access.registration_of(signed_in(request), application.cluster)
     if kind is InteractiveForm and not application.cluster.allows_interactive_jobs:
         raise ClusterProblem(application.cluster, "terminals_off")
-    return application, access.registration_of(signed_in(request), application.cluster)
+    return application, registration
 
 
 def _on_to(job: Job) -> HttpResponse:
