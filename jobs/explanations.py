@@ -33,6 +33,10 @@ BY_CAUSE = {
     ),
     "refused": gettext_lazy("The scheduler refused it: %(detail)s"),
     "shell_ended": gettext_lazy("It ended when its shell did."),
+    "stopped_waiting": gettext_lazy("It was stopped while it waited for a node."),
+    "terminal_lost": gettext_lazy(
+        "It was ended because the portal was restarted, or lost its connection to the cluster."
+    ),
     "unattended": gettext_lazy("It was ended because its terminal was closed, so as not to use up your allocation."),
     "unclear": gettext_lazy(
         "The scheduler's reply was unclear, so the portal is looking for the job before it tries again."
@@ -57,8 +61,9 @@ EVENTS = {
     "cancel_requested": gettext_lazy("You asked to cancel it"),
     "hold_requested": gettext_lazy("You asked to hold it"),
     "release_requested": gettext_lazy("You released it"),
-    "left_unattended": gettext_lazy("Its terminal was closed"),
+    "unattended": gettext_lazy("Its terminal was closed"),
     "shell_ended": gettext_lazy("Its shell ended"),
+    "terminal_lost": gettext_lazy("Its terminal was lost"),
     "not_continued": gettext_lazy("It could not be continued; “Continue” says why"),
     "seen": gettext_lazy("First seen by the portal"),
     "sent_again": gettext_lazy("Sent again, since the first try never reached the queue"),

@@ -53,6 +53,9 @@ MESSAGES = TEMPLATES | {
     "script_not_wanted": gettext_noop("%(application)s writes its own script. Fill in its fields, and give no script."),
     "rows_lacking": gettext_noop("The sweep has rows 1 to %(rows)s, so the array can have only those indices."),
     "scheduler_refuses": gettext_noop("The scheduler would refuse it: %(detail)s"),
+    "outlasts_session": gettext_noop(
+        "A terminal ends %(hours)s hours after its page was loaded. Reload that page before then, to keep this job."
+    ),
     "input_linked": gettext_noop("%(path)s is over 1 GiB, so it is linked, not copied. Keep it until the job ends."),
 }
 

@@ -57,6 +57,8 @@ def note_exit(job: Job, printed: str) -> None:
         lifecycle.move(job, State.FAILED, cause="refused", detail=printed[-2000:])
     elif job.is_active:
         lifecycle.record(job, "shell_ended")
+        # Ctrl-C can leave it in the queue.
+        job.row().filter(state__in=[State.QUEUED, State.HELD]).update(cancel_requested_at=timezone.now())
         wakeups.hurry_poll(job.registration)
 
 
@@ -65,16 +67,16 @@ def note_failure(job: Job, problem: ClusterProblem) -> None:
     if job.state == State.SUBMITTING:
         lifecycle.move(job, State.FAILED, cause=problem.code, detail=problem.detail)
     else:
-        abandon(job)
+        abandon(job, "terminal_lost")
 
 
-def abandon(job: Job) -> None:
+def abandon(job: Job, cause: str) -> None:
     """Hanging up usually frees the allocation, but not on every scheduler, so it is cancelled as well."""
     job.refresh_from_db()
     if job.state == State.SUBMITTING:
-        lifecycle.move(job, State.CANCELLED, cause="by_user" if job.cancel_requested_at else "unattended")
+        lifecycle.move(job, State.CANCELLED, cause="by_user" if job.cancel_requested_at else cause)
     elif job.row().filter(state__in=ACTIVE, cancel_requested_at=None).update(cancel_requested_at=timezone.now()):
-        lifecycle.record(job, "left_unattended")
+        lifecycle.record(job, cause)
         wakeups.hurry_poll(job.registration)
 
 
@@ -82,7 +84,7 @@ def give_up(job: Job) -> timedelta | None:
     """For a worker that finds the job due."""
     if job.next_action_at and timezone.now() - job.next_action_at > LATE:  # The terminal may have been shut out too.
         return TIME_TO_SPEAK_UP
-    abandon(job)
+    abandon(job, "terminal_lost" if job.attempt_number else "unattended")
     return None
 
 
@@ -92,18 +94,27 @@ def judge(job: Job, verdict: Verdict | None) -> Verdict | None:
         return verdict
     events = dict(job.events.values_list("code", "at"))
     ended = replace(verdict, exit_code=None) if verdict else Verdict(State.UNKNOWN, ended_at=events.get("shell_ended"))
-    if "cancel_requested" in events or ("left_unattended" in events and "shell_ended" not in events):
-        return replace(ended, state=State.CANCELLED, cause="by_user" if "cancel_requested" in events else "unattended")
-    if ended.detail:  # Such as a node's failure.
-        return verdict
-    if "shell_ended" not in events:  # Its terminal is about to say so, or a worker will find it silent.
-        return verdict if job.missing_since and timezone.now() - job.missing_since > 2 * PATIENCE else None
-    if ended.state is State.CANCELLED and not job.adapter.cancels_a_failed_shell:
-        return verdict
+    if "cancel_requested" in events:
+        return replace(ended, state=State.CANCELLED, cause="by_user", detail="")
+    missing_for = timezone.now() - (job.missing_since or timezone.now())
+    if "shell_ended" in events:
+        return _after_its_shell(job, verdict, ended, events["shell_ended"], missing_for)
+    if cause := next((code for code in ("unattended", "terminal_lost") if code in events), None):
+        return replace(ended, state=State.CANCELLED, cause=cause, detail="")
+    # Its terminal is about to speak, or a worker will find it silent.
+    return verdict if missing_for > 2 * PATIENCE else None
+
+
+def _after_its_shell(
+    job: Job, verdict: Verdict | None, ended: Verdict, exited_at: datetime, missing_for: timedelta
+) -> Verdict | None:
     if not (started_at := ended.started_at or job.started_at):
-        return verdict
+        is_certain = verdict or missing_for.total_seconds() > job.adapter.accounting_lag_seconds
+        return replace(ended, state=State.CANCELLED, cause="stopped_waiting") if is_certain else None
+    if ended.detail or (ended.state is State.CANCELLED and not job.adapter.cancels_a_failed_shell):
+        return verdict  # Such as for lack of memory, or by an administrator.
     limit = job.request["walltime_seconds"]
-    used = (events["shell_ended"] - started_at).total_seconds()
+    used = (exited_at - started_at).total_seconds()
     if ended.state is not State.COMPLETED and used >= limit - min(LAST_MINUTE, limit / 10) - 1:
         return replace(ended, state=State.TIMEOUT)
     return replace(ended, state=State.COMPLETED, cause="shell_ended")

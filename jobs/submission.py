@@ -7,13 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
 from accounts.models import User
 from clusters import access
 from clusters.models import Application, Queue, Registration
 from clusters.problems import ClusterProblem
-from clusters.schedulers.findings import Finding, refuse
+from clusters.schedulers.findings import Finding, refuse, warn
 from clusters.schedulers.request import Array, Request
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import encode, printable
@@ -80,6 +81,8 @@ def check(submission: Submission, *, look_at_files: bool, list_modules: bool = F
     planned = [finding for finding in plan.findings if not (findings and finding.code == "empty_script")]
     findings += [*values.findings, *_check_inputs(submission, registration), *_check_folder(submission)]
     findings += _check_sweep(submission, plan)
+    if submission.is_interactive and (submission.asked.walltime_seconds or 0) > settings.SESSION_COOKIE_AGE:
+        findings.append(warn("outlasts_session", hours=settings.SESSION_COOKIE_AGE // 3600))
     if registration and plan.queue:
         findings += check_cap(registration, plan.queue)
     if registration:
@@ -126,8 +129,8 @@ def _script_of(submission: Submission, registration: Registration | None) -> tup
     if not application.script_template:
         return values, *given_script(submission)
     for name in values.files:  # One of the job's own files, or else one on the cluster.
-        if registration and values.by_name[name] not in submission.input_names and not submission.workdir_of:
-            path = RemotePath.from_text(values.by_name[name])
+        path = RemotePath.from_text(values.by_name[name])
+        if registration and set(path.parts[:1]).isdisjoint(submission.input_names) and not submission.workdir_of:
             in_workdir = submission.workdir / path if submission.workdir and path.parts[:1] != ("~",) else path
             values.by_name[name] = str(registration.resolve(in_workdir))
     has_own = submission.script_text.strip() or submission.script_file is not None or submission.script_path

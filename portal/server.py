@@ -1,6 +1,7 @@
 """The web server. In embedded mode its one process holds the Celery worker and beat too."""
 
 import gc
+import signal
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -14,6 +15,7 @@ from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
 from portal.celery import SWEEP_SECONDS, app
+from terminals import keeper
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -35,8 +37,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "keyfile": settings.TLS_KEY or None,
             "when_ready": lambda arbiter: when_ready(),
         }
-        if settings.EMBEDDED:
-            self._options |= {"post_worker_init": _start_celery, "worker_exit": _stop_celery}
+        self._options |= {"post_worker_init": _begin, "worker_exit": _stop_celery}
         connections.close_all()  # Or the forked worker would share them.
         getattr(connections["default"], "close_pool", lambda: None)()
         super().__init__()
@@ -52,7 +53,17 @@ class Server(BaseApplication):  # type: ignore[misc]
         return application
 
 
-def _start_celery(web_worker: object) -> None:
+def _begin(web_worker: Any) -> None:
+    def stop(number: int, frame: object) -> None:
+        keeper.close_all("stopping")  # Their sockets are requests, which gunicorn would wait for and then kill.
+        web_worker.handle_exit(number, frame)
+
+    signal.signal(signal.SIGTERM, stop)
+    if settings.EMBEDDED:
+        _start_celery()
+
+
+def _start_celery() -> None:
     worker = app.WorkController(without_heartbeat=True, without_mingle=True, without_gossip=True)
     beat = Service(app, max_interval=SWEEP_SECONDS, scheduler_cls=app.conf.beat_scheduler)
     for service in (worker, beat):

@@ -50,6 +50,12 @@ def forget(terminal: Terminal) -> None:
             del _terminals[key]
 
 
+def close_all(cause: str) -> None:
+    """Takes no lock, so a signal's handler may call it."""
+    for terminal in list(_terminals.values()):
+        terminal.close(cause)
+
+
 def _check_room(user_id: int) -> None:
     owners = [owner for (owner, _id), terminal in _terminals.items() if not terminal.has_ended]
     if owners.count(user_id) >= MAX_FOR_A_USER:
@@ -68,11 +74,13 @@ def _keep() -> None:
                 if not (terminals := list(_terminals.values())):
                     _keeper = None
                     return
-            _close_unattended(terminals)
             try:
+                _close_unattended(terminals)
                 _close_forbidden(terminals)
             except DatabaseError as error:
                 logger.warning("Terminals could not be checked: %s", error)
+            except Exception:  # This thread alone ends terminals at sign-out, so it must go on.
+                logger.exception("Checking the terminals failed.")
             database.close_if_unusable_or_obsolete()
 
 

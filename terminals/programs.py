@@ -49,7 +49,7 @@ class JobShell(LoginShell):
         elif cause == "exited":
             interactive.note_exit(self._job, self._said().strip())
         else:
-            interactive.abandon(self._job)
+            interactive.abandon(self._job, "terminal_lost" if cause in ("stopping", "failed") else "unattended")
 
     def _said(self) -> str:
         return escapes.as_shown(printable(b"".join(COMMAND_SHOWN.split(self._printed, 1)[1:])))[0]

@@ -1,7 +1,7 @@
 """Between a page's socket and its terminal. static/portal/terminal.js is the other side.
 
 Keystrokes and output are binary messages. The rest is JSON:
-    to the page    {"start": position, "shown": position}, then at last {"ended": sentence}
+    to the page    {"start": position, "shown": position}, a heartbeat {} now and then, at last {"ended": sentence}
     from the page  {"shown": position}, {"size": [columns, rows]}
 """
 

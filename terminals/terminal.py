@@ -25,6 +25,7 @@ ENDINGS = {
     "unattended": _("This terminal was closed because no page was attached to it."),
     "signed_out": _("This terminal was closed because your session has ended."),
     "withdrawn": _("This terminal was closed because its cluster no longer allows it, or is no longer registered."),
+    "stopping": _("This terminal was closed because the portal is being stopped or restarted."),
     "cancelled": _("You cancelled it."),
     "failed": _("The portal failed, and has logged why. Submitted jobs are not affected."),
 }

@@ -40,6 +40,7 @@ def first_cluster(request: HttpRequest) -> HttpResponse:
 def login_page(request: HttpRequest, cluster: str) -> HttpResponse:
     registration = own_registration(request, cluster)
     _check_allowed(registration)
+    _renew_session(request)
     context = {
         "registration": registration,
         "registrations": signed_in(request).registrations.active().filter(cluster__allows_terminals=True),
@@ -54,6 +55,7 @@ def job_page(request: HttpRequest, pk: str) -> HttpResponse:
     job = own_job(request, pk)
     if not (job.is_interactive and job.is_active):
         return redirect(job)
+    _renew_session(request)
     context = {"socket": reverse("job-terminal-socket", args=[pk]), "grace_seconds": settings.TERMINAL_GRACE_SECONDS}
     return render(request, "terminals/job.html", context | status_context(job))
 
@@ -102,6 +104,11 @@ def _serve(
             finally:
                 terminal.detach(socket.wake)
     return HttpResponse(status=204)
+
+
+def _renew_session(request: HttpRequest) -> None:
+    """A terminal ends with its session, which may have had only minutes left."""
+    request.session.modified = True
 
 
 def _check_allowed(registration: Registration) -> None:

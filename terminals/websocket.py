@@ -17,6 +17,7 @@ from accounts.problems import Problem
 SECONDS_BETWEEN_PINGS = 10
 SECONDS_OF_SILENCE = 30  # As from a laptop that was shut.
 SECONDS_TO_CLOSE = 2
+HEARTBEAT = "{}"  # A page's script cannot see a ping.
 MAX_TEXT = 1000
 
 
@@ -88,6 +89,7 @@ class WebSocket:
         if now - self._pinged_at > SECONDS_BETWEEN_PINGS:
             self._pinged_at = now
             self._send(events.Ping())
+            self.send(HEARTBEAT)
         return [message for event in self._protocol.events() if (message := self._handle(event))]
 
     def _handle(self, event: events.Event) -> str | bytes | None:

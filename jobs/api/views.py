@@ -9,6 +9,7 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
+from rest_framework.exceptions import NotFound
 from rest_framework.generics import get_object_or_404
 from rest_framework.parsers import FormParser, JSONParser
 from rest_framework.request import Request
@@ -194,7 +195,9 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
         index = query.validated_data.get("task")
         if job.is_array and index is None:
             raise serializers.ValidationError({"task": [_("This job is an array. Say which task.")]})
-        task = None if index is None else get_object_or_404(job.tasks.all(), index=index)
+        task = None if index is None else job.tasks.filter(index=index).first()
+        if index is not None and task is None:
+            raise NotFound(_("This job has no task %d.") % index)
         try:
             if job.scheduler_id:
                 return file_response(

@@ -7,7 +7,8 @@ from portal.client.commands import files, jobs, login, submit
 
 SECTIONS: dict[str, list[click.Command]] = {
     "Commands for researchers": [
-        login.login, submit.submit, jobs.jobs, jobs.logs, jobs.cancel, files.ls, files.get, files.put, login.logout,
+        login.login, submit.submit, jobs.jobs, jobs.logs, jobs.cancel, jobs.release, files.ls, files.get, files.put,
+        login.logout,
     ],
     "Commands for administrators": [
         serve.demo, serve.serve, serve.worker, serve.beat, site.site, cluster.cluster, operate.doctor, operate.backup,

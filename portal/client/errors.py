@@ -7,6 +7,33 @@ import click
 from portal.client.display import plain
 
 PASSING_CODES = ("busy", "too_many_transfers", "connection_lost")
+OPTIONS = {  # By the API's name.
+    **{
+        name: f"--{name.replace('_', '-')}"
+        for name in (
+            "name",
+            "queue",
+            "account",
+            "nodes",
+            "cpus",
+            "cpus_per_task",
+            "gpus",
+            "array",
+            "sweep",
+            "after",
+            "after_any",
+            "workdir",
+            "workdir_of",
+            "continuations",
+        )
+    },
+    "sweep_file": "--sweep",
+    "fields": "--field",
+    "memory_mb": "--memory",
+    "walltime_seconds": "--time",
+    "extra_directives": "--directive",
+    "script_path": "--remote-script",
+}
 
 
 class Failure(click.ClickException):
@@ -46,7 +73,9 @@ def _by_field(errors: Any, prefix: str = "") -> list[str]:
         return [
             line
             for field, inner in errors.items()
-            for line in _by_field(inner, prefix if field == "non_field_errors" else prefix or f"{field}: ")
+            for line in _by_field(
+                inner, prefix if field == "non_field_errors" else prefix or f"{OPTIONS.get(field, field)}: "
+            )
         ]
     if isinstance(errors, list):
         return [line for inner in errors for line in _by_field(inner, prefix)]

@@ -5,6 +5,7 @@ import { Terminal } from "../vendor/xterm/xterm.mjs";
 import { on } from "./portal.js";
 
 const MAX_PASTE = 2 ** 20;
+const LONGEST_SILENCE_MS = 25_000;
 const place = document.getElementById("terminal");
 const news = document.getElementById("terminal-news");
 const texts = place.dataset;
@@ -12,7 +13,8 @@ const readerMode = document.getElementById("screen-reader-mode");
 
 // The address names the terminal, and is kept with this entry of the history, which a reload keeps too.
 let { address = texts.socket, wasOpen = false } = history.state ?? {};
-let socket, lostAt, position, shownBefore;
+const remember = () => history.replaceState({ address, wasOpen }, "");
+let socket, silence, lostAt, position, shownBefore;
 let hasEnded = false;
 let isReplaying = false;
 
@@ -69,7 +71,8 @@ function show(bytes) {
 
 function begin({ start, shown }) {
   [position, shownBefore, lostAt] = [start, shown, null];
-  history.replaceState({ address, wasOpen: (wasOpen = true) }, "");
+  wasOpen = true;
+  remember();
   terminal.reset();
   say("");
   if (start) tellSize(terminal.cols - 1); // The start is gone, so a full-screen program has to draw itself again.
@@ -89,22 +92,37 @@ function connect() {
   const query = [location.search.slice(1), `columns=${terminal.cols}&rows=${terminal.rows}`, wasOpen && "again"];
   socket = new WebSocket(`${location.origin.replace("http", "ws")}${address}?${query.filter(Boolean).join("&")}`);
   socket.binaryType = "arraybuffer";
-  socket.addEventListener("message", ({ data }) => {
+  socket.onclose = reconnect;
+  socket.onmessage = ({ data }) => {
+    expectNews();
     if (typeof data !== "string") return show(new Uint8Array(data));
     const message = JSON.parse(data);
     if (message.ended) end(message.ended);
-    else begin(message);
-  });
-  socket.addEventListener("close", () => {
-    if (hasEnded) return;
-    lostAt ??= Date.now();
-    if (Date.now() - lostAt > 2000 * texts.graceSeconds + 10_000) return end(wasOpen ? texts.lost : texts.neverOpened);
-    say(wasOpen ? texts.reconnecting : texts.neverOpened);
-    setTimeout(connect, 1000);
-  });
+    else if ("start" in message) begin(message);
+  };
+  expectNews();
 }
+
+// A connection that a changed network has dropped never closes. It only falls silent.
+function expectNews() {
+  clearTimeout(silence);
+  silence = setTimeout(reconnect, LONGEST_SILENCE_MS);
+}
+
+function reconnect() {
+  clearTimeout(silence);
+  socket.onclose = socket.onmessage = null;
+  socket.close();
+  if (hasEnded) return;
+  lostAt ??= Date.now();
+  if (Date.now() - lostAt > 2000 * texts.graceSeconds + 10_000) return end(wasOpen ? texts.lost : texts.neverOpened);
+  say(wasOpen ? texts.reconnecting : texts.neverOpened);
+  setTimeout(connect, 1000);
+}
+
 connect();
 addEventListener("pagehide", () => socket.close()); // A page that is kept for Back would stay attached.
+addEventListener("hashchange", () => hasEnded || remember());
 
 // Leaving this page would end the terminal.
 on("click", "a[href]:not([href^='#'])", (link) => (link.target = hasEnded ? "" : "_blank"));

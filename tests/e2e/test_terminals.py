@@ -74,14 +74,30 @@ def test_a_terminal_opens_from_files_and_follows_its_window(page, portal, stage_
     types(page, "echo ação 日本 >note; top")
     expect(screen).to_contain_text("load average")
     page.keyboard.press("q")
-    types(page, "clear; echo $COLUMNS >wide; printf '\\e[c'; read -d c; echo asked$((1+1))")
+    types(page, "clear; same=narrow; echo $COLUMNS >wide; printf '\\e[c'; read -d c; echo asked$((1+1))")
     expect(screen).to_contain_text("asked2")
+    page.evaluate("location.hash = 'content'")  # As the skip link does.
     page.set_viewport_size({"width": 900, "height": 600})
     page.reload()  # The terminal's old question must not be answered into the shell.
-    types(page, "echo $COLUMNS >narrow; exit")
+    types(page, "echo $COLUMNS >$same; exit")
     expect(page.get_by_role("status").filter(has_text="The shell has ended.")).to_be_visible()
     assert (folder / "note").read_text() == "ação 日本\n"
     assert 60 < int((folder / "narrow").read_text()) < 90 < int((folder / "wide").read_text())
     page.keyboard.press("Control+Shift+F6")
     expect(page.get_by_label("Screen reader mode")).to_be_focused()
     lab.run_as("alice", f"rm -r {folder}")
+
+
+def test_a_connection_that_falls_silent_is_replaced(page, portal, stage_root):
+    sockets = []
+    page.route_web_socket(re.compile("/socket/"), lambda socket: sockets.append(socket.connect_to_server()))
+    register(page, portal, "alice")
+    page.clock.install()
+    page.get_by_role("link", name="Terminal").click()
+    types(page, "kept=4")
+    sockets[0].on_message(lambda message: None)
+    page.clock.fast_forward(30_000)
+    until(lambda: page.wait_for_timeout(100) or len(sockets) > 1)
+    expect(page.locator("#terminal-news")).to_be_hidden()
+    types(page, "echo ${kept}2")
+    expect(page.locator(".xterm-rows")).to_contain_text("42")

@@ -46,6 +46,10 @@ def test_a_file_is_one_of_the_jobs_or_one_on_the_cluster(ada, home):
     uploaded = ada.runs(application="show", fields=json.dumps({"steps": 1, "data": "in"}), files=[upload("in", "own")])
     assert ada.reads(uploaded) == "|0.5|1|cg|1|own"
     assert ada.reads(ada.runs(application="show", fields={"steps": 1, "data": "~/there"})).endswith("remote")
+    (home / "deep/set").mkdir(parents=True)
+    (home / "deep/set/a").write_text("inside")
+    within = ada.runs(application="show", fields={"steps": 1, "data": "./set/a"}, file_paths=["deep/set"])
+    assert ada.reads(within).endswith("inside")
     assert "does not exist" in ada.sends(application="show", fields={"steps": 1, "data": "absent"}).json()["fields"][0]
 
 

@@ -97,4 +97,28 @@ def test_one_that_a_killed_portal_has_left_is_cancelled_by_the_next(enter):
         "from jobs.models import *; import django.utils.timezone as t; Job.objects.update(next_action_at=t.now())"
     )
     assert "terminal was closed" in alice.sees(never_opened, "cancelled")["explanation"]
-    assert "terminal was closed" in alice.sees(job_id, "cancelled")["explanation"]
+    assert "portal was restarted" in alice.sees(job_id, "cancelled")["explanation"]
+
+
+@pytest.mark.schedulers("gridengine")
+def test_a_portal_that_is_stopped_says_so(enter):
+    alice = enter("alice")
+    job_id, page = alice.starts()
+    page.asks("true")
+    alice.portal.processes[0].popen.terminate()
+    assert "being stopped" in page.ends()
+    alice.portal.processes[0].popen.wait()
+    alice.portal.serve()
+    assert "portal was restarted" in alice.sees(job_id, "cancelled")["explanation"]
+
+
+@pytest.mark.schedulers("slurm", "gridengine")
+def test_ctrl_c_stops_one_that_waits(enter, scheduler):
+    alice = enter("alice")
+    job_id, page = alice.starts(
+        extra_directives={"slurm": "--begin=now+1hour", "gridengine": "-l arch=none"}[scheduler]
+    )
+    alice.sees(job_id, "queued")
+    page.types("\x03")
+    page.ends()
+    assert alice.sees(job_id, "cancelled")["explanation"] == "It was stopped while it waited for a node."

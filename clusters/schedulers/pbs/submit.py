@@ -61,7 +61,8 @@ def submit_command(spec: JobSpec, dialect: Dialect) -> str:
 
 
 def interactive_command(spec: JobSpec, dialect: Dialect) -> str:
-    return command("qsub", "-I", *_flag_words(spec, _changes(spec, dialect) | {"-r": None}))
+    words = _flag_words(spec, _changes(spec, dialect) | {"-r": None})
+    return command("qsub", "-I", *words) + ("" if "-v" in words else " ${LANG:+-v LANG}")
 
 
 def parse_submit(reply: Reply) -> Accepted | Refused | Unsure:

@@ -58,11 +58,14 @@ def complete_remote(ctx: click.Context, param: click.Parameter, typed: str) -> l
         query = {"path": os.fsencode(folder + slash), "filter": f"{start}*", "dotfiles": "false"}
         entries = api.call("GET", f"clusters/{cluster}/files/", query)["results"]
         names = {os.fsdecode(unquote_to_bytes(each["ref"]).rpartition(b"/")[2]): each["type"] for each in entries}
-        return [
-            CompletionItem(folder + slash + name + ("/" if kind == "directory" else ""))
+        found = [
+            folder + slash + name + ("/" if kind == "directory" else "")
             for name, kind in names.items()
             if name.startswith(start) and name.isprintable()
         ]
+        if len(found) == 1 and found[0].endswith("/"):  # A shell ends a sole match with a space.
+            found.append(f"{found[0]}.")
+        return [CompletionItem(each) for each in found]
     return []
 
 

@@ -63,6 +63,8 @@ def logs(job_id: str, follow: bool, task: int | None, stream: str | None, cluste
     """Print a job's output, and its errors to standard error."""
     api = session.connect()
     job, streams = job_by_id(api, job_id, cluster), [stream] if stream else STREAMS
+    if job["kind"] == "interactive":
+        raise Failure(f"Job {shown_id(job)} is interactive, so its output is only in its terminal.")
     if follow:
         raise click.exceptions.Exit(following.Follower(api, job, streams).follow(task))
     following.print_output(api, job, streams, task)
@@ -85,6 +87,16 @@ def cancel(ids: tuple[str, ...], cluster: str | None, as_json: bool) -> None:
     if as_json:
         display.print_json(cancelled)
     raise click.exceptions.Exit(int(len(cancelled) < len(ids)))
+
+
+@click.command(cls=Command)
+@click.argument("job_id", metavar="JOB", shell_complete=complete_job)
+@cluster_option
+def release(job_id: str, cluster: str | None) -> None:
+    """Let a held job start."""
+    api = session.connect()
+    job = api.call("POST", f"jobs/{job_by_id(api, job_id, cluster)['id']}/release/")
+    display.say(f"Job {shown_id(job)}: {job['explanation']}")
 
 
 def _cancel(api: Api, job: Json) -> Json:

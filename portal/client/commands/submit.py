@@ -40,7 +40,7 @@ JOB: dict[str, Any] = {"metavar": "JOB", "shell_complete": complete_job}
 @click.option("--sweep", type=FILE, help="A table: each row is a task, and each column a variable.")
 @click.option("--after", multiple=True, help="Start once that job has completed.", **JOB)
 @click.option("--after-any", multiple=True, help="Start once that job has ended, in any way.", **JOB)
-@click.option("--hold", is_flag=True, default=None, help="Do not start until released.")
+@click.option("--hold", is_flag=True, default=None, help="Do not start until `hpcportal release`.")
 @click.option("--continuations", type=int, metavar="TIMES", help="Submit it again after a time limit, so often.")
 @click.option("--directive", multiple=True, metavar="TEXT", help="For the scheduler, such as --constraint=skylake.")
 @click.option("--field", multiple=True, metavar="NAME=VALUE", help="One of the application's own fields.")
@@ -78,7 +78,7 @@ def submit(
             raise click.UsageError("Give a script.")
         form.append(attached("script_file", paths[0], MAX_TEXT_BYTES))
         script_name, paths = paths[0].name, paths[1:]
-    form += _fields(remote, site["name"], **options)
+    form += _fields(remote, site["name"], paths, **options)
     inputs = Inputs(paths)
 
     # Before anything large is sent.
@@ -96,7 +96,7 @@ def submit(
     with inputs.sent(remote, site["registration"]["stage_root"]) as files:
         job = _create(api, form + files, key or secrets.token_hex(16))
     planning.print_findings([each for each in job["findings"] if each not in plan.check["findings"]], script_name)
-    raise click.exceptions.Exit(_conclude(api, job, wait=wait, as_json=as_json))
+    raise click.exceptions.Exit(_conclude(api, job, wait=wait, as_json=as_json, key=key))
 
 
 def _applications(site: Json, name: str | None) -> list[Json]:
@@ -110,6 +110,7 @@ def _applications(site: Json, name: str | None) -> list[Json]:
 def _fields(
     remote: Remote,
     cluster: str,
+    inputs: Sequence[Path],
     sweep: Path | None,
     directive: Sequence[str],
     field: Sequence[str],
@@ -125,9 +126,18 @@ def _fields(
         form.append(("extra_directives", "\n".join(directive)))
     if not all("=" in pair for pair in field):
         raise click.BadParameter("write NAME=VALUE.", param_hint="--field")
-    if field:
-        form.append(("fields", json.dumps(dict(pair.split("=", 1) for pair in field))))
+    if pairs := [pair.split("=", 1) for pair in field]:
+        form.append(("fields", json.dumps({name: _in_the_job(value, inputs) for name, value in pairs})))
     return form + [(name, str(value)) for name, value in options.items() if value is not None]
+
+
+def _in_the_job(value: str, inputs: Sequence[Path]) -> str:
+    """A path to an input, or into one, as the job will see it. The portal would look for any other on the cluster."""
+    path = Path(os.path.abspath(value))  # noqa: PTH100 As for the inputs, a link keeps its own name.
+    for each in (Path(os.path.abspath(each)) for each in inputs):  # noqa: PTH100
+        if {"/", os.sep} & set(value) and path.is_relative_to(each):
+            return path.relative_to(each.parent).as_posix()
+    return value
 
 
 def _listed(value: str | Sequence[str] | None) -> Sequence[str]:
@@ -157,11 +167,12 @@ def _create(api: Api, form: Form, key: str) -> Json:
         raise
 
 
-def _conclude(api: Api, job: Json, *, wait: bool, as_json: bool) -> int:
+def _conclude(api: Api, job: Json, *, wait: bool, as_json: bool, key: str | None) -> int:
     """Returns the exit status."""
     is_lost = job["state"] in following.ENDED and not job["scheduler_id"]
     if not is_lost:
         verb = "Submitted" if job["scheduler_id"] else "Accepted"
+        verb = f"The key {key} stands for" if key else verb  # Its job may be an earlier call's.
         request = planning.summary(job["application"], job["request"])
         display.say(f"{verb} {job['name']} as job {shown_id(job)}: {request}.")
     status = int(is_lost)

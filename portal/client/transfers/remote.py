@@ -1,6 +1,7 @@
 """Looking at files on a cluster."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,10 +14,11 @@ from portal.client.transfers.tally import Tally
 
 # A job's control folder, and the drafts of transfers at either end.
 CONTROL_FOLDER, DRAFT_PREFIX = b".portal", b".hpcportal-"
+SNAPSHOT = re.compile(rb"\.portal-[0-9a-f]{32}")  # Of the script of a job that ran in place.
 
 
 def is_the_portals_own(name: bytes) -> bool:
-    return name == CONTROL_FOLDER or name.startswith(DRAFT_PREFIX)
+    return name == CONTROL_FOLDER or name.startswith(DRAFT_PREFIX) or SNAPSHOT.match(name) is not None
 
 
 def ref(path: bytes) -> str:

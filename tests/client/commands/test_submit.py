@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from portal.client.commands.submit import _in_the_job
 from tests.support.waiting import until
 
 
@@ -118,3 +119,22 @@ def test_ctrl_c_leaves_the_job_running_and_following_it_outlasts_a_restart_of_th
     site.server = site.serve()
     assert following.communicate(timeout=90)[0] == "two\n"
     assert following.returncode == 0
+
+
+def test_a_held_job_is_released_and_a_repeated_key_says_whose_job_it_is(alice):
+    alice.write({"held.sh": "echo ran", "other.sh": "echo other"})
+    key = f"key-{alice.folder.parent.name}"
+    job = alice("submit", "held.sh", "--hold", "--idempotency-key", key).stdout.strip()
+    assert f"The key {key} stands for held" in alice("submit", "other.sh", "--idempotency-key", key).stderr
+    assert "no task 7" in alice("logs", job, "--task", 7, status=1).stderr
+    assert "Error: --cpus: " in alice("submit", "held.sh", "--cpus", -1, status=1).stderr
+    alice("release", job)
+    assert alice("logs", "-f", job).stdout == "ran\n"
+
+
+@pytest.mark.parametrize(
+    ("value", "meant"),
+    [("./runs/fit.py", "fit.py"), ("in/data/a", "data/a"), ("other/fit.py", "other/fit.py"), ("1/2", "1/2"), ("", "")],
+)
+def test_a_field_that_names_an_input_means_that_input_and_not_its_namesake_on_the_cluster(value, meant):
+    assert _in_the_job(value, [Path("runs/fit.py"), Path("in/data")]) == meant
