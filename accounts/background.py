@@ -8,7 +8,7 @@ logger = logging.getLogger(__name__)
 
 
 def wake(task: Signature) -> None:
-    """Start a Celery task once the transaction commits. Without the broker, a later sweep finds the work instead."""
+    """Start a Celery task once the transaction commits. Without the broker, work that is in rows is found later."""
 
     def send() -> None:
         try:

@@ -3,14 +3,12 @@
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
-from django.http import HttpRequest
+from django.utils.translation import gettext as _
 from rest_framework.exceptions import ErrorDetail, ParseError
 from rest_framework.pagination import PageNumberPagination
-from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from accounts.models import User
 from accounts.problems import Problem, TooMany
 
 
@@ -35,7 +33,7 @@ class Pages(PageNumberPagination):
 
 def explain_exception(exception: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(exception, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent | RecursionError):
-        exception = ParseError(str(exception))
+        exception = ParseError(_("The request is too large, has too many fields or files, or is nested too deeply."))
     if not isinstance(exception, Problem):
         response = exception_handler(exception, context)
         if (
@@ -47,9 +45,3 @@ def explain_exception(exception: Exception, context: dict[str, Any]) -> Response
         return response
     headers = {"Retry-After": str(exception.retry_after)} if isinstance(exception, TooMany) else None
     return Response({"detail": exception.message, "code": exception.code}, exception.status, headers=headers)
-
-
-def signed_in(request: HttpRequest | Request) -> User:
-    """The user of a view that anonymous visitors cannot reach."""
-    assert isinstance(request.user, User)
-    return request.user

@@ -12,8 +12,8 @@ from django.views.decorators.http import require_POST
 
 from accounts import tokens
 from accounts.forms import LocalSignInForm, TokenForm
+from accounts.lookups import signed_in
 from accounts.preferences import PreferencesForm
-from accounts.rest import signed_in
 
 
 class LocalSignIn(LoginView):

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection as database
 from django.db.models import F, Q
-from django.utils import timezone
+from django.utils import timezone, translation
 
 from accounts import audit
 from accounts.database import give_back
@@ -36,7 +36,7 @@ REST_AFTER_REFUSALS, MOST_REFUSALS = timedelta(minutes=10), 10
 COMMANDS, TRANSFERS, TERMINALS = PURPOSES = ("commands", "transfers", "terminals")
 
 logger = logging.getLogger(__name__)
-pool = Pool(settings.MAX_CONNECTIONS, MAX_IDLE_SECONDS, before_sweep=lambda: close_withdrawn())
+pool = Pool(settings.MAX_CONNECTIONS, MAX_IDLE_SECONDS, before_evicting=lambda: close_withdrawn())
 
 
 class PoolKey(NamedTuple):
@@ -54,8 +54,12 @@ def pool_key(user_id: int, cluster: Cluster, login: str) -> PoolKey:
     return PoolKey(user_id, cluster.pk, login, cluster.endpoint, cluster.command_prologue)
 
 
+def find_registration(user: User, cluster: Cluster) -> Registration | None:
+    return Registration.objects.active().filter(user=user, cluster=cluster).first()
+
+
 def registration_of(user: User, cluster: Cluster) -> Registration:
-    registration = Registration.objects.active().filter(user=user, cluster=cluster).first()
+    registration = find_registration(user, cluster)
     if registration is None:
         raise ClusterProblem(cluster, "not_registered")
     return registration
@@ -165,7 +169,8 @@ def note_problem(problem: ClusterProblem, cluster: Cluster) -> None:
     is_news = status.exclude(**values).update(**values)
     status.update(problem_at=timezone.now())
     if is_news:
-        logger.warning("%s", problem.message, extra={"cluster": cluster.name, "problem": problem.code})
+        with translation.override(None):
+            logger.warning("%s", problem.message, extra={"cluster": cluster.name, "problem": problem.code})
     if is_news and problem.code == "host_key_changed":
         signals.host_key_changed.send(Cluster, cluster=cluster, problem=problem)
 

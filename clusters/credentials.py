@@ -1,8 +1,7 @@
 """The life of a registration's credential: a key of the portal's own if possible, else a password for a while."""
 
-import logging
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.conf import settings
 from django.utils import timezone
@@ -10,27 +9,22 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import User
 from accounts.throttle import Visitor
-from clusters import access, authorized_keys, signals, vault
-from clusters.logins import Account, Login, read_account, try_login
+from clusters import access, signals, vault
+from clusters.installed_keys import can_reuse_key, install_key, remove_installed_key
+from clusters.logins import Login, UnixUser, read_unix_user, try_login
 from clusters.models import Cluster, Identity, KeyStatus, Registration
 from clusters.models.registration import NO_PASSWORD
 from clusters.problems import ClusterProblem
 from clusters.transport.connection import Connection
-from clusters.transport.errors import LoginRefused, TransportError
 from clusters.transport.keys import new_private_key, public_key_of
 from clusters.transport.login import Credential
-from clusters.transport.shell import Reply
 from clusters.transport.ssh import SSHConnection
 
-KEY_LIFETIME = timedelta(days=90)
 PASSWORD_LIFETIME = timedelta(hours=12)
-FIRST_OPENSSH_WITH_EXPIRY = (7, 7)
-
-logger = logging.getLogger(__name__)
 
 
 def register(user: User, login: Login, *, wants_key: bool) -> Registration:
-    registration = _activate(user, login.cluster, login.account.login)
+    registration = _activate(user, login.cluster, login.unix_user.login)
     if wants_key and registration.key_status == KeyStatus.UNPROVEN and not registration.wants_key:
         registration.key_status = KeyStatus.NONE  # Asked for anew, so worth one more try.
     registration.wants_key = wants_key or registration.has_key
@@ -46,8 +40,8 @@ def register(user: User, login: Login, *, wants_key: bool) -> Registration:
 
 def register_own_key(user: User, login: Login, private_key: str) -> Registration:
     """With a key that the user brought, and has just logged in with."""
-    registration = _activate(user, login.cluster, login.account.login)
-    _remove_installed_key(registration, login.connection)
+    registration = _activate(user, login.cluster, login.unix_user.login)
+    remove_installed_key(registration, login.connection)
     _store_key(registration, private_key, KeyStatus.WORKING)
     reconnect(registration, login)
     return registration
@@ -56,7 +50,7 @@ def register_own_key(user: User, login: Login, private_key: str) -> Registration
 def register_for_key_service(user: User, cluster: Cluster, login: str) -> Registration:
     """Makes a key for the user to install by the site's own means. Nothing works until `try_key` succeeds."""
     registration = _activate(user, cluster, login)
-    if not _can_reuse_key(registration):
+    if not can_reuse_key(registration):
         _store_key(registration, new_private_key(), KeyStatus.UNPROVEN)
     return registration
 
@@ -67,9 +61,9 @@ def reconnect(registration: Registration, login: Login) -> None:
     keep_seconds = PASSWORD_LIFETIME.total_seconds() if connection.used_code else 0
     access.pool.put(access.pool_key(registration.user_id, cluster, registration.login), connection, keep_seconds)
     with access.explained(cluster):
-        _learn(registration, login.account, connection)
+        _learn(registration, login.unix_user, connection)
         if registration.wants_key and (cluster.keys_after_code or not connection.used_code):
-            _install_key(registration, connection)
+            install_key(registration, connection)
     keep_password(registration, login.password)
 
 
@@ -87,7 +81,7 @@ def test(registration: Registration) -> str | None:
         access.retire_connection(registration)
     adapter = registration.cluster.adapter
     with access.connect(registration) as connection:
-        _learn(registration, read_account(connection, registration.cluster), connection)
+        _learn(registration, read_unix_user(connection, registration.cluster), connection)
         return adapter.parse_version(connection.run(adapter.version_command()))
 
 
@@ -106,20 +100,11 @@ def try_key(registration: Registration, visitor: Visitor) -> None:
 
 def renew_key(registration: Registration) -> None:
     with suppress(ClusterProblem), access.connect(registration) as connection:
-        _learn(registration, read_account(connection, registration.cluster), connection)  # They may have left a group.
+        _learn(
+            registration, read_unix_user(connection, registration.cluster), connection
+        )  # They may have left a group.
         if isinstance(connection, SSHConnection):
-            _install_key(registration, connection)
-
-
-def match_terminal_setting(registration: Registration) -> None:
-    """Rewrites the portal's line if terminals have been turned on or off since. Raises ClusterProblem."""
-    is_stale = registration.key_permits_terminals != registration.cluster.allows_terminals
-    if not (is_stale and registration.has_key and registration.key_expires_at):
-        return
-    with access.connect(registration) as connection:
-        if isinstance(connection, SSHConnection) and authorized_keys.has(connection, registration.public_key):
-            _write_line(registration, connection, registration.key_expires_at)
-    access.retire_connection(registration)  # sshd reads a key's options only at login.
+            install_key(registration, connection)
 
 
 def revoke(registration: Registration) -> bool:
@@ -136,7 +121,7 @@ def discard_credential(registration: Registration) -> bool:
     is_clean = registration.key_expires_at is None
     if not is_clean:
         with suppress(ClusterProblem), access.connect(registration, to_leave=True) as connection:
-            is_clean = _remove_installed_key(registration, connection)
+            is_clean = remove_installed_key(registration, connection)
     registration.key_status, registration.key_secret, registration.public_key = KeyStatus.NONE, "", ""
     registration.password_secret, registration.password_expires_at, registration.key_expires_at = "", None, None
     registration.save()
@@ -158,8 +143,8 @@ def _activate(user: User, cluster: Cluster, login: str) -> Registration:
     return Registration.objects.update_or_create(user=user, cluster=cluster, login=login, defaults=active)[0]
 
 
-def _learn(registration: Registration, account: Account, connection: Connection) -> None:
-    registration.home, registration.groups = account.home, account.groups
+def _learn(registration: Registration, unix_user: UnixUser, connection: Connection) -> None:
+    registration.home, registration.groups = unix_user.home, unix_user.groups
     registration.save(update_fields=["home", "groups"])
     reply = connection.run(registration.cluster.adapter.accounts_command(registration.login))
     if reply.ok:
@@ -172,76 +157,3 @@ def _store_key(registration: Registration, private_key: str, status: KeyStatus) 
     registration.public_key, registration.key_status = public_key_of(private_key), status
     registration.wants_key, registration.key_expires_at = False, None
     registration.save(update_fields=["key_secret", "public_key", "key_status", "wants_key", "key_expires_at"])
-
-
-def _install_key(registration: Registration, connection: SSHConnection) -> None:
-    """Adds or renews the portal's line. If the key does not work in the end, its status says so."""
-    if registration.key_status == KeyStatus.UNPROVEN or (registration.has_key and not registration.key_expires_at):
-        return
-    if registration.has_key and not authorized_keys.has(connection, registration.public_key):
-        _set_key(registration, KeyStatus.REFUSED)
-    _ensure_key_pair(registration, connection)
-    if not connection.takes_keys:
-        _set_key(registration, KeyStatus.UNPROVEN, installed=False)
-        return
-    reply = _write_line(registration, connection, timezone.now() + KEY_LIFETIME)
-    if not reply.ok:
-        logger.warning("The key of %s could not be installed: %s", registration, reply.error)
-    elif registration.has_key:
-        _set_key(registration, KeyStatus.WORKING)
-    else:
-        _prove_key(registration, connection)
-
-
-def _write_line(registration: Registration, connection: SSHConnection, expires_at: datetime) -> Reply:
-    cluster, can_expire = registration.cluster, connection.openssh_version >= FIRST_OPENSSH_WITH_EXPIRY
-    line = authorized_keys.line_for(registration.public_key, cluster, expires_at if can_expire else None)
-    reply = authorized_keys.install(connection, registration.public_key, line)
-    if reply.ok:
-        registration.key_permits_terminals = cluster.allows_terminals
-        registration.save(update_fields=["key_permits_terminals"])
-    return reply
-
-
-def _can_reuse_key(registration: Registration) -> bool:
-    try:
-        registration.private_key()
-    except vault.Unreadable:
-        return False
-    return registration.key_status != KeyStatus.REFUSED  # It may have been withdrawn because it was stolen.
-
-
-def _ensure_key_pair(registration: Registration, connection: Connection) -> None:
-    if _can_reuse_key(registration):
-        return
-    _remove_installed_key(registration, connection)
-    key = new_private_key()
-    # Of two sign-ins at once, one key must win, or the other's line would stay in the file for good.
-    Registration.objects.filter(pk=registration.pk, key_secret=registration.key_secret).update(
-        key_secret=vault.seal(registration, "key_secret", key), public_key=public_key_of(key), key_status=KeyStatus.NONE
-    )
-    registration.refresh_from_db(fields=["key_secret", "public_key", "key_status"])
-
-
-def _prove_key(registration: Registration, connection: Connection) -> None:
-    try:
-        access.log_in(
-            registration.cluster, Credential(registration.login, private_key=registration.private_key())
-        ).close()
-    except LoginRefused:
-        authorized_keys.remove(connection, registration.public_key)
-        _set_key(registration, KeyStatus.UNPROVEN, installed=False)
-    except TransportError:
-        _set_key(registration, KeyStatus.REFUSED)
-    else:
-        _set_key(registration, KeyStatus.WORKING)
-
-
-def _set_key(registration: Registration, status: KeyStatus, *, installed: bool = True) -> None:
-    registration.key_status = status
-    registration.key_expires_at = timezone.now() + KEY_LIFETIME if installed else None
-    registration.save(update_fields=["key_status", "key_expires_at"])
-
-
-def _remove_installed_key(registration: Registration, connection: Connection) -> bool:
-    return registration.key_expires_at is None or authorized_keys.remove(connection, registration.public_key).ok

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.db import models
+from django.utils.text import capfirst
 
 from clusters import units
 from clusters.transport.paths import RemotePath
@@ -37,7 +38,7 @@ class _UnitField(models.PositiveIntegerField):
     input_class: type[forms.CharField]
 
     def formfield(self, *args: Any, **kwargs: Any) -> forms.Field:
-        return self.input_class(required=not self.blank, label=self.verbose_name.capitalize(), help_text=self.help_text)
+        return self.input_class(required=not self.blank, label=capfirst(self.verbose_name), help_text=self.help_text)
 
 
 class SecondsField(_UnitField):

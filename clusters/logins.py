@@ -18,7 +18,7 @@ WHO_AM_I = r"""printf '%s\0' "$(id -un)" "$(id -u)" "$HOME"; id -Gnz"""
 
 
 @dataclass(frozen=True)
-class Account:
+class UnixUser:
     login: str
     home: RemotePath
     groups: list[str]
@@ -27,7 +27,7 @@ class Account:
 @dataclass(frozen=True)
 class Login:
     cluster: Cluster
-    account: Account
+    unix_user: UnixUser
     connection: SSHConnection
     password: str = field(repr=False)  # Empty if it would not be enough to log in again.
 
@@ -49,14 +49,14 @@ def try_login(cluster: Cluster, credential: Credential, visitor: throttle.Visito
             raise
     try:
         with access.explained(cluster):
-            found = read_account(connection, cluster)
+            found = read_unix_user(connection, cluster)
     except ClusterProblem:
         connection.close()
         raise
     return Login(cluster, found, connection, "" if connection.used_code else credential.password)
 
 
-def read_account(connection: Connection, cluster: Cluster) -> Account:
+def read_unix_user(connection: Connection, cluster: Cluster) -> UnixUser:
     try:
         # Not in the login shell: a user whose profile is broken can still prove who they are.
         login, uid, home, *groups = connection.send(WHO_AM_I, ()).stdout.rstrip(b"\0").split(b"\0")
@@ -66,7 +66,7 @@ def read_account(connection: Connection, cluster: Cluster) -> Account:
         raise ClusterProblem(cluster, "no_shell") from error
     if uid == b"0" and not cluster.is_local:
         raise ClusterProblem(cluster, "root_refused")
-    account = Account(printable(login), RemotePath.from_bytes(home), [printable(group) for group in groups])
-    if not admits(cluster.groups, account.groups):
+    found = UnixUser(printable(login), RemotePath.from_bytes(home), [printable(group) for group in groups])
+    if not admits(cluster.groups, found.groups):
         raise ClusterProblem(cluster, "group_refused")
-    return account
+    return found

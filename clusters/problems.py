@@ -61,7 +61,9 @@ OF_A_TERMINAL = {
 SENTENCES = OF_THE_CLUSTER | OF_THE_CREDENTIAL | OF_THE_REGISTRATION | OF_A_TERMINAL
 FIELD_AT_FAULT = {"code_needed": "code", "code_refused": "code", "root_refused": "username"}
 
-_worded = lazy(lambda sentence, values: (sentence % values).strip(), str)
+
+def _worded(code: str, values: dict[str, object]) -> str:
+    return (SENTENCES[code] % values).strip()
 
 
 class ClusterProblem(Problem):
@@ -71,7 +73,7 @@ class ClusterProblem(Problem):
         self.detail = printable(detail)[:500]
         values = {"cluster": cluster, "host": cluster.host, "detail": self.detail}
         status = 503 if code in OF_THE_CLUSTER else 400 if code in OF_THE_CREDENTIAL else 409
-        super().__init__(code, _worded(SENTENCES[code], values), status)
+        super().__init__(code, lazy(_worded, str)(code, values), status)
 
     @classmethod
     def noted_on(cls, row: NotesProblem | None, cluster: Cluster) -> Self | None:

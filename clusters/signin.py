@@ -11,7 +11,7 @@ from accounts.models import User
 from accounts.problems import Problem
 from accounts.throttle import Visitor
 from clusters import access, credentials, tasks, vault
-from clusters.logins import Login, read_account, try_login
+from clusters.logins import Login, read_unix_user, try_login
 from clusters.models import Cluster, Identity, Registration
 from clusters.problems import ClusterProblem
 from clusters.transport.login import Credential
@@ -23,7 +23,7 @@ TIME_TO_REGISTER = timedelta(minutes=30)
 def sign_in(cluster: Cluster, credential: Credential, visitor: Visitor) -> tuple[User, Login]:
     """Raises Problem."""
     login = try_login(cluster, credential, visitor)
-    identity = _identity(cluster, login.account.login)
+    identity = _identity(cluster, login.unix_user.login)
     user = identity.user
     if not user.is_active:
         login.connection.close()
@@ -61,7 +61,7 @@ def reuse_sign_in(user: User, cluster: Cluster, visitor: Visitor) -> Login | Non
         password = identity.password()
     if connection := _open_connection(identity, cluster):
         with access.explained(cluster):
-            return Login(cluster, read_account(connection, cluster), connection, password)
+            return Login(cluster, read_unix_user(connection, cluster), connection, password)
     return try_login(cluster, Credential(identity.login, password), visitor) if password else None
 
 

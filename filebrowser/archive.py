@@ -77,5 +77,6 @@ def _repack(tar: TarStream, archive: ZipStream, top: str) -> Generator[bytes, No
             mode = member.mode | (stat.S_IFREG if member.kind == tar_stream.FILE else stat.S_IFDIR)
             yield from archive.add(name.encode(), mode, member.modified, member.size, tar.content(member.size))
         else:
-            left_out.append(f"{name}: {_('a link') if member.kind == tar_stream.LINK else _('not an ordinary file')}")
+            why = _("a link") if member.kind == tar_stream.LINK else _("not an ordinary file")
+            left_out.append(f"{name}: {why}")
     return left_out

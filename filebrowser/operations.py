@@ -26,7 +26,7 @@ SMALL_ENTRIES, SMALL_BYTES = 500, 32 * 2**20
 MAX_ACTIVE = 50
 KEPT_FOR = timedelta(days=7)
 GIVEN_UP_AFTER = timedelta(minutes=10)  # For a small one whose web process has died.
-MODE = re.compile(r"[0-7]{3,4}|[ugoa]*[-+=][rwxXst]*(,[ugoa]*[-+=][rwxXst]*){0,5}")
+MODE = re.compile(r"[0-7]{3,4}|[ugoa]{0,4}[-+=][rwxXst]{0,6}(,[ugoa]{0,4}[-+=][rwxXst]{0,6}){0,5}")
 # Says whether any is on another disk. Only what is real is compared, since links can disguise a folder.
 COMPARE = """
 cd -P -- "$folder" && disks=$(stat -c %d -- . "${paths[@]}") || exit
@@ -65,6 +65,8 @@ def start(
     """`destination` is the folder to copy or move into, the archive to make, or the new folder to extract into."""
     if registration.operations.filter(state__in=Operation.ACTIVE).count() >= MAX_ACTIVE:
         raise Problem("too_many", _("You have %d operations under way. Wait for some to end.") % MAX_ACTIVE, 429)
+    if clash not in ("", *Clash.values):
+        raise Problem("invalid", _("Choose among: %s.") % ", ".join(Clash.values))
     paths = selection(paths)
     size = measure(registration, paths, seconds=2, max_entries=SMALL_ENTRIES)
     operation = Operation(registration=registration, action=action, folder=common_folder(paths))

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 
+from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 
 from accounts.problems import Problem
@@ -46,7 +47,11 @@ def selection(paths: Iterable[RemotePath]) -> list[RemotePath]:
     if not unique:
         raise Problem("nothing_selected", _("Select at least one file or folder."))
     if len(unique) > MAX_SELECTED or sum(len(encode(str(path))) for path in unique) > MAX_SELECTED_BYTES:
-        raise Problem("too_many", _("Select at most %s items at once, or their folder.") % f"{MAX_SELECTED:,}", 413)
+        raise Problem(
+            "too_many",
+            _("Select at most %s items at once, or their folder.") % number_format(MAX_SELECTED, force_grouping=True),
+            413,
+        )
     for path in unique:
         valid_name(path.name)
     is_inside = {

@@ -3,6 +3,8 @@
 import re
 
 from django.conf import settings
+from django.template.defaultfilters import filesizeformat
+from django.utils.formats import number_format
 from django.utils.translation import gettext_lazy as _
 
 from accounts.problems import Problem
@@ -55,10 +57,6 @@ CAUSES = {
 OTHER = _("%(path)s could not be used. The cluster said: %(detail)s")
 
 
-def limit_in_words(size: int) -> str:
-    return f"{size // 2**30} GiB" if size % 2**30 == 0 else f"{size / 2**20:g} MiB"
-
-
 def cause_in(message: str) -> str:
     # Only what follows a colon is the system's: a file's own name can hold any of these words.
     endings = "\n".join(line.rpartition(": ")[2] for line in message.splitlines())
@@ -70,7 +68,10 @@ class FileProblem(Problem):
         self.said = message
         code = cause_in(message)
         status, sentence = CAUSES[code][1:] if code in CAUSES else (400, OTHER)
-        limits = {"entries": f"{settings.MAX_ARCHIVE_ENTRIES:,}", "size": limit_in_words(settings.MAX_ARCHIVE_BYTES)}
+        limits = {
+            "entries": number_format(settings.MAX_ARCHIVE_ENTRIES, force_grouping=True),
+            "size": filesizeformat(settings.MAX_ARCHIVE_BYTES),
+        }
         super().__init__(code, sentence % {"path": path.display, "detail": message[-500:], **limits}, status)
 
 

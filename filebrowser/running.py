@@ -67,7 +67,7 @@ def explain(operation: Operation) -> str:
     goes_file_by_file = operation.action in (Operation.Action.MOVE, Operation.Action.DELETE, Operation.Action.CHMOD)
     is_of_many = len(operation.refs) > 1 or (operation.entries_total or 0) > 1 or operation.clash == Clash.REPLACE
     is_partial = goes_file_by_file and is_of_many and not operation.is_across_disks
-    return f"{message} {_('The rest may have been done.')}" if is_partial else message
+    return " ".join([message, _("The rest may have been done.")]) if is_partial else message
 
 
 def _at_fault(operation: Operation, cause: str) -> RemotePath:

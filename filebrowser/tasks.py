@@ -19,7 +19,7 @@ def run_operations(cluster_id: int) -> None:
 
 
 @shared_task
-def sweep() -> None:
+def wake_due() -> None:
     cap = settings.CLUSTER_FILE_OPERATIONS
     leases.wake_for_due(Operation.objects.all(), "registration__cluster", operations.wake_workers, cap)
 

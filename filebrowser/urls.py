@@ -1,6 +1,6 @@
 from django.urls import path
 
-from filebrowser.views import browse, changes, contents
+from filebrowser.views import browse, changes, contents, tray
 
 urlpatterns = [
     path("", browse.home, name="files"),
@@ -13,8 +13,8 @@ urlpatterns = [
     path("<slug:cluster>/edit/", contents.edit, name="edit-file"),
     path("<slug:cluster>/download/", contents.download, name="download"),
     path("<slug:cluster>/zip/", contents.download_zip, name="download-zip"),
-    path("<slug:cluster>/operations/", changes.operations_tray, name="operations"),
-    path("<slug:cluster>/operations/<uuid:pk>/", changes.stop_operation, name="stop-operation"),
+    path("<slug:cluster>/operations/", tray.operations_tray, name="operations"),
+    path("<slug:cluster>/operations/<uuid:pk>/", tray.stop_operation, name="stop-operation"),
     *(path(f"<slug:cluster>/{verb}/", changes.change, {"verb": verb}, name="change-files") for verb in changes.CHANGES),
     *(
         path(f"<slug:cluster>/as-{role}/", changes.into_job, {"role": role}, name="into-job")

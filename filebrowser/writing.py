@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any
 
 from django.conf import settings
+from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 
 from accounts import audit
@@ -14,7 +15,7 @@ from clusters import access
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Reply
-from filebrowser.problems import cause_in, checked, limit_in_words, path_named_in
+from filebrowser.problems import cause_in, checked, path_named_in
 from filebrowser.remote import bash
 
 SECONDS_OF_SILENCE = 120
@@ -31,7 +32,7 @@ class Attributes:
 def check_size(size: int) -> int:
     if size > settings.MAX_UPLOAD_BYTES:
         message = _("An upload may have at most %s (PORTAL_MAX_UPLOAD_MB).")
-        raise Problem("too_large", message % limit_in_words(settings.MAX_UPLOAD_BYTES), 413)
+        raise Problem("too_large", message % filesizeformat(settings.MAX_UPLOAD_BYTES), 413)
     return size
 
 

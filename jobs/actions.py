@@ -7,7 +7,7 @@ from itertools import chain, groupby
 
 from django.db import connection as database
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -17,7 +17,9 @@ from accounts.problems import Problem
 from clusters import access
 from clusters.models import Registration
 from clusters.problems import ClusterProblem
-from jobs import lifecycle, polling, wakeups
+from jobs import lifecycle, wakeups
+from jobs.following import polling
+from jobs.following.followed import IS_WAITED_ON
 from jobs.history.removal import Outcomes, remove
 from jobs.models import Job
 from jobs.states import ACTIVE, SCHEDULED, State
@@ -78,8 +80,7 @@ def act(action: str, job: Job) -> None:
 def reload(user: User) -> list[ClusterProblem]:
     """Asks each scheduler that may have a job of this user's, and returns the problems of those that did not answer."""
     wakeups.hurry_jobs(user.jobs.exclude(next_action_at=None).exclude(cause=""))
-    waited_on = Exists(Job.objects.filter(registration=OuterRef("pk"), state__in=SCHEDULED))
-    candidates = user.registrations.annotate(is_waited_on=waited_on).select_related("cluster")
+    candidates = user.registrations.annotate(is_waited_on=IS_WAITED_ON).select_related("cluster")
     open_to_shells = Q(is_active=True, cluster__lists_shell_jobs=True, cluster__in_maintenance=False)
     registrations = list(candidates.filter(Q(is_waited_on=True) | open_to_shells))
     registrations = [each for each in registrations if each.is_waited_on or access.can_connect(each)]

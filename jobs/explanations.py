@@ -103,11 +103,7 @@ def explain(job: Job) -> str:
     if not job.has_wrapper and job.state == State.UNKNOWN:
         return _("It has left the queue, and the scheduler keeps no record of how it ended.")
     text = _of_array(job) or _of_exit_code(job) or BY_STATE[State(job.state)] % values
-    return (
-        _("%(sentence)s (the scheduler says: %(detail)s).") % (values | {"sentence": text[:-1]})
-        if job.detail and not wait
-        else text
-    )
+    return " ".join([text, _("The scheduler says: %(detail)s") % values]) if job.detail and not wait else text
 
 
 def why_waiting(job: Job) -> Waiting | None:

@@ -3,11 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import fields, replace
 from typing import Any
-from uuid import UUID
 
 from django import forms
 from django.db.models import Q
-from django.utils.html import escape
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
@@ -17,10 +15,11 @@ from clusters.schedulers.base import Feature
 from clusters.schedulers.findings import Finding, refuse
 from clusters.schedulers.request import Request
 from clusters.transport.paths import RemotePath
-from jobs import findings, holding, inputs
+from jobs.form_fields import JobsField, PicksField, count_field, id_in, own_field
 from jobs.models import Job, Upload
+from jobs.planning import findings, parsing
+from jobs.planning.submission import MAX_CONTINUATIONS, Submission
 from jobs.states import ACTIVE
-from jobs.submission import MAX_CONTINUATIONS, Submission
 from jobs.sweeps.sweep import Sweep, read_sweep
 
 MAX_JOBS_OFFERED = 50
@@ -32,76 +31,9 @@ NEEDS = {
     "nodes": Feature.NODES,
     "account": Feature.ACCOUNTS,
 }
-UPLOAD, PATH = "upload:", "path:"  # How a chosen file is written in a hidden input.
 FIELD = "field_"  # Before the name of one of the application's own.
 FOLLOW_THE_SCRIPT = ("account", "nodes", "cpus", "cpus_per_task", "gpus", "memory_mb", "walltime_seconds", "array")
 OF_AN_INTERACTIVE_JOB = {"key", "from_script", "name", "queue", "extra_directives", *FOLLOW_THE_SCRIPT} - {"array"}
-
-
-def count_field(label: Any, least: int = 1, **kwargs: Any) -> forms.IntegerField:
-    return forms.IntegerField(label=label, required=False, min_value=least, max_value=inputs.MAX_COUNT, **kwargs)
-
-
-def pick_value(file: Upload | RemotePath) -> str:
-    return f"{UPLOAD}{file.pk}" if isinstance(file, Upload) else f"{PATH}{file.ref}"
-
-
-def _id_in(value: str) -> UUID | None:
-    try:
-        return UUID(value.removeprefix(UPLOAD))
-    except ValueError:
-        return None
-
-
-class PicksField(forms.Field):
-    """Files that were uploaded earlier, or picked on the cluster."""
-
-    widget = forms.MultipleHiddenInput
-    registration: Registration
-
-    def resolve(self, values: Iterable[str] | None) -> list[Upload | RemotePath | None]:
-        """None for each that is gone."""
-        values = list(dict.fromkeys(values or ()))
-        uploads = self.registration.user.uploads.in_bulk([pk for value in values if (pk := _id_in(value))])
-        return [
-            holding.now_at(inputs.parse_path(value.removeprefix(PATH)), self.registration)
-            if value.startswith(PATH)
-            else uploads.get(_id_in(value))
-            for value in values
-        ]
-
-    def to_python(self, value: Any) -> list[Any]:
-        picks = self.resolve(value)
-        if None in picks:
-            raise forms.ValidationError(_("An upload is no longer on the portal. Upload it again."))
-        given = {inputs.parse_path(each.removeprefix(PATH)) for each in value or () if each.startswith(PATH)}
-        if moved := [pick for pick in picks if isinstance(pick, RemotePath) and pick not in given]:
-            message = _(
-                "Your upload is %s now, which its job may have changed. Submit again to use that, or upload it anew."
-            )
-            raise forms.ValidationError(message % moved[0].display)
-        return picks
-
-
-class JobsField(forms.ModelMultipleChoiceField):
-    widget = forms.CheckboxSelectMultiple
-
-    def label_from_instance(self, obj: Job) -> str:
-        return f"{obj.name} ({obj.scheduler_id or obj.get_state_display()})"
-
-
-def own_field(parameter: Parameter) -> forms.Field:
-    """Only to show and collect it. The submission's check reads it, for the API too."""
-    label = f"{parameter} *" if parameter.required else str(parameter)
-    common: dict[str, Any] = {"label": label, "required": False, "help_text": escape(parameter.help_text)}
-    if parameter.kind == Parameter.Kind.SWITCH:
-        return forms.BooleanField(initial=bool(parameter.read(parameter.default)), **common)
-    widget: forms.Widget = forms.TextInput({"spellcheck": "false"})
-    if parameter.kind == Parameter.Kind.CHOICE:
-        widget = forms.Select(choices=[(each, each) for each in [""] * (not parameter.default) + parameter.options])
-    elif parameter.kind == Parameter.Kind.FILE:
-        widget.attrs["placeholder"] = _("A job file, or a path on the cluster")
-    return forms.CharField(initial=parameter.default, strip=False, widget=widget, **common)
 
 
 class SubmitForm(forms.Form):
@@ -113,7 +45,7 @@ class SubmitForm(forms.Form):
     name = forms.CharField(
         label=_("Job name"),
         max_length=200,
-        validators=[inputs.ONE_LINE],
+        validators=[parsing.ONE_LINE],
         error_messages={"required": _("Give the job a name.")},
     )
     queue = forms.CharField(label=_("Queue"), required=False, max_length=100)
@@ -125,7 +57,7 @@ class SubmitForm(forms.Form):
         label=_("Account"),
         required=False,
         max_length=100,
-        validators=[inputs.ONE_WORD],
+        validators=[parsing.ONE_WORD],
         widget=forms.TextInput({"list": "accounts"}),
     )
     nodes = count_field(_("Nodes"))
@@ -188,7 +120,7 @@ class SubmitForm(forms.Form):
         # A job that ends while the form is open is still a valid choice.
         after: Any = self.fields["after"]
         recent = registration.jobs.filter(state__in=ACTIVE).values("pk")[:MAX_JOBS_OFFERED]
-        chosen = [pk for value in self["after"].value() or () if (pk := _id_in(str(value)))]
+        chosen = [pk for value in self["after"].value() or () if (pk := id_in(str(value)))]
         after.queryset = user.jobs.filter(Q(pk__in=recent) | Q(pk__in=chosen))
 
     def own_fields(self) -> list[tuple[Parameter, forms.BoundField]]:
@@ -207,10 +139,10 @@ class SubmitForm(forms.Form):
         return {field.name: field.value() for field in self if not field.name.startswith(FIELD)}
 
     def clean_array(self) -> Any:
-        return inputs.parse_array(self.cleaned_data["array"]) if self.cleaned_data["array"] else None
+        return parsing.parse_array(self.cleaned_data["array"]) if self.cleaned_data["array"] else None
 
     def clean_workdir(self) -> RemotePath | None:
-        return inputs.parse_path(self.cleaned_data["workdir"]) if self.cleaned_data["workdir"] else None
+        return parsing.parse_path(self.cleaned_data["workdir"]) if self.cleaned_data["workdir"] else None
 
     def clean_script(self) -> str:
         return str(self.cleaned_data["script"]).replace("\r\n", "\n")  # A browser sends CRLF, whatever was typed.
@@ -279,7 +211,7 @@ class InteractiveForm(SubmitForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields = {name: field for name, field in self.fields.items() if name in OF_AN_INTERACTIVE_JOB}
-        self.fields["name"].initial = "interactive"
+        self.fields["name"].initial = _("interactive")
         walltime = self.fields["walltime_seconds"]
         walltime.required = True
         walltime.error_messages["required"] = _("Say how long you need it: an idle shell uses up your allocation too.")

@@ -13,14 +13,13 @@ from django.utils import timezone
 
 from clusters.problems import ClusterProblem
 from jobs import lifecycle, wakeups
+from jobs.following.verdicts import Verdict, reaches_limit
 from jobs.models import Job
-from jobs.plan import plan_again
+from jobs.planning.plan import plan_again
 from jobs.states import ACTIVE, ENDED, State
-from jobs.verdicts import Verdict
 
 PATIENCE = timedelta(seconds=90)
 LATE, TIME_TO_SPEAK_UP = timedelta(seconds=10), timedelta(seconds=20)
-LAST_MINUTE = 60  # The scheduler's clock starts before the first poll sees the job run.
 
 
 def deadline() -> datetime:
@@ -113,8 +112,6 @@ def _after_its_shell(
         return replace(ended, state=State.CANCELLED, cause="stopped_waiting") if is_certain else None
     if ended.detail or (ended.state is State.CANCELLED and not job.adapter.cancels_a_failed_shell):
         return verdict  # Such as for lack of memory, or by an administrator.
-    limit = job.request["walltime_seconds"]
-    used = (exited_at - started_at).total_seconds()
-    if ended.state is not State.COMPLETED and used >= limit - min(LAST_MINUTE, limit / 10) - 1:
+    if ended.state is not State.COMPLETED and reaches_limit(exited_at - started_at, job.request["walltime_seconds"]):
         return replace(ended, state=State.TIMEOUT)
     return replace(ended, state=State.COMPLETED, cause="shell_ended")

@@ -8,9 +8,10 @@ from django.db import transaction
 from django.db.models import Count
 from django.utils import timezone
 
-from jobs import awaiting, wakeups
+from jobs import wakeups
 from jobs.models import Event, Job
 from jobs.notices import outbox
+from jobs.sending import awaiting
 from jobs.states import ACTIVE, ENDED, NEXT, SCHEDULED, UNSENT, State
 
 logger = logging.getLogger(__name__)
@@ -49,12 +50,10 @@ def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields:
     return True
 
 
-def record(job: Job, code: str, at: datetime | None = None, **values: Any) -> None:
+def record(job: Job, code: str, at: datetime | None = None) -> None:
     """`at` is by the cluster's clock, which must not put the event before an earlier one."""
     previous = job.events.last() if at else None
-    Event.objects.create(
-        job=job, code=code, at=max(at, previous.at) if at and previous else timezone.now(), values=values
-    )
+    Event.objects.create(job=job, code=code, at=max(at, previous.at) if at and previous else timezone.now())
 
 
 def count_tasks(job: Job) -> None:

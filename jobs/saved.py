@@ -8,10 +8,13 @@ from accounts.problems import Problem
 from clusters import access
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
-from jobs import holding
-from jobs.forms import FIELD, pick_value
+from jobs.form_fields import pick_value
+from jobs.forms import FIELD
 from jobs.models import Template
-from jobs.submission import Submission, given_script
+from jobs.planning import findings
+from jobs.planning.script_source import given_script
+from jobs.planning.submission import Submission
+from jobs.sending import holding_folders
 
 MAX_TEMPLATES = 100
 
@@ -22,7 +25,7 @@ def save(title: str, submission: Submission) -> tuple[Template, list[str]]:
     if user.templates.exclude(title=title).count() >= MAX_TEMPLATES:
         raise Problem("too_many", _("You may have %d templates. Delete one first.") % MAX_TEMPLATES)
     registration = access.registration_of(user, application.cluster)
-    lasting = [path for path in submission.file_paths if not holding.is_held(path, registration)]
+    lasting = [path for path in submission.file_paths if not holding_folders.is_held(path, registration)]
     body = submission.asked.to_json() | {
         "extra_directives": submission.extra_directives,
         "file_paths": [registration.resolve(path).ref for path in lasting],
@@ -30,23 +33,30 @@ def save(title: str, submission: Submission) -> tuple[Template, list[str]]:
         "fields": {
             name: printable(str(value or "") if isinstance(value, bool) else str(value))
             for name, value in submission.field_values.items()
+            if value is not None
         },
         "sweep": submission.sweep and submission.sweep.as_text(),
         "continuations": submission.continuations,
     }
-    if submission.script_path and not holding.is_held(submission.script_path, registration):
+    if submission.script_path and not holding_folders.is_held(submission.script_path, registration):
         body["script_path"] = registration.resolve(submission.script_path).ref
     elif not application.script_template:
-        body |= {
-            "script": printable(given_script(submission)[0]),
-            "script_name": printable(submission.script_name or ""),
-        }
+        body |= {"script": _script_text(submission), "script_name": printable(submission.script_name or "")}
     values = {
         "application": application,
         "submission": {name: value for name, value in body.items() if value or name == "gpus"},
     }
     left_out = [name for name in submission.input_names if name not in {path.name for path in lasting}]
     return user.templates.update_or_create(title=title, defaults=values)[0], left_out
+
+
+def _script_text(submission: Submission) -> str:
+    content, refusals = given_script(submission)
+    if refusal := next((each for each in refusals if each.code not in ("no_script", "empty_script")), None):
+        raise Problem(refusal.code, findings.sentence(refusal))
+    if printable(content).encode() != content:
+        raise Problem("not_text", _("This script is not UTF-8 text. Put it on the cluster, and pick it there."))
+    return content.decode()
 
 
 def initial_values(template: Template) -> dict[str, Any]:

@@ -7,10 +7,13 @@ from django.conf import settings
 from django.utils import timezone
 
 from clusters import leases
-from jobs import polling, review, sending, wakeups
+from jobs import wakeups
+from jobs.afterwards import review
+from jobs.following import polling
 from jobs.models import Job, Notice, Watch, Worker
 from jobs.notices import outbox
 from jobs.notices import sending as mail
+from jobs.sending import steps
 
 MAIL_AT_A_TIME = 2
 
@@ -18,7 +21,7 @@ MAIL_AT_A_TIME = 2
 @shared_task
 def advance_jobs(cluster_id: int) -> None:
     jobs = Job.objects.filter(cluster=cluster_id).select_related("cluster", "registration__cluster")
-    leases.work_through(jobs, sending.advance, settings.CLUSTER_CONCURRENCY)
+    leases.work_through(jobs, steps.advance, settings.CLUSTER_CONCURRENCY)
 
 
 @shared_task
@@ -33,7 +36,7 @@ def send_notices() -> None:
 
 
 @shared_task
-def sweep() -> None:
+def wake_due() -> None:
     _sign_of_life()
     cap = settings.CLUSTER_CONCURRENCY
     leases.wake_for_due(Job.objects.all(), "cluster", wakeups.advance_jobs, cap)

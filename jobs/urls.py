@@ -1,6 +1,7 @@
 from django.urls import include, path
 
-from jobs import actions, follow_ups
+from jobs import actions
+from jobs.afterwards import follow_ups
 from jobs.forms import InteractiveForm
 from jobs.output import STREAMS
 from jobs.statistics import urls as statistics

@@ -1,4 +1,4 @@
-"""Make work due now, and wake a worker for it. The sweep does the same for whatever a lost message leaves."""
+"""Make work due now, and wake a worker for it. `tasks.wake_due` does the same for whatever a lost message leaves."""
 
 from datetime import timedelta
 
@@ -30,7 +30,7 @@ def hurry_jobs(jobs: QuerySet[Job]) -> None:
 
 
 def hurry_poll(registration: Registration, *, unless_down: bool = False, at_once: bool = True) -> None:
-    """Unless `at_once`, it is left to the next sweep, so that a burst of submissions shares its polls."""
+    """Unless `at_once`, it is left to the next beat, so that a burst of submissions shares its polls."""
     now = timezone.now()
     watch, values = Watch.objects.filter(registration=registration), {"next_action_at": now, "stirred_at": now}
     if not (watch.filter(problem="") if unless_down else watch).update(**values):

@@ -3,7 +3,7 @@
 from celery import Celery
 from django.conf import settings
 
-SWEEP_SECONDS = 1
+BEAT_SECONDS = 1
 
 app = Celery("hpcportal")
 app.conf.update(
@@ -26,8 +26,8 @@ app.conf.update(
     worker_redirect_stdouts=False,
     beat_scheduler="celery.beat:Scheduler",
     beat_schedule={
-        "sweep": {"task": "jobs.tasks.sweep", "schedule": SWEEP_SECONDS, "options": {"expires": 30}},
-        "files": {"task": "filebrowser.tasks.sweep", "schedule": 5.0, "options": {"expires": 30}},
+        "jobs": {"task": "jobs.tasks.wake_due", "schedule": BEAT_SECONDS, "options": {"expires": 30}},
+        "files": {"task": "filebrowser.tasks.wake_due", "schedule": 5.0, "options": {"expires": 30}},
         "tidy": {"task": "portal.tasks.tidy", "schedule": 60.0, "options": {"expires": 60}},
     },
 )

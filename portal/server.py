@@ -14,7 +14,7 @@ from django.db import connections
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
-from portal.celery import SWEEP_SECONDS, app
+from portal.celery import BEAT_SECONDS, app
 from terminals import keeper
 
 
@@ -65,7 +65,7 @@ def _begin(web_worker: Any) -> None:
 
 def _start_celery() -> None:
     worker = app.WorkController(without_heartbeat=True, without_mingle=True, without_gossip=True)
-    beat = Service(app, max_interval=SWEEP_SECONDS, scheduler_cls=app.conf.beat_scheduler)
+    beat = Service(app, max_interval=BEAT_SECONDS, scheduler_cls=app.conf.beat_scheduler)
     for service in (worker, beat):
         threading.Thread(target=service.start, daemon=True).start()
 

@@ -7,7 +7,7 @@ from clusters import credentials
 from clusters.tasks import revoke_disabled, withdraw_terminals
 from filebrowser import operations
 from filebrowser.tasks import discard_lapsed_transfers
-from jobs import uploads
+from jobs.sending import uploads
 
 
 @shared_task
@@ -20,5 +20,5 @@ def tidy() -> None:
     throttle.forget_old_attempts()
     tokens.delete_expired()
     audit.delete_old_entries()
-    revoke_disabled()
+    wake(revoke_disabled.s())
     call_command("clearsessions")

@@ -8,7 +8,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.routers import SimpleRouter
 
-from clusters.api import site, software
+from clusters.api import signin, site, software
 from jobs.api import notices
 from jobs.api.folders import StageFolders
 from jobs.api.templates import Templates
@@ -35,7 +35,7 @@ api_docs = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
 
 api = [
     path("", login_not_required(RedirectView.as_view(pattern_name="api:docs"))),
-    path("tokens/", site.Tokens.as_view(), name="tokens"),
+    path("tokens/", signin.Tokens.as_view(), name="tokens"),
     path("clusters/<slug:cluster>/files/", include("filebrowser.api.urls")),
     path("clusters/<slug:cluster>/load/", software.Load.as_view()),
     path("clusters/<slug:cluster>/modules/", software.Modules.as_view()),

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts import audit
 from accounts.database import give_back
-from clusters import access, credentials
+from clusters import access, installed_keys
 from clusters.models import Registration
 from clusters.problems import ClusterProblem
 from clusters.transport.errors import Unreachable
@@ -98,7 +98,7 @@ class Terminal:
                 self._wake_viewer()
 
     def _run(self) -> None:
-        credentials.match_terminal_setting(self.registration)
+        installed_keys.match_terminal_setting(self.registration)
         with (
             access.connect_aside(self.registration, access.TERMINALS) as connection,
             connection.terminal(self.program.script, self._size, login=self.program.needs_profile) as pty,

@@ -10,16 +10,18 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from accounts.database import give_back
+from accounts.lookups import signed_in
 from accounts.problems import Problem
-from accounts.rest import signed_in
+from accounts.queries import whole_number
 from clusters import access
+from clusters.lookups import own_registration
 from clusters.models import Registration
 from clusters.problems import ClusterProblem
-from clusters.views.registrations import own_registration
 from filebrowser.http import requested_path
 from jobs import interactive
+from jobs.lookups import own_job
 from jobs.models import Job
-from jobs.views.job import own_job, status_context
+from jobs.views.job import status_context
 from terminals import keeper
 from terminals.programs import JobShell, LoginShell
 from terminals.relay import relay, say_ended, size_of
@@ -85,7 +87,7 @@ def job_socket(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
 def _serve(
     request: HttpRequest, registration: Registration, pk: uuid.UUID, program: Callable[[], LoginShell]
 ) -> HttpResponse:
-    size = size_of(*(_number(request, name, usual) for name, usual in (("columns", 80), ("rows", 24))))
+    size = size_of(whole_number(request.GET.get("columns")) or 80, whole_number(request.GET.get("rows")) or 24)
     session_key = request.session.session_key or ""
     with WebSocket(request) as socket:
         try:
@@ -119,8 +121,3 @@ def _check_allowed(registration: Registration) -> None:
 
 def _gone() -> Problem:
     return Problem("gone", _("This terminal has ended: it was left alone, or the portal was restarted."), 410)
-
-
-def _number(request: HttpRequest, name: str, usual: int) -> int:
-    text = request.GET.get(name, "")
-    return int(text) if text.isdecimal() and len(text) < 9 else usual

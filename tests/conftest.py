@@ -53,7 +53,7 @@ def pytest_terminal_summary(terminalreporter):
 @pytest.fixture(autouse=True)
 def _close_connections(monkeypatch):
     monkeypatch.setattr(
-        access.pool, "_before_sweep", lambda: None
+        access.pool, "_before_evicting", lambda: None
     )  # Its thread would reach into another test's database.
     yield
     access.pool.close()

@@ -19,7 +19,7 @@ from clusters.transport.ssh import scan_host_key
 
 
 @dataclass
-class Sighting:
+class ShownKey:
     cluster: Cluster
     field: str = "host_keys"
     host: str = ""
@@ -51,22 +51,22 @@ def test_connection(model_admin: admin.ModelAdmin, request: HttpRequest, cluster
     return TemplateResponse(request, "admin/clusters/test_connection.html", context)
 
 
-def _look(cluster: Cluster, credential: Credential | None) -> Sighting:
+def _look(cluster: Cluster, credential: Credential | None) -> ShownKey:
     """The first host on the way to the cluster whose key is not pinned, or else the login node."""
     endpoint = cluster.endpoint
     hops = [("jump_host_keys", endpoint.jump)] if endpoint.jump else []
     try:
         for field, hop in [*hops, ("host_keys", endpoint)]:
             if hop.jump and credential is None:
-                return Sighting(cluster, needs_credential=True)
+                return ShownKey(cluster, needs_credential=True)
             with access.explained(cluster):
                 key = scan_host_key(hop, credential)
             pinned = tuple(map(fingerprint, hop.host_keys))
-            sighting = Sighting(cluster, field, f"{hop.host}:{hop.port}", key, key in hop.host_keys, pinned)
+            sighting = ShownKey(cluster, field, f"{hop.host}:{hop.port}", key, key in hop.host_keys, pinned)
             if not sighting.is_pinned:
                 break
     except Problem as problem:
-        return Sighting(cluster, problem=problem.message)
+        return ShownKey(cluster, problem=problem.message)
     return sighting
 
 

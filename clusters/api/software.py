@@ -11,7 +11,7 @@ from rest_framework.views import APIView
 
 from clusters import overview, software
 from clusters.forms import SetupLinesForm
-from clusters.views.registrations import own_registration
+from clusters.lookups import own_registration
 
 
 class QueueLoadSerializer(serializers.Serializer):

@@ -51,7 +51,7 @@ class Value:
 
     def mapping(self, allowed: Collection[str] | None = None) -> dict[str, "Value"]:
         if not (self.is_null or isinstance(self.node, yaml.MappingNode)):
-            raise self.error(_("Give keys and values here: %s.") % ", ".join(allowed or ["name: value"]))
+            raise self.error(_("Give keys and values here: %s.") % ", ".join(allowed or [_("name: value")]))
         merged: dict[str, Value] = {}
         values: dict[str, Value] = {}
         for key_node, node in () if self.is_null else self.node.value:

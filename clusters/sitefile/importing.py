@@ -97,7 +97,9 @@ def _save(
     form = form_class({**data, **choices}, instance=row)
     if not form.is_valid():
         errors = [
-            given[name].error(" ".join(map(str, messages))) if name in given else item.error(f"{name}: {messages[0]}")
+            given[name].error(" ".join(map(str, messages)))
+            if name in given
+            else item.error(f"{keys.BY_FIELD.get(name, name)}: {messages[0]}")
             for name, messages in form.errors.items()
         ]
         raise SiteFileError("\n".join(map(str, errors)))

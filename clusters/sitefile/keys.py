@@ -28,3 +28,6 @@ PARAMETER = {
     "help": "help_text",
     **_same("required", "default", "choices", "minimum", "maximum"),
 }
+BY_FIELD = {field: key for table in (QUEUE, APPLICATION, PARAMETER) for key, field in table.items()} | {
+    f"{end}_{name}": f"{name}.{end}" for name in RANGES for end in ("min", "max")
+}

@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 from clusters.transport.connection import Connection
 
-SWEEP_SECONDS = 15
+SECONDS_BETWEEN_EVICTIONS = 15
 # A connection that was only just handed out is idle until its command starts.
 MIN_IDLE_TO_EVICT = 1.0
 
@@ -19,15 +19,17 @@ class _Retired:
 
 
 class Pool:
-    def __init__(self, max_size: int, max_idle_seconds: float, before_sweep: Callable[[], None] = lambda: None) -> None:
-        self._before_sweep = before_sweep
+    def __init__(
+        self, max_size: int, max_idle_seconds: float, before_evicting: Callable[[], None] = lambda: None
+    ) -> None:
+        self._before_evicting = before_evicting
         self._max_size = max_size
         self._max_idle_seconds = max_idle_seconds
         self._connections: dict[Hashable, Connection] = {}
         self._kept_until: dict[Hashable, float] = {}
         self._opening: WeakValueDictionary[Hashable, threading.Semaphore] = WeakValueDictionary()
         self._lock = threading.Lock()
-        self._sweeper: threading.Thread | None = None
+        self._evicter: threading.Thread | None = None
 
     def find(self, key: Hashable) -> Connection | None:
         connection = self._connections.get(key)
@@ -47,14 +49,14 @@ class Pool:
                 self._retire(key)
             self._connections[key] = connection
             self._kept_until[key] = time.monotonic() + keep_seconds
-            if not (self._sweeper and self._sweeper.is_alive()):
-                self._sweeper = threading.Thread(target=self._sweep_for_ever, name="ssh-pool", daemon=True)
-                self._sweeper.start()
-        self.sweep()
+            if not (self._evicter and self._evicter.is_alive()):
+                self._evicter = threading.Thread(target=self._evict_for_ever, name="ssh-pool", daemon=True)
+                self._evicter.start()
+        self.evict()
         return connection
 
     def retire(self, key: Hashable) -> None:
-        """Stop handing the connection out. It may be busy, so it is the sweep that closes it."""
+        """Stop handing the connection out. It may be busy, so it is left to `evict` to close it."""
         with self._lock:
             self._retire(key)
 
@@ -65,7 +67,7 @@ class Pool:
         for connection in closing:
             connection.close()
 
-    def sweep(self) -> None:
+    def evict(self) -> None:
         """Close what is dead or long idle, then the idlest until the pool is within its size."""
         with self._lock:
             closing = []
@@ -88,9 +90,9 @@ class Pool:
         self._kept_until.pop(key, None)
         return self._connections.pop(key)
 
-    def _sweep_for_ever(self) -> None:
+    def _evict_for_ever(self) -> None:
         while True:
-            time.sleep(SWEEP_SECONDS)
+            time.sleep(SECONDS_BETWEEN_EVICTIONS)
             if self._connections:
-                self._before_sweep()
-            self.sweep()
+                self._before_evicting()
+            self.evict()

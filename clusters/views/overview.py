@@ -1,12 +1,12 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from accounts.rest import signed_in
+from accounts.lookups import signed_in
 from clusters import access, authorized_keys, overview
 from clusters.forms import SetupLinesForm
+from clusters.lookups import own_registration
 from clusters.models import Cluster, Registration
 from clusters.problems import ClusterProblem
-from clusters.views.registrations import own_registration
 
 MAX_NODES_SHOWN = 200
 MAX_QUEUE_BYTES = 2**20

@@ -1,24 +1,21 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
+from accounts.lookups import signed_in
 from accounts.models import User
 from accounts.problems import Problem
-from accounts.rest import signed_in
 from accounts.throttle import Visitor
-from clusters import access, authorized_keys, credentials, signin
+from clusters import authorized_keys, credentials, installed_keys, signin
 from clusters.forms import SIGN_IN_FORGOTTEN, RegisterForm, SetupLinesForm
 from clusters.logins import try_login
+from clusters.lookups import own_registration
 from clusters.models import Cluster, Registration
 from clusters.views.signin import LAST_CLUSTER_COOKIE
-
-
-def own_registration(request: HttpRequest, cluster: str) -> Registration:
-    return access.registration_of(signed_in(request), get_object_or_404(Cluster, name=cluster))
 
 
 @sensitive_post_parameters()
@@ -48,7 +45,7 @@ def register(request: HttpRequest) -> HttpResponse:
             messages.success(request, _outcome(registration, awaits_key))
             return redirect("submit" if is_first and not awaits_key else "clusters")
     line = (
-        authorized_keys.line_for("ssh-ed25519 AAAA…", cluster, timezone.now() + credentials.KEY_LIFETIME)
+        authorized_keys.line_for("ssh-ed25519 AAAA…", cluster, timezone.now() + installed_keys.KEY_LIFETIME)
         if cluster
         else ""
     )

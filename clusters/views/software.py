@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from clusters import software
-from clusters.views.registrations import own_registration
+from clusters.lookups import own_registration
 
 MAX_MODULES_SHOWN = 50
 

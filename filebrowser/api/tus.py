@@ -17,6 +17,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.problems import Problem
+from accounts.queries import whole_number
 from clusters.transport.paths import RemotePath
 from filebrowser import http, transfers
 from filebrowser.api.common import OVERWRITE, PATH, AttributesQuery, FilesView
@@ -90,10 +91,9 @@ class Upload(TusView):
 
 
 def _number(request: Request, header: str) -> int:
-    text = request.headers.get(header, "")
-    if not (text.isascii() and text.isdecimal() and len(text) < 19):
+    if (number := whole_number(request.headers.get(header))) is None:
         raise Problem("bad_header", _("Give the header %s, as a number of bytes.") % header)
-    return int(text)
+    return number
 
 
 def _metadata(request: Request) -> dict[str, bytes]:

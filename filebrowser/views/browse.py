@@ -12,12 +12,12 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
 
+from accounts.lookups import signed_in
 from accounts.problems import Problem
-from accounts.rest import signed_in
+from clusters.lookups import own_registration
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import encode
-from clusters.views.registrations import own_registration
 from filebrowser import places
 from filebrowser.http import requested_path
 from filebrowser.listing import SORT_CHOICES, Listing, Query, describe

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode
-from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -15,11 +14,11 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 
 from accounts.problems import Problem
+from clusters.lookups import own_registration
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import encode
-from clusters.views.registrations import own_registration
-from filebrowser import changes, operations, running
+from filebrowser import changes, operations
 from filebrowser.clashes import Clash, free_names
 from filebrowser.listing import describe
 from filebrowser.models import Operation
@@ -41,7 +40,6 @@ PERMISSIONS = {
 }
 SECONDS_TO_COUNT = 5
 MAX_ADDRESS = 8000
-MAX_SHOWN = 10
 
 
 @require_POST
@@ -84,28 +82,6 @@ def into_job(request: HttpRequest, cluster: str, role: str) -> HttpResponse:
             "too_many", _("These are too many to hand to the form one by one. Use their folder as the input.")
         )
     return HttpResponseClientRedirect(url)
-
-
-def operations_tray(request: HttpRequest, cluster: str) -> HttpResponse:
-    """Those that are under way or have failed. `active` is what the page last saw."""
-    registration = own_registration(request, cluster)
-    shown = registration.operations.filter(state__in=[*Operation.ACTIVE, Operation.State.FAILED], is_dismissed=False)
-    rows = [(operation, running.explain(operation)) for operation in shown[:MAX_SHOWN]]
-    active = [str(operation.pk) for operation, _why in rows if operation.is_active]
-    response = render(request, "filebrowser/_operations.html", {"cluster": cluster, "rows": rows, "active": active})
-    has_ended = set(request.GET.getlist("active")) - set(active)
-    return trigger_client_event(response, "operation-ended") if has_ended else response
-
-
-@require_POST
-def stop_operation(request: HttpRequest, cluster: str, pk: UUID) -> HttpResponse:
-    """Cancels it, or dismisses its failure."""
-    operation = get_object_or_404(own_registration(request, cluster).operations, pk=pk)
-    if operation.is_active:
-        operations.cancel(operation)
-    else:
-        operation.row().update(is_dismissed=True)
-    return HttpResponse(status=204, headers={"HX-Trigger": "files-changed"})
 
 
 def _suggested(registration: Registration, verb: str, paths: list[RemotePath], folder: RemotePath) -> dict[str, str]:

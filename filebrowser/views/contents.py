@@ -9,10 +9,11 @@ from django.utils.translation import gettext as _
 from django_htmx.http import reswap, retarget
 
 from accounts.problems import Problem
+from accounts.queries import whole_number
 from clusters import access
+from clusters.lookups import own_registration
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
-from clusters.views.registrations import own_registration
 from filebrowser import http, tables
 from filebrowser.reading import Excerpt, Source, Span, read_excerpt
 from filebrowser.views.selecting import selected_paths
@@ -51,8 +52,7 @@ def more_text(request: HttpRequest, cluster: str) -> HttpResponse:
     """What comes `before` an offset, or `after` it."""
     registration = own_registration(request, cluster)
     path, direction = http.requested_path(request, registration), "before" if "before" in request.GET else "after"
-    text = request.GET.get(direction, "")
-    offset = int(text) if text.isdecimal() and len(text) < 19 else 0
+    offset = whole_number(request.GET.get(direction)) or 0
     span = Span(max(0, offset - WINDOW), min(offset, WINDOW)) if direction == "before" else Span(offset, WINDOW)
     follows = "follow" in request.GET
     try:

@@ -4,7 +4,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import signed_in
+from accounts.lookups import signed_in
 from jobs.models import Subscription
 from jobs.notices import subscribing
 

@@ -6,7 +6,7 @@ from rest_framework import parsers
 from rest_framework.exceptions import ParseError
 
 from accounts.database import give_back
-from jobs.submission import is_file_name
+from jobs.planning.checks import is_file_name
 
 
 class _ExactNames(multipartparser.MultiPartParser):

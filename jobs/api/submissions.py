@@ -10,14 +10,14 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from clusters.api.site import ClusterName
+from clusters.api.fields import ClusterName
 from clusters.schedulers.findings import refuse
 from clusters.schedulers.request import MAX_NUMBER, Array, Request
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
-from jobs import findings, inputs
 from jobs.models import Job
-from jobs.submission import MAX_CONTINUATIONS, MAX_INPUTS, Submission
+from jobs.planning import findings, parsing
+from jobs.planning.submission import MAX_CONTINUATIONS, MAX_INPUTS, Submission
 from jobs.sweeps.sweep import Sweep, read_sweep
 from jobs.sweeps.table import MAX_BYTES
 
@@ -31,7 +31,7 @@ class PathField(serializers.CharField):
 
     def run_validation(self, data: Any = serializers.empty) -> RemotePath | None:
         text = super().run_validation(data)
-        return inputs.parse_path(text) if text else None
+        return parsing.parse_path(text) if text else None
 
 
 class ScriptText(serializers.CharField):
@@ -62,14 +62,14 @@ class OwnJob(serializers.UUIDField):
         return job
 
 
-def count(least: int = 1, most: int = inputs.MAX_COUNT, **kwargs: Any) -> serializers.IntegerField:
+def count(least: int = 1, most: int = parsing.MAX_COUNT, **kwargs: Any) -> serializers.IntegerField:
     return serializers.IntegerField(min_value=least, max_value=most, **OPTIONAL, **kwargs)
 
 
 class SubmissionSerializer(serializers.Serializer):
     cluster = ClusterName()
     application = serializers.SlugField()
-    name = serializers.CharField(max_length=200, validators=[inputs.ONE_LINE])
+    name = serializers.CharField(max_length=200, validators=[parsing.ONE_LINE])
     script = ScriptText(**OPTIONAL)
     script_file = serializers.FileField(allow_empty_file=True, **OPTIONAL)
     script_name = serializers.CharField(
@@ -79,7 +79,7 @@ class SubmissionSerializer(serializers.Serializer):
     files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), max_length=MAX_INPUTS, **OPTIONAL)
     file_paths = serializers.ListField(child=PathField(), max_length=MAX_INPUTS, **OPTIONAL)
     queue = serializers.CharField(max_length=100, allow_blank=True, **OPTIONAL)
-    account = serializers.CharField(max_length=100, allow_blank=True, validators=[inputs.ONE_WORD], **OPTIONAL)
+    account = serializers.CharField(max_length=100, allow_blank=True, validators=[parsing.ONE_WORD], **OPTIONAL)
     nodes = count()
     cpus = count(0, help_text="Over all nodes.")
     gpus = count(0, help_text="Over all nodes.")
@@ -112,7 +112,7 @@ class SubmissionSerializer(serializers.Serializer):
         return None if file is None else read_sweep(file.read(MAX_BYTES + 1))
 
     def validate_array(self, text: str | None) -> Array | None:
-        return inputs.parse_array(text) if text else None
+        return parsing.parse_array(text) if text else None
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         # A misspelt limit must not quietly give a job the default.
@@ -151,7 +151,7 @@ class SubmissionSerializer(serializers.Serializer):
 
 
 class DraftSerializer(SubmissionSerializer):
-    name = serializers.CharField(max_length=200, validators=[inputs.ONE_LINE], allow_blank=True, **OPTIONAL)
+    name = serializers.CharField(max_length=200, validators=[parsing.ONE_LINE], allow_blank=True, **OPTIONAL)
 
 
 class CheckSerializer(DraftSerializer):

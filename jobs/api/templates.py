@@ -6,13 +6,14 @@ from rest_framework import mixins, serializers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from jobs import inputs, saved
+from jobs import saved
 from jobs.api.submissions import DraftSerializer
 from jobs.models import Template
+from jobs.planning import parsing
 
 
 class NewTemplateSerializer(DraftSerializer):
-    title = serializers.CharField(max_length=100, validators=[inputs.ONE_LINE])
+    title = serializers.CharField(max_length=100, validators=[parsing.ONE_LINE])
 
 
 class TemplateSerializer(serializers.ModelSerializer):

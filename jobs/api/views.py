@@ -15,19 +15,22 @@ from rest_framework.parsers import FormParser, JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.rest import signed_in
-from clusters.models import Registration
+from accounts.lookups import signed_in
+from clusters import access
 from clusters.problems import ClusterProblem
 from filebrowser.api.common import BYTES
 from filebrowser.http import file_response
 from filebrowser.problems import FileProblem
-from jobs import actions, awaiting, creation, findings, follow_ups, output, rehearsal, submission
+from jobs import actions, output
+from jobs.afterwards import follow_ups
 from jobs.api.parsers import MultiPartParser
 from jobs.api.representations import CheckResultSerializer, JobSerializer, TaskSerializer
 from jobs.api.submissions import CheckSerializer, SubmissionSerializer
 from jobs.history.export import csv_response
 from jobs.history.filters import JobFilter
 from jobs.models import Job
+from jobs.planning import checks, findings, rehearsal, submission
+from jobs.sending import awaiting, creation
 
 KEY = OpenApiParameter("Idempotency-Key", location="header", description="A repeated key gives the same job.")
 PREFER = OpenApiParameter("Prefer", location="header", description="`wait=10` waits that long for the scheduler's id.")
@@ -101,8 +104,8 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
         """Say what would be submitted, and submit nothing."""
         body = self._body(CheckSerializer)
         asked, is_dry_run = body.submission(), body.validated_data["dry_run"]
-        plan = submission.check(asked, look_at_files=is_dry_run, list_modules=is_dry_run)
-        registration = Registration.objects.active().filter(user=asked.user, cluster=asked.application.cluster).first()
+        plan = checks.check(asked, look_at_files=is_dry_run, list_modules=is_dry_run)
+        registration = access.find_registration(asked.user, asked.application.cluster)
         answer = rehearsal.dry_run(asked, plan, registration) if is_dry_run and registration else rehearsal.DryRun(plan)
         misfits = rehearsal.misfits(asked, plan, registration).items()
         result = {

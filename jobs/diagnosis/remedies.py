@@ -10,9 +10,9 @@ from clusters.models import Application, Queue
 from clusters.models.queues import tightest
 from clusters.schedulers.request import Request
 from clusters.units import format_amount
-from jobs import limits
 from jobs.diagnosis import rules
 from jobs.models import Job
+from jobs.planning import limits
 
 FIRST_MEMORY_MB = 4096
 

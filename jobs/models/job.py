@@ -150,6 +150,11 @@ class Job(Run, Leased):
         return self.kind == self.Kind.SHELL
 
     @property
+    def ran_out_of_time(self) -> bool:
+        """Itself, or any of its tasks."""
+        return State.TIMEOUT in (self.state, *(self.task_counts or ()))
+
+    @property
     def is_interactive(self) -> bool:
         return self.kind == self.Kind.INTERACTIVE
 
@@ -275,7 +280,6 @@ class Event(models.Model):
     job = models.ForeignKey(Job, models.CASCADE, related_name="events")
     at = models.DateTimeField(_("time"), default=timezone.now)
     code = models.CharField(max_length=40)  # A state, or something that was done to the job.
-    values = models.JSONField(default=dict)
 
     class Meta:
         ordering = ["pk"]

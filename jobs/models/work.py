@@ -26,7 +26,7 @@ class Watch(Leased, NotesProblem):
 
 
 class Worker(models.Model):
-    """A process that runs the sweep, which shows that beat and the broker work too."""
+    """A process that runs `wake_due`, which shows that beat and the broker work too."""
 
     SILENT_AFTER = timedelta(seconds=30)
 

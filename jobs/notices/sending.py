@@ -43,6 +43,7 @@ def _message(notice: Notice, subscription: Subscription) -> EmailMessage:
     job, is_start = notice.job, notice.occasion == Notice.Occasion.START
     context = {"job": job, "is_start": is_start, "diagnosis": remedies.of_job(job), "portal": subscription.portal_url}
     state = translation.gettext("Started") if is_start else State(job.state).label
-    subject = " ".join(f"{state}: {job.name} ({job.scheduler_id or job.cluster})".split())
+    values = {"state": state, "name": job.name, "id": job.scheduler_id or job.cluster}
+    subject = " ".join((translation.gettext("%(state)s: %(name)s (%(id)s)") % values).split())
     body = render_to_string("notices/job.txt", context)
     return EmailMessage(subject, body, to=[subscription.address], headers={"Auto-Submitted": "auto-generated"})

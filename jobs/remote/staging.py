@@ -14,7 +14,7 @@ from clusters.transport.shell import Reply
 from filebrowser.problems import cause_in
 from jobs.remote import bash
 
-HOLDING = ".uploads"  # In the stage root: see jobs/holding.py.
+HOLDING = ".uploads"  # In the stage root: see jobs/sending/holding_folders.py.
 LINK_ABOVE_BYTES = 2**30
 MAX_FOLDER_NAME = 80
 CHUNK = 2**18

@@ -4,7 +4,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import signed_in
+from accounts.lookups import signed_in
 from jobs.states import ENDED
 from jobs.statistics.aggregation import report_on
 from jobs.statistics.selection import UsageQuery, select

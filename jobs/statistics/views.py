@@ -5,9 +5,9 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 from django.views.decorators.vary import vary_on_headers
 
+from accounts.lookups import signed_in
 from accounts.models import User
 from accounts.problems import Problem
-from accounts.rest import signed_in
 from clusters.models import Cluster
 from jobs.statistics import columns, numbers, tables
 from jobs.statistics.aggregation import report_on
@@ -47,7 +47,7 @@ def _figures(report: Report) -> dict[str, object]:
             (_("Core-hours"), numbers.hours(total.core_hours)),
             (_("GPU-hours"), numbers.hours(total.gpu_hours)),
             (_("Jobs"), numbers.count(total.jobs)),
-            (_("Mean wait"), numbers.duration(report.waits.mean_seconds) or _("Unknown")),
+            (_("Mean wait"), numbers.duration(report.waits.mean_seconds) or "—"),
         ],
         "core_chart": columns.chart_of(report.months, series, lambda amount: amount.core_hours),
         "gpu_chart": columns.chart_of(report.months, series, lambda amount: amount.gpu_hours),

@@ -6,10 +6,12 @@ from django.utils import timezone
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
-from jobs import explanations, findings, holding
+from jobs import explanations
 from jobs.diagnosis import remedies
-from jobs.forms import pick_value
+from jobs.form_fields import pick_value
 from jobs.models import Job
+from jobs.planning import findings
+from jobs.sending import holding_folders
 from jobs.states import State
 
 ICONS = {
@@ -38,7 +40,7 @@ register.filter("explanation", explanations.explain)
 register.filter("problem", explanations.problem_of)
 register.filter("event_label", explanations.event_label)
 register.filter("sentence", findings.sentence_with_line)
-register.filter("is_held", holding.is_held)
+register.filter("is_held", holding_folders.is_held)
 register.filter("pick_value", pick_value)
 
 

@@ -9,15 +9,16 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from accounts.rest import signed_in
+from accounts.lookups import signed_in
 from clusters import overview
+from clusters.lookups import own_registration
 from clusters.models import Registration
 from clusters.units import format_amount, format_duration
-from clusters.views.registrations import own_registration
-from jobs import findings, rehearsal
 from jobs.forms import FOLLOW_THE_SCRIPT, SubmitForm
-from jobs.plan import Plan
-from jobs.submission import Submission, check
+from jobs.planning import findings, rehearsal
+from jobs.planning.checks import check
+from jobs.planning.plan import Plan
+from jobs.planning.submission import Submission
 from jobs.sweeps.sweep import read_sweep
 from jobs.sweeps.table import MAX_BYTES
 from jobs.views.submit import target

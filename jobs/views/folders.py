@@ -7,10 +7,10 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.vary import vary_on_headers
 
+from accounts.lookups import signed_in
 from accounts.problems import Problem
-from accounts.rest import signed_in
+from clusters.lookups import own_registration
 from clusters.models import Registration
-from clusters.views.registrations import own_registration
 from filebrowser.paths import given_path, selection
 from jobs.history import folders
 

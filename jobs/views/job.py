@@ -12,16 +12,21 @@ from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
 from django_htmx.http import HttpResponseClientRefresh, retarget, trigger_client_event
 
+from accounts.lookups import signed_in
 from accounts.problems import Problem
-from accounts.rest import signed_in
+from accounts.queries import whole_number
 from clusters import access
 from clusters.transport.shell import printable
 from filebrowser.http import file_response
-from jobs import actions, escapes, explanations, findings, follow_ups, output, pacing, usage, wakeups
+from jobs import actions, escapes, explanations, output, wakeups
+from jobs.afterwards import follow_ups, usage
 from jobs.diagnosis import remedies
+from jobs.following import pacing
+from jobs.lookups import own_job
 from jobs.models import Job, Task
+from jobs.planning import findings
+from jobs.planning.submission import MAX_CONTINUATIONS
 from jobs.states import SCHEDULED, State
-from jobs.submission import MAX_CONTINUATIONS
 
 TABS = {
     "tasks": _("Tasks"),
@@ -33,13 +38,6 @@ TABS = {
     "details": _("Details"),
 }
 TASKS_A_PAGE = 100
-
-
-def own_job(request: HttpRequest, pk: str) -> Job:
-    jobs = signed_in(request).jobs.select_related("registration__cluster", "registration__watch")
-    job = get_object_or_404(jobs, pk=pk, is_removed=False)
-    job.cluster = job.registration.cluster
-    return job
 
 
 @vary_on_headers("HX-Request")
@@ -81,7 +79,7 @@ def status(request: HttpRequest, pk: str) -> HttpResponse:
 def follow_output(request: HttpRequest, pk: str, stream: str) -> HttpResponse:
     """The end of the file, or with `offset` only what is new."""
     job = own_job(request, pk)
-    task, offset = _task(request, job), _number(request, "offset")
+    task, offset = _task(request, job), whole_number(request.GET.get("offset"))
     context: dict[str, Any] = {"job": job, "task": task, "stream": stream, "run": task or job, "offset": offset}
     context["seconds"], has_news = pacing.seconds_to_wait(job, task), False
     try:
@@ -131,11 +129,11 @@ def act(request: HttpRequest, pk: str, action: str) -> HttpResponse:
 
 @require_POST
 def follow_up(request: HttpRequest, pk: str, kind: str) -> HttpResponse:
-    job, times = own_job(request, pk), request.POST.get("times", "1")
+    job, times = own_job(request, pk), whole_number(request.POST.get("times", "1")) or 0
     try:
-        if not (times.isdecimal() and len(times) < 9 and 1 <= int(times) <= MAX_CONTINUATIONS):
+        if not 1 <= times <= MAX_CONTINUATIONS:
             raise Problem("invalid", _("A job can be continued 1 to %d times.") % MAX_CONTINUATIONS)
-        return redirect(follow_ups.follow(job, kind, int(times) - 1))
+        return redirect(follow_ups.follow(job, kind, times - 1))
     except Problem as problem:
         messages.error(request, problem.message)
         return redirect(job)
@@ -154,7 +152,7 @@ def status_context(job: Job) -> dict[str, Any]:
         "remedy_url": diagnosis
         and diagnosis.remedy
         and reverse("run-again", args=[job.pk], query=diagnosis.remedy.changes),
-        "ran_out": State.TIMEOUT in (job.state, *(job.task_counts or ())),
+        "ran_out": job.ran_out_of_time,
         "can_continue": follow_ups.can_follow(job, follow_ups.CONTINUE),
         "can_retry": follow_ups.can_follow(job, follow_ups.RETRY),
         "follow_ups": () if job.is_active else job.follow_ups.filter(is_removed=False),
@@ -176,10 +174,5 @@ def _tab_context(request: HttpRequest, job: Job, tab: str) -> dict[str, Any]:
 def _task(request: HttpRequest, job: Job) -> Task | None:
     if not job.is_array:
         return None
-    index = _number(request, "task")
+    index = whole_number(request.GET.get("task"))
     return job.tasks.first() if index is None else get_object_or_404(job.tasks, index=index)
-
-
-def _number(request: HttpRequest, name: str) -> int | None:
-    text = request.GET.get(name, "")
-    return int(text) if text.isdecimal() and len(text) < 19 else None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -13,15 +13,17 @@ from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
 
-from accounts.rest import signed_in
+from accounts.lookups import signed_in
+from accounts.queries import whole_number
 from clusters import access
 from clusters.models import Queue, Registration
 from clusters.problems import ClusterProblem
-from jobs import actions, pacing, wakeups
+from jobs import actions, wakeups
+from jobs.following import pacing
+from jobs.following.followed import IS_WAITED_ON
 from jobs.history.export import csv_response
 from jobs.history.filters import JobFilter
 from jobs.models import Job
-from jobs.states import SCHEDULED
 
 PAGE_SIZE = 50
 MAX_PAGE = 10**6
@@ -54,8 +56,7 @@ def monitoring(request: HttpRequest) -> HttpResponse:
         return HttpResponse(status=204)
     is_part, found = "HX-Request" in request.headers, _filtered(request, request.GET)
     page = _page(found.qs, request.GET.get("page", ""))
-    waited_on = Exists(Job.objects.filter(registration=OuterRef("pk"), state__in=SCHEDULED))
-    own = list(signed_in(request).registrations.annotate(is_waited_on=waited_on).select_related("cluster", "watch"))
+    own = list(signed_in(request).registrations.annotate(is_waited_on=IS_WAITED_ON).select_related("cluster", "watch"))
     registrations, by_id = [each for each in own if each.is_active], {each.pk: each for each in own}
     for job in page.jobs:  # A join would build the same cluster again for each row.
         job.registration, job.cluster = by_id[job.registration_id], by_id[job.registration_id].cluster
@@ -120,7 +121,7 @@ def _filtered(request: HttpRequest, query: QueryDict) -> JobFilter:
 
 
 def _page(jobs: QuerySet[Job], wanted: str) -> Page:
-    number = min(max(int(wanted), 1), MAX_PAGE) if wanted.isdecimal() and len(wanted) < 10 else 1
+    number = min(whole_number(wanted) or 1, MAX_PAGE)
     found = list(jobs.only(*SHOWN)[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
     if not found and number > 1:
         return _page(jobs, "")

@@ -6,8 +6,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from accounts.lookups import signed_in
 from accounts.problems import Problem
-from accounts.rest import signed_in
 from jobs import saved
 from jobs.forms import SubmitForm
 from jobs.views.submit import filled_form, target

@@ -12,18 +12,21 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from accounts.lookups import signed_in
 from accounts.problems import Problem
-from accounts.rest import signed_in
 from clusters import access
+from clusters.lookups import own_registration
 from clusters.models import LIMITED, Application, Registration
 from clusters.problems import ClusterProblem
 from clusters.transport.paths import RemotePath
 from clusters.units import format_bounds
-from clusters.views.registrations import own_registration
-from jobs import creation, holding, limits, rerun, uploads
-from jobs.forms import InteractiveForm, SubmitForm, pick_value
+from jobs.afterwards import rerun
+from jobs.form_fields import pick_value
+from jobs.forms import InteractiveForm, SubmitForm
 from jobs.models import Job
-from jobs.submission import check
+from jobs.planning import limits
+from jobs.planning.checks import check
+from jobs.sending import creation, holding_folders, uploads
 
 FILE_INPUTS = {"script_file": "script_pick", "new_files": "file_picks"}
 LINKED_FILES = {"script": "script_pick", "file": "file_picks"}
@@ -97,7 +100,7 @@ def submit(request: HttpRequest, cluster: str, application: str, kind: type[Subm
 @require_POST
 def holding_folder(request: HttpRequest, cluster: str) -> HttpResponse:
     """Files are uploaded ahead of their form, so that no error in the form can lose them."""
-    return JsonResponse({"ref": holding.new_folder(own_registration(request, cluster)).ref})
+    return JsonResponse({"ref": holding_folders.new_folder(own_registration(request, cluster)).ref})
 
 
 @require_POST

@@ -50,7 +50,7 @@ def add(
     prepare_database()
     from accounts.problems import Problem
     from accounts.throttle import Visitor
-    from clusters import discovery
+    from clusters import discovery, reconciling
     from clusters.logins import try_login
 
     try:
@@ -64,7 +64,7 @@ def add(
         )
         with closing(login.connection):
             found = discovery.discover(login)
-            changes = discovery.apply(target, found)
+            changes = reconciling.apply(target, found)
             click.echo(f"{name} runs {target.adapter.title} {found.version}. Jobs are staged in {target.stage_root}.")
             click.echo("\n".join(changes) or "Nothing has changed.")
             if test_job or (test_job is None and sys.stdin.isatty() and click.confirm("Run a test job?", default=True)):
@@ -121,10 +121,10 @@ def _credential(user: str, identity: BinaryIO | None, code: str, password_stdin:
 
 
 def _test(login: "Login") -> None:
-    from jobs import probe
+    from jobs.sending import node_check
 
     application = login.cluster.applications.first()
     if application is None:
         raise click.ClickException("There is no queue to run a test job in.")
     click.echo("Waiting for the test job ...")
-    click.echo(probe.run(login, application), nl=False)
+    click.echo(node_check.run(login, application), nl=False)

@@ -10,17 +10,18 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
+from accounts.lookups import signed_in
 from accounts.problems import Problem
-from accounts.rest import signed_in
 from accounts.throttle import Visitor
-from clusters import access, credentials, discovery
+from clusters import access, credentials, discovery, reconciling
 from clusters.forms import KeyOrPasswordForm, wants_key_field
 from clusters.logins import try_login
 from clusters.models import Application, Cluster
 from clusters.models.cluster import HOST, PORT, scheduler_choices, validate_host_keys
 from clusters.transport.keys import fingerprint
-from jobs import creation, findings, probe
-from jobs.submission import Submission
+from jobs.planning import findings
+from jobs.planning.submission import Submission
+from jobs.sending import creation, node_check
 
 superusers_only = user_passes_test(lambda user: user.is_superuser, "local-sign-in")
 
@@ -89,7 +90,7 @@ def _discover(request: HttpRequest, cluster: Cluster, form: LoginForm) -> dict[s
     except Problem:
         login.connection.close()
         raise
-    context = {"cluster": cluster, "version": found.version, "changes": discovery.apply(cluster, found)}
+    context = {"cluster": cluster, "version": found.version, "changes": reconciling.apply(cluster, found)}
     try:
         if values["private_key"]:
             credentials.register_own_key(user, login, values["private_key"])
@@ -105,10 +106,10 @@ def _discover(request: HttpRequest, cluster: Cluster, form: LoginForm) -> dict[s
 def test_job(request: HttpRequest, cluster: str) -> HttpResponse:
     application = get_object_or_404(Application.objects.filter(cluster__name=cluster)[:1])
     registration = access.registration_of(signed_in(request), application.cluster)
-    asked = probe.smallest_request(application, registration.groups, registration.accounts)
+    asked = node_check.smallest_request(application, registration.groups, registration.accounts)
     try:
         return redirect(
-            creation.create_job(Submission(registration.user, application, asked, script_text=probe.SCRIPT))
+            creation.create_job(Submission(registration.user, application, asked, script_text=node_check.SCRIPT))
         )
     except creation.Refusal as refusal:
         raise Problem("refused", " ".join(map(findings.sentence, refusal.findings))) from refusal

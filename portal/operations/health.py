@@ -7,7 +7,7 @@ from django.db.models import Count, Min
 from django.utils import timezone
 
 from clusters.models import Cluster, ClusterStatus
-from clusters.problems import ClusterProblem
+from clusters.problems import OF_THE_REGISTRATION, ClusterProblem
 from jobs.models import Job, Watch
 from jobs.states import ACTIVE, SCHEDULED, UNSENT
 
@@ -35,7 +35,7 @@ def _of_cluster(cluster: Cluster) -> ClusterHealth:
     status = getattr(cluster, "status", None) or ClusterStatus(cluster=cluster)
     jobs = Job.objects.filter(cluster=cluster, state__in=ACTIVE).order_by()
     watches = Watch.objects.filter(registration__in=jobs.filter(state__in=SCHEDULED).values("registration"))
-    blind = watches.filter(problem__in=["sign_in_needed", "not_registered"])
+    blind = watches.filter(problem__in=OF_THE_REGISTRATION)
     seeing = watches.exclude(pk__in=blind)
     source = status if status.problem else seeing.exclude(problem="").first()
     return ClusterHealth(

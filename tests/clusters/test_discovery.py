@@ -1,6 +1,6 @@
 import pytest
 
-from clusters import discovery
+from clusters import discovery, reconciling
 from clusters.models import Cluster, Queue
 from clusters.schedulers.status import Overview, QueueInfo
 from clusters.sitefile import export_site, import_site
@@ -12,7 +12,7 @@ def finds(**queues):
     cluster = discovery.cluster_at("hpc", "127.0.0.1", 22)
     cluster.scheduler = "slurm"
     overview = Overview([QueueInfo(name, limits=limits) for name, limits in queues.items()], [])
-    return "\n".join(discovery.apply(cluster, discovery.Discovery("22.05", "~/jobs", overview)))
+    return "\n".join(reconciling.apply(cluster, discovery.Discovery("22.05", "~/jobs", overview)))
 
 
 def test_changes_on_the_scheduler_are_followed_and_edits_are_kept():

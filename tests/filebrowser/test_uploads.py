@@ -91,7 +91,7 @@ def test_a_tus_client_may_name_the_file_in_its_metadata(local):
 def test_an_upload_over_the_limit_is_refused_before_a_byte_is_sent(local):
     answer = begin(local, "large", 100 * 2**30 + 1)
     assert (answer.status_code, local.names()) == (413, [])
-    assert "100 GiB (PORTAL_MAX_UPLOAD_MB)" in answer.json()["detail"]
+    assert "100.0\xa0GB (PORTAL_MAX_UPLOAD_MB)" in answer.json()["detail"]
 
 
 def test_an_upload_is_its_users_own_and_is_removed_a_week_after_its_last_byte(local, eve):

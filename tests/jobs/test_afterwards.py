@@ -7,9 +7,10 @@ import pytest
 from django.utils import timezone
 
 from clusters.schedulers.insight import Usage
-from jobs import creation, usage
+from jobs.afterwards import usage
 from jobs.diagnosis import remedies
 from jobs.models import Job
+from jobs.sending import creation
 from tests.support.researcher import folder_of, upload, work
 from tests.support.waiting import until
 

@@ -115,3 +115,9 @@ def test_in_the_export_a_name_stays_text(ada, eve, monkeypatch):
     for url in ("/jobs/export/", "/api/v1/jobs/export/"):
         rows = list(csv.DictReader(io.StringIO(ada.get(url).getvalue().decode("utf-8-sig"))))
         assert [row["name"] for row in rows[::-1]] == list(expected.values())
+
+
+def test_a_removed_job_comes_back_when_its_key_is_sent_again(ada):
+    job = ada.runs("true", headers={"Idempotency-Key": "k"})
+    ada.delete(f"/api/v1/jobs/{job['id']}/")
+    assert ada.sees(ada.submits("true", headers={"Idempotency-Key": "k"}))["id"] == job["id"]

@@ -1,5 +1,6 @@
 """Every text has its three translations, and none of them can break a page."""
 
+import ast
 import re
 from collections import Counter
 
@@ -28,6 +29,20 @@ def test_the_catalogues_have_exactly_the_texts_that_are_marked():
     assert len(marked) > 900 and [file.parts[-3] for file in messages.CATALOGUES] == ["es", "fr", "pt_BR"]
     for file in messages.CATALOGUES:
         assert keys(messages.read(file)) == marked, "Run `./run messages`, and translate what it adds."
+
+
+def test_no_text_is_marked_inside_an_f_string_where_gettext_would_miss_it():
+    trees = {
+        file: ast.parse(file.read_text()) for name in messages.SOURCES for file in (messages.ROOT / name).rglob("*.py")
+    }
+    assert [
+        (file.name, call.lineno)
+        for file, tree in trees.items()
+        for text in ast.walk(tree)
+        if isinstance(text, ast.JoinedStr)
+        for call in ast.walk(text)
+        if isinstance(call, ast.Call) and re.search(r"^_$|gettext", ast.unparse(call.func))
+    ] == []
 
 
 @each_language

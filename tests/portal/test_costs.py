@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from clusters import access, leases, transfer_slots
 from clusters.transport.connection import Connection
-from jobs import pacing
+from jobs.following import pacing
 from jobs.models import Job, Task, Watch
 from tests.support.researcher import work
 

@@ -52,7 +52,7 @@ def test_metrics_need_their_token_and_show_the_sites_state(ada, cluster, setting
 
 def test_the_health_page_says_when_no_worker_runs_and_when_a_cluster_is_down(admin, cluster):
     assert "No worker has been woken" in admin.opens("/admin/health/")
-    tasks.sweep()
+    tasks.wake_due()
     ClusterStatus.objects.create(cluster=cluster, problem="timed_out")
     page = admin.opens("/admin/health/")
     assert "No worker has been woken" not in page

@@ -52,5 +52,5 @@ def test_replaced_connection_finishes_its_transfer_first():
     old, new = pool.put("ada", Line()), pool.put("ada", Line())
     assert (old.is_open, pool.find("ada")) == (True, new)
     old.idle_seconds = 2
-    pool.sweep()
+    pool.evict()
     assert (old.is_open, new.is_open) == (False, True)

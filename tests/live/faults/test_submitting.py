@@ -7,8 +7,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from jobs import sending, tasks
+from jobs import tasks
 from jobs.models import Job
+from jobs.sending import steps
 from tests.support import lab
 from tests.support.researcher import folder_of, upload, work
 from tests.support.shims import (
@@ -80,7 +81,7 @@ def test_a_cancel_at_any_step_keeps_the_script_from_starting(alice, shims, monke
         shims.once("sbatch", f'printf "%q " "$@" >$here/late; {TIMED_OUT}')
     with monkeypatch.context() as patch:
         if step == "staged":
-            patch.setattr(sending.attempts, "submit", lambda job: sending.attempts.LATER)
+            patch.setattr(steps.attempts, "submit", lambda job: steps.attempts.LATER)
         work()
     assert alice.sees(job)["state"] == ("held" if step == "queued" else "submitting")
 
@@ -95,7 +96,7 @@ def test_a_cancel_at_any_step_keeps_the_script_from_starting(alice, shims, monke
 @pytest.mark.parametrize("wakes", ["after staging", "after submitting"])
 def test_a_frozen_worker_that_wakes_after_its_lease_changes_nothing(alice, monkeypatch, wakes):
     job = alice.submits(COUNTED, files=[upload("input", "1")])
-    owner, name = (sending.staging, "stage") if wakes == "after staging" else (sending.attempts, "_send")
+    owner, name = (steps.staging, "stage") if wakes == "after staging" else (steps.attempts, "_send")
     step, seen = getattr(owner, name), []
 
     def step_then_freeze(*arguments):

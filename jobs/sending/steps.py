@@ -6,9 +6,10 @@ from django.utils import timezone
 
 from clusters import access
 from clusters.problems import ClusterProblem
-from jobs import attempts, holding, interactive, lifecycle, uploads
+from jobs import interactive, lifecycle
 from jobs.models import Job
 from jobs.remote import staging
+from jobs.sending import attempts, holding_folders, uploads
 from jobs.states import ENDED, State
 from jobs.sweeps.sweep import Sweep
 
@@ -28,7 +29,7 @@ def advance(job: Job) -> timedelta | None:
             return None
         delay = attempts.submit(job)
         uploads.release(job)  # Only now, so as not to keep the scheduler waiting.
-        holding.release(job)
+        holding_folders.release(job)
         return delay
     except ClusterProblem as problem:
         job.row().filter(state=job.state).update(cause=problem.code, detail=problem.detail)
@@ -58,7 +59,7 @@ def _stage(job: Job) -> timedelta | None:
         bytes(job.script.content),
         uploads=[(each.name, each.upload.file) for each in inputs if each.upload],
         copies=[(each.name, each.source) for each in inputs if each.source],
-        shares_uploads=holding.is_shared(job, [each.source for each in inputs]),
+        shares_uploads=holding_folders.is_shared(job, [each.source for each in inputs]),
         sweep=sweep.as_bash() if (sweep := Sweep.of(job)) else b"",
     )
     try:

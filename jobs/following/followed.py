@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Prefetch, Q, QuerySet, TextField
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from clusters.models import Registration
 from clusters.schedulers.status import JobRef, Record
+from jobs.following.sightings import Sighting
 from jobs.models import Job, Task
-from jobs.sightings import Sighting
 from jobs.states import SCHEDULED
 
 # Even with the same word from the scheduler, these may have something to be done.
 EVENTFUL = Q(task_counts__isnull=False) | Q(missing_since__isnull=False) | Q(cancel_requested_at__isnull=False)
+IS_WAITED_ON = Exists(Job.objects.filter(registration=OuterRef("pk"), state__in=SCHEDULED))  # Of a registration.
 AT_A_TIME = 5000
 
 

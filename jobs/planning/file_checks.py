@@ -9,8 +9,8 @@ from clusters.schedulers.findings import Finding, refuse, warn
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Reply, quote
 from filebrowser.problems import cause_in
-from jobs import holding
 from jobs.remote.staging import LINK_ABOVE_BYTES
+from jobs.sending import holding_folders
 
 START_BYTES = 512
 SHELL_NAME = re.compile(r"\.(sh|bash|ksh|zsh|t?csh|env)\Z")
@@ -61,6 +61,6 @@ def _remarks(path: RemotePath, reply: Reply, registration: Registration) -> Iter
         yield file_refusal("file_paths", path, reply.error)
         return
     size, _newline, start = reply.stdout.partition(b"\n")
-    if int(size) > LINK_ABOVE_BYTES and not holding.is_held(path, registration):
+    if int(size) > LINK_ABOVE_BYTES and not holding_folders.is_held(path, registration):
         yield warn("input_linked", path=str(path))
     yield from line_end_warning(path.name, start)

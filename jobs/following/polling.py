@@ -15,10 +15,11 @@ from clusters.problems import OF_THE_REGISTRATION, ClusterProblem
 from clusters.schedulers.base import Scheduler
 from clusters.schedulers.status import JobRef, Record
 from clusters.transport.connection import Connection
-from jobs import followed, shell_jobs, wakeups
+from jobs import wakeups
+from jobs.following import followed, shell_jobs
+from jobs.following.sightings import Sighting
 from jobs.models import Attempt, Job, Watch
 from jobs.remote import exit_files
-from jobs.sightings import Sighting
 from jobs.states import SCHEDULED
 
 FASTEST_SECONDS, SLOWEST_SECONDS = 1, 240

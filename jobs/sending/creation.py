@@ -21,11 +21,14 @@ from clusters.problems import ClusterProblem
 from clusters.schedulers.findings import Finding, Level
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
-from jobs import findings, interactive, lifecycle, uploads, wakeups
+from jobs import interactive, lifecycle, wakeups
 from jobs.models import Dependency, Input, Job, Script, Task, Upload
-from jobs.plan import Plan
+from jobs.planning import findings
+from jobs.planning.checks import check, check_cap
+from jobs.planning.plan import Plan
+from jobs.planning.submission import Submission
+from jobs.sending import uploads
 from jobs.states import State
-from jobs.submission import Submission, check, check_cap
 
 
 class Refusal(Exception):
@@ -34,7 +37,12 @@ class Refusal(Exception):
 
 
 def find_repeat(user: User, key: str) -> Job | None:
-    return user.jobs.filter(idempotency_key=key).first() if key else None
+    """It comes back into the user's list, if it had been removed."""
+    job = user.jobs.filter(idempotency_key=key).first() if key else None
+    if job and job.is_removed:
+        job.is_removed = False
+        job.save(update_fields=["is_removed"])
+    return job
 
 
 def create_job(submission: Submission, key: str = "", pk: UUID | None = None) -> Job:
@@ -55,8 +63,9 @@ def create_job(submission: Submission, key: str = "", pk: UUID | None = None) ->
             return repeat
         raise Refusal(plan.findings)
 
-    kept = [file if isinstance(file, Upload) else uploads.keep(user, file) for file in submission.files]
+    kept: list[Upload] = []
     try:
+        kept.extend(file if isinstance(file, Upload) else uploads.keep(user, file) for file in submission.files)
         with transaction.atomic():
             User.objects.select_for_update().get(pk=user.pk)  # One at a time, for the key and the cap.
             if repeat := find_repeat(user, key):
@@ -69,7 +78,7 @@ def create_job(submission: Submission, key: str = "", pk: UUID | None = None) ->
             wakeups.advance_jobs(job.cluster_id)
             return job
     finally:
-        ours = [upload.pk for upload, file in zip(kept, submission.files, strict=True) if upload is not file]
+        ours = [upload.pk for upload, file in zip(kept, submission.files, strict=False) if upload is not file]
         if ours:
             uploads.delete(Upload.objects.filter(pk__in=ours, inputs=None))
 

@@ -9,11 +9,13 @@ from django.utils.translation import gettext as _
 
 from accounts.problems import Problem
 from clusters.schedulers.request import Array, Request
-from jobs import creation, findings, lifecycle
+from jobs import lifecycle
 from jobs.history import folders
 from jobs.models import Job, Task
+from jobs.planning import findings
+from jobs.planning.submission import Submission
+from jobs.sending import creation
 from jobs.states import State
-from jobs.submission import Submission
 from jobs.sweeps.sweep import Sweep
 
 CONTINUE, RETRY = "continue", "retry"
@@ -69,8 +71,7 @@ def follow(job: Job, kind: str, continuations: int = 0) -> Job:
 
 def continue_unattended(job: Job) -> None:
     """Raises Problem if it is worth trying again later."""
-    ran_out = State.TIMEOUT in (job.state, *(job.task_counts or ()))
-    if not (job.continuations and ran_out and job.user.is_active) or job.cancel_requested_at:
+    if not (job.continuations and job.ran_out_of_time and job.user.is_active) or job.cancel_requested_at:
         return
     try:
         follow(job, CONTINUE, job.continuations - 1)

@@ -10,7 +10,7 @@ from jobs.diagnosis.rules import Diagnosis, Symptoms, advice, diagnose, sentence
 
 CASES = {
     f"{file.stem}/{name}": case
-    for file in sorted((Path(__file__).parents[1] / "data/failures").glob("*.yaml"))
+    for file in sorted((Path(__file__).parents[2] / "data/failures").glob("*.yaml"))
     for name, case in yaml.safe_load(file.read_bytes()).items()
 }
 

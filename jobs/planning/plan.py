@@ -14,9 +14,9 @@ from clusters.schedulers.request import Request
 from clusters.schedulers.script import Option, Reading
 from clusters.schedulers.submission import JobSpec
 from clusters.transport.paths import RemotePath
-from jobs import limits
-from jobs.merging import merge
 from jobs.models import Job
+from jobs.planning import limits
+from jobs.planning.merging import merge
 from jobs.sweeps.sweep import Sweep
 
 

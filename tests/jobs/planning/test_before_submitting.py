@@ -10,7 +10,7 @@ from hypothesis import given, reject
 from hypothesis import strategies as st
 
 from clusters import software
-from jobs import modules
+from jobs.planning import modules
 from jobs.sweeps.sweep import Sweep, read_sweep
 from tests.support.researcher import text_of, upload
 
@@ -129,3 +129,10 @@ def test_a_sweep_reads_back_as_it_is_written(rows, is_one_column):
         assert read_sweep(sweep.as_text().encode()) == sweep
     except ValidationError:  # Such as words above numbers, which may be a second row of names.
         reject()
+
+
+def test_a_template_is_not_saved_without_the_script_that_it_was_given(ada):
+    latin1 = ada.sends(route="templates/", title="t", script_file=upload("a.sh", b"echo caf\xe9"))
+    twice = ada.sends("true", route="templates/", title="t", script_file=upload("a.sh", "true"))
+    assert [each.json()["code"] for each in (latin1, twice)] == ["not_text", "two_scripts"]
+    assert not ada.user.templates.exists()

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils.formats import number_format
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from clusters.schedulers.insight import Usage
 from clusters.units import format_duration, format_memory
@@ -60,7 +61,7 @@ def _time(used: float, source: str, request: Mapping[str, Any], is_telling: bool
     elif is_telling and limit and enough <= LITTLE * limit:
         advice = _("%s would be enough, and shorter jobs start sooner.") % format_duration(enough)
     text = _of(format_duration(int(used)), format_duration(limit) if limit else "")
-    return Bar("walltime_seconds", _("Time"), used, limit, text, source, advice)
+    return Bar("walltime_seconds", pgettext("used by a job", "Time"), used, limit, text, source, advice)
 
 
 def _cpus(used: float, source: str, request: Mapping[str, Any], is_telling: bool) -> Bar:

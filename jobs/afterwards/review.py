@@ -13,7 +13,8 @@ from clusters.models import Registration
 from clusters.problems import ClusterProblem
 from clusters.schedulers.insight import Usage
 from clusters.transport.shell import Reply, printable
-from jobs import follow_ups, output, usage
+from jobs import output
+from jobs.afterwards import follow_ups, usage
 from jobs.diagnosis.rules import Symptoms, diagnose
 from jobs.models import Job, Task
 from jobs.notices import outbox

@@ -12,9 +12,10 @@ from clusters.schedulers import submission
 from clusters.schedulers.base import Feature
 from clusters.schedulers.submission import Accepted, Refused, Unsure
 from clusters.transport.connection import Connection
-from jobs import lifecycle, polling, wakeups
+from jobs import lifecycle, wakeups
+from jobs.following import polling
 from jobs.models import Attempt, Dependency, Job
-from jobs.plan import plan_again
+from jobs.planning.plan import plan_again
 from jobs.remote import protocol, wrapper
 from jobs.remote.protocol import NotSent, Outcome, Voided
 from jobs.states import SCHEDULED, State

@@ -11,12 +11,12 @@ from clusters.schedulers.findings import Finding, refuse
 from clusters.schedulers.submission import JobSpec
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
-from jobs import limits
-from jobs.merging import merge
-from jobs.plan import Plan
+from jobs.planning import limits
+from jobs.planning.merging import merge
+from jobs.planning.plan import Plan
+from jobs.planning.submission import Submission
 from jobs.remote import wrapper
 from jobs.remote.staging import folder_name
-from jobs.submission import Submission
 
 TOKEN = "0" * 32  # A job gets its own.
 SECONDS_FOR_A_TRIAL = 40

@@ -8,15 +8,15 @@ from django.utils.translation import gettext as _
 from accounts.problems import Problem
 from clusters import access
 from clusters.logins import Login
-from clusters.models import Application
+from clusters.models import Application, Registration
 from clusters.schedulers.request import Request
 from clusters.schedulers.status import JobRef
 from clusters.schedulers.submission import Accepted
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import command
 from filebrowser.problems import FileProblem
-from jobs import findings, limits
-from jobs.plan import make_plan
+from jobs.planning import findings, limits
+from jobs.planning.plan import make_plan
 from jobs.remote import exit_files, protocol, staging, wrapper
 from jobs.remote.protocol import Voided
 
@@ -36,12 +36,12 @@ def smallest_request(application: Application, groups: list[str], accounts: list
 
 def run(login: Login, application: Application) -> str:
     """Returns what the job printed. Raises Problem."""
-    cluster, connection, account = login.cluster, login.connection, login.account
+    cluster, connection, user = login.cluster, login.connection, login.unix_user
     adapter, token = cluster.adapter, uuid.uuid4().hex
-    root = RemotePath(cluster.stage_root.replace("{user}", account.login)).under(account.home)
+    root = Registration(cluster=cluster, login=user.login, home=user.home).stage_root
     with access.explained(cluster):
-        accounts = connection.run(adapter.accounts_command(account.login)).text.split()
-        asked = smallest_request(application, account.groups, accounts)
+        accounts = connection.run(adapter.accounts_command(user.login)).text.split()
+        asked = smallest_request(application, user.groups, accounts)
         plan = make_plan(SCRIPT.encode(), asked, "", application, None)
         if not plan.ok:
             raise Problem("refused", " ".join(map(findings.sentence, plan.findings)))

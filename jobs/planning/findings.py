@@ -84,7 +84,7 @@ def from_json(values: dict[str, Any]) -> Finding:
 
 def _limit_sentence(values: dict[str, Any]) -> str:
     resource, most = values["resource"], values.get("most")
-    count = 2 if most is None else most
+    count = values.get("least", 2) if most is None else most
     templates = {
         "cpus": ngettext(
             "%(who)s allows %(allowed)s CPU, not %(value)s.", "%(who)s allows %(allowed)s CPUs, not %(value)s.", count
@@ -105,4 +105,4 @@ def _limit_sentence(values: dict[str, Any]) -> str:
         "allowed": format_bounds(resource, values.get("least"), most),
         "value": format_amount(resource, values["value"]),
     }
-    return f"{text} {_('It would fit in: %s.') % values['others']}" if values["others"] else text
+    return " ".join([text, _("It would fit in: %s.") % values["others"]]) if values["others"] else text

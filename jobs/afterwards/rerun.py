@@ -5,9 +5,10 @@ from typing import Any
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from clusters.transport.shell import printable
-from jobs import holding, uploads
-from jobs.forms import FIELD, pick_value
+from jobs.form_fields import pick_value
+from jobs.forms import FIELD
 from jobs.models import Job
+from jobs.sending import holding_folders, uploads
 from jobs.states import ACTIVE
 from jobs.sweeps.sweep import Sweep
 
@@ -37,7 +38,9 @@ def initial_values(job: Job) -> dict[str, Any]:
 
 def _script_values(job: Job) -> dict[str, Any]:
     script, content = job.script, bytes(job.script.content)
-    if script.source and not holding.is_held(script.source, job.registration):  # The user may have mended it since.
+    if script.source and not holding_folders.is_held(
+        script.source, job.registration
+    ):  # The user may have mended it since.
         return {"script_pick": [pick_value(script.source)]}
     if printable(content).encode() == content and b"\r" not in content:
         return {"script": content.decode(), "script_name": script.name.display}

@@ -107,8 +107,12 @@ def _ran_out_of_time(file: ExitFile, walltime_seconds: int | None) -> bool:
     stopped_at = file.signalled_at or (file.ended_at if file.exit_code in KILLED else None)
     if not (stopped_at and file.started_at and walltime_seconds):
         return False
-    # The scheduler's clock starts before the wrapper's.
-    return (stopped_at - file.started_at).total_seconds() >= walltime_seconds - min(60, walltime_seconds / 10) - 1
+    return reaches_limit(stopped_at - file.started_at, walltime_seconds)
+
+
+def reaches_limit(used: timedelta, walltime_seconds: int) -> bool:
+    """Nearly is enough, since the scheduler's clock starts before ours."""
+    return used.total_seconds() >= walltime_seconds - min(60, walltime_seconds / 10) - 1
 
 
 def _is_ours(record: Record | None, evidence: Evidence) -> bool:

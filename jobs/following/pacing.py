@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from django.http import HttpRequest
 from django.utils import timezone
 
+from accounts.queries import whole_number
 from jobs.models import Job, Run, Watch
 
 FASTEST_SECONDS, SLOWEST_SECONDS = 1, 10
@@ -44,8 +45,8 @@ def stamp() -> int:
 
 def is_up_to_date(request: HttpRequest) -> bool:
     """Whether a part that was shown a moment ago can stay: no poll or action has changed any of the user's jobs."""
-    shown = request.headers.get("X-Shown", "")
-    if not (shown.isdecimal() and len(shown) < 12 and 0 <= stamp() - int(shown) < SECONDS_SHOWN):
+    shown = whole_number(request.headers.get("X-Shown"))
+    if shown is None or not 0 <= stamp() - shown < SECONDS_SHOWN:
         return False
     lately = timezone.now() - timedelta(seconds=2 * SECONDS_SHOWN)  # A diagnosis follows its change.
     watches = Watch.objects.filter(registration__user=request.user.pk)

@@ -1,0 +1,82 @@
+"""Signing in for a token, and out again."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import NotAuthenticated
+from rest_framework.permissions import AllowAny
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from accounts import audit, tokens
+from accounts.throttle import Visitor
+from clusters import credentials, signin
+from clusters.api.fields import ClusterName
+from clusters.forms import LOGIN
+from clusters.models import Cluster
+from clusters.problems import ClusterProblem
+from clusters.transport.login import Credential
+
+
+class SignInSerializer(serializers.Serializer):
+    cluster = ClusterName()
+    username = serializers.CharField(max_length=100, validators=[LOGIN])
+    password = serializers.CharField(max_length=1024, trim_whitespace=False)
+    code = serializers.CharField(max_length=100, default="", allow_blank=True, allow_null=True)
+    install_key = serializers.BooleanField(default=True)
+    name = serializers.CharField(max_length=100, default="API", help_text="Shown in your list of tokens.")
+
+
+class TokenSerializer(serializers.Serializer):
+    token = serializers.CharField()
+    expires_at = serializers.DateTimeField()
+
+
+class SignInClusterSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    title = serializers.CharField()
+
+
+class SignInChoicesSerializer(serializers.Serializer):
+    clusters = SignInClusterSerializer(many=True)
+
+
+class Tokens(APIView):
+    authentication_classes = ()
+    permission_classes = (AllowAny,)
+
+    def get_authenticate_header(self, request: Request) -> str:
+        return tokens.BearerAuthentication.keyword
+
+    @extend_schema(responses=SignInChoicesSerializer)
+    def get(self, request: Request) -> Response:
+        """The clusters whose logins give a token, as on the sign-in page."""
+        return Response(SignInChoicesSerializer({"clusters": Cluster.objects.filter(is_local=False)}).data)
+
+    @extend_schema(responses={204: None}, auth=[{"bearer": []}])  # type: ignore[list-item]
+    def delete(self, request: Request) -> Response:
+        """Revoke the token that this request carries."""
+        found = tokens.BearerAuthentication().authenticate(request)
+        if found is None:
+            raise NotAuthenticated
+        request.user, token = found
+        tokens.revoke(token)
+        return Response(status=204)
+
+    @extend_schema(request=SignInSerializer, responses={201: TokenSerializer})
+    def post(self, request: Request) -> Response:
+        """Sign in with a cluster's login, register that cluster, and get a token."""
+        body = SignInSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        values = body.validated_data
+        credential = Credential(values["username"], values["password"], values["code"] or "")
+        try:
+            user, login = signin.sign_in(values["cluster"], credential, Visitor.of(request._request))
+            credentials.register(user, login, wants_key=values["install_key"])
+        except ClusterProblem as problem:
+            if problem.field:
+                raise serializers.ValidationError({problem.field: [problem.message]}) from problem
+            raise
+        audit.record("signed_in", user)
+        secret, token = tokens.issue(user, values["name"])
+        return Response(TokenSerializer({"token": secret, "expires_at": token.expires_at}).data, status=201)

@@ -1,0 +1,1 @@
+"""From what a user hands in to a checked request. Nothing is saved."""

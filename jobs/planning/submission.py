@@ -1,0 +1,51 @@
+"""What a user hands in, from the form or the API."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.core.files.uploadedfile import UploadedFile
+
+from accounts.models import User
+from clusters.models import Application
+from clusters.schedulers.request import Request
+from clusters.transport.paths import RemotePath
+from jobs.models import Job, Upload
+from jobs.sweeps.sweep import Sweep
+
+MAX_INPUTS = 5000
+MAX_CONTINUATIONS = 100
+
+
+@dataclass(frozen=True)
+class Submission:
+    user: User
+    application: Application
+    asked: Request = field(default_factory=Request)
+    extra_directives: str = ""
+    # The script is exactly one of these three.
+    script_text: str = ""
+    script_text_name: str = ""  # If it had one before it was edited.
+    script_file: UploadedFile | Upload | None = None
+    script_path: RemotePath | None = None
+    files: Sequence[UploadedFile | Upload] = ()
+    file_paths: Sequence[RemotePath] = ()
+    after: Sequence[Job] = ()
+    after_any: Sequence[Job] = ()
+    workdir: RemotePath | None = None
+    workdir_of: Job | None = None
+    field_values: Mapping[str, Any] = field(default_factory=dict)
+    sweep: Sweep | None = None
+    continuations: int = 0
+    is_interactive: bool = False
+    previous: Job | None = None  # If it goes on from that job, with that job's script.
+
+    @property
+    def script_name(self) -> str | None:
+        if self.script_file is not None:
+            return self.script_file.name
+        return self.script_path.name if self.script_path else self.script_text_name or None
+
+    @property
+    def input_names(self) -> list[str]:
+        return [file.name or "" for file in self.files] + [path.name for path in self.file_paths]

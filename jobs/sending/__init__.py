@@ -1,0 +1,1 @@
+"""From a checked request to a scheduler's id: create, stage, submit."""
