@@ -157,7 +157,8 @@ on("keydown", "body", (body, event) => {
     Delete: row && act,
     F2: row && act,
     Backspace: !isTyping && (() => document.querySelector(".with-preview .trail a:nth-last-of-type(2)")?.click()),
-    "/": !isTyping && (() => document.getElementById("filter").focus()),
+    // WCAG allows a bare character as a shortcut only inside the part that it belongs to.
+    "/": !isTyping && target.closest(".browser") && (() => document.getElementById("filter").focus()),
   };
   cameByKeyboard = key === "Backspace" ? !isTyping : key === "Enter" && Boolean(row);
   if (!keys[key]) return;

@@ -1,5 +1,8 @@
 // What every page needs: confirmations, local times, errors from htmx, and a log that follows its end.
 
+import "./focus.js";
+import "./news.js";
+
 const MAX_LOG_CHARACTERS = 2_000_000;
 const PICKED_ENVIRONMENT = /^(source [^;&]+conda\.sh'? && conda activate [^;&]+|export CONDA_PREFIX=[^;&]+:"\$PATH")$/;
 const AUTO_REFRESH_MS = 10_000;
@@ -55,7 +58,12 @@ on("click", "[data-setup-line]", (button) => {
   box.value = [...others, button.dataset.setupLine].join("\n");
   box.focus();
 });
-on("click", "[data-close-preview]", () => document.getElementById("preview").replaceChildren());
+let previewed;
+on("click", "a[hx-target='#preview']", (link) => (previewed = link));
+on("click", "[data-close-preview]", () => {
+  document.getElementById("preview").replaceChildren();
+  previewed?.focus();
+});
 on("click", "[data-toggle-theme]", () => {
   const root = document.documentElement.dataset;
   root.bsTheme = root.bsTheme === "dark" ? "light" : "dark";

@@ -2,7 +2,8 @@
 
 import { changed } from "./form_checks.js";
 import { chosen, dropped } from "./local_files.js";
-import { on, onDrop, send } from "./portal.js";
+import { announce } from "./news.js";
+import { fill, on, onDrop, send } from "./portal.js";
 import { askScheduler } from "./script_box.js";
 import { transferRow } from "./transfer.js";
 import { Failure, Upload } from "./upload.js";
@@ -31,6 +32,7 @@ function pick(field, { ref, path, type }) {
   const isListed = [...form.querySelectorAll(`input[name="${field}"]`)].some((input) => input.value === value);
   if (isListed || (field === "script_pick" && type !== "file")) return;
   place(field, pickRow(field, path, value, "hdd-rack"));
+  announce(path);
   changed();
 }
 
@@ -119,10 +121,29 @@ onDrop(async (zone, transfer) => {
   const remote = transfer.getData(REMOTE_FILE);
   if (!remote) return uploadAll(zone, await dropped(transfer));
   const file = JSON.parse(remote);
-  if (!zone.dataset.fills) return pick(zone.dataset.drop, file);
+  if (zone.dataset.fills) fillWithRemote(zone, file);
+  else pick(zone.dataset.drop, file);
+}, REMOTE_FILE);
+
+function fillWithRemote(zone, file) {
   fillIn(zone, file.path.includes("\ufffd") ? file.ref : file.path);
   changed();
-}, REMOTE_FILE);
+}
+
+// An application that writes its own script takes none. The picker offers each of its file fields instead.
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  if (!target.matches(".browser") || form.querySelector("[data-drop=script_pick]")) return;
+  for (const button of target.querySelectorAll("[data-pick=script_pick]")) button.remove();
+  for (const row of target.querySelectorAll("tr[data-path]")) {
+    for (const zone of form.querySelectorAll("[data-fills]")) {
+      const { title, label } = zone.dataset;
+      const ariaLabel = fill(label, { name: row.querySelector(".name > *").textContent.trim(), field: title });
+      const button = Object.assign(document.createElement("button"), { type: "button", className: "btn btn-sm btn-link for-field", textContent: title, ariaLabel });
+      button.addEventListener("click", () => fillWithRemote(zone, row.dataset));
+      row.lastElementChild.append(button);
+    }
+  }
+});
 
 form.addEventListener("submit", (event) => {
   const failed = form.querySelector("[data-state=failed] [data-retry]"); // The job must not go without that file.

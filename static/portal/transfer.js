@@ -1,5 +1,6 @@
 // An upload's row: progress, speed, cancel and retry. Two run at a time, so the browser has connections left for pages.
 
+import { announce } from "./news.js";
 import { fill } from "./portal.js";
 
 const AT_A_TIME = 2;
@@ -43,7 +44,8 @@ export function transferRow(name, upload, ended) {
     progress.hidden = part("detail").hidden = state !== "active";
     part("retry").hidden = state !== "failed";
     part("replace").hidden = true;
-    if (part("outcome").textContent !== outcome) part("outcome").textContent = outcome;
+    if (outcome && part("outcome").textContent !== outcome) announce(`${name}, ${outcome}`);
+    part("outcome").textContent = outcome;
   }
 
   function tell(news) {
