@@ -160,7 +160,7 @@ on("keydown", "body", (body, event) => {
     // WCAG allows a bare character as a shortcut only inside the part that it belongs to.
     "/": !isTyping && target.closest(".browser") && (() => document.getElementById("filter").focus()),
   };
-  cameByKeyboard = key === "Backspace" ? !isTyping : key === "Enter" && Boolean(row);
+  cameByKeyboard = key === "Backspace" ? !isTyping : key === "Enter" && (Boolean(row) || target.name === "go");
   if (!keys[key]) return;
   event.preventDefault();
   keys[key]();

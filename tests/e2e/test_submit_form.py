@@ -21,7 +21,7 @@ def test_a_job_survives_a_failed_upload_a_change_of_application_and_an_ended_ses
     form.get_by_role("textbox", name="Script").fill("cat 'train&reg.csv'")
     form.route("**/holding-folder/", lambda route: route.abort(), times=1)
     attach(form, "train&reg.csv")
-    expect(form.get_by_text("The connection was lost.")).to_be_visible()
+    expect(form.get_by_role("main").get_by_text("The connection was lost.")).to_be_visible()
     form.get_by_role("button", name="Submit").click()
     expect(form.get_by_role("button", name="Retry")).to_be_focused()
     attach(form, "train&reg.csv")
