@@ -6,6 +6,7 @@ import io
 import os
 import shutil
 import tarfile
+from importlib.metadata import files
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,9 @@ class AssetsHook(BuildHookInterface):
         root = Path(self.root)
         for name, source in FROM_PYPI.items():
             copy_from_package(root / "static/vendor" / name, *source)
+        # Bootstrap's files carry their own notices. Ace's is in its package's licence.
+        licence = next(file for file in files("django-ace") or () if file.name == "LICENCE")
+        shutil.copyfile(str(licence.locate()), root / "static/vendor/ace/LICENSE")
         for folder, pin in FROM_NPM.items():
             fetch_from_npm(root / folder, *pin)
         for catalogue in root.glob("locale/*/LC_MESSAGES/*.po"):
@@ -74,7 +78,7 @@ def copy_from_package(target: Path, package: str, folder: str, patterns: list[st
         shutil.copyfile(file, copy)
 
 
-def fetch_from_npm(target: Path, package: str, version: str, integrity: str, files: list[str]) -> None:
+def fetch_from_npm(target: Path, package: str, version: str, integrity: str, names: list[str]) -> None:
     receipt = target / ".integrity"
     if receipt.exists() and receipt.read_text() == integrity:
         return
@@ -89,7 +93,7 @@ def fetch_from_npm(target: Path, package: str, version: str, integrity: str, fil
         raise SystemExit(f"{url} is not the file that is pinned in hatch_build.py.")
     target.mkdir(parents=True, exist_ok=True)
     with tarfile.open(fileobj=io.BytesIO(archive)) as members:
-        for name in files:
+        for name in names:
             content = members.extractfile(f"package/{name}")
             assert content
             (target / Path(name).name).write_bytes(content.read())

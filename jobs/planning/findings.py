@@ -49,7 +49,7 @@ MESSAGES = TEMPLATES | {
     "unknown_module": gettext_noop("The cluster lists no module “%(name)s”."),
     "unknown_module_near": gettext_noop("The cluster lists no module “%(name)s”. The nearest: %(nearest)s."),
     "no_such_field": gettext_noop("This application has no field “%(name)s”."),
-    "bad_field": "%(label)s: %(detail)s",
+    "bad_field": gettext_noop("%(label)s: %(detail)s"),
     "script_not_wanted": gettext_noop("%(application)s writes its own script. Fill in its fields, and give no script."),
     "rows_lacking": gettext_noop("The sweep has rows 1 to %(rows)s, so the array can have only those indices."),
     "scheduler_refuses": gettext_noop("The scheduler would refuse it: %(detail)s"),
@@ -84,7 +84,7 @@ def from_json(values: dict[str, Any]) -> Finding:
 
 def _limit_sentence(values: dict[str, Any]) -> str:
     resource, most = values["resource"], values.get("most")
-    count = values.get("least", 2) if most is None else most
+    count = 2 if most is None else most
     templates = {
         "cpus": ngettext(
             "%(who)s allows %(allowed)s CPU, not %(value)s.", "%(who)s allows %(allowed)s CPUs, not %(value)s.", count

@@ -70,7 +70,7 @@ def add(
             if test_job or (test_job is None and sys.stdin.isatty() and click.confirm("Run a test job?", default=True)):
                 _test(login)
     except Problem as problem:
-        hint = " Use --scheduler." if problem.code == "several_schedulers" else ""
+        hint = " The option is --scheduler." if problem.code == "several_schedulers" else ""
         raise click.ClickException(problem.message + hint) from problem
 
 

@@ -61,7 +61,7 @@ class Pages:
             began = time.perf_counter()
             answer = await browser.get(url, headers={"X-Shown": shown})
             self.seconds.append(time.perf_counter() - began)
-            self.errors += not answer.is_success or 'role="alert"' in answer.text
+            self.errors += not answer.is_success or "alert-warning d-flex" in answer.text
             shown = "".join(re.findall(r'data-shown="(\d+)"', answer.text)) or shown
             again = REPEATS.search(answer.text)
             url, pause = (html.unescape(again[1]), int(again[2])) if again else (url, AUTO_REFRESH_SECONDS)

@@ -39,7 +39,7 @@ def test_registering_trades_the_password_for_a_key_and_revoking_removes_it(lab_c
     assert "keeps no password" in browser.registers(cluster="gpu", wants_key=True)
     key = Registration.objects.get().public_key
     [line] = [line for line in lab.authorized_keys(login).splitlines() if key in line]
-    assert line.startswith("restrict,expiry-time=")
+    assert line.startswith("restrict,pty,expiry-time=")
     assert held_passwords() == []
     assert f"It works: logged in as {login}@gpu, and found Slurm" in browser.presses("gpu/test")
     assert "no longer has access" in browser.presses("gpu/revoke")

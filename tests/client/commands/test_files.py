@@ -150,4 +150,4 @@ def test_the_shell_completes_remote_paths(alice, there):
         "COMP_WORDS": f"hpcportal get {there}/re",
         "COMP_CWORD": "2",
     }
-    assert alice().stdout == f"plain,{there}/results/\n"
+    assert alice().stdout == f"plain,{there}/results/\nplain,{there}/results/.\n"

@@ -53,7 +53,7 @@ def test_a_check_or_a_refusal_submits_nothing_and_says_why(alice, site):
     alice.write({"never.sh": "#!/bin/sh\n#SBATCH -p pequena -t 5:00:00\ntrue"})
     assert "never.sh:2: refused: " in alice("submit", "never.sh", status=1).stderr
     assert "100.0 MiB a node, up to 1:30:00" in alice("submit", "never.sh", "--check", "-t1h30", "--mem=100M").stdout
-    assert "Error: array: Write indices like" in alice("submit", "never.sh", "--array", "x", status=1).stderr
+    assert "Error: --array: Write indices like" in alice("submit", "never.sh", "--array", "x", status=1).stderr
     assert "write a time like" in alice("submit", "never.sh", "--time", "90", status=2).stderr
     assert jobs_named(site, "never") == []
 
