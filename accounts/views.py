@@ -28,10 +28,11 @@ class LocalSignIn(LoginView):
 
 
 def preferences(request: HttpRequest) -> HttpResponse:
-    form = PreferencesForm(request.POST if request.method == "POST" else None, instance=signed_in(request))
+    user = signed_in(request)
+    initial = {"language": user.language or request.COOKIES.get(settings.LANGUAGE_COOKIE_NAME)}
+    form = PreferencesForm(request.POST if request.method == "POST" else None, instance=user, initial=initial)
     if not form.is_valid():
         return render(request, "accounts/preferences.html", {"form": form})
-    user = form.save(commit=False)
     user.save(update_fields=form.Meta.fields)
     response = redirect("preferences")
     response.delete_cookie(settings.LANGUAGE_COOKIE_NAME)  # A choice on the sign-in page would outrank the browser.

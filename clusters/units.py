@@ -50,17 +50,18 @@ def format_bounds(resource: str, least: int | None, most: int | None) -> str:
     return _("up to %(most)s") % ends if least is None else _("%(least)s to %(most)s") % ends
 
 
+def ambiguous(text: str, either: str, other: str) -> ValidationError:
+    message = _("“%(text)s” could mean %(either)s or %(other)s. Write one of those.")
+    return ValidationError(message, "ambiguous", {"text": text.strip(), "either": either, "other": other})
+
+
 def _parse(read: Callable[[str], Decimal], text: str, advice: str) -> int:
     try:
         amount = read(text)
     except amounts.Unreadable as error:
         if not error.readings:
             raise ValidationError(advice, "invalid") from error
-        message, (either, other) = (
-            _("“%(text)s” could mean %(either)s or %(other)s. Write one of those."),
-            error.readings,
-        )
-        raise ValidationError(message, "ambiguous", {"text": text.strip(), "either": either, "other": other}) from error
+        raise ambiguous(text, *error.readings) from error
     if not 1 <= amount <= MAX_NUMBER:
         raise ValidationError(_("This is too small.") if amount < 1 else _("This is too large."), "invalid")
     return round(amount)

@@ -1,15 +1,19 @@
 """The submit form's own kinds of field."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 from uuid import UUID
 
 from django import forms
+from django.utils.formats import get_format
 from django.utils.html import escape
 from django.utils.translation import gettext_lazy as _
 
+from clusters.amounts import clear_spellings
 from clusters.models import Parameter, Registration
 from clusters.transport.paths import RemotePath
+from clusters.units import ambiguous
 from jobs.models import Job, Upload
 from jobs.planning import parsing
 from jobs.sending import holding_folders
@@ -80,4 +84,12 @@ def own_field(parameter: Parameter) -> forms.Field:
         widget = forms.Select(choices=[(each, each) for each in [""] * (not parameter.default) + parameter.options])
     elif parameter.kind == Parameter.Kind.FILE:
         widget.attrs["placeholder"] = _("A job file, or a path on the cluster")
+    elif parameter.kind == Parameter.Kind.NUMBER:
+        common["validators"] = [partial(_ask_about_a_point, default=parameter.default)]
     return forms.CharField(initial=parameter.default, strip=False, widget=widget, **common)
+
+
+def _ask_about_a_point(typed: str, default: str) -> None:
+    """`10.000` is ten to a program, but ten thousand to someone who writes decimals with a comma."""
+    if typed != default and get_format("DECIMAL_SEPARATOR") == "," and (spellings := clear_spellings(typed.strip())):
+        raise ambiguous(typed, *spellings)

@@ -44,7 +44,7 @@ def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields:
         outbox.note(job, has_started=not had_started and job.started_at is not None)
     logger.info("Job %s is %s.", job.pk, state, extra={"job": str(job.pk), "state": state, "cause": cause})
     if was_unsent and state not in UNSENT:
-        transaction.on_commit(awaiting.tell_waiters)
+        transaction.on_commit(lambda: awaiting.tell_waiters(job))
     if was_unsent or state in ENDED:
         _tell_dependants(job)
     return True

@@ -32,7 +32,10 @@ def hurry_jobs(jobs: QuerySet[Job]) -> None:
 def hurry_poll(registration: Registration, *, unless_down: bool = False, at_once: bool = True) -> None:
     """Unless `at_once`, it is left to the next beat, so that a burst of submissions shares its polls."""
     now = timezone.now()
-    watch, values = Watch.objects.filter(registration=registration), {"next_action_at": now, "stirred_at": now}
+    watch, values = (
+        Watch.objects.filter(registration=registration),
+        {"next_action_at": now, "stirred_at": now, "acted_at": now},
+    )
     if not (watch.filter(problem="") if unless_down else watch).update(**values):
         Watch.objects.get_or_create(registration=registration, defaults=values)
     if at_once:

@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
 from accounts import audit
-from portal.models import Centre
+from portal.models import Centre, today
 
 MAX_LOGO_BYTES = 512 * 1024
 # By suffix: the media type, and what a file of that kind has near its start.
@@ -42,6 +42,13 @@ class CentreForm(forms.ModelForm):
         if kind is None or kind[1] not in content[:4096]:
             raise forms.ValidationError(_("This is not a PNG, JPEG, WebP or SVG image, or its name says otherwise."))
         return content, kind[0]
+
+    def clean(self) -> None:
+        """A new text is not to inherit the days of an old one that has passed."""
+        super().clean()
+        if "announcement" in self.changed_data and "announced_from" not in self.changed_data:
+            first = self.cleaned_data.get("announced_from")
+            self.cleaned_data["announced_from"] = first and max(first, today())
 
     def save(self, commit: bool = True) -> Any:
         if logo := self.cleaned_data["new_logo"] or (self.cleaned_data["remove_logo"] and (b"", "")):

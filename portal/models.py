@@ -49,18 +49,19 @@ class Centre(models.Model):
         return cls.objects.defer("logo").first() or cls()
 
     def clean(self) -> None:
-        self.announced_from = (self.announced_from or _today()) if self.announcement else None
+        self.announced_from = (self.announced_from or today()) if self.announcement else None
+        self.announced_until = self.announced_until if self.announcement else None
         if self.announced_from and self.announced_until and self.announced_until < self.announced_from:
             raise ValidationError({"announced_until": _("The last day is before the first.")})
 
     @property
     def is_announcing(self) -> bool:
-        return bool(self.announced_from and self.announced_from <= _today() <= (self.announced_until or date.max))
+        return bool(self.announced_from and self.announced_from <= today() <= (self.announced_until or date.max))
 
     @property
     def support_url(self) -> str:
         return self.support_contact if "://" in self.support_contact else f"mailto:{self.support_contact}"
 
 
-def _today() -> date:
+def today() -> date:
     return timezone.localdate(timezone=timezone.get_default_timezone())

@@ -103,7 +103,11 @@ else:
         # A worker's threads each have another that renews their lease.
         size = WEB_THREADS + WORKER_THREADS if EMBEDDED else max(WEB_THREADS, WORKER_THREADS + 8)
         options["pool"] = {"min_size": 1, "max_size": size, "timeout": 10, "reconnect_timeout": 2, "max_idle": 60}
-    DATABASES["default"] |= {"OPTIONS": options, "CONN_HEALTH_CHECKS": True}
+    DATABASES["default"] |= {
+        "ENGINE": "portal.postgresql",
+        "OPTIONS": options,
+        "CONN_HEALTH_CHECKS": "pool" not in options,
+    }
     DATABASES["default"]["PASSWORD"] = read("PORTAL_DATABASE_PASSWORD") or DATABASES["default"]["PASSWORD"]
 
 TEMPLATES = [

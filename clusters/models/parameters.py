@@ -9,7 +9,9 @@ from django.core.validators import RegexValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from clusters.amounts import clear_spellings
 from clusters.models.queues import Application
+from clusters.units import ambiguous
 from clusters.variables import RESERVED
 
 VARIABLE = RegexValidator(r"\A[A-Za-z_][A-Za-z0-9_]*\Z", _("Use letters, digits and _, as for a shell variable."))
@@ -82,8 +84,7 @@ class Parameter(models.Model):
 
     def _number(self, typed: str) -> str:
         if MAYBE_THOUSANDS.fullmatch(typed):
-            values = {"text": typed, "either": typed.replace(",", "."), "other": typed.replace(",", "")}
-            raise ValidationError(_("“%(text)s” could mean %(either)s or %(other)s. Write one of those.") % values)
+            raise ambiguous(typed, *clear_spellings(typed))
         text = typed.replace(",", ".")
         if self.kind == self.Kind.INTEGER and not re.fullmatch("[-+]?[0-9]{1,30}", text):
             raise ValidationError(_("Write a whole number, in digits only."))

@@ -117,4 +117,6 @@ def _of(cause: Clue, *consequences: Clue) -> Diagnosis:
     lines = [clue.found.string.replace("\r", "\\r") for clue in (cause, *consequences)]
     room = MAX_EVIDENCE // len(lines) - 1
     evidence = "\n".join(line if len(line) <= room else f"{line[: room - 1]}…" for line in lines)
-    return Diagnosis(cause.rule.code, evidence, {key: value for key, value in cause.found.groupdict().items() if value})
+    return Diagnosis(
+        cause.rule.code, evidence, {key: value.strip() for key, value in cause.found.groupdict().items() if value}
+    )

@@ -23,6 +23,7 @@ from jobs.remote import exit_files
 from jobs.states import SCHEDULED
 
 FASTEST_SECONDS, SLOWEST_SECONDS = 1, 240
+FASTEST_AFTER_A_CHANGE = 30
 SLOWEST_WHEN_UNSETTLED = 30  # While a cluster is down, a cancel is under way, or a job is missing.
 LATE_COPIES_SOUGHT_FOR = timedelta(minutes=10)
 
@@ -52,12 +53,14 @@ def poll_when_due(watch: Watch) -> timedelta | None:
     marks = set(jobs.values_list("missing_since", "cancel_requested_at").distinct())
     if not (marks or _late_copies(registration)):
         return None
-    watch.stirred_at, watch.problem = Watch.objects.values_list("stirred_at", "problem").get(pk=watch.pk)
+    watch.refresh_from_db(fields=["stirred_at", "acted_at", "problem"])
     if watch.problem in OF_THE_REGISTRATION:  # Its user's return makes it due at once.
         return timedelta(seconds=SLOWEST_SECONDS)
     is_unsettled = watch.problem or marks - {(None, None)}
-    quiet_seconds = (timezone.now() - watch.stirred_at).total_seconds()
-    seconds = min(max(quiet_seconds / 5, FASTEST_SECONDS), SLOWEST_WHEN_UNSETTLED if is_unsettled else SLOWEST_SECONDS)
+    quiet, idle = ((timezone.now() - moment).total_seconds() for moment in (watch.stirred_at, watch.acted_at))
+    # Somebody's job starts or ends every second at a large centre. Only a user's action is worth polls a second apart.
+    seconds = max(quiet / 5, min(idle / 5, FASTEST_AFTER_A_CHANGE), FASTEST_SECONDS)
+    seconds = min(seconds, SLOWEST_WHEN_UNSETTLED if is_unsettled else SLOWEST_SECONDS)
     return timedelta(seconds=seconds * random.uniform(0.85, 1))
 
 

@@ -15,6 +15,7 @@ class Watch(Leased, NotesProblem):
 
     registration = models.OneToOneField(Registration, models.CASCADE, primary_key=True, related_name="watch")
     stirred_at = models.DateTimeField(default=timezone.now)  # The last action or change, from which polls slow down.
+    acted_at = models.DateTimeField(default=timezone.now)  # The last action alone.
     checked_at = models.DateTimeField(null=True)
 
     class Meta:

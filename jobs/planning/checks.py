@@ -28,10 +28,12 @@ def is_file_name(name: str) -> bool:
     return is_name(name) and name != ".portal"
 
 
-def check(submission: Submission, *, look_at_files: bool, list_modules: bool = False) -> Plan:
+def check(
+    submission: Submission, *, look_at_files: bool, list_modules: bool = False, registration: Registration | None = None
+) -> Plan:
     """Asks the cluster only for a script that is there, and for what the two flags allow."""
     application = submission.application
-    registration = access.find_registration(submission.user, application.cluster)
+    registration = registration or access.find_registration(submission.user, application.cluster)
     values, content, findings = script_of(submission, registration)
     plan = make_plan(content, _asked(submission, content), submission.extra_directives, application, registration)
     planned = [finding for finding in plan.findings if not (findings and finding.code == "empty_script")]

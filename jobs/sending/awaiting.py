@@ -2,24 +2,28 @@
 
 import threading
 import time
+from uuid import UUID
+from weakref import WeakValueDictionary
+
+from django.conf import settings
 
 from accounts.database import give_back
 from jobs.models import Job
 from jobs.states import UNSENT
 
-_sent = threading.Condition()
+_waiters: WeakValueDictionary[UUID, threading.Event] = WeakValueDictionary()
 
 
-def tell_waiters() -> None:
+def tell_waiters(job: Job) -> None:
     """Those in this process. Others find out when they next look."""
-    with _sent:
-        _sent.notify_all()
+    if sent := _waiters.get(job.pk):
+        sent.set()
 
 
 def wait_until_sent(job: Job, seconds: float) -> None:
-    began = time.monotonic()
+    began, sent = time.monotonic(), _waiters.setdefault(job.pk, threading.Event())
+    first_pause = 0.2 if settings.EMBEDDED else 0.02
     while job.state in UNSENT and (waited := time.monotonic() - began) < seconds:
         give_back()
-        with _sent:
-            _sent.wait(max(0.08, waited / 10))
+        sent.wait(max(first_pause, waited / 10))
         vars(job).update(job.row().values().get())  # Unlike refresh_from_db, it keeps the related rows.

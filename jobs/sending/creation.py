@@ -57,7 +57,7 @@ def create_job(submission: Submission, key: str = "", pk: UUID | None = None) ->
         raise ClusterProblem(registration.cluster, "terminals_off")
     if not access.can_connect(registration):
         raise ClusterProblem(registration.cluster, "sign_in_needed")
-    plan = check(submission, look_at_files=True)
+    plan = check(submission, look_at_files=True, registration=registration)
     if not plan.ok or plan.queue is None:
         if repeat := find_repeat(user, key):  # Its twin has just taken the last place, or used up the uploads.
             return repeat
@@ -76,7 +76,8 @@ def create_job(submission: Submission, key: str = "", pk: UUID | None = None) ->
             job = _save(replace(submission, files=kept), plan, plan.queue, registration, key, pk or uuid4())
             audit.record("submitted", user, job=str(job.pk), name=job.name, cluster=job.cluster.name)
             wakeups.advance_jobs(job.cluster_id)
-            return job
+        kept.clear()  # They are the job's now.
+        return job
     finally:
         ours = [upload.pk for upload, file in zip(kept, submission.files, strict=False) if upload is not file]
         if ours:

@@ -4,7 +4,7 @@ import io
 import zipfile
 from functools import partial
 
-from tests.bench.rig import medians, memory_growth, report, shell
+from tests.bench.rig import medians, memory_growth, report, shell, verdict
 from tests.support import lab
 
 GIB = 2**30
@@ -37,10 +37,10 @@ def large_file(rig):
         upload = f"{rig.ssh} 'cat >{target}' <{source}"
         floor, seconds = medians(upload, by_tus, runs=3, before=partial(target.unlink, missing_ok=True))
     shell(f"cmp {source} {target}")
-    report("Upload 1 GiB", seconds, floor, 1.5, f"memory +{growth[0]:.0f} MiB")
+    report("Upload 1 GiB", seconds, floor, 1.5, f"memory +{growth[0]:.0f} MiB {verdict(growth[0], 64)}")
     with memory_growth(rig.portal.processes[0]) as growth:
         floor, seconds = medians(f"{rig.ssh} cat {target}", f"{rig.curl} {rig.files_url('content', target)}", runs=3)
-    report("Download 1 GiB", seconds, floor, 1.5, f"memory +{growth[0]:.0f} MiB")
+    report("Download 1 GiB", seconds, floor, 1.5, f"memory +{growth[0]:.0f} MiB {verdict(growth[0], 64)}")
 
 
 def small_files(rig):

@@ -9,9 +9,10 @@ import socket
 import statistics
 import subprocess
 import tempfile
+import threading
 import time
 from collections import defaultdict
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import httpx
@@ -50,7 +51,7 @@ class Pages:
                     ):
                         group.create_task(self._repeat(browser, url, time.monotonic() + seconds))
 
-        self.seconds, self.errors = [], 0
+        self.seconds, self.errors, self.unchanged = [], 0, 0
         asyncio.run(run())
 
     async def _repeat(self, browser, url, deadline):
@@ -62,6 +63,7 @@ class Pages:
             answer = await browser.get(url, headers={"X-Shown": shown})
             self.seconds.append(time.perf_counter() - began)
             self.errors += not answer.is_success or "alert-warning d-flex" in answer.text
+            self.unchanged += answer.status_code == 204
             shown = "".join(re.findall(r'data-shown="(\d+)"', answer.text)) or shown
             again = REPEATS.search(answer.text)
             url, pause = (html.unescape(again[1]), int(again[2])) if again else (url, AUTO_REFRESH_SECONDS)
@@ -71,7 +73,11 @@ class Pages:
 
     def __str__(self):
         times = f"median {self.percentile(50):.0f} ms, 95th percentile {self.percentile(95):.0f} ms"
-        return f"{len(self.seconds)} requests, {times}, {self.errors} errors"
+        count = f"{len(self.seconds)} requests ({self.unchanged / len(self.seconds):.0%} unchanged)"
+        return f"{count}, {times}, {self.errors} errors {verdict(self.errors, 0)}"
+
+    def judged(self):
+        return f"{self}; 95th percentile {verdict(self.percentile(95), 200, 'ms')}"
 
 
 def sshd_count(words):
@@ -107,6 +113,23 @@ def stall_downloads(portal, users, file, stack):
         assert client.recv(100).startswith(b"HTTP/1.1 200")
 
 
+@contextmanager
+def jobs_starting(cluster, a_second):
+    done, chance = threading.Event(), random.Random(1)
+
+    def start_jobs():
+        while not done.wait(1 / a_second):
+            user = chance.choice(cluster.users)
+            chance.choice([job for job in user["jobs"] if not job[2]])[2] = time.strftime(
+                "%Y-%m-%dT%H:%M:%S", time.gmtime()
+            )
+            cluster.list_jobs(user)
+
+    threading.Thread(target=start_jobs, daemon=True).start()
+    yield
+    done.set()
+
+
 class Centre:
     def __init__(self, stack, user_count, squeue_seconds=0.05, **settings):
         self.database, self.cluster = stack.enter_context(processes.postgres()), stack.enter_context(stand_in())
@@ -136,12 +159,14 @@ class Centre:
         self.portal.start("worker")
         rates, doubles = zip(*(self.burst() for _ in range(6)), strict=True)
         together = statistics.median(rates[-2:])  # At first it has to log each user in.
-        print(f"Polls a second, all due: {alone:.1f} by one worker, {together:.1f} by two")
+        print(
+            f"Polls a second: {alone:.1f} by one worker, {together:.1f} by two {verdict(alone / together, 0.9, 'to 1')}"
+        )
         print(f"Doubled: {sum(doubles)} {verdict(sum(doubles), 0)}")
         print(f"Logins by the second worker: {sshd_count('Accepted publickey') - logins}")
         at_once = most_at_once(self.cluster.polls())
         print(f"Most polls at once on the cluster: {at_once} {verdict(at_once, cap)}")
-        print(f"Tracebacks in the logs: {self.portal.logs().count('Traceback')}")
+        print(f"Tracebacks in the logs: {(count := self.portal.logs().count('Traceback'))} {verdict(count, 0)}")
 
 
 def slow_scheduler():
@@ -164,7 +189,9 @@ def centre(user_count):
         portal.start("beat")
         until(lambda: len({poll[0] for poll in cluster.polls()}) == user_count, 600, pause=1)
         dropped = sshd_count("drop connection") - dropped
-        print(f"Start with all due: all polled in {time.time() - began:.0f} s; sshd dropped {dropped} connections")
+        print(
+            f"Start with all due: polled in {time.time() - began:.0f} s; sshd dropped {dropped} {verdict(dropped, 0)}"
+        )
 
         pages = Pages(portal, users[: user_count * 2 // 5])
         pages.keep_open(45)
@@ -175,10 +202,12 @@ def centre(user_count):
         ending = [(number, time.time(), None) for number in range(user_count)]  # A poll that is overdue counts too.
         spans = gaps([poll for poll in polls if poll[1] > began - 60] + ending, users)
         unpolled = user_count - len({poll[0] for poll in polls if poll[1] > began})
-        print(f"Pages for {SECONDS_MEASURED} s: {pages} {verdict(pages.percentile(95), 200, 'ms')}")
+        print(f"Pages for {SECONDS_MEASURED} s: {pages.judged()}")
         count, latest = sum(poll[1] > began for poll in polls), max(gap - allowed for gap, allowed in spans)
-        print(f"Polls: {count}; latest {latest:+.1f} s against its interval; {unpolled} users not polled")
-        print(f"Logins: {logins_before - logins} before, {sshd_count('Accepted publickey') - logins_before} meanwhile")
+        print(f"Polls: {count}; latest {latest:+.1f} s against its interval {verdict(latest, 5, 's')}")
+        print(f"Users not polled: {unpolled} {verdict(unpolled, 0)}")
+        meanwhile = sshd_count("Accepted publickey") - logins_before
+        print(f"Logins: {logins_before - logins} before, {meanwhile} meanwhile {verdict(meanwhile, 0)}")
         connections = sql("SELECT count(*) FROM pg_stat_activity WHERE client_addr IS NOT NULL")
         print(f"{describe('Web', web)}; {describe('worker', worker)}; {connections} database connections")
 
@@ -186,7 +215,15 @@ def centre(user_count):
         with ExitStack() as downloads:
             stall_downloads(portal, users[-user_count // 5 :], cluster.folder / "large", downloads)
             pages.keep_open(30)
-            print(f"Pages beside {user_count // 5} stalled downloads: {pages}; {describe('web', web)}")
+            print(f"Pages beside {user_count // 5} stalled downloads: {pages.judged()}")
+            print(describe("Web", web))
+
+        with jobs_starting(cluster, user_count / 500):
+            pages.keep_open(90)  # Until polls have found the first of them.
+            began = time.time()
+            pages.keep_open(60)
+        rate = sum(poll[1] > began for poll in cluster.polls()) / (time.time() - began)
+        print(f"With {user_count / 500:g} jobs starting a second, at {rate:.1f} polls a second: {pages.judged()}")
 
         site.add_a_worker(4)
 

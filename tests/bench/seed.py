@@ -101,7 +101,10 @@ def active(users, jobs_each, tasks, folder, quiet_seconds):
         Task.objects.bulk_create([Task(job=jobs[0], index=n, number=n, state="queued") for n in range(tasks)], 2000)
         now = timezone.now()
         Watch.objects.create(
-            registration=registration, next_action_at=now, stirred_at=now - timedelta(seconds=quiet_seconds)
+            registration=registration,
+            next_action_at=now,
+            acted_at=now - timedelta(days=1),
+            stirred_at=now - timedelta(seconds=quiet_seconds),
         )
         facts = [
             (str(job.pk), job.scheduler_id, job.started_at and f"{job.started_at:%Y-%m-%dT%H:%M:%S}") for job in jobs

@@ -76,7 +76,8 @@ class StandIn:
                 lines.append(
                     f"{number}|{number}|{task}|{state}|{self.folder}/.portal/{job_id.replace('-', '')}/job.1\n"
                 )
-        (self.folder / f"queue.{user['number']}").write_text("".join(lines))
+        (draft := self.folder / "draft").write_text("".join(lines))
+        draft.replace(self.folder / f"queue.{user['number']}")
 
     def polls(self):
         """As (user, began, ended), in order."""

@@ -13,13 +13,16 @@ from clusters.units import format_duration, format_memory, parse_duration, parse
     [
         *("90m", "1h30", "1,5 h", "1.5H", "1 hour 30 min", "01:30:00", "0-01:30:00", "5400s", "1\xa0h\u202f30"),
         *("1 hora e 30 minutos", "1 hora y 30 min", "1 heure et 30 mn", "5400 segundos", "1 hour, 30 minutes"),
+        *("1:30h", "01:30:00 h", "0,0625 d"),
     ],
 )
 def test_time_is_read_as_people_write_it(text):
     assert parse_duration(text) == 5400
 
 
-@pytest.mark.parametrize("text", ["1536M", "1536 MB", "1.5g", "1,5 GiB", "1,5 Go", "1,5 gigas"])
+@pytest.mark.parametrize(
+    "text", ["1536M", "1536 MB", "1.5g", "1,5 GiB", "1,5 Go", "1,5 gigas", "1 536 Mo", "1536 méga-octets", "1,5000 GB"]
+)
 def test_size_is_read_as_people_write_it(text):
     assert parse_memory(text) == 1536
 
@@ -35,7 +38,7 @@ def test_size_is_read_as_people_write_it(text):
         (parse_duration, "0s", "too small"),
         (parse_duration, "999999999d", "too large"),
         (parse_memory, "4", "4G or 4M"),
-        (parse_memory, "1,024M", "1024m or 1.02m"),
+        (parse_memory, "1,024M", "1024m or 1.0240m"),
         (parse_memory, "1.500 GB", "1500gb or 1.5gb"),
         (parse_duration, "1,5", "1,5h or 1,5m"),
         (parse_memory, "2 4G", "Write a size like"),
@@ -57,3 +60,7 @@ def test_what_is_shown_can_be_typed_back(amount, language):
     with translation.override(language):
         for megabytes in (amount, 512 * (amount % 5000 + 1)):
             assert parse_memory(format_memory(megabytes)) == megabytes
+
+
+def test_three_decimals_after_a_zero_are_a_fraction():
+    assert parse_memory("0,125 GB") == 128

@@ -100,3 +100,27 @@ def test_a_job_sent_ten_times_at_once_waits_for_a_worker_and_then_runs_once(prod
     assert 'hpcportal_jobs{cluster="gpu",state="completed"} 1.0' in metrics
     assert "hpcportal_workers 1.0" in metrics
     assert "no issues" in production.run("manage", "check", "--deploy", "--fail-level", "WARNING").stdout
+
+
+def test_no_request_fails_once_the_database_is_back_from_a_restart(tmp_path):
+    with processes.postgres() as database, processes.Portal(tmp_path, PORTAL_DATABASE_URL=database.url) as portal:
+        portal.serve()
+
+        def sql(statement):
+            return subprocess.check_output([needs.postgres_bin() / "psql", "-qAtc", statement, database.url], text=True)
+
+        def statuses(count):
+            with ThreadPoolExecutor(count) as threads:
+                return set(
+                    threads.map(lambda _: httpx.get(f"{portal.url}/healthz", timeout=60).status_code, range(count))
+                )
+
+        with ThreadPoolExecutor() as threads:  # Requests that have to wait fill the pool.
+            threads.submit(sql, "BEGIN; LOCK jobs_job; SELECT pg_sleep(8); COMMIT")
+            until(lambda: "1" in sql("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"))
+            assert statuses(24) == {200}
+        ended = sql(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE client_port > 0 AND pid <> pg_backend_pid()"
+        )
+        assert ended.count("t") >= 8
+        assert statuses(1) == {200}

@@ -66,3 +66,12 @@ def test_a_researcher_cannot_edit_it(ada):
     ada.user.is_staff = True
     ada.user.save()
     assert ada.get("/admin/portal/centre/").status_code == 403
+
+
+def test_a_new_announcement_does_not_vanish_under_the_old_ones_days(edit, ada):
+    old = {"announced_from": "2020-01-01", "announced_until": "2020-01-05"}
+    edit(announcement="Old", **old)
+    assert "before the first" in text_of(edit(announcement="New", **old))
+    edit(announcement="New", **old | {"announced_until": ""})
+    page = ada.opens("/jobs/")
+    assert "— New" in page and "2020" not in page

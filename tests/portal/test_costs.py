@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from clusters import access, leases, transfer_slots
 from clusters.transport.connection import Connection
-from jobs.following import pacing
+from jobs.following import pacing, polling
 from jobs.models import Job, Task, Watch
 from tests.support.researcher import work
 
@@ -119,6 +119,14 @@ def test_open_pages_add_no_poll_until_the_last_one_is_stale(ada, queue):
     Watch.objects.update(checked_at=timezone.now() - timedelta(minutes=1))
     ada.get(url)
     assert leases.due(Watch.objects.all()).exists()
+
+
+@pytest.mark.parametrize(("idle", "seconds"), [(0, 1), (50, 10), (3600, 30)])
+def test_polls_come_fast_after_an_action_but_not_after_each_change(queue, idle, seconds):
+    queue.add(1)
+    queue.lists("Resources")
+    Watch.objects.update(acted_at=timezone.now() - timedelta(seconds=idle))
+    assert 0.8 * seconds < polling.poll_when_due(Watch.objects.get()).total_seconds() < seconds + 3
 
 
 def test_a_part_that_was_just_shown_is_not_made_again_unless_a_job_has_changed(ada, queue):

@@ -59,7 +59,7 @@ def test_a_file_is_one_of_the_jobs_or_one_on_the_cluster(ada, home):
         ({"steps": ""}, "Steps: This field is required"),
         ({"steps": 0}, "Give 1 or more"),
         ({"steps": "1; id"}, "whole number"),
-        ({"rate": "1,500"}, "could mean 1.500 or 1500"),
+        ({"rate": "1,500"}, "could mean 1500 or 1.5"),
         ({"rate": "nan"}, "Write a number"),
         ({"rate": 11}, "at most 10"),
         ({"method": "qr"}, "Choose among: cg, lu"),
@@ -131,3 +131,10 @@ def test_the_admin_previews_the_script_and_only_superusers_may_change_it(cluster
     manager.user_permissions.set(manager.user_permissions.model.objects.filter(content_type__app_label="clusters"))
     page = Researcher(manager, cluster).opens(url)
     assert 'name="script_template"' not in page and "parameters-0-default" not in page
+
+
+@pytest.mark.parametrize(("language", "is_asked"), [("pt-br", True), ("en", False)])
+def test_a_point_before_three_digits_is_asked_about_where_it_may_mean_thousands(ada, language, is_asked):
+    form = {"name": "n", "field_steps": "1", "field_rate": "2.000"}
+    answer = ada.post("/submit/gpu/show/", form, headers={"Accept-Language": language})
+    assert (answer.status_code, b"2000" in answer.content) == ((200, True) if is_asked else (302, False))
