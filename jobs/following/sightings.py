@@ -177,7 +177,7 @@ def _changes(run: Run, verdict: Verdict | None, now: datetime) -> dict[str, Any]
 
 def _apply_to_job(job: Job, verdict: Verdict | None) -> bool:
     fields = _changes(job, verdict, timezone.now())
-    if verdict and verdict.state is State.CANCELLED and not verdict.cause:
+    if verdict and verdict.state is State.CANCELLED and not (job.is_interactive and verdict.cause):
         verdict = _with_cause_of_cancel(job, verdict)
     detail = printable(verdict.detail)[:2000] if verdict else job.detail
     if verdict and "state" in fields:

@@ -1,7 +1,17 @@
 import sys
 
 UNIX_ONLY = ["fcntl", "resource", "pwd", "grp", "termios", "tty", "pty"]
-SERVERS = ["django", "rest_framework", "celery", "paramiko", "cryptography", "jobs", "filebrowser", "clusters"]
+SERVERS = [
+    "django",
+    "rest_framework",
+    "celery",
+    "paramiko",
+    "cryptography",
+    "jobs",
+    "filebrowser",
+    "clusters.models",
+    "clusters.transport",
+]
 
 
 def without(shell, modules):

@@ -54,7 +54,7 @@ def test_a_check_or_a_refusal_submits_nothing_and_says_why(alice, site):
     assert "never.sh:2: refused: " in alice("submit", "never.sh", status=1).stderr
     assert "100.0 MiB a node, up to 1:30:00" in alice("submit", "never.sh", "--check", "-t1h30", "--mem=100M").stdout
     assert "Error: --array: Write indices like" in alice("submit", "never.sh", "--array", "x", status=1).stderr
-    assert "write a time like" in alice("submit", "never.sh", "--time", "90", status=2).stderr
+    assert "could mean 90h or 90m" in alice("submit", "never.sh", "--time", "90", status=2).stderr
     assert jobs_named(site, "never") == []
 
 
