@@ -12,7 +12,7 @@ class Output:
     def __init__(self) -> None:
         self._kept = bytearray()
         self._changed = threading.Condition()
-        self.start = self.shown = self.end = 0
+        self.shown = self.end = 0
 
     def wait_for_room(self, seconds: float) -> bool:
         with self._changed:
@@ -27,12 +27,12 @@ class Output:
                 # After a line's end if one is near, which is never inside a character or a colour code.
                 excess = self._kept.find(b"\n", excess, excess + 4096) + 1 or excess
                 del self._kept[:excess]
-                self.start += excess
 
     def since(self, position: int) -> tuple[bytes, int]:
         """Also the position to go on from."""
         with self._changed:
-            return bytes(self._kept[max(0, position - self.start) :]), self.end
+            start = self.end - len(self._kept)
+            return bytes(self._kept[max(0, position - start) :]), self.end
 
     def mark_shown(self, position: int) -> None:
         with self._changed:
