@@ -132,6 +132,14 @@ def test_the_audit_finds_what_is_wrong(page):
     }
 
 
+def test_the_audit_does_not_depend_on_which_row_is_under_a_sticky_bar(page):
+    rows = '<button style="display: block; width: 24px; height: 24px">1</button>' * 80
+    for height in (50, 62):
+        bar = f'<button data-sticks style="position: sticky; bottom: 0; width: 99px; height: {height}px">All</button>'
+        page.set_content(f'<html lang="en"><title>Rows</title>{rows}{bar}')
+        assert not axe.faults(page)
+
+
 def setting_up(tour):
     page = tour.page
     page.goto(tour.portal.printed_link())

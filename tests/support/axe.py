@@ -14,12 +14,16 @@ OF_LAYOUT = {"type": "rule", "values": ["target-size", "scrollable-region-focusa
 PHONE = {"width": 360, "height": 740}
 
 # A frame holds a user's own file. Requests wait meanwhile, or htmx would replace what is being measured.
+# What a sticky bar lies over depends on the scroll alone, so the bars are measured where they come to rest.
 RUN = """async (runOnly) => {
   const [held, { send }] = [[], XMLHttpRequest.prototype];
   XMLHttpRequest.prototype.send = function (body) { held.push(() => send.call(this, body)); };
   for (let fading; (fading = document.getAnimations().find((each) => each instanceof CSSTransition)); ) fading.finish();
   const options = { runOnly, iframes: false, preload: false, resultTypes: ["violations"] };
+  const bars = document.querySelectorAll("[data-sticks]");
+  for (const bar of bars) bar.style.position = "static";
   const { violations } = await axe.run(options);
+  for (const bar of bars) bar.style.position = "";
   XMLHttpRequest.prototype.send = send;
   for (const release of held) release();
   const describe = (node) => `${node.target}: ${[...node.any, ...node.all, ...node.none][0].message}`;
