@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import suppress
 
@@ -21,6 +22,7 @@ def load_django(settings_module: str = "portal.settings") -> None:
     from django.core.exceptions import ImproperlyConfigured
 
     os.environ["DJANGO_SETTINGS_MODULE"] = settings_module
+    gc.set_threshold(20_000)  # At the default, importing and each request stop many times to collect next to nothing.
     # Each user's connection is an open file, and many systems allow only 1,024 unless asked for more.
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
@@ -39,6 +41,8 @@ def prepare_database() -> None:
     from django.db import OperationalError, connection
     from django.db.migrations.executor import MigrationExecutor
 
+    from portal.operations.new_database import create_tables
+
     with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         try:
@@ -47,8 +51,11 @@ def prepare_database() -> None:
             raise click.ClickException(f"The database does not answer. Check PORTAL_DATABASE_URL.\n{error}") from error
         if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
             return
-        if not settings.EMBEDDED and executor.loader.applied_migrations:
+        if not connection.introspection.table_names():
+            create_tables(executor.loader.graph.nodes)
+        elif settings.EMBEDDED or not executor.loader.applied_migrations:
+            call_command("migrate", verbosity=0)
+        else:
             raise click.ClickException(
                 "The database is of an older release. Back it up, then: hpcportal manage migrate"
             )
-        call_command("migrate", verbosity=0)
