@@ -14,6 +14,7 @@ from clusters.transport.shell import command, decode, printable, quote
 from filebrowser.problems import checked
 
 TYPES = {b"f": "file", b"d": "directory", b"l": "link"}
+FOLDER = ord("d")
 DIGITS = re.compile(rb"([0-9]+)")
 LAST_SECOND = 253_402_200_000  # In the year 9999.
 # What `find` prints for each, ahead of the name.
@@ -72,10 +73,14 @@ class Listing(Sequence[Entry]):
         if not (records or is_search):
             checked(found, folder)
         self.is_cut_short = is_search and (len(records) > MAX_FOUND or found.exit_code == 124)
-        self.names = _sorted_names(records[:MAX_FOUND] if is_search else records, query.sort)
+        self._records = _sorted(records[:MAX_FOUND] if is_search else records, query.sort)
+
+    @property
+    def names(self) -> list[bytes]:
+        return _names(self._records)
 
     def __len__(self) -> int:
-        return len(self.names)
+        return len(self._records)
 
     @overload
     def __getitem__(self, index: int) -> Entry: ...
@@ -83,8 +88,8 @@ class Listing(Sequence[Entry]):
     def __getitem__(self, index: slice) -> list[Entry]: ...
     def __getitem__(self, index: int | slice) -> Entry | list[Entry]:
         if isinstance(index, slice):
-            return describe(self._registration, self._folder, self.names[index])
-        return describe(self._registration, self._folder, [self.names[index]])[0]
+            return describe(self._registration, self._folder, _names(self._records[index]))
+        return describe(self._registration, self._folder, _names([self._records[index]]))[0]
 
 
 def describe(registration: Registration, folder: RemotePath, names: Sequence[bytes]) -> list[Entry]:
@@ -144,13 +149,15 @@ def _name_test(text: str) -> list[str]:
     return ["(", *[word for spelling in spellings for word in ("-o", "-iname", spelling)][1:], ")"]
 
 
-def _sorted_names(records: list[bytes], sort: str) -> list[bytes]:
+def _sorted(records: list[bytes], sort: str) -> list[bytes]:
     """A record is the type's letter, the value to sort by, a slash and the name."""
     # All keys in one go, which is several times faster than one at a time. With equal widths, digits sort as numbers.
     parts = DIGITS.split(b"\0".join([record[1:] for record in records]).lower())
     parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
     keys = b"".join(parts).split(b"\0")
     order = sorted(range(len(records)), key=keys.__getitem__, reverse=sort.startswith("-"))
-    ordered = [records[n] for n in order]
-    folders_first = [record for record in ordered if record[:1] == b"d"] + [r for r in ordered if r[:1] != b"d"]
-    return [record.partition(b"/")[2] for record in folders_first]
+    return sorted(map(records.__getitem__, order), key=lambda record: record[0] != FOLDER)
+
+
+def _names(records: list[bytes]) -> list[bytes]:
+    return [record.partition(b"/")[2] for record in records]

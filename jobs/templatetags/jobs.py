@@ -3,6 +3,8 @@ from typing import Any
 
 from django import template
 from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
@@ -34,6 +36,10 @@ COLOURS = {
     State.TIMEOUT: "danger",
     State.UNKNOWN: "warning",
 }
+BADGE = (
+    '<span class="badge state bg-{colour}-subtle text-{colour}-emphasis">'
+    '<i class="bi bi-{icon}" aria-hidden="true"></i> {words}</span>'
+)
 
 register = template.Library()
 register.filter("explanation", explanations.explain)
@@ -44,10 +50,20 @@ register.filter("is_held", holding_folders.is_held)
 register.filter("pick_value", pick_value)
 
 
-@register.inclusion_tag("jobs/_state.html")
-def state_badge(value: str, count: int | None = None) -> dict[str, object]:
+@register.filter
+def state_badge(value: str, count: int | None = None) -> SafeString:
     state = State(value)
-    return {"state": state, "count": count, "icon": ICONS[state], "colour": COLOURS.get(state, "secondary")}
+    words = str(state.label) + ("" if count is None else _(":") + f" {count}")
+    return _badge(COLOURS.get(state, "secondary"), ICONS[state], words)
+
+
+@register.filter
+def kind_badge(job: Job) -> SafeString:
+    return _badge("secondary", "terminal", _("interactive") if job.is_interactive else _("from a shell"))
+
+
+def _badge(colour: str, icon: str, words: object) -> SafeString:
+    return format_html(BADGE, colour=colour, icon=icon, words=words)
 
 
 @register.filter

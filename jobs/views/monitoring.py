@@ -117,7 +117,7 @@ def export(request: HttpRequest) -> HttpResponseBase:
 def _filtered(request: HttpRequest, query: QueryDict) -> JobFilter:
     values = query.dict()
     values["text" if "inside" in query else "starts"] = values.pop("search", "")
-    return JobFilter(values, signed_in(request).jobs.filter(is_removed=False))
+    return JobFilter(values if any(values.values()) else None, signed_in(request).jobs.filter(is_removed=False))
 
 
 def _page(jobs: QuerySet[Job], wanted: str) -> Page:

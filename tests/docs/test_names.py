@@ -14,7 +14,7 @@ from tests.docs.manual import PAGES, ROOT, SHELL_BLOCKS, spans, text_of
 
 PACKAGES = ("accounts", "clusters", "filebrowser", "jobs", "portal", "terminals")
 SOURCES = [file for package in PACKAGES for file in (ROOT / package).rglob("*.py")]
-OTHERS = [*ROOT.glob("templates/**/*.html"), *ROOT.glob("deploy/*/*"), ROOT / "docker-compose.yml"]
+OTHERS = [*ROOT.glob("templates/**/*.*"), *ROOT.glob("deploy/*/*"), ROOT / "docker-compose.yml"]
 CALL = re.compile(r"(?:(?<![\w.@-])(?<!-u )hpcportal|\./run) +([a-z-][^#|;&)<>'`\n]*)")
 OPTION = re.compile(r"--?[a-z][\w-]*")
 ONLY_IN_RUN = re.search(r"^case \S+ in ([a-z |]+)\)", text_of(ROOT / "run"), re.MULTILINE)[1].split(" | ")

@@ -159,3 +159,11 @@ def test_places_are_the_home_the_stage_area_the_sites_roots_and_ones_own_bookmar
 def test_go_to_takes_a_path_as_a_shell_would(local, home, typed, opened):
     local.make({"sub/f": ""})
     assert local.page("", options=f"&go={quote(typed)}").url.split("&")[0].endswith(quote(str(home / opened), safe=""))
+
+
+@pytest.mark.parametrize("mode", ["page", "picker", "job", "destination"])
+def test_a_name_stays_text_in_each_kind_of_listing(local, mode):
+    local.make({'"><i>%s {{ 7 }}/inner': "", '"><b>%s': ""})
+    page = local.page("", options=f"&mode={mode}").text
+    assert "<i>" not in page and "<b>" not in page
+    assert "&#34;&gt;&lt;i&gt;%s {{ 7 }}" in page

@@ -24,6 +24,7 @@ def marked():
             subprocess.run(["cp", "-R", ROOT / name, folder], check=True)
         Path(folder, "locale").mkdir()
         command = [sys.executable, "-m", "django", "makemessages", "--locale=en", "--add-location=file"]
+        command += ["--extension=html,jinja,txt,py"]
         environment = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
         subprocess.run(command, cwd=folder, env=environment, check=True, stdout=subprocess.DEVNULL)
         return read(Path(folder, "locale/en/LC_MESSAGES/django.po"))
