@@ -4,12 +4,14 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 import pytest
 import yaml
 
+from portal.postgresql.base import SECONDS_FOR_THE_SERVER
 from tests.support import lab, needs, processes
 from tests.support.waiting import until
 
@@ -102,25 +104,40 @@ def test_a_job_sent_ten_times_at_once_waits_for_a_worker_and_then_runs_once(prod
     assert "no issues" in production.run("manage", "check", "--deploy", "--fail-level", "WARNING").stdout
 
 
+def sql(database, statement):
+    return subprocess.check_output([needs.postgres_bin() / "psql", "-qAtc", statement, database.url], text=True)
+
+
+def statuses(portal, count):
+    with ThreadPoolExecutor(count) as threads:
+        return set(threads.map(lambda _: httpx.get(f"{portal.url}/healthz", timeout=60).status_code, range(count)))
+
+
+@contextmanager
+def jobs_locked(database, seconds):
+    """Requests that have to wait fill the pool."""
+    with ThreadPoolExecutor() as threads:
+        threads.submit(sql, database, f"BEGIN; LOCK jobs_job; SELECT pg_sleep({seconds}); COMMIT")
+        until(lambda: "1" in sql(database, "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"))
+        yield
+
+
 def test_no_request_fails_once_the_database_is_back_from_a_restart(tmp_path):
     with processes.postgres() as database, processes.Portal(tmp_path, PORTAL_DATABASE_URL=database.url) as portal:
         portal.serve()
+        with jobs_locked(database, 8):
+            assert statuses(portal, 24) == {200}
+        others = "pg_stat_activity WHERE client_port > 0 AND pid <> pg_backend_pid()"
+        assert sql(database, f"SELECT pg_terminate_backend(pid) FROM {others}").count("t") >= 8
+        assert statuses(portal, 1) == {200}
 
-        def sql(statement):
-            return subprocess.check_output([needs.postgres_bin() / "psql", "-qAtc", statement, database.url], text=True)
 
-        def statuses(count):
-            with ThreadPoolExecutor(count) as threads:
-                return set(
-                    threads.map(lambda _: httpx.get(f"{portal.url}/healthz", timeout=60).status_code, range(count))
-                )
-
-        with ThreadPoolExecutor() as threads:  # Requests that have to wait fill the pool.
-            threads.submit(sql, "BEGIN; LOCK jobs_job; SELECT pg_sleep(8); COMMIT")
-            until(lambda: "1" in sql("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"))
-            assert statuses(24) == {200}
-        ended = sql(
-            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE client_port > 0 AND pid <> pg_backend_pid()"
-        )
-        assert ended.count("t") >= 8
-        assert statuses(1) == {200}
+def test_requests_wait_for_their_turn_while_all_connections_are_busy(tmp_path):
+    with processes.postgres() as database:
+        two = {"PORTAL_DATABASE_URL": database.url, "PORTAL_WEB_THREADS": "1", "PORTAL_WORKER_THREADS": "1"}
+        with processes.Portal(tmp_path, **two) as portal:
+            portal.serve()
+            with ThreadPoolExecutor() as threads, jobs_locked(database, SECONDS_FOR_THE_SERVER + 8):
+                first = threads.submit(statuses, portal, 2)
+                until(lambda: "2" in sql(database, "SELECT count(*) FROM pg_locks WHERE NOT granted"))
+                assert statuses(portal, 3) == first.result() == {200}
