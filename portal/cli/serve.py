@@ -85,7 +85,10 @@ def _serve(host: str, port: int, greeting: Callable[[str], str]) -> None:
     from portal.server import Server
 
     try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+        # Without listening, or whoever waits for the portal would take this for it.
+        with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as trial:
+            trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            trial.bind((host, port))
     except OSError as error:
         raise click.ClickException(f"Cannot listen on {host} port {port}: {error.strerror}. Try --port.") from error
     name = settings.ALLOWED_HOSTS[0] if not _is_loopback(host) else f"[{host}]" if ":" in host else host
