@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import click
 
 from tests.bench import files, growth, jobs, scale, terminal
@@ -9,11 +11,17 @@ BY_THEMSELVES = [growth.starting, growth.arrays, growth.stored_on_sqlite, growth
 BY_THEMSELVES += [terminal.client_start, scale.slow_scheduler, scale.tenth_of_a_centre, scale.whole_centre]
 
 
+def cpu_times():
+    """The last is what a virtual machine's host has given to others."""
+    return [int(ticks) for ticks in Path("/proc/stat").read_text().split()[1:9]]
+
+
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice([each.__name__ for each in (*AGAINST_SSH, *BY_THEMSELVES)]))
 @click.option("--round-trip", "round_trips", type=int, multiple=True, default=[0, 20], help="Milliseconds to add.")
 def main(names, round_trips):
     """Runs the benchmarks that are named, or all. Needs root, a quiet machine, and `tests/lab/lab up slurm`."""
+    before = cpu_times()
     compared, others = (
         [each for each in group if each.__name__ in names or not names] for group in (AGAINST_SSH, BY_THEMSELVES)
     )
@@ -24,6 +32,8 @@ def main(names, round_trips):
                 benchmark(ready)
     for benchmark in others:
         benchmark()
+    spent = [now - then for now, then in zip(cpu_times(), before, strict=True)]
+    print(f"\nThe machine's host withheld {spent[-1] / sum(spent):.0%} of the cores' time.")
     if MISSED:
         raise click.ClickException(f"Targets that were missed: {len(MISSED)}.")
 

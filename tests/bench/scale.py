@@ -1,10 +1,7 @@
 """A national centre on PostgreSQL and Redis: real SSH logins to the lab, and a stand-in for the scheduler."""
 
-import asyncio
-import html
 import itertools
 import random
-import re
 import socket
 import statistics
 import subprocess
@@ -15,69 +12,18 @@ from collections import defaultdict
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-import httpx
-
 from tests.bench.growth import new_portal
+from tests.bench.pages import Pages
 from tests.bench.rig import family_of, memory_mib, verdict
-from tests.bench.stand_in import browser_of, stand_in
+from tests.bench.stand_in import stand_in
 from tests.support import needs, processes
 from tests.support.waiting import until
 
 JOBS_EACH = 20
 QUIET_SECONDS = 400  # Since anything changed, so that polls are about 100 s apart and not yet 240.
 SECONDS_MEASURED = 120
-AUTO_REFRESH_SECONDS = 10
 SSHD_LOG = Path("/var/log/hpclab/sshd-password.log")
 BUSY = "SELECT count(*) FROM jobs_watch WHERE next_action_at < now() OR lease IS NOT NULL"
-REPEATS = re.compile(r'hx-get="([^"]+)" hx-trigger="every (\d+)s')
-
-
-class Pages:
-    """Asks what open pages would, as often as their own markup says. Half are Monitoring, with auto-refresh on."""
-
-    def __init__(self, portal, users):
-        self.portal, self.users, self.seconds, self.errors = portal, users, [], 0
-
-    def keep_open(self, seconds):
-        async def run():
-            async with asyncio.TaskGroup() as group:
-                for number, user in enumerate(self.users):
-                    browser, job = browser_of(self.portal, user, httpx.AsyncClient), user["jobs"][1][0]
-                    browser.headers["HX-Request"] = "true"
-                    for url in (
-                        ["/jobs/"]
-                        if number % 2
-                        else [f"/jobs/{job}/status/?state=running", f"/jobs/{job}/stdout/?offset=350"]
-                    ):
-                        group.create_task(self._repeat(browser, url, time.monotonic() + seconds))
-
-        self.seconds, self.errors, self.unchanged = [], 0, 0
-        asyncio.run(run())
-
-    async def _repeat(self, browser, url, deadline):
-        # Pages were not all loaded in the same ten seconds.
-        pause, shown = random.uniform(0, AUTO_REFRESH_SECONDS), str(int(time.time()) - random.randrange(30))
-        while time.monotonic() + pause < deadline:
-            await asyncio.sleep(pause)
-            began = time.perf_counter()
-            answer = await browser.get(url, headers={"X-Shown": shown})
-            self.seconds.append(time.perf_counter() - began)
-            self.errors += not answer.is_success or "alert-warning d-flex" in answer.text
-            self.unchanged += answer.status_code == 204
-            shown = "".join(re.findall(r'data-shown="(\d+)"', answer.text)) or shown
-            again = REPEATS.search(answer.text)
-            url, pause = (html.unescape(again[1]), int(again[2])) if again else (url, AUTO_REFRESH_SECONDS)
-
-    def percentile(self, rank):
-        return 1000 * statistics.quantiles(self.seconds, n=100)[rank - 1]
-
-    def __str__(self):
-        times = f"median {self.percentile(50):.0f} ms, 95th percentile {self.percentile(95):.0f} ms"
-        count = f"{len(self.seconds)} requests ({self.unchanged / len(self.seconds):.0%} unchanged)"
-        return f"{count}, {times}, {self.errors} errors {verdict(self.errors, 0)}"
-
-    def judged(self):
-        return f"{self}; 95th percentile {verdict(self.percentile(95), 200, 'ms')}"
 
 
 def sshd_count(words):

@@ -30,10 +30,10 @@ def seed(portal, what, **arguments):
     return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
 
 
-def browser_of(portal, user, kind=httpx.Client):
+def browser_of(portal, user):
     csrf = "b" * 32
     cookies = {"hpcportal_session": user["session"], "hpcportal_csrf": csrf}
-    return kind(base_url=portal.url, cookies=cookies, headers={"X-CSRFToken": csrf}, timeout=120, verify=False)
+    return httpx.Client(base_url=portal.url, cookies=cookies, headers={"X-CSRFToken": csrf}, timeout=120, verify=False)
 
 
 class StandIn:
