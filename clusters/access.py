@@ -55,7 +55,7 @@ def pool_key(user_id: int, cluster: Cluster, login: str) -> PoolKey:
 
 
 def find_registration(user: User, cluster: Cluster) -> Registration | None:
-    return Registration.objects.active().filter(user=user, cluster=cluster).first()
+    return cluster.registrations.filter(user=user, is_active=True).first()
 
 
 def registration_of(user: User, cluster: Cluster) -> Registration:

@@ -17,6 +17,7 @@ from clusters.models import Leased
 
 LEASE = timedelta(seconds=20)
 AFTER_A_CRASH = timedelta(seconds=15)
+FREE = {"lease": None, "leased_until": None}
 
 Row = TypeVar("Row", bound=Leased)
 logger = logging.getLogger(__name__)
@@ -44,15 +45,16 @@ def work_through(rows: QuerySet[Row], step: Callable[[Row], timedelta | None], c
             delay = AFTER_A_CRASH
         # Whoever made the row due again meanwhile has news that this step did not see.
         unchanged = row.row().filter(next_action_at=row.next_action_at)
-        unchanged.update(next_action_at=None if delay is None else timezone.now() + delay)
-        row.row().update(lease=None, leased_until=None)
+        if not unchanged.update(next_action_at=None if delay is None else timezone.now() + delay, **FREE):
+            row.row().update(**FREE)
 
 
 def _claim(rows: QuerySet[Row], cap: int) -> Row | None:
-    leased = rows.filter(next_action_at__isnull=False, leased_until__gte=timezone.now()).order_by()
     owner = rows.model.owner_field
+    leased = rows.filter(next_action_at__isnull=False, leased_until__gte=timezone.now()).order_by()
+    holders = leased.values_list(owner, flat=True)
     # The cap keeps a stalled cluster from taking every thread, and a restart from flooding sshd.
-    while len(owners := list(leased.values_list(owner, flat=True))) < cap:
+    while len(owners := list(holders.all())) < cap:
         waiting = due(rows).order_by("next_action_at")
         if len(owners) == cap - 1 and len(set(owners)) == 1:  # One user's long copies must not stop everyone's jobs.
             waiting = waiting.exclude(**{owner: owners[0]})
@@ -63,10 +65,10 @@ def _claim(rows: QuerySet[Row], cap: int) -> Row | None:
         if due(rows.model._default_manager.filter(pk=pk)).update(lease=lease, leased_until=timezone.now() + LEASE):
             row = rows.get(pk=pk)
             row.held_lease = lease
-            owners = list(leased.values_list(owner, flat=True))
+            owners = list(holders.all())
             if len(owners) < cap or (len(owners) == cap and len(set(owners)) >= min(cap, 2)):
                 return row
-            row.row().update(lease=None, leased_until=None)  # Others took the last places at the same moment.
+            row.row().update(**FREE)  # Others took the last places at the same moment.
     return None
 
 

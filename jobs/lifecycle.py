@@ -17,7 +17,7 @@ from jobs.states import ACTIVE, ENDED, NEXT, SCHEDULED, UNSENT, State
 logger = logging.getLogger(__name__)
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields: Any) -> bool:
     """False if the table forbids it, or if someone else has moved the job first."""
     now, was_unsent = timezone.now(), job.state in UNSENT

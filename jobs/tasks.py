@@ -20,7 +20,9 @@ MAIL_AT_A_TIME = 2
 
 @shared_task
 def advance_jobs(cluster_id: int) -> None:
-    jobs = Job.objects.filter(cluster=cluster_id).select_related("cluster", "registration__cluster")
+    jobs = Job.objects.filter(cluster=cluster_id).select_related(
+        "registration__cluster", "registration__watch", "script"
+    )
     leases.work_through(jobs, steps.advance, settings.CLUSTER_CONCURRENCY)
 
 

@@ -1,6 +1,8 @@
 """The body of `POST jobs/` and `POST jobs/check/`."""
 
 import json
+from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import fields
 from typing import Any
 
@@ -66,6 +68,12 @@ def count(least: int = 1, most: int = parsing.MAX_COUNT, **kwargs: Any) -> seria
     return serializers.IntegerField(min_value=least, max_value=most, **OPTIONAL, **kwargs)
 
 
+# Not an attribute of the serializer, which has one of that name already.
+OWN_FIELDS = ValuesField(
+    help_text="The values of the application's own fields, by name. In a form, as JSON.", **OPTIONAL
+)
+
+
 class SubmissionSerializer(serializers.Serializer):
     cluster = ClusterName()
     application = serializers.SlugField()
@@ -102,8 +110,15 @@ class SubmissionSerializer(serializers.Serializer):
     continuations = count(0, MAX_CONTINUATIONS, help_text="How often to go on after a time limit.")
 
     def get_fields(self) -> dict[str, Any]:
-        help_text = "The values of the application's own fields, by name. In a form, as JSON."
-        return super().get_fields() | {"fields": ValuesField(help_text=help_text, **OPTIONAL)}
+        """A body gives few of them, and copying all takes longer than validating those."""
+        declared = self._declared_fields | {"fields": OWN_FIELDS}
+        if isinstance(given := getattr(self, "initial_data", None), Mapping):
+            declared = {
+                name: field
+                for name, field in declared.items()
+                if name in given or field.required or field.default is not serializers.empty
+            }
+        return deepcopy(declared)
 
     def validate_sweep(self, text: str | None) -> Sweep | None:
         return read_sweep(text.encode()) if text else None

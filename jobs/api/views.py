@@ -37,6 +37,7 @@ PREFER = OpenApiParameter("Prefer", location="header", description="`wait=10` wa
 WAIT = re.compile(r"\bwait=([0-9]{1,9})")
 MAX_SECONDS_WAITED = 30
 MAX_KEY_LENGTH = 255
+A_JOB = JobSerializer()  # Building its fields takes longer than filling them.
 
 
 class OutputQuery(serializers.Serializer):
@@ -95,8 +96,8 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
                 raise
             raise serializers.ValidationError({"cluster": [problem.message]}, problem.code) from problem
         if wish := WAIT.search(request.headers.get("Prefer", "")):
-            awaiting.wait_until_sent(job, min(int(wish[1]), MAX_SECONDS_WAITED))
-        return Response(self.get_serializer(job).data, status=201)
+            job = awaiting.once_sent(job, min(int(wish[1]), MAX_SECONDS_WAITED))
+        return Response(A_JOB.to_representation(job), status=201)
 
     @extend_schema(request=CheckSerializer, responses=CheckResultSerializer)
     @action(detail=False, methods=["post"])

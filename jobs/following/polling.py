@@ -47,16 +47,19 @@ def poll_when_due(watch: Watch) -> timedelta | None:
     registration = watch.registration
     if registration.cluster.in_maintenance:  # Logins may be refused meanwhile, which would cost users their keys.
         return timedelta(seconds=SLOWEST_WHEN_UNSETTLED)
+    is_as_before = False
     with suppress(ClusterProblem):  # It is noted on the watch.
-        poll(registration, watch)
-    jobs = registration.jobs.filter(state__in=SCHEDULED).order_by()
-    marks = set(jobs.values_list("missing_since", "cancel_requested_at").distinct())
-    if not (marks or _late_copies(registration)):
-        return None
-    watch.refresh_from_db(fields=["stirred_at", "acted_at", "problem"])
-    if watch.problem in OF_THE_REGISTRATION:  # Its user's return makes it due at once.
-        return timedelta(seconds=SLOWEST_SECONDS)
-    is_unsettled = watch.problem or marks - {(None, None)}
+        is_as_before = poll(registration, watch)
+    is_unsettled = False
+    if not is_as_before:
+        jobs = registration.jobs.filter(state__in=SCHEDULED).order_by()
+        marks = set(jobs.values_list("missing_since", "cancel_requested_at").distinct())
+        if not (marks or _late_copies(registration)):
+            return None
+        vars(watch).update(watch.row().values("stirred_at", "acted_at", "problem").first() or {})
+        if watch.problem in OF_THE_REGISTRATION:  # Its user's return makes it due at once.
+            return timedelta(seconds=SLOWEST_SECONDS)
+        is_unsettled = bool(watch.problem or marks - {(None, None)})
     quiet, idle = ((timezone.now() - moment).total_seconds() for moment in (watch.stirred_at, watch.acted_at))
     # Somebody's job starts or ends every second at a large centre. Only a user's action is worth polls a second apart.
     seconds = max(quiet / 5, min(idle / 5, FASTEST_AFTER_A_CHANGE), FASTEST_SECONDS)
@@ -64,13 +67,13 @@ def poll_when_due(watch: Watch) -> timedelta | None:
     return timedelta(seconds=seconds * random.uniform(0.85, 1))
 
 
-def poll(registration: Registration, watch: Watch | None = None) -> None:
-    """Raises ClusterProblem."""
+def poll(registration: Registration, watch: Watch | None = None) -> bool:
+    """Returns whether there are jobs, and all are plainly as they were. Raises ClusterProblem."""
     row = watch.row() if watch else Watch.objects.filter(registration=registration)
     # The jobs come first: one that is submitted after the scheduler has answered must not seem to be missing.
     plain, sightings = followed.of(registration)
     late_copies = _late_copies(registration)
-    changed = False
+    changed = is_as_before = False
     try:
         if plain or sightings or late_copies or _seeks_shell_jobs(registration):
             adapter = registration.cluster.adapter
@@ -79,12 +82,14 @@ def poll(registration: Registration, watch: Watch | None = None) -> None:
                 refs = [*plain_refs, *(each.job.ref for each in sightings), *late_copies]
                 listed = Listed(ask_scheduler(connection, adapter, registration.login, refs))
                 pairs = zip(plain, plain_refs, strict=True)
-                sightings += followed.sightings_if_still([each for each, ref in pairs if not listed.agrees(each, ref)])
+                differing = [each for each, ref in pairs if not listed.agrees(each, ref)]
+                is_as_before = bool(plain) and not differing
+                sightings += followed.sightings_if_still(differing)
                 if registration.cluster.lists_shell_jobs:
                     sightings += _adopted(connection, registration, listed, refs)
                 strays = _look(connection, adapter, registration.login, listed, sightings, late_copies)
-                if not row.exists():  # This worker was frozen past its lease, and what it saw is stale.
-                    return
+                if (sightings or strays) and not row.exists():
+                    return False  # This worker was frozen past its lease, and what it saw is stale.
                 changed = any([sighting.apply() for sighting in sightings])  # noqa: C419
                 _cancel(connection, adapter, sightings, strays)
     except ClusterProblem as problem:
@@ -94,6 +99,7 @@ def poll(registration: Registration, watch: Watch | None = None) -> None:
     row.update(problem="", problem_detail="", checked_at=now, **({"stirred_at": now} if changed else {}))
     if changed and not watch:  # There may be jobs to review, or new ones to follow.
         wakeups.hurry_poll(registration)
+    return is_as_before and not sightings
 
 
 def _seeks_shell_jobs(registration: Registration) -> bool:

@@ -58,10 +58,10 @@ def check(
 
 
 def check_cap(registration: Registration, queue: Queue) -> list[Finding]:
-    cap = queue.max_jobs_per_user
+    if (cap := queue.max_jobs_per_user) is None:
+        return []
     unfinished = registration.jobs.filter(queue_name=queue.name, state__in=ACTIVE).exclude(kind=Job.Kind.SHELL)
-    is_met = cap is not None and unfinished.count() >= cap
-    return [refuse("too_many_jobs", field="queue", queue=queue.name, limit=cap or 0)] if is_met else []
+    return [refuse("too_many_jobs", field="queue", queue=queue.name, limit=cap)] if unfinished.count() >= cap else []
 
 
 def _asked(submission: Submission, content: bytes) -> Request:

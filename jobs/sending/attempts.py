@@ -28,20 +28,22 @@ PATIENCE_FOR_A_FOLDER = 100  # Times sent.
 
 
 def submit(job: Job) -> timedelta | None:
-    job.refresh_from_db(fields=["cancel_requested_at"])
     attempt = job.attempts.filter(outcome=Attempt.Outcome.OPEN).first() if job.attempt_number else None
-    if attempt is None:
-        if job.cancel_requested_at:
-            lifecycle.move(job, State.CANCELLED, cause="by_user")
-        if not job.is_active or cancel_if_doomed(job):
-            return None
-        pending = [each for each in job.current_dependencies() if each.predecessor.is_active]
-        if blocker := next((each.predecessor for each in pending if not _can_name(job, each)), None):
-            return wait_for(job, blocker)
-        if (attempt := _begin(job, pending)) is None:
-            return None
+    if attempt:
+        with access.connect(job.registration) as connection:
+            outcome = (_withdraw if job.cancel_requested_at else _send_again)(connection, job, attempt)
+        return _settle(job, attempt, outcome)
+    if job.cancel_requested_at:
+        lifecycle.move(job, State.CANCELLED, cause="by_user")
+    if not job.is_active or cancel_if_doomed(job):
+        return None
+    pending = [each for each in job.current_dependencies() if each.predecessor.is_active]
+    if blocker := next((each.predecessor for each in pending if not _can_name(job, each)), None):
+        return wait_for(job, blocker)
     with access.connect(job.registration) as connection:
-        outcome = (_withdraw if job.cancel_requested_at else _send)(connection, job, attempt)
+        if (attempt := _begin(job, pending)) is None:
+            return NOW  # It has changed meanwhile.
+        outcome = _send(connection, job, attempt)
     return _settle(job, attempt, outcome)
 
 
@@ -79,7 +81,8 @@ def _begin(job: Job, pending: list[Dependency]) -> Attempt | None:
         must_have_completed=[(other.control_folder, other.tasks.count() or 1) for other, must in others if must],
     )
     with transaction.atomic():
-        if not job.row().filter(state=State.SUBMITTING, attempt_number=number - 1).update(attempt_number=number):
+        unchanged = job.row().filter(state=State.SUBMITTING, attempt_number=number - 1, cancel_requested_at=None)
+        if not unchanged.update(attempt_number=number):
             return None
         job.attempt_number = number
         return job.attempts.create(
@@ -87,11 +90,17 @@ def _begin(job: Job, pending: list[Dependency]) -> Attempt | None:
             wrapper=wrapper.render(spec, payload, adapter),
             command=adapter.submit_command(spec),
             waits_for=[other.token for other, _ in others],
+            times_sent=1,
         )
 
 
-def _send(connection: Connection, job: Job, attempt: Attempt) -> Outcome:
+def _send_again(connection: Connection, job: Job, attempt: Attempt) -> Outcome:
     Attempt.objects.filter(pk=attempt.pk).update(times_sent=F("times_sent") + 1)
+    attempt.times_sent += 1
+    return _send(connection, job, attempt)
+
+
+def _send(connection: Connection, job: Job, attempt: Attempt) -> Outcome:
     command = protocol.submit_command(job.directory, job.token, attempt.number, attempt.wrapper, attempt.command)
     outcome = protocol.parse_submit(connection.run(command, timeout=SECONDS_TO_SUBMIT), job.adapter)
     if not isinstance(outcome, Unsure):
@@ -124,17 +133,15 @@ def _void(connection: Connection, job: Job) -> Outcome:
 
 
 def _settle(job: Job, attempt: Attempt, outcome: Outcome) -> timedelta | None:
+    if isinstance(outcome, Accepted):
+        _accept(job, attempt, outcome.job_id)
+        return None
     if isinstance(outcome, Refused) and attempt.waits_for and attempt.number < MAX_ATTEMPTS:
         polling.poll(job.registration)  # Some schedulers refuse to wait for a job that has just ended.
     with transaction.atomic():
         if not job.row().filter(state=State.SUBMITTING).select_for_update().exists():
             return None
         match outcome:
-            case Accepted(job_id):
-                _close(attempt, Attempt.Outcome.ACCEPTED)
-                state = State.HELD if job.request.get("hold") else State.QUEUED
-                lifecycle.move(job, state, scheduler_id=job_id, submitted_at=timezone.now())
-                wakeups.hurry_poll(job.registration, at_once=False)
             case Refused(message):
                 _close(attempt, Attempt.Outcome.REFUSED, message=message)
                 if (
@@ -150,8 +157,16 @@ def _settle(job: Job, attempt: Attempt, outcome: Outcome) -> timedelta | None:
                 return _after_not_sent(job, attempt, folder_is_there, message)
             case Unsure():
                 job.row().update(cause="unclear", detail=attempt.message[-2000:])
-                return SOON * min(attempt.times_sent + 1, 30)
+                return SOON * min(max(attempt.times_sent, 1), 30)
     return None
+
+
+@transaction.atomic
+def _accept(job: Job, attempt: Attempt, job_id: str) -> None:
+    state = State.HELD if job.request.get("hold") else State.QUEUED
+    if lifecycle.move(job, state, scheduler_id=job_id, submitted_at=timezone.now()):
+        _close(attempt, Attempt.Outcome.ACCEPTED)
+        wakeups.hurry_poll(job.registration, at_once=False)
 
 
 def _after_void(job: Job, attempt: Attempt) -> timedelta | None:
@@ -168,11 +183,11 @@ def _after_void(job: Job, attempt: Attempt) -> timedelta | None:
 
 
 def _after_not_sent(job: Job, attempt: Attempt, folder_is_there: bool, message: str) -> timedelta | None:
-    if folder_is_there or attempt.times_sent == 0:
+    if folder_is_there or attempt.times_sent == 1:
         _close(attempt, Attempt.Outcome.REFUSED, message=message)
         said = message or "No such file or directory"
         lifecycle.move(job, State.FAILED, cause="staging_failed", detail=f"{job.directory.ref}\n{said[-2000:]}")
-    elif attempt.times_sent >= PATIENCE_FOR_A_FOLDER:
+    elif attempt.times_sent > PATIENCE_FOR_A_FOLDER:
         lifecycle.move(job, State.UNKNOWN, cause="folder_gone")
     else:  # An earlier call may have gone through, and a network disk may come back.
         job.row().update(cause="folder_gone", detail="")

@@ -67,7 +67,7 @@ def create_job(submission: Submission, key: str = "", pk: UUID | None = None) ->
     try:
         kept.extend(file if isinstance(file, Upload) else uploads.keep(user, file) for file in submission.files)
         with transaction.atomic():
-            User.objects.select_for_update().get(pk=user.pk)  # One at a time, for the key and the cap.
+            User.objects.select_for_update().filter(pk=user.pk).exists()  # One at a time, for the key and the cap.
             if repeat := find_repeat(user, key):
                 return repeat
             if over_the_cap := check_cap(registration, plan.queue):

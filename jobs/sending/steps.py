@@ -18,6 +18,7 @@ RETRY_SECONDS = (2, 60)
 
 def advance(job: Job) -> timedelta | None:
     """Returns how soon to come back, if at all."""
+    job.cluster = job.registration.cluster
     if job.is_interactive:
         return interactive.give_up(job)
     try:

@@ -7,6 +7,7 @@ from datetime import timedelta
 from django.conf import settings
 from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
 from django.db.models import Q, QuerySet, Sum
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
@@ -33,8 +34,9 @@ def keep(user: User, file: UploadedFile, name: str = "") -> Upload:
     except OSError:
         upload.file.unlink(missing_ok=True)
         raise
-    upload.save()
-    audit.record("uploaded", user, name=upload.name, size=upload.size)
+    with transaction.atomic():
+        upload.save()
+        audit.record("uploaded", user, name=upload.name, size=upload.size)
     return upload
 
 

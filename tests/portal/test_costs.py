@@ -15,6 +15,7 @@ from clusters import access, leases, transfer_slots
 from clusters.transport.connection import Connection
 from jobs.following import pacing, polling
 from jobs.models import Job, Task, Watch
+from jobs.tasks import advance_jobs, poll_cluster
 from tests.support.researcher import work
 
 # Slurm's own line for each of the jobs in `queue`.
@@ -100,6 +101,23 @@ def test_a_reload_without_news_is_one_command_and_the_same_queries_however_many_
     queue.lists("Resources")
     ada.post("/api/v1/jobs/reload/")
     assert set(Job.objects.values_list("detail", flat=True)) == {"Resources"}
+
+
+def test_a_workers_poll_without_news_costs_few_queries_and_comes_again(queue, cluster, django_assert_max_num_queries):
+    queue.add(20)
+    polling.poll(queue.researcher.registration)
+    Watch.objects.update(next_action_at=timezone.now())
+    with django_assert_max_num_queries(12):
+        poll_cluster(cluster.pk)
+    assert Watch.objects.filter(next_action_at__isnull=False, lease=None).exists()
+
+
+def test_a_job_reaches_its_scheduler_in_few_queries(ada, cluster, django_assert_max_num_queries):
+    with django_assert_max_num_queries(15):
+        job = ada.submits("true")
+    with django_assert_max_num_queries(36):
+        advance_jobs(cluster.pk)
+    assert ada.sees(job)["scheduler_id"]
 
 
 def test_holding_an_array_costs_the_same_queries_however_many_tasks(ada, queue, cost):
