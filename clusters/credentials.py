@@ -123,7 +123,7 @@ def discard_credential(registration: Registration) -> bool:
         with suppress(ClusterProblem), access.connect(registration, to_leave=True) as connection:
             is_clean = remove_installed_key(registration, connection)
     registration.key_status, registration.key_secret, registration.public_key = KeyStatus.NONE, "", ""
-    registration.password_secret, registration.password_expires_at, registration.key_expires_at = "", None, None
+    vars(registration).update(NO_PASSWORD, key_expires_at=None)
     registration.save()
     access.disconnect(registration)
     return is_clean

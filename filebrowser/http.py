@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHt
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
+from accounts.lookups import is_from_htmx
 from accounts.problems import Problem
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
@@ -111,7 +112,7 @@ def _zip_response(request: HttpRequest, chunks: Generator[bytes, None, None], fo
 
 
 def _begin_download(request: HttpRequest) -> None:
-    if "HX-Request" in request.headers:  # htmx would put the bytes into the page, as markup.
+    if is_from_htmx(request):  # htmx would put the bytes into the page, as markup.
         raise Problem("not_for_htmx", _("A file cannot be loaded into a page."))
     _limit_silence(request, SECONDS_TO_RECEIVE)
 

@@ -14,6 +14,7 @@ from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 from django.views.defaults import page_not_found
 
+from accounts.lookups import is_from_htmx
 from accounts.problems import Problem
 
 FULL_DATABASE = re.compile("disk is full|No space left on device")
@@ -57,7 +58,7 @@ def disk_full() -> Problem:
 def explain(request: HttpRequest, problem: Problem) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse({"detail": problem.message, "code": problem.code}, status=problem.status)
-    template = "_problem.html" if "HX-Request" in request.headers else "problem.html"
+    template = "_problem.html" if is_from_htmx(request) else "problem.html"
     response = render(request, template, {"problem": problem}, status=problem.status)
     response["X-Problem"] = problem.code  # Tells the page's script that this error is fit to show.
     return response

@@ -10,6 +10,7 @@ from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 
 from accounts.database import give_back
+from accounts.lookups import is_from_htmx
 from accounts.problems import Problem
 from portal.errors import disk_full, explain
 
@@ -64,6 +65,6 @@ def body_limit(get_response: Handler) -> Handler:
 
 class SignInRequired(LoginRequiredMiddleware):
     def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> Any:
-        if "HX-Request" in request.headers:  # Leaving the page would lose what has been typed into it.
+        if is_from_htmx(request):  # Leaving the page would lose what has been typed into it.
             return explain(request, Problem("signed_out", _("Your session has ended."), 403))
         return super().handle_no_permission(request, view_func)

@@ -35,8 +35,8 @@ class HeldPassword(models.Model):
         self.save(update_fields=["password_secret", "password_expires_at"])
 
     def drop_password(self) -> None:
-        self.password_secret, self.password_expires_at = "", None
-        self.save(update_fields=["password_secret", "password_expires_at"])
+        vars(self).update(NO_PASSWORD)
+        self.save(update_fields=list(NO_PASSWORD))
 
 
 class Identity(HeldPassword):

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
 
-from accounts.lookups import signed_in
+from accounts.lookups import is_from_htmx, signed_in
 from accounts.problems import Problem
 from clusters.lookups import own_registration
 from clusters.models import Registration
@@ -71,7 +71,7 @@ def browse(request: HttpRequest, cluster: str) -> HttpResponse:
         context |= {"listing": listing, "page": Paginator(listing, PAGE_SIZE).get_page(request.GET.get("page"))}
     except Problem as problem:
         context["problem"] = problem
-    if "HX-Request" in request.headers:
+    if is_from_htmx(request):
         return render(request, "filebrowser/_browser.html", context)
     context["registrations"] = Registration.objects.active().filter(user=registration.user_id)
     return render(request, "filebrowser/page.html", context)

@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 from django.views.decorators.vary import vary_on_headers
 
-from accounts.lookups import signed_in
+from accounts.lookups import is_from_htmx, signed_in
 from accounts.models import User
 from accounts.problems import Problem
 from clusters.models import Cluster
@@ -29,7 +29,7 @@ def usage(request: HttpRequest) -> HttpResponse:
         "may_see_site": may_see_site(user),
         **_figures(report_on(select(user, **asked))),
     }
-    is_fragment = "HX-Request" in request.headers
+    is_fragment = is_from_htmx(request)
     return render(request, "statistics/_figures.html" if is_fragment else "statistics/usage.html", context)
 
 

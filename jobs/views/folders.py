@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.vary import vary_on_headers
 
-from accounts.lookups import signed_in
+from accounts.lookups import is_from_htmx, signed_in
 from accounts.problems import Problem
 from clusters.lookups import own_registration
 from clusters.models import Registration
@@ -22,7 +22,7 @@ def stage_folders(request: HttpRequest, cluster: str) -> HttpResponse:
     registration = own_registration(request, cluster)
     if request.method == "POST":
         return _delete(request, registration)
-    if "HX-Request" not in request.headers:  # Measuring can take a while.
+    if not is_from_htmx(request):  # Measuring can take a while.
         registrations = Registration.objects.active().filter(user=signed_in(request))
         return render(request, "jobs/folders.html", {"registration": registration, "registrations": registrations})
     found, is_complete = folders.measure(registration, by_age=request.GET.get("sort") == "age")

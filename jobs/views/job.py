@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
 from django_htmx.http import HttpResponseClientRefresh, retarget, trigger_client_event
 
-from accounts.lookups import signed_in
+from accounts.lookups import is_from_htmx, signed_in
 from accounts.problems import Problem
 from accounts.queries import whole_number
 from clusters import access
@@ -57,7 +57,7 @@ def job_page(request: HttpRequest, pk: str) -> HttpResponse:
         "seconds": pacing.seconds_to_wait(job),
     } | _tab_context(request, job, tab)
     context["findings"] = [findings.from_json(finding) for finding in job.findings]
-    if "HX-Request" in request.headers:
+    if is_from_htmx(request):
         return render(request, "jobs/_tab.html", context)
     return render(request, "jobs/job.html", context | status_context(job))
 

@@ -13,7 +13,7 @@ from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
 
-from accounts.lookups import signed_in
+from accounts.lookups import is_from_htmx, signed_in
 from accounts.queries import whole_number
 from clusters import access
 from clusters.models import Queue, Registration
@@ -54,7 +54,7 @@ def monitoring(request: HttpRequest) -> HttpResponse:
     """Reads the database only, however the clusters are doing."""
     if pacing.is_up_to_date(request):
         return HttpResponse(status=204)
-    is_part, found = "HX-Request" in request.headers, _filtered(request, request.GET)
+    is_part, found = is_from_htmx(request), _filtered(request, request.GET)
     page = _page(found.qs, request.GET.get("page", ""))
     own = list(signed_in(request).registrations.annotate(is_waited_on=IS_WAITED_ON).select_related("cluster", "watch"))
     registrations, by_id = [each for each in own if each.is_active], {each.pk: each for each in own}
