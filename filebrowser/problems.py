@@ -37,11 +37,16 @@ CAUSES = {
     "incomplete": ("Incomplete upload", 400, _("The upload was cut short, so %(path)s was not written.")),
     "wrong_offset": ("Wrong offset", 409, _("The upload of %(path)s is at another offset. Ask for it, then go on.")),
     "not_an_archive": (
-        "Not an archive|not look like a tar|Unexpected EOF|invalid compressed|bad CRC",
+        "Not an archive|not look like a tar|Unexpected EOF|[bB]ad CRC|invalid (compressed|block|code|dist|stored)",
         400,
         _("%(path)s is not a whole zip or tar archive."),
     ),
-    "encrypted": ("incorrect password", 400, _("%(path)s needs a password, so it has to be extracted in a shell.")),
+    "encrypted": ("Needs a password", 400, _("%(path)s needs a password, so it has to be extracted in a shell.")),
+    "unknown_compression": (
+        "Unknown compression",
+        400,
+        _("%(path)s is compressed in a way that the cluster's unzip cannot read. Use tar, or a zip with Deflate."),
+    ),
     "no_zip": ("Needs (un)?zip", 400, _("The cluster lacks zip and unzip, which %(path)s needs. Use tar.")),
     "too_many_entries": (
         "Too many entries",

@@ -17,7 +17,7 @@ from filebrowser.clashes import Clash
 from filebrowser.models import Operation
 from filebrowser.paths import archive_stem, common_folder
 from filebrowser.problems import FileProblem, cause_in, path_named_in
-from filebrowser.remote import bash
+from filebrowser.remote import WINDOWS_ZIP, bash
 from filebrowser.sizes import UNLIMITED
 
 State = Operation.State
@@ -121,6 +121,7 @@ def _work(operation: Operation) -> str:
     return bash(
         "place",
         "measure",
+        "archives",
         "operations",
         id=operation.pk.hex,
         action=operation.action,
@@ -136,6 +137,7 @@ def _work(operation: Operation) -> str:
         folder_mode=operation.mode.partition(" ")[2],
         recursive=operation.recursive,
         is_across_disks=operation.is_across_disks,
+        windows_zip=WINDOWS_ZIP if operation.action == Operation.Action.EXTRACT else "",
         max_entries=settings.MAX_ARCHIVE_ENTRIES if is_archive else UNLIMITED,
         max_bytes=settings.MAX_ARCHIVE_BYTES if is_archive else UNLIMITED,
     )

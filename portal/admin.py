@@ -1,6 +1,7 @@
 import hashlib
 from pathlib import PurePath
 from typing import Any
+from xml.parsers import expat
 
 from django import forms
 from django.contrib import admin
@@ -23,6 +24,15 @@ LOGO_KINDS = {
 }
 
 
+def _check_xml(content: bytes) -> None:
+    """A browser would show a broken image, and not say why."""
+    try:
+        expat.ParserCreate().Parse(content, True)
+    except (expat.ExpatError, LookupError, ValueError) as error:
+        message = _("This SVG is damaged, or is not in the encoding that it declares: %(detail)s")
+        raise forms.ValidationError(message, params={"detail": error}) from error
+
+
 class CentreForm(forms.ModelForm):
     new_logo = forms.FileField(label=_("Logo"), required=False, help_text=_("PNG, JPEG, WebP or SVG, up to 512 KB."))
     remove_logo = forms.BooleanField(label=_("Remove the logo"), required=False)
@@ -41,6 +51,8 @@ class CentreForm(forms.ModelForm):
             raise forms.ValidationError(_("A logo may have at most 512 KB."))
         if kind is None or kind[1] not in content[:4096]:
             raise forms.ValidationError(_("This is not a PNG, JPEG, WebP or SVG image, or its name says otherwise."))
+        if kind == LOGO_KINDS[".svg"]:
+            _check_xml(content)
         return content, kind[0]
 
     def clean(self) -> None:

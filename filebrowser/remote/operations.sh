@@ -34,8 +34,6 @@ watch_drafts() {
     watcher=$!
     disown
 }
-# zip and unzip take names to be in the locale's encoding.
-in_utf8() { env -u LC_ALL -u ZIPOPT -u UNZIP LANG=C LC_MESSAGES=C LC_CTYPE="$(locale -a | grep -im1 'utf-\?8')" "$@"; }
 
 # SOURCE TARGET. What is merged has to be taken out of its draft, even if that is a copy of a read-only folder.
 place_draft() {
@@ -84,50 +82,5 @@ do_chmod() {
     find_totals "${paths[@]}"
     chmod -Rv -- "$mode" "${paths[@]}" | count_lines '*' || exit
     [[ -z $folder_mode ]] || find "${paths[@]}" -type d -exec chmod -- "$folder_mode" {} +
-}
-do_compress() {
-    cd -- "$parent" && mkdir -m 700 -- "$draft.0" || exit
-    find_totals "${paths[@]}"
-    check_limits $totals
-    watch_drafts
-    local archive=$draft.0/${names[0]}
-    local -A programs=([gz]=gzip [tgz]=gzip [bz2]=bzip2 [tbz]=bzip2 [tbz2]=bzip2 [xz]=xz [txz]=xz [zst]=zstd)
-    local ending=${archive##*.}
-    local program=${programs[${ending,,}]}
-    if [[ ${ending,,} == zip ]]; then
-        hash zip 2>/dev/null || fail 'Needs zip'
-        in_utf8 zip -r -y -nw "$archive" "${members[@]/#/./}" | count_lines '*adding: *' || exit
-    else
-        # 1 says only that a file changed while it was read.
-        {
-            tar --create --verbose ${program:+-I $program} --no-unquote --warning=none --file="$archive" \
-                -- "${members[@]}" || (($? == 1))
-        } | count_lines '*' || exit
-    fi
-    commit
-    place "$archive" "$folder/${names[0]}"
-}
-do_extract() {
-    [[ -f ${paths[0]} ]] || fail 'Not a regular file'
-    # By descriptor, since unzip takes a name for a pattern.
-    exec 4<"${paths[0]}" && mkdir -- "$draft.0" || exit
-    if [[ $(head -c 2 /dev/fd/4 | tr -d '\0') == PK ]]; then
-        hash unzip 2>/dev/null || fail 'Needs unzip'
-        totals=$(unzip -Zt /dev/fd/4 2>/dev/null | awk '/ files?, / { print $1, $3 }')
-        extract() { in_utf8 unzip -qq -o -^ -P '' /dev/fd/4 -d "$draft.0" || (($? == 1)); }
-    else
-        totals=$(tar --list --verbose --numeric-owner --file="${paths[0]}" 2>/dev/null | awk '{ print $3 + 0 }' | add_up)
-        extract() { tar --extract --no-same-owner --no-same-permissions --warning=none --file="${paths[0]}" -C "$draft.0"; }
-    fi
-    [[ -n $totals && $totals != '0 0' ]] || fail 'Not an archive'
-    check_limits $totals
-    report total "$totals"
-    watch_drafts
-    extract || exit
-    commit
-    # data.zip usually holds data/, which need not become data/data/.
-    local inside=("$draft.0"/*) source=$draft.0
-    [[ ${#inside[@]} == 1 && ${inside[0]##*/} == "$stem" ]] && is_folder "$inside" && [[ -w $inside ]] && source=$inside
-    place "$source" "$folder/${names[0]}"
 }
 "do_$action" && report done

@@ -2,8 +2,10 @@ import io
 import os
 import random
 import re
+import subprocess
 import tarfile
 import threading
+import time
 import zipfile
 from datetime import timedelta
 
@@ -18,7 +20,7 @@ from filebrowser import operations, running, tasks
 from filebrowser.models import Operation
 from filebrowser.problems import FileProblem
 from tests.filebrowser.conftest import AWKWARD
-from tests.support import lab
+from tests.support import lab, needs
 from tests.support.waiting import until
 
 MINE, THEIRS = {"run/a": "new", "run/b": "new"}, {"to/run/a": "old", "to/run/c": "old"}
@@ -40,6 +42,7 @@ def test_new_files_and_new_names_never_replace_anything(local):
 
 
 def test_awkward_names_go_through_every_operation(files):
+    needs.zip_tools()
     files.make(dict.fromkeys(AWKWARD, "x") | {"copies/.keep": "", "moved/.keep": ""})
     steps = [
         files.operate("chmod", *AWKWARD, mode="+x"),
@@ -99,6 +102,7 @@ def test_what_would_destroy_its_own_source_is_refused(local):
 
 
 def test_links_and_pipes_are_copied_as_they_are_and_never_followed(local):
+    needs.zip_tools()
     local.make({"outside/precious": "1", "run/file": ""})
     (local.folder / "run/link").symlink_to("../outside")
     (local.folder / "link").symlink_to("outside")
@@ -173,6 +177,7 @@ def test_renaming_in_the_page_keeps_what_cannot_be_typed(local, name):
 
 
 def test_a_failure_names_the_file_and_the_cause(bob):
+    needs.zip_tools()
     bob.make({"run/shut": "1", "to/.keep": ""})
     (bob.folder / "run/shut").chmod(0)
     assert bob.operate("copy", "run", to="to")["explanation"] == f"Permission denied: {bob.folder}/run/shut."
@@ -202,6 +207,7 @@ def test_an_archive_of_one_folder_does_not_nest_it(local):
 @pytest.mark.parametrize("kind", ["zip", "tar"])
 @pytest.mark.parametrize("way", ["parent", "absolute", "link"])
 def test_an_archive_cannot_write_outside_its_new_folder(local, kind, way):
+    needs.zip_tools()
     outside = local.folder / "outside"
     outside.mkdir()
     name = {"parent": "../outside/x", "absolute": f"{outside}/x", "link": "link/x"}[way]
@@ -224,6 +230,7 @@ def test_an_archive_cannot_write_outside_its_new_folder(local, kind, way):
 
 @pytest.mark.parametrize("name", ["all.zip", "all.tar.gz"])
 def test_an_archive_over_a_limit_or_damaged_leaves_nothing(local, settings, name):
+    needs.zip_tools()
     local.make({"a": random.Random(1).randbytes(5000).hex(), "b": ""})
     local.operate("compress", "a", "b", to=name)
     (local.folder / f"cut-{name}").write_bytes((local.folder / name).read_bytes()[:3000])
@@ -234,6 +241,55 @@ def test_an_archive_over_a_limit_or_damaged_leaves_nothing(local, settings, name
     settings.MAX_ARCHIVE_ENTRIES, settings.MAX_ARCHIVE_BYTES = 1, 2**20
     assert "PORTAL_MAX_ARCHIVE_ENTRIES" in local.operate("compress", "a", "b", to=f"2-{name}")["explanation"]
     assert local.names() == ["a", name, "b", f"cut-{name}"]
+
+
+def zip_as_windows_does(path, names, encoding="utf-8"):
+    """Older tools write names in the console's code page, and do not say so."""
+    spelt = {name: name if encoding == "utf-8" else f"{n}".ljust(len(name), "x") for n, name in enumerate(names)}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name in names:
+            entry = zipfile.ZipInfo(spelt[name], (2020, 2, 3, 12, 0, 0))
+            entry.create_system = 0
+            archive.writestr(entry, name, zipfile.ZIP_DEFLATED)
+    for name in names:
+        path.write_bytes(path.read_bytes().replace(spelt[name].encode(), name.encode(encoding)))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp850"])
+@pytest.mark.parametrize("names", [["müller"], ["avó.txt", "avô.txt", "simulação\\b.txt"], ["plain\\b.txt"]])
+def test_a_zip_from_windows_keeps_its_names_and_dates(files, names, encoding):
+    needs.zip_tools()
+    zip_as_windows_does(files.folder / "data.zip", names, encoding)
+    assert files.operate("extract", "data.zip")["state"] == "done"
+    made = {name: files.folder / "data" / name.replace("\\", "/") for name in names}
+    assert {name: path.read_text() for name, path in made.items()} == {name: name for name in names}
+    assert {time.gmtime(path.stat().st_mtime)[:2] for path in made.values()} == {(2020, 2)}
+
+
+def test_a_zip_from_windows_stays_in_its_folder_and_is_refused_when_damaged(local):
+    needs.zip_tools()
+    zip_as_windows_does(local.folder / "up.zip", ["..\\é", "/à"])
+    local.operate("extract", "up.zip")
+    assert set(local.tree()) == {"up.zip", "up/é", "up/à"}
+    damaged = bytearray((local.folder / "up.zip").read_bytes())
+    damaged[37] ^= 1  # In the first file's data.
+    (local.folder / "bad.zip").write_bytes(damaged)
+    assert "not a whole zip or tar" in local.operate("extract", "bad.zip")["explanation"]
+    assert local.names() == ["bad.zip", "up", "up.zip"]
+
+
+@pytest.mark.parametrize("cause", ["needs a password", "cannot read"])
+def test_a_zip_of_which_only_a_part_can_be_read_is_refused_with_the_cause(local, cause):
+    needs.zip_tools()
+    local.make({"secret": "1"})
+    with zipfile.ZipFile(local.folder / "part.zip", "w") as archive:
+        archive.writestr("open", "1")
+        if cause == "cannot read":
+            archive.writestr("dense", "1", zipfile.ZIP_LZMA)
+    if cause == "needs a password":
+        subprocess.run(["zip", "-qP", "word", "part.zip", "secret"], cwd=local.folder, check=True)
+    assert cause in local.operate("extract", "part.zip")["explanation"]
+    assert local.names() == ["part.zip", "secret"]
 
 
 @pytest.fixture

@@ -44,6 +44,7 @@ def test_a_centre_sets_its_name_logo_and_links_for_visitors_too(edit, ada):
     [
         ({"new_logo": upload("logo.png", LOGO)}, "This is not a PNG"),
         ({"new_logo": upload("logo.svg", LOGO * 10_000)}, "at most 512 KB"),
+        ({"new_logo": upload("logo.svg", LOGO.replace("1", "é").encode("cp1252"))}, "not in the encoding"),
         ({"help_url": "javascript://example.org/%0Aalert(1)"}, "valid URL"),
         ({"support_contact": "room 12"}, "Give an e-mail address"),
         ({"announcement": "x", "announced_until": "2001-01-01"}, "before the first"),

@@ -31,6 +31,11 @@ def gettext():
     return _program("xgettext", "GNU gettext: `apt-get install gettext`")
 
 
+def zip_tools():
+    for name in ("zip", "unzip"):
+        _program(name, "zip and unzip: `apt-get install zip unzip`")
+
+
 def redis():
     return _program("redis-server", "Redis: `apt-get install redis-server`")
 
