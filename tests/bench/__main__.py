@@ -16,12 +16,18 @@ def cpu_times():
     return [int(ticks) for ticks in Path("/proc/stat").read_text().split()[1:9]]
 
 
+def run(benchmark, *arguments):
+    before = cpu_times()
+    benchmark(*arguments)
+    spent = [now - then for now, then in zip(cpu_times(), before, strict=True)]
+    print(f"    (The machine's host withheld {spent[-1] / sum(spent):.0%} of the cores' time.)", flush=True)
+
+
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice([each.__name__ for each in (*AGAINST_SSH, *BY_THEMSELVES)]))
 @click.option("--round-trip", "round_trips", type=int, multiple=True, default=[0, 20], help="Milliseconds to add.")
 def main(names, round_trips):
     """Runs the benchmarks that are named, or all. Needs root, a quiet machine, and `tests/lab/lab up slurm`."""
-    before = cpu_times()
     compared, others = (
         [each for each in group if each.__name__ in names or not names] for group in (AGAINST_SSH, BY_THEMSELVES)
     )
@@ -29,11 +35,9 @@ def main(names, round_trips):
         print(f"\nAgainst OpenSSH, with {milliseconds} ms of round trip added", flush=True)
         with rig(milliseconds) as ready:
             for benchmark in compared:
-                benchmark(ready)
+                run(benchmark, ready)
     for benchmark in others:
-        benchmark()
-    spent = [now - then for now, then in zip(cpu_times(), before, strict=True)]
-    print(f"\nThe machine's host withheld {spent[-1] / sum(spent):.0%} of the cores' time.")
+        run(benchmark)
     if MISSED:
         raise click.ClickException(f"Targets that were missed: {len(MISSED)}.")
 

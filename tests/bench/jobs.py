@@ -29,7 +29,7 @@ def submitting(rig):
 
     def pause():
         shell(f"rm -rf {folder}")
-        time.sleep(0.3)  # For the poll that follows a submission.
+        time.sleep(0.3)  # For the worker to tidy up. The poll that follows may fall in either's turn.
 
     steps = [
         f"{rig.ssh} mkdir {folder}",
@@ -38,7 +38,7 @@ def submitting(rig):
     ]
     floor, seconds = medians(" && ".join(steps), by_portal, runs=21, before=pause)
     clear_the_queue()
-    report("Submit with two files, until the id is known", seconds, floor, 0.5 if rig.round_trip_ms else 1.5)
+    report("Submit with two files, until the id is known", seconds, floor, 0.5 if rig.round_trip_ms >= 20 else 1.5)
 
 
 def reloading(rig, count=1000):

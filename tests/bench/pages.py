@@ -7,7 +7,7 @@ import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from http.client import HTTPConnection  # It shares the portal's cores, and httpx takes six times as much of them.
+from http.client import HTTPConnection, HTTPException  # It shares the portal's cores; httpx takes six times as much.
 from typing import NamedTuple
 
 from tests.bench.rig import verdict
@@ -20,6 +20,16 @@ class Answer(NamedTuple):
     seconds: float
     is_error: bool
     is_unchanged: bool
+
+
+def _get(connection, url, headers):
+    try:
+        connection.request("GET", url, headers=headers)
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+    except (OSError, HTTPException):
+        connection.close()
+        return None, ""
 
 
 class Pages:
@@ -39,19 +49,19 @@ class Pages:
     def _repeat(self, user, url, deadline):
         # Pages were not all loaded in the same ten seconds.
         pause, shown = random.uniform(0, AUTO_REFRESH_SECONDS), str(int(time.time()) - random.randrange(30))
+        pace = AUTO_REFRESH_SECONDS
         headers = {"Cookie": f"hpcportal_session={user['session']}; hpcportal_csrf={'b' * 32}", "HX-Request": "true"}
         with closing(HTTPConnection("127.0.0.1", self.portal.port, timeout=120)) as connection:
             while time.monotonic() + pause < deadline:
                 time.sleep(pause)
                 began = time.perf_counter()
-                connection.request("GET", url, headers=headers | {"X-Shown": shown})
-                response = connection.getresponse()
-                text = response.read().decode()
-                is_error = response.status >= 300 or "alert-warning d-flex" in text
-                yield Answer(time.perf_counter() - began, is_error, response.status == 204)
+                status, text = _get(connection, url, headers | {"X-Shown": shown})
+                is_error = status not in (200, 204) or "alert-warning d-flex" in text
+                yield Answer(time.perf_counter() - began, is_error, status == 204)
                 shown = "".join(re.findall(r'data-shown="(\d+)"', text)) or shown
-                again = REPEATS.search(text)
-                url, pause = (html.unescape(again[1]), int(again[2])) if again else (url, AUTO_REFRESH_SECONDS)
+                if again := REPEATS.search(text):  # Otherwise the page keeps its markup, and so its pace.
+                    url, pace = html.unescape(again[1]), int(again[2])
+                pause = pace
 
     def percentile(self, rank):
         return 1000 * statistics.quantiles([answer.seconds for answer in self.answers], n=100)[rank - 1]
