@@ -73,7 +73,7 @@ def connect(registration: Registration, *, to_leave: bool = False) -> Iterator[C
     with explained(registration.cluster):
         give_back()
         connection = pool.get(_key_of(registration), lambda: _log_in_with_stored_credential(registration))
-        give_back()
+        connection.before_waiting = give_back
         yield connection
 
 
@@ -99,6 +99,7 @@ def connect_aside(registration: Registration, purpose: str = TRANSFERS) -> Itera
             if not (first := pool.find(key)):
                 raise
             connection = first
+        connection.before_waiting = give_back
         give_back()
         yield connection
 

@@ -102,7 +102,7 @@ else:
     if options.pop("pool", "true") in (True, "true") and not DATABASES["default"].get("CONN_MAX_AGE"):
         # A worker's threads each have another that renews their lease.
         size = WEB_THREADS + WORKER_THREADS if EMBEDDED else max(WEB_THREADS, WORKER_THREADS + 8)
-        options["pool"] = {"min_size": 1, "max_size": size, "reconnect_timeout": 2, "max_idle": 60}
+        options["pool"] = {"min_size": 1, "max_size": size, "timeout": 10, "reconnect_timeout": 2, "max_idle": 60}
     DATABASES["default"] |= {
         "ENGINE": "portal.postgresql",
         "OPTIONS": options,

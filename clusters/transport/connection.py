@@ -8,7 +8,7 @@ import secrets
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
 from typing import Protocol
@@ -51,6 +51,7 @@ class Connection(ABC):
     def __init__(self, prologue: str = "") -> None:
         # Undoes the options that a profile may have set, which would break or echo the commands.
         self._greeting = f"eval {quote(prologue)} </dev/null; set +euxvCf +o pipefail; unset CDPATH\n".encode()
+        self.before_waiting: Callable[[], None] = lambda: None
         self._idle_shells: list[Channel] = []
         self._spare: Future[Channel] | None = None
         self._shell_slots = threading.Semaphore(MAX_SHELLS)
@@ -153,6 +154,7 @@ class Connection(ABC):
 
     @contextmanager
     def _slot(self, slots: threading.Semaphore, timeout: float) -> Iterator[None]:
+        self.before_waiting()
         if not slots.acquire(timeout=timeout):
             raise TransportError("busy")
         with self._lock:

@@ -11,7 +11,6 @@ import httpx
 import pytest
 import yaml
 
-from portal.postgresql.base import SECONDS_FOR_THE_SERVER
 from tests.support import lab, needs, processes
 from tests.support.waiting import until
 
@@ -137,7 +136,7 @@ def test_requests_wait_for_their_turn_while_all_connections_are_busy(tmp_path):
         two = {"PORTAL_DATABASE_URL": database.url, "PORTAL_WEB_THREADS": "1", "PORTAL_WORKER_THREADS": "1"}
         with processes.Portal(tmp_path, **two) as portal:
             portal.serve()
-            with ThreadPoolExecutor() as threads, jobs_locked(database, SECONDS_FOR_THE_SERVER + 8):
+            with ThreadPoolExecutor() as threads, jobs_locked(database, 18):  # The pool's own timeout is 10 s.
                 first = threads.submit(statuses, portal, 2)
                 until(lambda: "2" in sql(database, "SELECT count(*) FROM pg_locks WHERE NOT granted"))
                 assert statuses(portal, 3) == first.result() == {200}

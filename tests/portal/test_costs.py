@@ -120,6 +120,17 @@ def test_a_job_reaches_its_scheduler_in_few_queries(ada, cluster, django_assert_
     assert ada.sees(job)["scheduler_id"]
 
 
+def test_a_thread_holds_no_database_connection_while_it_waits_for_a_cluster(ada, monkeypatch):
+    steps = []
+    monkeypatch.setattr(access, "give_back", lambda: steps.append("given back"))
+    for connect in (access.connect, access.connect_aside):
+        with connect(ada.registration) as remote:
+            steps.clear()  # Any query here takes the database connection again.
+            remote.run("true")
+            remote.send("cat", [b""])
+            assert steps == ["given back"] * 2
+
+
 def test_holding_an_array_costs_the_same_queries_however_many_tasks(ada, queue, cost):
     def held(tasks):
         Job.objects.all().delete()

@@ -131,3 +131,29 @@ def test_an_unclear_submission_can_be_cancelled_although_its_folder_is_gone(alic
     shutil.rmtree(folder_of(alice.sees(job)))
     alice.asks("cancel", job)
     assert alice.waits_for(job)["state"] == "cancelled"
+
+
+def test_a_cancel_between_a_workers_claim_and_its_attempt_sends_nothing(alice, monkeypatch):
+    job, plan_again = alice.submits(COUNTED), steps.attempts.plan_again
+    monkeypatch.setattr(steps.attempts, "plan_again", lambda row: alice.asks("cancel", job) and plan_again(row))
+    job = alice.waits_for(job)
+    assert (job["state"], job["scheduler_id"], Job.objects.get().attempts.count()) == ("cancelled", None, 0)
+
+
+def test_a_folder_that_is_gone_before_anything_was_sent_fails_the_job_at_once(alice, monkeypatch):
+    job = alice.submits("true")
+    with monkeypatch.context() as patch:
+        patch.setattr(steps.attempts, "submit", lambda job: steps.attempts.LATER)
+        work()
+    shutil.rmtree(folder_of(alice.sees(job)))
+    work()
+    assert (alice.sees(job)["state"], Job.objects.get().cause) == ("failed", "staging_failed")
+
+
+def test_a_folder_that_goes_after_an_unclear_submission_is_waited_for_but_not_for_ever(alice, shims, monkeypatch):
+    monkeypatch.setattr(steps.attempts, "PATIENCE_FOR_A_FOLDER", 3)
+    shims.put("sbatch", TIMED_OUT)
+    job = alice.submits("true")
+    work()
+    shutil.rmtree(folder_of(alice.sees(job)))
+    assert [work() or alice.sees(job)["state"] for _ in range(3)] == ["submitting", "submitting", "unknown"]
