@@ -22,6 +22,11 @@ from clusters.transport.shell import Reply, Word, command
 NOT_PASSED_ON = ("o", "e", "j", "cwd", "wd", "S", "b", "shell", "C", "sync", "now", "terse", "w", "clear", "hold_jid")
 QSUB_ONLY = ("a", "c", "ckpt", "dl", "i", "notify", "r")
 LANGUAGE = "${LANG:+-v LANG}"
+# qrsh_starter hands over the terminal after its fork. A shell that gets there first stops itself, and is never woken.
+ONCE_IN_THE_FOREGROUND = (
+    "while read -r _ _ _ _ own _ _ front _ </proc/$$/stat && [ $front -gt 0 ] && [ $front != $own ]; "
+    'do sleep 0.1; done; exec "$0" -l'
+)
 JOB_ID = re.compile(r"^(?:Your job(?:-array)? )?([0-9]+)(?:\.[0-9:-]+)?(?: \(.*\) has been submitted)?\n", re.MULTILINE)
 REFUSAL = re.compile(r"^(Unable to (run job|read script file)|qsub: )|not found", re.MULTILINE)
 # The qmaster may have taken the job although qsub failed, or may take it later.
@@ -55,7 +60,8 @@ def interactive_command(spec: JobSpec, site: Site) -> str:
     options = [option for option in spec.reading.options if option.name not in QSUB_ONLY]
     spec = replace(spec, reading=replace(spec.reading, options=options))
     own = ("-verbose", "-now", "n", "-pty", "y", "-cwd", "-w", "w")  # `-w e` would refuse a load value.
-    return f'{command("qrsh", *_script_flags(spec, site), *_request_flags(spec, site), *own)} {LANGUAGE} "$SHELL" -l'
+    qrsh = command("qrsh", *_script_flags(spec, site), *_request_flags(spec, site), *own, "-noshell")
+    return f'{qrsh} {LANGUAGE} {command("/bin/sh", "-c", ONCE_IN_THE_FOREGROUND)} "$SHELL"'
 
 
 def trial_command(spec: JobSpec, site: Site) -> str:

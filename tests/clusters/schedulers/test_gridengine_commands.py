@@ -1,5 +1,6 @@
 """The commands run in a real bash, against stand-ins for Grid Engine's programs."""
 
+import sys
 from dataclasses import replace
 
 import pytest
@@ -30,6 +31,17 @@ esac
 exit 1
 """
 QHOST = '[[ $2 == gpu ]] && echo "hc:gpu=4" || echo "hl:$2=8G"'
+# As qrsh_starter on a busy node: the command gets a process group at once, and the terminal a while later.
+LATE_STARTER = """
+import os, subprocess, sys, time
+os.setsid()
+terminal = os.open(os.ttyname(os.openpty()[1]), os.O_RDWR)
+job = subprocess.Popen(sys.argv[sys.argv.index("/bin/sh") :], process_group=0)
+time.sleep(0.5)
+print("handing over", flush=True)
+os.tcsetpgrp(terminal, job.pid)
+job.wait(20)
+"""
 
 
 @pytest.fixture
@@ -58,6 +70,13 @@ def test_only_the_wrapper_is_submitted_and_it_is_verified(flags):
     assert words == (
         f"|-cwd|-o|.portal/{TOKEN}/log|-j|y|-S|/bin/bash|-b|n|-sync|n|-now|n|-C||-terse|-w|e|.portal/{TOKEN}/job.1|"
     )
+
+
+def test_an_interactive_jobs_shell_starts_only_once_it_has_the_terminal(run):
+    engine = GridEngine()
+    script = f"SHELL=shell; {engine.interactive_command(spec(engine))}"
+    qrsh = f'{quote(sys.executable)} -c {quote(LATE_STARTER)} "$@"'
+    assert run(script, qrsh=qrsh, shell='echo "shell $*"').text == "handing over\nshell -l\n"
 
 
 def test_folder_with_a_dollar_is_not_given_to_grid_engine(flags):
