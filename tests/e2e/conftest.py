@@ -16,12 +16,17 @@ def page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=QUIET)
         page = browser.new_context(viewport={"width": 1400, "height": 900}).new_page()
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+
+        def note_if_blocked(line):
+            if "Content Security Policy" in line.text:
+                errors.append(f"{page.url}: {line.location}: {line.text}")
+
+        page.on("pageerror", lambda error: errors.append(f"{page.url}: {error.stack or error}"))
+        page.on("console", note_if_blocked)
         page.on("dialog", lambda dialog: dialog.accept())
         yield page
         browser.close()
-    assert errors == []
+    assert not errors, "\n".join(errors)
 
 
 @pytest.fixture
