@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 from tests.support import axe, lab, needs
 from tests.support.browsing import upload
 from tests.support.relay import Relay
+from tests.support.waiting import until
 
 # Any other route must be met on the tour. Of the API, only its reference is a page; the admin's pages are found by
 # their links.
@@ -36,6 +37,10 @@ class Tour:
     def _note_route(self, request):
         with suppress(Resolver404):
             self.routes.add(resolve(urlsplit(request.url).path).view_name)
+
+    def stay_for(self, *routes):
+        """For what a page asks by itself, after a while. The browser's events arrive only while Playwright waits."""
+        until(lambda: self.page.wait_for_timeout(100) or self.routes.issuperset(routes), pause=0)
 
     def audit(self, state, once=None):
         if once:
@@ -218,6 +223,7 @@ def submitting(tour):
 def following_jobs(tour):
     page = tour.page
     tour.visit(tour.jobs["running"], once="#log")
+    tour.stay_for("job-status", "job-log")
     for tab in ("stderr", "files", "usage", "details", "script"):
         tour.go(f"{tour.jobs['running']}?tab={tab}")
         tour.open_details()
@@ -272,6 +278,7 @@ def files(tour, home):
     page.locator("[data-upload][multiple]").set_input_files(upload("table.csv", "a"))
     tour.audit("clash", once="#clash")
     page.locator("#clash [value=keep_both]").click()
+    tour.stay_for("operations")
     tour.audit("tray", once="#tray [data-state=done]")
     tour.visit(f"/files/gpu/edit/?path={home}/run.sh", once=".ace_comment")
 
