@@ -3,7 +3,7 @@
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import paramiko
@@ -11,6 +11,7 @@ from paramiko.ssh_exception import IncompatiblePeer
 
 from clusters.transport.errors import HostKeyMismatch, Unreachable
 from clusters.transport.keys import fingerprint
+from clusters.transport.mended_paramiko import Transport
 
 CONNECT_TIMEOUT = 10.0
 LOGIN_TIMEOUT = 30.0
@@ -24,40 +25,6 @@ class Endpoint:
     port: int
     host_keys: tuple[str, ...] = ()
     jump: "Endpoint | None" = None
-
-
-class Transport(paramiko.Transport):
-    """Holds back what paramiko's own thread sends during a rekey.
-
-    That thread would otherwise wait for a key exchange that only it can finish, and die 30 s later.
-    """
-
-    clear_to_send: threading.Event
-    _active_check_timeout = 10  # How often an idle one wakes. At paramiko's 0.1 s, 500 of them take half a core.
-
-    def __init__(self, sock: socket.socket | paramiko.Channel) -> None:
-        super().__init__(sock)
-        self._held_back: list[paramiko.Message] = []
-
-    def close(self) -> None:
-        if isinstance(self.sock, socket.socket):
-            with suppress(OSError):  # Closing alone would not wake the thread that is reading.
-                self.sock.shutdown(socket.SHUT_RDWR)
-        super().close()
-
-    def _send_user_message(self, data: paramiko.Message) -> None:
-        if threading.current_thread() is not self:
-            super()._send_user_message(data)  # type: ignore[misc]
-        elif self.clear_to_send.is_set():
-            self._send_message(data)  # type: ignore[attr-defined]
-        else:
-            self._held_back.append(data)
-
-    def _activate_inbound(self) -> None:
-        # Our NEWKEYS is out by now, and the other threads are not yet let through, so the order is kept.
-        super()._activate_inbound()  # type: ignore[misc]
-        while self._held_back:
-            self._send_message(self._held_back.pop(0))  # type: ignore[attr-defined]
 
 
 def open_transport(endpoint: Endpoint, through: Transport | None = None) -> Transport:

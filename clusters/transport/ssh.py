@@ -16,7 +16,6 @@ from clusters.transport.handshake import (
     CONNECT_TIMEOUT,
     LOGIN_TIMEOUT,
     Endpoint,
-    Transport,
     check_host_key,
     host_key_of,
     network_errors,
@@ -24,6 +23,7 @@ from clusters.transport.handshake import (
     watchdog,
 )
 from clusters.transport.login import Credential, authenticate
+from clusters.transport.mended_paramiko import Transport
 from clusters.transport.ssh_pty import WINDOW, SSHPty
 from clusters.transport.terminal import TERM, Size
 

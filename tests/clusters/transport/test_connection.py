@@ -3,6 +3,7 @@ import itertools
 import random
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from hypothesis import example, given
@@ -14,6 +15,7 @@ from clusters.transport.login import Credential
 from clusters.transport.shell import Reply, assignments, command, quote
 from clusters.transport.ssh import SSHConnection
 from tests.support import lab, needs
+from tests.support.waiting import until
 
 MIB = 2**20
 WORDS = st.binary().map(lambda data: data.replace(b"\0", b"")) | st.text("'\"\\$`!*?~#{},; \n\t-=a1é").map(str.encode)
@@ -114,3 +116,22 @@ def test_connection_survives_rekeys_while_channels_close():
     finally:
         ssh.close()
     assert len(exchanges) > 5
+
+
+@pytest.mark.parametrize("number_is_taken_again", [False, True])
+def test_a_message_that_its_channels_close_has_overtaken_harms_no_other_channel(number_is_taken_again):
+    needs.lab()
+    endpoint = Endpoint(lab.HOST, lab.PORT, (lab.host_key(),))
+    with closing(SSHConnection(endpoint, Credential("alice", lab.password("alice")))) as ssh:
+        other = None if number_is_taken_again else ssh._transport.open_session()
+        ended = ssh._transport.open_session()
+        ended.exec_command("cat")
+        late = ended._send_eof()  # As a thread that has made the message, and has yet to send it.
+        ended.close()
+        until(lambda: not ssh._transport._channels.get(ended.chanid))
+        while number_is_taken_again and (other := ssh._transport.open_session()).remote_chanid != ended.remote_chanid:
+            other.close()
+        other.exec_command("cat")
+        ended.transport._send_user_message(late)
+        other.sendall(b"still here\n")
+        assert other.makefile().readline() == "still here\n"
