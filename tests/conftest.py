@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -18,6 +19,11 @@ from tests.support.researcher import Researcher
 
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_configure():
+    # Started in the background, the tests would pass on to every program that Ctrl-C is to be ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
