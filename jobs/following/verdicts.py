@@ -96,7 +96,8 @@ def _by_scheduler(word: Record, file: ExitFile, evidence: Evidence) -> tuple[Sta
     state = State(word.state)
     if state is not State.FAILED:
         return state, 0 if state is State.COMPLETED else None, ""
-    if evidence.cancel_was_sent:  # To some schedulers a cancelled job is just a killed one.
+    # To some schedulers a cancelled job is just a killed one. And they may take a cancel that comes too late.
+    if evidence.cancel_was_sent and not file.ended_by_itself:
         return State.CANCELLED, None, ""
     never_started = evidence.looked_at_exit_file and not file.started_at
     # The file has the true code where the wrapper had to hide it from the scheduler.

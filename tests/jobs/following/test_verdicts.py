@@ -28,6 +28,16 @@ def record(state, code=None, **more):
         pytest.param(
             Evidence(None, record(Said.FAILED, 137), cancel_was_sent=True), ("cancelled", None), id="killed by us"
         ),
+        pytest.param(
+            Evidence(record(Said.FAILED, 3), None, file(3), cancel_was_sent=True),
+            ("failed", 3),
+            id="failed just before the cancel",
+        ),
+        pytest.param(
+            Evidence(record(Said.FAILED, 3), None, file(3, 5), cancel_was_sent=True),
+            ("cancelled", None),
+            id="caught the cancel's signal",
+        ),
         pytest.param(Evidence(None, record(Said.FAILED, 1), file(99)), ("failed", 99), id="a reserved code"),
         pytest.param(Evidence(None, None, file(0), cancel_was_sent=True), ("cancelled", None), id="cancelled, wrote 0"),
         pytest.param(
