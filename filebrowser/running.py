@@ -8,6 +8,7 @@ from contextlib import closing
 from django.conf import settings
 from django.utils.translation import gettext as _
 
+from accounts.database import give_back
 from clusters import access
 from clusters.problems import SENTENCES, ClusterProblem
 from clusters.transport.connection import Connection
@@ -100,6 +101,7 @@ def _follow(connection: Connection, operation: Operation) -> tuple[bool, str]:
                     stop_reason = b"Too many bytes"
                 if not operation.row().filter(cancel_requested=False).update(**_progress(operation)):
                     operation.cancel_requested = True
+                give_back()
                 if stop_reason or operation.cancel_requested:
                     connection.send(command("kill", pid), ())
                     pid = ""

@@ -31,7 +31,7 @@ extract_zip() {
     # unzip would leave such files out, without a word.
     ! zip_has "$entry [^ ]+ +[0-9]+ [TB]" || fail 'Needs a password'
     # It shows a garbled accent as another byte, or as ? or +. Python cannot read Deflate64.
-    if zip_has "$entry (fat|hpf|ntf) +[0-9]+ [tb][-l] .*([^ -~]|[?+])" && ! zip_has "$entry [^ ]+ +[0-9]+ .. d64" &&
+    if zip_has "$entry (fat|hpf|ntf) +[0-9]+ [tb]. .*([^ -~]|[?+])" && ! zip_has "$entry [^ ]+ +[0-9]+ .. d64" &&
         hash python3 2>/dev/null; then
         in_utf8 python3 -I -c "$windows_zip" /dev/fd/4 "$draft.0"
         return

@@ -2,11 +2,13 @@ import io
 import os
 import random
 import re
+import struct
 import subprocess
 import tarfile
 import threading
 import time
 import zipfile
+import zlib
 from datetime import timedelta
 
 import pytest
@@ -23,6 +25,7 @@ from tests.filebrowser.conftest import AWKWARD
 from tests.support import lab, needs
 from tests.support.waiting import until
 
+NTFS_TIMES = struct.pack("<HH4xHH24x", 0x0A, 32, 1, 24)  # A zip's extra field, as 7-Zip writes it.
 MINE, THEIRS = {"run/a": "new", "run/b": "new"}, {"to/run/a": "old", "to/run/c": "old"}
 
 
@@ -243,27 +246,45 @@ def test_an_archive_over_a_limit_or_damaged_leaves_nothing(local, settings, name
     assert local.names() == ["a", name, "b", f"cut-{name}"]
 
 
-def zip_as_windows_does(path, names, encoding="utf-8"):
+def zip_as_windows_does(path, names, encoding="utf-8", extra=lambda name: b""):
     """Older tools write names in the console's code page, and do not say so."""
     spelt = {name: name if encoding == "utf-8" else f"{n}".ljust(len(name), "x") for n, name in enumerate(names)}
     with zipfile.ZipFile(path, "w") as archive:
         for name in names:
             entry = zipfile.ZipInfo(spelt[name], (2020, 2, 3, 12, 0, 0))
-            entry.create_system = 0
+            entry.create_system, entry.extra = 0, extra(name)
             archive.writestr(entry, name, zipfile.ZIP_DEFLATED)
     for name in names:
         path.write_bytes(path.read_bytes().replace(spelt[name].encode(), name.encode(encoding)))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp850"])
+@pytest.mark.parametrize(("encoding", "has_times"), [("utf-8", False), ("cp850", False), ("cp850", True)])
 @pytest.mark.parametrize("names", [["müller"], ["avó.txt", "avô.txt", "simulação\\b.txt"], ["plain\\b.txt"]])
-def test_a_zip_from_windows_keeps_its_names_and_dates(files, names, encoding):
+def test_a_zip_from_windows_keeps_its_names_and_dates(files, names, encoding, has_times):
     needs.zip_tools()
-    zip_as_windows_does(files.folder / "data.zip", names, encoding)
+    zip_as_windows_does(files.folder / "data.zip", names, encoding, lambda name: NTFS_TIMES if has_times else b"")
     assert files.operate("extract", "data.zip")["state"] == "done"
     made = {name: files.folder / "data" / name.replace("\\", "/") for name in names}
     assert {name: path.read_text() for name, path in made.items()} == {name: name for name in names}
     assert {time.gmtime(path.stat().st_mtime)[:2] for path in made.values()} == {(2020, 2)}
+
+
+def test_a_zip_from_windows_that_also_spells_its_names_in_unicode_is_believed(local):
+    def unicode_path(name):
+        field = struct.pack("<BL", 1, zlib.crc32(name.encode("cp866"))) + name.encode()
+        return NTFS_TIMES + struct.pack("<HH", 0x7075, len(field)) + field
+
+    needs.zip_tools()
+    zip_as_windows_does(local.folder / "data.zip", ["данные.txt", "C++ (ш).txt"], "cp866", unicode_path)
+    local.operate("extract", "data.zip")
+    assert set(local.tree()) == {"data.zip", "data/данные.txt", "data/C++ (ш).txt"}
+
+
+def test_a_zip_from_windows_that_cannot_be_written_is_refused_with_the_cause(local):
+    needs.zip_tools()
+    zip_as_windows_does(local.folder / "data.zip", ["é" * 200])
+    assert local.operate("extract", "data.zip")["explanation"].endswith("is too long.")
+    assert local.names() == ["data.zip"]
 
 
 def test_a_zip_from_windows_stays_in_its_folder_and_is_refused_when_damaged(local):
@@ -320,6 +341,14 @@ def test_a_long_operation_runs_under_nice_shows_progress_and_can_be_cancelled(fi
     files.post(f"{slow}cancel/")
     until(lambda: files.api(slow).json()["state"] == "cancelled")
     assert files.names() == ["zeros"]
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("files", ["bob"], indirect=True)
+def test_a_long_operation_gives_its_database_connection_back_after_each_report(files, slow, monkeypatch):
+    given_back = []
+    monkeypatch.setattr(running, "give_back", lambda: given_back.append(True))
+    assert until(lambda: len(given_back) > 1)
 
 
 @pytest.mark.django_db(transaction=True)
