@@ -8,7 +8,13 @@ from kombu.transport import memory
 
 SECONDS_BETWEEN_LOOKS = 0.25  # A message that came while all threads were busy has to be looked for.
 
-_news = threading.Event()
+_news, _stopped, _delivering = threading.Event(), threading.Event(), threading.Lock()
+
+
+def stop_delivering() -> None:
+    """Python refuses the worker's pool new work once it is exiting. A message only wakes, so none is missed."""
+    with _delivering:
+        _stopped.set()
 
 
 class Channel(memory.Channel):
@@ -24,7 +30,10 @@ class Transport(memory.Transport):
         _news.clear()
         try:
             assert self.cycle
-            self.cycle.get(self._deliver, timeout=timeout)
+            with _delivering:
+                if _stopped.is_set():
+                    raise Empty
+                self.cycle.get(self._deliver, timeout=timeout)
         except Empty:
             if not _news.wait(SECONDS_BETWEEN_LOOKS):
                 raise TimeoutError from None

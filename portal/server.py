@@ -14,6 +14,7 @@ from django.db import connections
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
+from portal import broker
 from portal.celery import BEAT_SECONDS, app
 from terminals import keeper
 
@@ -71,4 +72,5 @@ def _start_celery() -> None:
 
 
 def _stop_celery(arbiter: object, web_worker: object) -> None:
+    broker.stop_delivering()
     state.should_stop = 0  # type: ignore[assignment]
