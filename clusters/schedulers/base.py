@@ -28,7 +28,7 @@ class Feature(StrEnum):
 
 class Scheduler(ABC):
     title: ClassVar[str]
-    features: ClassVar[frozenset[Feature]] = frozenset(Feature)
+    features: ClassVar[frozenset[Feature]] = frozenset()  # An adapter names each one that it has.
     prefix: ClassVar[str] = ""
     other_prefixes: ClassVar[tuple[str, ...]] = ()  # Other schedulers' directives that this one obeys too.
     shell_outranks_shebang: ClassVar[bool] = False  # When a script has both #! and a directive such as -S.

@@ -84,6 +84,10 @@ MESSAGES = {
     "curly_quotes": gettext_noop('Curly quotes become part of the value %(value)s. Write straight ones: "...".'),
     "typographic_dash": gettext_noop("“%(word)s” starts with a typographic dash. Write %(spelling)s"),
     "unknown_option": gettext_noop("%(option)s is not an option of %(scheduler)s. Did you mean %(spelling)s?"),
+    "left_to_scheduler": gettext_noop("The portal does not know %(option)s, and leaves it to %(scheduler)s."),
+    "left_to_scheduler_near": gettext_noop(
+        "The portal does not know %(option)s, and leaves it to %(scheduler)s. Did you mean %(spelling)s?"
+    ),
     "missing_value": gettext_noop("%(option)s needs a value, as in %(spelling)s"),
     "bad_value": gettext_noop("%(scheduler)s does not accept “%(value)s” for %(option)s. Write it like %(spelling)s"),
     "stray_word": gettext_noop("“%(word)s” is neither an option nor its value. Write %(spelling)s"),

@@ -53,6 +53,8 @@ class Reading:
     stdout: OutputPath | None = None  # Relative to `directory`. None is o.<id>.
     stderr: OutputPath | None = None  # None is e.<id>.
     joins_output: bool = False  # Errors go wherever the output goes.
-    truncates_output: bool = False  # It asks for that in so many words. Otherwise nothing is overwritten.
+    replaces_output: bool = False  # The files that it names start empty, unless the job is requeued or continued.
+    truncates_output: bool = False  # Even then: it asks for that in so many words.
+    qos: str = ""
     directory: str | None = None  # Where the script starts, relative to the job's folder.
     shell: str | None = None  # Named by a directive.

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from typing import Any, Self
 
 
 class State(StrEnum):
@@ -52,6 +53,9 @@ class Record:
     # `<token>.<attempt>`, which tells our job from another with the same id. The empty string for a job that is
     # not the portal's, and None when the reply cannot tell.
     mark: str | None = None
+    # What the scheduler has made of the request, where its list tells. It may have chosen these itself.
+    queue: str = ""
+    walltime_seconds: int | None = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,7 @@ class QueueInfo:
     waiting: int | None = None
     running: int | None = None
     free_cpus: int | None = None  # Idle, on the up nodes that it may use. None where the scheduler cannot tell.
+    cpus_per_node: int | None = None  # The most that one job can have on any of its nodes, up or not.
 
 
 @dataclass(frozen=True)
@@ -87,6 +92,19 @@ class Overview:
     queues: Sequence[QueueInfo]
     nodes: Sequence[NodeInfo]
     options: Mapping[str, str] = field(default_factory=dict)  # Values found for `Scheduler.default_options`.
+    version: str = ""
+    max_array_index: int | None = None
+    max_array_tasks: int | None = None
+    routes_jobs: bool = False  # The site's own code may choose the queue of a job that names none.
+    exemptions: Mapping[str, Sequence[str]] = field(default_factory=dict)  # By QOS, the queue limits that it lifts.
+
+    @classmethod
+    def from_json(cls, values: Mapping[str, Any]) -> Self:
+        queues = [QueueInfo(**each) for each in values.get("queues", ())]
+        return cls(**{**values, "queues": queues, "nodes": [NodeInfo(**each) for each in values.get("nodes", ())]})
+
+    def queue(self, name: str) -> QueueInfo | None:
+        return next((queue for queue in self.queues if queue.name == name), None)
 
 
 def exit_code_of(wait_status: int) -> int:

@@ -13,7 +13,6 @@ GRACE_SECONDS = 10
 
 class Direct(Scheduler):
     title = "Direct"
-    features = frozenset()
     job_id_word = "$PPID"
 
     def submit_command(self, spec: JobSpec) -> str:

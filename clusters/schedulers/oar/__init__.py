@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from clusters.schedulers.base import Scheduler
+from clusters.schedulers.base import Feature, Scheduler
 from clusters.schedulers.findings import Finding
 from clusters.schedulers.insight import Description
 from clusters.schedulers.oar import (
@@ -29,6 +29,17 @@ from clusters.transport.shell import Reply
 class OAR(Scheduler):
     title = "OAR"
     lists_all_queues = False
+    features = frozenset(
+        {
+            Feature.ARRAYS,
+            Feature.HOLD,
+            Feature.AFTER,
+            Feature.AFTER_ANY,
+            Feature.NODES,
+            Feature.ACCOUNTS,
+            Feature.INTERACTIVE,
+        }
+    )
     prefix = "#OAR"
     messages = directives.MESSAGES | meaning.MESSAGES | allocation.MESSAGES | arrays.MESSAGES | submit.MESSAGES
     default_options: ClassVar[Mapping[str, str]] = DEFAULT_OPTIONS

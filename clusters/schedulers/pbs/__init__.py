@@ -31,6 +31,17 @@ from clusters.transport.shell import Reply
 
 class PBS(Scheduler):
     dialect: Dialect
+    features = frozenset(
+        {
+            Feature.ARRAYS,
+            Feature.HOLD,
+            Feature.AFTER,
+            Feature.AFTER_ANY,
+            Feature.NODES,
+            Feature.ACCOUNTS,
+            Feature.INTERACTIVE,
+        }
+    )
     prefix = directives.PREFIX
     messages = directives.MESSAGES | resources.MESSAGES | allocation.MESSAGES
     job_id_word = outputs.JOB_NUMBER
@@ -129,7 +140,7 @@ class Torque(PBS):
 class OpenPBS(PBS):
     title = OPENPBS.title
     # It never releases a job that waits for one which is deleted before it has run.
-    features = frozenset(Feature) - {Feature.AFTER_ANY}
+    features = PBS.features - {Feature.AFTER_ANY}
     default_options = {"extra_resources": "", "gpu_resource": OPENPBS.gpu_resource}
 
     def __init__(self, options: Mapping[str, str] | None = None) -> None:

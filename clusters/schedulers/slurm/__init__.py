@@ -1,11 +1,22 @@
 """Slurm, with or without accounting."""
 
-from clusters.schedulers.base import Scheduler
+from clusters.schedulers.base import Feature, Scheduler
 from clusters.schedulers.slurm import description, directives, meaning, overview, reasons, status, submit, trial, usage
 
 
 class Slurm(Scheduler):
     title = "Slurm"
+    features = frozenset(
+        {
+            Feature.ARRAYS,
+            Feature.HOLD,
+            Feature.AFTER,
+            Feature.AFTER_ANY,
+            Feature.NODES,
+            Feature.ACCOUNTS,
+            Feature.INTERACTIVE,
+        }
+    )
     prefix = "#SBATCH"
     other_prefixes = ("#PBS",)
     messages = directives.MESSAGES | submit.MESSAGES
