@@ -10,15 +10,15 @@ from django.core.exceptions import ValidationError
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jobs.sweeps.table import Table, read_table
+from jobs.sweeps.table import Table, read_table, table_text, written
 
 CLEAN = "city,learning rate,id\nSão Paulo,0.5,007\nOrléans,1.25,010\n"
 SEMICOLONS = "city;learning rate;id\nSão Paulo;0,5;007\nOrléans;1,25;010\n"
 TABLE = Table(("city", "learning_rate", "id"), (("São Paulo", "0.5", "007"), ("Orléans", "1.25", "010")))
 
 
-def read(text):
-    return read_table(text.encode())
+def read(data, commas=""):
+    return read_table(table_text(data) if isinstance(data, bytes) else data, commas)
 
 
 def column(*cells):
@@ -27,7 +27,7 @@ def column(*cells):
 
 def refusal(data):
     with pytest.raises(ValidationError) as caught:
-        read_table(data if isinstance(data, bytes) else data.encode())
+        read(data)
     (message,) = caught.value.messages
     return message
 
@@ -37,12 +37,12 @@ def refusal(data):
     [
         CLEAN,
         SEMICOLONS,
-        SEMICOLONS.replace(";", "\t"),
+        CLEAN.replace(",", "\t"),
         "sep=;\n" + SEMICOLONS,
-        "sep=|\n" + SEMICOLONS.replace(";", "|"),
-        CLEAN.replace("0.5", '"0,5"').replace("1.25", '"1,25"'),
+        "sep=|\n" + CLEAN.replace(",", "|"),
         SEMICOLONS.replace("\n", "\r\n"),
         SEMICOLONS.replace("\n", "\r"),
+        f"```csv\n{CLEAN}```\n",
         "My sweep\n" + CLEAN,
         "Sweep,,\n,,\n" + CLEAN,
         "Rates, March\nBy Ana, Rui\n" + SEMICOLONS,
@@ -55,13 +55,13 @@ def refusal(data):
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_spreadsheets_file_gives_the_same_tasks(text, encoding):
-    assert read_table(text.encode(encoding)) == TABLE
+    assert read(text.encode(encoding)) == TABLE
 
 
 @pytest.mark.parametrize("cell", ["é", "ação", "JOÃO", "cœur", "à 5 €", "Besançon", "“µ”", "±2 °C", "¿qué?", "€"])
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 def test_short_text_keeps_its_accents(cell, encoding):
-    assert read_table(f"x\n{cell}".encode(encoding)).rows == ((cell,),)
+    assert read(f"x\n{cell}".encode(encoding)).rows == ((cell,),)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_short_text_keeps_its_accents(cell, encoding):
     ],
 )
 def test_table_may_have_one_column(text, cells):
-    assert read(text) == Table(("x",), tuple((cell,) for cell in cells))
+    assert read(text, "decimal") == Table(("x",), tuple((cell,) for cell in cells))
 
 
 @pytest.mark.parametrize(
@@ -86,9 +86,8 @@ def test_table_may_have_one_column(text, cells):
     [
         (["0,125", "-1,5e-3", "2,5%", "NA", ""], ["0.125", "-1.5e-3", "2.5%", "NA", ""]),
         (["1,234", "0,5"], ["1.234", "0.5"]),
-        (["1,234", "0.5"], ["1234", "0.5"]),
         (["1.234,5", "2.000", "1 000,5"], ["1234.5", "2000", "1000.5"]),
-        (["1,234.5", "1,000,000"], ["1234.5", "1000000"]),
+        (["1,034.5", "1,000,000"], ["1034.5", "1000000"]),
         (["1,2,3", "1,2"], ["1,2,3", "1,2"]),
         (["007", "1.234", "1.50", "1e5", "Smith, J"], ["007", "1.234", "1.50", "1e5", "Smith, J"]),
     ],
@@ -140,9 +139,13 @@ def test_every_read_only_variable_of_bash_is_refused():
         ('sep=,\na,b\n"x\ny",1\n2\n', "Line 5 has only 1 of the 2 cells"),
         ('a,b\n1,"x\n2,y\n', "Line 2 has a quote that is not closed"),
         ("a,b\n1,2\n3,\0\n", "Line 3 has a NUL"),
-        ("a;b\n1;2\n1;1,234\n", "Line 3: “1,234” may have decimals or thousands. Write 1.2340 or 1234."),
-        ("a;b\n0,5;1.000\n", "“1.000” may have decimals or thousands"),
-        ("a;b\n1;128,256,512\n", "a number or a list"),
+        ("a;b\n0,5;1.000\n", "Line 2: “1.000” may have decimals or thousands. Write 1.0000 or 1000."),
+        ('# exact cells\n"a"\n1\n', "Line 3: under “# exact cells”, write each cell as a JSON string"),
+        ('# exact cells\n"a"\n"\\u0000"\n', "Line 3: under"),
+        ('# exact cells\n"a"\n"1", ""\n', "Line 3 has more cells"),
+        ('# exact cells\n"a", "b"\n"1"\n', "Line 3 has only 1 of the 2"),
+        ('# exact cells\n"PATH"\n"1"\n', "needs the variable"),
+        ("# exact cells\n", "is empty"),
         ("name\nSmith, J\nDoe, A\n", "Line 1 may be a title"),
         ("My sweep\n1;2\n3;4\n", "Line 1 may be a title"),
         ("My sweep\nx\n1\n2\n", "Line 1 may be a title"),
@@ -157,7 +160,7 @@ def test_doubtful_table_is_refused_with_the_cause(text, said):
     assert said in refusal(text)
 
 
-def test_workbook_is_to_be_saved_as_csv():
+def test_file_that_is_no_table_is_to_be_saved_as_csv():
     workbook = io.BytesIO()
     with zipfile.ZipFile(workbook, "w") as archive:
         archive.writestr("xl/workbook.xml", "<workbook/>")
@@ -202,7 +205,9 @@ def test_what_a_spreadsheet_writes_is_read_back(rows, delimiter, mark, encoding,
     writer = csv.writer(file, delimiter=delimiter)
     writer.writerows([["My sweep", "", ""]] * has_title + [["a", "b", "c"]])
     writer.writerows((a, b.replace(".", mark), c) for a, b, c in rows)
-    assert read_table(file.getvalue().encode(encoding)) == Table(("a", "b", "c"), tuple(rows))
+    assert read(file.getvalue().encode(encoding), "decimal" if mark == "," else "") == Table(
+        ("a", "b", "c"), tuple(rows)
+    )
 
 
 @given(st.lists(st.sampled_from(["a", "b c", "1", "0,5", *',;\t"\n\n ', "sep=", "é"])).map("".join))
@@ -210,3 +215,53 @@ def test_any_text_gives_a_table_or_a_message(text):
     with contextlib.suppress(ValidationError):
         table = read(text)
         assert table.rows and {len(row) for row in table.rows} == {len(table.columns)}
+
+
+DOUBTFUL = [
+    "64,32",
+    "0,05",
+    "1,234",
+    "1.000",
+    "1\xa0200",
+    "Total",
+    "a",
+    "b",
+    "(s)",
+    "1",
+    "",
+    " ",
+    "sep=;",
+    "# exact cells",
+]
+ANYTHING = st.one_of(
+    st.sampled_from(DOUBTFUL),
+    st.text(',;\t"\r\n 01a\\\x1a\u200b\ufeff\u2028', max_size=5),
+    st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=5),
+)
+
+
+@given(st.lists(st.tuples(ANYTHING, ANYTHING, ANYTHING), min_size=1, max_size=5), st.integers(1, 3))
+def test_written_cells_are_read_back_whatever_they_hold(rows, width):
+    table = Table(("a", "b", "c")[:width], tuple(row[:width] for row in rows))
+    text = written(table.columns, table.rows)
+    from_a_browser = text.replace("\n", "\r\n").strip()
+    assert read(text) == read(from_a_browser) == read(text.encode()) == table
+
+
+def test_ordinary_cells_are_written_as_plain_csv():
+    assert written(["rate", "layers"], [["0.5", "64,32"]]) == 'rate,layers\n0.5,"64,32"\n'
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "rate,city\n0.5,São Paulo\n1.234,Évora\n",
+        'layers,rate\n"1,2,3",0.5\n"1,2",1.000\n',
+        'x\n"1,2,3"\n"0,05"\n',
+        '"a","b"\n"x;y","1.5"\n"say ""hi""\nagain",""\n',
+        "steps\n800\n1 200\n",
+    ],
+)
+def test_table_in_a_template_of_the_first_release_keeps_its_cells(saved):
+    columns, *rows = map(tuple, csv.reader(io.StringIO(saved)))
+    assert read(saved) == Table(columns, tuple(rows))
