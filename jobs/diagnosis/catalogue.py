@@ -10,6 +10,8 @@ from enum import Enum, auto
 
 from django.utils.translation import gettext_noop
 
+from jobs.diagnosis.error_lines import LMOD_ERROR
+
 
 class Weight(Enum):
     """Where a line has to be for it to count."""
@@ -161,7 +163,8 @@ RULES = (
         ),
         leads_to=(
             *MISSING_SOFTWARE,
-            *("missing_input", "bad_interpreter", "module_not_found", "conda_not_ready", "conda_environment"),
+            *("missing_input", "bad_interpreter", "module_not_found", "module_needs_another"),
+            *("conda_not_ready", "conda_environment"),
         ),
     ),
     Rule(
@@ -178,13 +181,27 @@ RULES = (
         ),
     ),
     Rule(
+        code="module_needs_another",
+        sentence=gettext_noop("A module needs another one, such as a compiler, to be loaded first."),
+        named=gettext_noop("The module “%(name)s” needs another one, such as a compiler, to be loaded first."),
+        advice=gettext_noop(
+            "“module spider” with its name and version tells which. Load those on a line above it in the script."
+        ),
+        signs=(
+            slight(rf'^{LMOD_ERROR}.*(?:loaded as requested|tel que demandé|como ha solicitado): "(?P<name>[^"]+)"'),
+            slight(rf'^{LMOD_ERROR}.*(?:Cannot load module|charger le module|cargar el módulo) +"(?P<name>[^"]+)"'
+                   r"(?: without these| sans le| sin cargar|\. At least one|\. Au moins|\. Al menos)"),
+        ),
+        leads_to=(*MISSING_SOFTWARE, "conda_not_ready", "conda_environment"),
+    ),
+    Rule(
         code="module_not_found",
         sentence=gettext_noop("A module could not be loaded."),
         named=gettext_noop("The module “%(name)s” could not be loaded."),
         advice=gettext_noop("Check its name and version with “module avail”, and whether it needs another one first."),
         signs=(
             slight(r"Unable to locate a modulefile for '(?P<name>[^']+)'"),
-            slight(r'^Lmod has detected .*(?:are unknown|cannot be loaded as requested): "(?P<name>[^"]+)"'),
+            slight(rf'^{LMOD_ERROR}.*(?:are unknown|sont inconnus|son desconocidos): "(?P<name>[^"]+)"'),
         ),
         leads_to=(*MISSING_SOFTWARE, "conda_not_ready", "conda_environment"),
     ),

@@ -8,7 +8,8 @@ RANK = re.compile(r"^\[rank\d+\]: ?", re.MULTILINE)
 # A progress bar redraws itself after a \r. One before a colon or a quote is part of a name, and is evidence.
 BREAK = re.compile(r"\n|\r(?![:'\"]) *")
 OPEN_MPI_BOX = re.compile(r"^-{74}\n((?:(?!-{74}).*\n){1,40})-{74}$", re.MULTILINE)
-LMOD_PARAGRAPH = re.compile(r"^Lmod has detected.*(?:\n.+){0,3}", re.MULTILINE)
+LMOD_ERROR = "Lmod (?:has detected|a détecté|ha detectado)"
+LMOD_PARAGRAPH = re.compile(rf"^{LMOD_ERROR}.*(?:\n.+){{0,3}}", re.MULTILINE)
 R_CONTINUATION = re.compile(r" : ?\n  (?=\S)")
 
 # What follows an error and adds nothing to it.
@@ -24,6 +25,7 @@ AFTERMATH = re.compile(
             r"Execution halted|Calls: |Error termination\. Backtrace|Backtrace for this error|#\d+ +0x",
             r"CUDA kernel errors might|For debugging consider|Compile with `TORCH_USE",
             r"Please check the spelling|It is also possible your cache|Also make sure that all modulefiles|#%Module",
+            r"While processing the following module",
             r"You can list all discoverable|\S+: usage: |\S*env: use -\[v\]S",
             r"(?:real|user|sys)\s+\d",
         )

@@ -49,3 +49,23 @@ then_import:
         import gmxapi
     ModuleNotFoundError: No module named 'gmxapi'
   name: gromacs/2024
+lmod_french:
+  script: |
+    . /opt/conda/lmod/lmod/init/bash
+    module load absent
+    gmx_mpi mdrun
+  locale: fr_FR.UTF-8
+  exit_code: 127
+  errors: |
+    Lmod a détecté l'erreur suivante : Le ou les module(s) suivants sont
+    inconnus: "absent"
+
+    Veuillez vérifier l'orthographe ou le numéro de version. Vous pouvez aussi
+    essayer "module spider ..."
+    Il est aussi possible que votre cache soit désuète. Essayez :
+      $ module --ignore_cache load "absent"
+
+
+
+    job.sh: line 3: gmx_mpi: command not found
+  name: absent
