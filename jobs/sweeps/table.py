@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -55,7 +56,7 @@ def read_table(text: str, commas: str = "") -> Table:
     if declared := DECLARATION.match(text):
         delimiter, text = declared[1], text[declared.end() :]
     else:
-        delimiter = max(DELIMITERS, key=lambda delimiter: _rows_split_by(delimiter, text))
+        delimiter = _delimiter(text)
     rows = _rows(_records(text, delimiter))
     start = find_header(rows, delimiter)
     if start is None:
@@ -79,9 +80,10 @@ def written(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def _decoded(data: bytes) -> str:
     # Cells are not prose: judged as such, UTF-8 with many symbols passes for Windows-1252. Given a sample of one byte,
-    # the library takes the first encoding in which all of the data is valid.
+    # and no limit to its oddness, the library takes the first encoding in which all of the data is valid.
+    encodings = ["utf_8", "utf_16", "cp1252"]
     decoded = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=1, preemptive_behaviour=False
+        data, cp_isolation=encodings, steps=1, chunk_size=1, threshold=math.inf, preemptive_behaviour=False
     ).best()
     if decoded is None or data.startswith(DOCUMENTS):
         raise ValidationError(_("This file is not a table in plain text. Save it as CSV (UTF-8), and upload that."))
@@ -154,6 +156,22 @@ def _refuse_control_characters(text: str, first_line: int = 1) -> None:
     if found := CONTROL.search(text):
         message = _("Line %(line)s has a NUL or other control character, so this is not text. Save it as CSV (UTF-8).")
         raise ValidationError(message % {"line": text.count("\n", 0, found.start()) + first_line})
+
+
+def _delimiter(text: str) -> str:
+    best = max(DELIMITERS, key=lambda delimiter: _rows_split_by(delimiter, text))
+    if '"' not in text or _widths(text, best):
+        return best
+    # The lines of one quoted cell can pass for rows, but then leave a quote open.
+    return next((each for each in DELIMITERS if len(widths := _widths(text, each)) == 1 and widths != {1}), best)
+
+
+def _widths(text: str, delimiter: str) -> set[int]:
+    """Of the rows near the top. Empty if their quotes make no sense."""
+    with suppress(ValidationError):
+        records = _records(text[: 4 * MAX_ROW_BYTES], delimiter)
+        return {len(cells) for _line, cells in islice(records, SAMPLE_ROWS) if cells}
+    return set()
 
 
 def _rows_split_by(delimiter: str, text: str) -> int:

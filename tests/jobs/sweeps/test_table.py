@@ -100,6 +100,15 @@ def test_cell_may_hold_newlines_and_quotes():
     assert read('a,b\r\n"one\r\ntwo","say ""hi"" , ok"\r\n').rows == (("one\ntwo", 'say "hi" , ok'),)
 
 
+def test_lines_of_a_quoted_cell_are_not_taken_for_rows():
+    assert read('a,b\nx;y,"one\ntwo;"\n').rows == (("x;y", "one\ntwo;"),)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_file_that_starts_with_a_symbol_keeps_its_accents(encoding):
+    assert read(f"# My sweep\n{CLEAN}".encode(encoding)) == TABLE
+
+
 def test_pasted_text_may_have_lost_its_last_tab():
     assert read("a\tb\n1\t2\n3").rows == (("1", "2"), ("3", ""))
 
