@@ -32,6 +32,7 @@ class Scheduler(ABC):
     prefix: ClassVar[str] = ""
     other_prefixes: ClassVar[tuple[str, ...]] = ()  # Other schedulers' directives that this one obeys too.
     shell_outranks_shebang: ClassVar[bool] = False  # When a script has both #! and a directive such as -S.
+    takes_queue_lists: ClassVar[bool] = False  # Such as `short,long`: the job runs in whichever is free first.
     lists_all_queues: ClassVar[bool] = True  # To an ordinary user, in its overview.
     accounting_lag_seconds: ClassVar[int] = 0  # If only accounting can tell why a job was ended by a signal.
     messages: ClassVar[Mapping[str, str]] = {}  # The sentences of its own findings, by code.
@@ -42,6 +43,7 @@ class Scheduler(ABC):
     # Bash words that the wrapper evaluates on the compute node.
     job_id_word: ClassVar[str]  # The same text as `Accepted.job_id`, in each task of an array too.
     task_number_word: ClassVar[str] = ""
+    cpus_word: ClassVar[str] = ""  # How many the job has been given on this node, which may be more than it asked for.
     reserved_exit_codes: ClassVar[tuple[int, ...]] = ()  # The wrapper records these, but exits 1.
 
     def __init__(self, options: Mapping[str, str] | None = None) -> None:
@@ -59,6 +61,10 @@ class Scheduler(ABC):
 
     def check(self, request: Request, overridden: frozenset[str], reading: Reading) -> list[Finding]:
         """What this scheduler cannot be asked for, in a merged request. The arguments are as in `JobSpec`."""
+        return []
+
+    def check_for(self, overview: Overview, reading: Reading) -> list[Finding]:
+        """What some clusters take, but not this one. The overview is empty while nobody has been able to ask."""
         return []
 
     # Submitting

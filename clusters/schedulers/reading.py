@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from clusters.schedulers.base import Scheduler
 from clusters.schedulers.findings import Finding, refuse, repair, warn
@@ -14,6 +15,7 @@ MAX_DIRECTIVES = 1000
 MAX_DIRECTIVE_LENGTH = 8192
 ANY_DIRECTIVE = re.compile(r"\s*(#(?:SBATCH|PBS|OAR|BSUB|\$))\s+[-\u2010-\u2015]")
 ODD_SPACES = re.compile("[\u00a0\u2007\u2009\u202f\udca0]")  # The last is Latin-1's.
+LAUNCHER = re.compile(rb"\b(mpirun|mpiexec|orterun|srun|aprun|ibrun|jsrun|mpprun|pbsdsh)\b")
 CURLY_QUOTES = re.compile("[\u2018\u2019\u201c\u201d]")
 
 
@@ -28,6 +30,12 @@ class Script:
     @property
     def line_count(self) -> int:
         return self.content.count(b"\n") + 1
+
+    @cached_property
+    def launchers(self) -> frozenset[str]:
+        """The commands in it that start a process for each rank."""
+        lines = (line for line in self.content.split(b"\n") if not line.lstrip().startswith(b"#"))
+        return frozenset(name.decode() for name in LAUNCHER.findall(b"\n".join(lines)))
 
 
 def read_script(content: bytes, scheduler: Scheduler) -> Script:

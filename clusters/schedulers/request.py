@@ -1,7 +1,7 @@
 """What a job asks for."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -83,6 +83,20 @@ class Request:
     @property
     def ranks(self) -> int:
         return (self.cpus or 1) // (self.cpus_per_task or 1)
+
+    @classmethod
+    def total(cls, parts: Sequence["Request"]) -> "Request":
+        """Of a job with several parts. Its name, queue and account are the first one's."""
+        return replace(
+            parts[0],
+            nodes=sum(part.nodes or 1 for part in parts),
+            cpus=sum(part.cpus or part.nodes or 1 for part in parts),
+            cpus_per_task=None,
+            gpus=sum(part.gpus or 0 for part in parts) or None,
+            memory_mb=max(part.memory_mb or 0 for part in parts) or None,
+            walltime_seconds=max(part.walltime_seconds or 0 for part in parts) or None,
+            array=next((part.array for part in parts if part.array), None),
+        )
 
     def given(self) -> dict[str, Any]:
         return {field.name: value for field in fields(self) if (value := getattr(self, field.name)) is not None}

@@ -58,3 +58,5 @@ class Reading:
     qos: str = ""
     directory: str | None = None  # Where the script starts, relative to the job's folder.
     shell: str | None = None  # Named by a directive.
+    # Of a job whose parts each have a request of their own. `request` then has their totals.
+    parts: Sequence["Reading"] = ()

@@ -92,7 +92,9 @@ class Overview:
     queues: Sequence[QueueInfo]
     nodes: Sequence[NodeInfo]
     options: Mapping[str, str] = field(default_factory=dict)  # Values found for `Scheduler.default_options`.
+    name: str = ""  # The scheduler's own for this cluster.
     version: str = ""
+    known_options: Sequence[str] = ()  # Of its submit command, with those that the site has added.
     max_array_index: int | None = None
     max_array_tasks: int | None = None
     routes_jobs: bool = False  # The site's own code may choose the queue of a job that names none.
@@ -100,8 +102,9 @@ class Overview:
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> Self:
+        """Without its nodes, which may be thousands."""
         queues = [QueueInfo(**each) for each in values.get("queues", ())]
-        return cls(**{**values, "queues": queues, "nodes": [NodeInfo(**each) for each in values.get("nodes", ())]})
+        return cls(**{**values, "queues": queues, "nodes": ()})
 
     def queue(self, name: str) -> QueueInfo | None:
         return next((queue for queue in self.queues if queue.name == name), None)

@@ -1,7 +1,26 @@
 """Slurm, with or without accounting."""
 
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
 from clusters.schedulers.base import Feature, Scheduler
-from clusters.schedulers.slurm import description, directives, meaning, overview, reasons, status, submit, trial, usage
+from clusters.schedulers.findings import Finding
+from clusters.schedulers.script import Reading
+from clusters.schedulers.slurm import (
+    checks,
+    description,
+    directives,
+    meaning,
+    overview,
+    reasons,
+    status,
+    submit,
+    trial,
+    usage,
+)
+from clusters.schedulers.status import JobRef, Overview
+from clusters.schedulers.submission import JobSpec
+from clusters.transport.shell import command
 
 
 class Slurm(Scheduler):
@@ -19,38 +38,78 @@ class Slurm(Scheduler):
     )
     prefix = "#SBATCH"
     other_prefixes = ("#PBS",)
-    messages = directives.MESSAGES | submit.MESSAGES
+    takes_queue_lists = True
+    messages = directives.MESSAGES | checks.MESSAGES
+    default_options: ClassVar[Mapping[str, str]] = {"cluster": ""}  # As for -M. Empty is the login node's own.
     job_id_word = "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}"
     task_number_word = "$SLURM_ARRAY_TASK_ID"
+    cpus_word = "$SLURM_CPUS_ON_NODE"
     interactive_id = r"salloc: (?:Pending|Granted) job allocation ([0-9]+)\s"
 
     scan = staticmethod(directives.scan)
     interpret = staticmethod(meaning.interpret)
-    check = staticmethod(submit.check)
-
-    submit_command = staticmethod(submit.submit_command)
-    parse_submit = staticmethod(submit.parse_submit)
-    trial_command = staticmethod(trial.trial_command)
-    parse_trial = staticmethod(trial.parse_trial)
-    interactive_command = staticmethod(submit.interactive_command)
-
-    status_commands = staticmethod(status.status_commands)
-    parse_status = staticmethod(status.parse_status)
-    accounting_command = staticmethod(status.accounting_command)
-    parse_accounting = staticmethod(status.parse_accounting)
+    check = staticmethod(checks.check)
+    wrapper_header = staticmethod(submit.wrapper_header)
     why_waiting = staticmethod(reasons.why_waiting)
-    usage_command = staticmethod(usage.usage_command)
-    parse_usage = staticmethod(usage.parse_usage)
-    describe_commands = staticmethod(description.describe_commands)
-    parse_descriptions = staticmethod(description.parse_descriptions)
-    cancel_command = staticmethod(status.cancel_command)
-    hold_command = staticmethod(status.hold_command)
-    release_command = staticmethod(status.release_command)
-    record_command = staticmethod(status.record_command)
-
     version_command = staticmethod(overview.version_command)
+
+    parse_submit = staticmethod(submit.parse_submit)
+    parse_trial = staticmethod(trial.parse_trial)
+    parse_status = staticmethod(status.parse_status)
+    parse_accounting = staticmethod(status.parse_accounting)
+    parse_usage = staticmethod(usage.parse_usage)
+    parse_descriptions = staticmethod(description.parse_descriptions)
     parse_version = staticmethod(overview.parse_version)
-    overview_commands = staticmethod(overview.overview_commands)
     parse_overview = staticmethod(overview.parse_overview)
-    whole_queue_command = staticmethod(overview.whole_queue_command)
-    accounts_command = staticmethod(overview.accounts_command)
+
+    def check_for(self, overview: Overview, reading: Reading) -> list[Finding]:
+        return list(checks.check_for(overview, reading, self.options["cluster"]))
+
+    def submit_command(self, spec: JobSpec) -> str:
+        return self._on_cluster(submit.submit_command(spec))
+
+    def trial_command(self, spec: JobSpec) -> str:
+        return self._on_cluster(trial.trial_command(spec))
+
+    def interactive_command(self, spec: JobSpec) -> str:
+        choice = [f"SLURM_CLUSTERS={self.options['cluster']}"] if self.options["cluster"] else []
+        plain = command("env", "-u", "SALLOC_CLUSTERS", "-u", "SLURM_CLUSTERS", *choice)
+        return f"{plain} {submit.interactive_command(spec)}"
+
+    def status_commands(self, login: str, jobs: Sequence[JobRef]) -> list[str]:
+        return [*map(self._on_cluster, status.status_commands(login, jobs))]
+
+    def accounting_command(self, login: str, jobs: Sequence[JobRef]) -> str:
+        return self._on_cluster(status.accounting_command(login, jobs))
+
+    def usage_command(self, login: str, jobs: Sequence[JobRef]) -> str:
+        return self._on_cluster(usage.usage_command(login, jobs))
+
+    def describe_commands(self, login: str, jobs: Sequence[JobRef]) -> list[str]:
+        return [*map(self._on_cluster, description.describe_commands(login, jobs))]
+
+    def cancel_command(self, job: JobRef) -> str:
+        return self._on_cluster(status.cancel_command(job))
+
+    def hold_command(self, job: JobRef) -> str:
+        return self._on_cluster(status.hold_command(job))
+
+    def release_command(self, job: JobRef) -> str:
+        return self._on_cluster(status.release_command(job))
+
+    def record_command(self, job: JobRef) -> str:
+        return self._on_cluster(status.record_command(job))
+
+    def overview_commands(self) -> list[str]:
+        return [*map(self._on_cluster, overview.overview_commands())]
+
+    def whole_queue_command(self) -> str:
+        return self._on_cluster(overview.whole_queue_command())
+
+    def accounts_command(self, login: str) -> str:
+        return self._on_cluster(overview.accounts_command(login))
+
+    def _on_cluster(self, text: str) -> str:
+        """All commands must ask the same cluster, whichever a user's profile names."""
+        name = self.options["cluster"]
+        return f"{command('export', f'SLURM_CLUSTERS={name}') if name else 'unset SLURM_CLUSTERS'}; {text}"

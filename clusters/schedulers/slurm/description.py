@@ -1,11 +1,14 @@
 """What squeue knows of a job that was submitted from a shell."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 from clusters.schedulers.insight import TASK, Description
-from clusters.schedulers.slurm.status import PLAIN, parse_moment
-from clusters.schedulers.slurm.values import parse_count, parse_memory, parse_time
+from clusters.schedulers.slurm.file_names import NO_TASK, PLACEHOLDER, padding, unescaped
+from clusters.schedulers.slurm.spellings import with_colons
+from clusters.schedulers.slurm.status import CLUSTER_HEADING, PLAIN, parse_moment
+from clusters.schedulers.slurm.values import parse_count, parse_gres, parse_memory, parse_time
 from clusters.schedulers.status import JobRef
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Reply, command, decode, printable
@@ -17,26 +20,48 @@ FIELDS = (
 # Names and paths are printed raw, bars and line breaks included.
 BETWEEN, END = "\x1f", "\x1e"
 UNSET = ("", "(null)", "N/A", "n/a")
-PLACEHOLDER = re.compile(r"%(?:%|([0-9]{0,9})([A-Za-z]))")
-MAX_PADDING = 10
-NO_TASK = "4294967294"
+# tres-alloc has the GPUs only where accounting tracks them.
+GPU_FIELDS = (
+    "ArrayJobID",
+    "HetJobID",
+    "NumCPUs",
+    "NumNodes",
+    "NumTasks",
+    "tres-per-job",
+    "tres-per-node",
+    "tres-per-task",
+)
 
 
 def describe_commands(login: str, jobs: Sequence[JobRef]) -> list[str]:
     ids = ",".join(job.job_id for job in jobs if job.job_id)
-    columns = f":{BETWEEN},".join(FIELDS) + f":{END}"
-    ask = command("timeout", 20, "squeue", "-h", "-a", "-t", "all", "-u", login, "-j", ids, "-O", columns)
-    return [PLAIN + ask] if ids else []
+    ask = ("timeout", 20, "squeue", "-h", "-a", "-t", "all", "-u", login, "-j", ids, "-O")
+    return [PLAIN + command(*ask, f":{BETWEEN},".join(fields) + f":{END}") for fields in (FIELDS, GPU_FIELDS) if ids]
 
 
 def parse_descriptions(replies: Sequence[Reply]) -> list[Description]:
-    rows = [row.split(BETWEEN) for reply in replies for row in decode(reply.stdout).split(f"{END}\n")[:-1]]
-    jobs = [dict(zip(FIELDS, row, strict=True)) for row in rows if len(row) == len(FIELDS)]
-    one_task_each = {job["ArrayJobID"]: job for job in jobs if re.fullmatch("[0-9]+", job["ArrayJobID"])}
-    return [_description(job) for job in one_task_each.values()]
+    texts = [CLUSTER_HEADING.sub("", decode(reply.stdout)) for reply in replies]
+    rows = [row.split(BETWEEN) for text in texts for row in text.split(f"{END}\n")[:-1]]
+    parts = defaultdict(list)
+    for job_id, part in _one_task_each(rows, GPU_FIELDS).items():
+        parts[part["HetJobID"] if part["HetJobID"].isdecimal() else job_id].append(part)
+    return [_description(job, parts[job_id]) for job_id, job in _one_task_each(rows, FIELDS).items()]
 
 
-def _description(job: Mapping[str, str]) -> Description:
+def _one_task_each(rows: Sequence[Sequence[str]], fields: Sequence[str]) -> dict[str, dict[str, str]]:
+    jobs = (dict(zip(fields, row, strict=True)) for row in rows if len(row) == len(fields))
+    return {job["ArrayJobID"]: job for job in jobs if re.fullmatch("[0-9]+", job["ArrayJobID"])}
+
+
+def _gpus(part: Mapping[str, str]) -> int:
+    times = {"job": "1", "node": part["NumNodes"].split("-")[0], "task": part["NumTasks"]}
+    return max(
+        (_number(parse_gres, with_colons(part[f"tres-per-{unit}"])) or 0) * (_number(parse_count, count) or 1)
+        for unit, count in times.items()
+    )
+
+
+def _description(job: Mapping[str, str], parts: Sequence[Mapping[str, str]]) -> Description:
     resources = dict(re.findall("([^,=]+)=([^,]+)", job["tres-alloc"]))
     memory, nodes = _number(_megabytes, resources.get("mem", "")), _number(parse_count, job["NumNodes"].split("-")[0])
     directory = RemotePath(job["WorkDir"]) if job["WorkDir"].startswith("/") else None
@@ -47,8 +72,8 @@ def _description(job: Mapping[str, str]) -> Description:
         printable(job["Name"]),
         queue=printable(job["Partition"]),
         account="" if job["Account"] in UNSET else printable(job["Account"]),
-        cpus=_number(parse_count, job["NumCPUs"]),
-        gpus=_number(parse_count, resources.get("gres/gpu", "")),
+        cpus=sum(_number(parse_count, part["NumCPUs"]) or 0 for part in parts or [job]) or None,
+        gpus=max(sum(map(_gpus, parts)), _number(parse_count, resources.get("gres/gpu", "")) or 0) or None,
         memory_mb=memory // nodes if memory and nodes else None,
         walltime_seconds=_number(parse_time, job["TimeLimit"]),
         submitted_at=parse_moment(job["SubmitTime"]),
@@ -63,8 +88,8 @@ def _output(pattern: str, job: Mapping[str, str], directory: RemotePath) -> Remo
     # For the default, some versions print a plain job's name even for an array.
     if pattern in (*UNSET, f"{job['WorkDir']}/slurm-{job['JobID']}.out"):
         pattern = "slurm-%A_%a.out" if is_array else "slurm-%j.out"
-    if "\\" in pattern:  # It turns the placeholders off.
-        return directory / re.sub(r"\\(.?)", r"\1", pattern, flags=re.DOTALL)
+    if "\\" in pattern:
+        return directory / unescaped(pattern)
     numbers = {"A": job["ArrayJobID"], "n": "0", "t": "0"}
     words = {"s": "batch", "u": job["UserName"], "x": job["Name"]}
     if not is_array:
@@ -72,7 +97,7 @@ def _output(pattern: str, job: Mapping[str, str], directory: RemotePath) -> Remo
         words |= {} if job["BatchHost"] in UNSET else {"N": job["BatchHost"]}
 
     def value(found: re.Match[str]) -> str:
-        width, letter = min(int(found[1] or 0), MAX_PADDING), found[2]
+        width, letter = padding(found), found[2]
         if letter in numbers:
             return numbers[letter].zfill(width)
         return TASK if letter == "a" and width <= 1 else words[letter] if letter else "%"

@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
+from itertools import takewhile
 
 from clusters.schedulers.findings import Fault, Finding, Level, gettext_noop, refuse, warn
 from clusters.schedulers.header import DASHES, directive_lines, with_plain_dashes
@@ -12,14 +12,18 @@ from clusters.schedulers.script import Line, Option
 from clusters.schedulers.slurm import pbs_lines
 from clusters.schedulers.slurm.options import (
     ALIASES,
+    BURST_BUFFER,
     LONG,
     MAY_HAVE_VALUE,
-    MISTAKEN,
+    NEXT_PART,
     SHORT,
     WITH_VALUE,
     WITHOUT_VALUE,
     example,
+    nearest,
+    slip_for,
 )
+from clusters.schedulers.slurm.spellings import respelt
 
 MESSAGES = {
     "slurm_reads_pbs": gettext_noop(
@@ -30,6 +34,9 @@ MESSAGES = {
 }
 
 WORD = re.compile(r"""(?:\\.?|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^\s\\"'#])+""", re.ASCII)
+# A site may give the Lua plug-in a prefix of its own, so any line of that shape is kept.
+FOR_A_BURST_BUFFER = re.compile(r"#(DW|BB|BB_LUA)\b|#(?!SBATCH|SLURM|PBS|BSUB|OAR)[A-Z][A-Z_]+\s+(\w+\s+)?\w+=\S")
+NAME = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)
 QUOTING = re.compile(r"""\\(.?)|"((?:\\.|[^"\\])*)"|'((?:\\.|[^'\\])*)'""")
 
 
@@ -45,7 +52,12 @@ def scan(lines: Sequence[Line]) -> tuple[list[Option], list[Finding]]:
     if not any(option.name == "ignore-pbs" for option in options) and (found := pbs_lines.find(lines)):
         findings.append(warn("slurm_reads_pbs", found[0].number))
         options += pbs_lines.translate(found)
-    return options, findings
+    header = takewhile(lambda line: line.text.lstrip()[:1] in ("", "#"), lines)
+    for buffer in (line for line in header if FOR_A_BURST_BUFFER.match(line.text)):
+        # In its place, since it belongs to the part of the job that it stands in.
+        at = next((at for at, option in enumerate(options) if option.line > buffer.number), len(options))
+        options.insert(at, Option(BURST_BUFFER, buffer.text, buffer.number))
+    return [each for option in options for each in respelt(option)], findings
 
 
 def _words(line: Line) -> Iterator[str]:
@@ -64,9 +76,11 @@ def _options_of(line: Line, findings: list[Finding]) -> list[Option]:
         word = words.popleft()
         if word.lstrip("-")[:1] in tuple(DASHES):
             raise Fault(refuse("typographic_dash", line.number, word=word, spelling=with_plain_dashes(word)))
-        if word.lower() in ("hetjob", "packjob", ":"):
-            raise Fault(refuse("option_unusable", line.number, option=word))
-        if word.startswith("--") and len(word) > 2:
+        if word == ":":
+            raise Fault(refuse("stray_word", line.number, word=word, spelling=f"#SBATCH {NEXT_PART}"))
+        if word.lower() in (NEXT_PART, "packjob"):
+            options.append(Option(NEXT_PART, None, line.number))
+        elif word.startswith("--") and len(word) > 2:
             options.append(_long_option(word, words, line.number))
         elif word.startswith("-") and word.strip("-"):
             options += _short_options(word, words, line.number, findings)
@@ -80,7 +94,11 @@ def _long_option(word: str, following: deque[str], number: int) -> Option:
     written, equals, value = word[2:].partition("=")
     matches = {written} if written in LONG else {name for name in LONG if name.startswith(written)}
     if len(matches) != 1:
-        raise Fault(_unknown(f"--{written}", number))
+        if not NAME.fullmatch(written) or written == NEXT_PART:
+            raise Fault(_unknown(f"--{written}", number))
+        # A plug-in of the site's may have added it, or a later release.
+        has_next_word = not equals and following and not following[0].startswith("-")
+        return Option(written, following.popleft() if has_next_word else value if equals else None, number)
     name = matches.pop()
     if equals and name in WITHOUT_VALUE:
         raise Fault(refuse("stray_word", number, word=value, spelling=example(name)))
@@ -116,9 +134,8 @@ def _next_value(name: str, following: deque[str], number: int) -> str:
 
 
 def _unknown(option: str, number: int) -> Finding:
-    written = option.lstrip("-").lower().replace("_", "-")
-    meant = MISTAKEN.get(written) or get_close_matches(written, sorted(LONG), 1, 0)[0]
-    return refuse("unknown_option", number, option=option, scheduler="Slurm", spelling=example(meant))
+    spelling = example(slip_for(option) or nearest(option, 0))
+    return refuse("unknown_option", number, option=option, scheduler="Slurm", spelling=spelling)
 
 
 def _spelling_with(strays: list[str], previous: Option | None) -> str:

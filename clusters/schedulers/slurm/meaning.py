@@ -2,24 +2,27 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from clusters.schedulers.findings import Finding, refuse, repair, warn
 from clusters.schedulers.request import MAX_TASKS, Array, Request, TooManyTasks, is_ambiguous_time
-from clusters.schedulers.script import Expansion, Option, OutputPath, Reading
+from clusters.schedulers.script import Option, Reading
 from clusters.schedulers.slurm import values
-from clusters.schedulers.slurm.options import example
+from clusters.schedulers.slurm.file_names import output_path
+from clusters.schedulers.slurm.options import LONG, NEXT_PART, example
 
 PARSERS: dict[str, Callable[[str], Any]] = {
     "array": lambda text: Array.parse(re.sub(r"[][]|,$", "", text)),
     "dependency": values.parse_dependency,
-    "exclusive": values.one_of("", "exclusive", "oversubscribe", "user", "mcs", "topo"),
+    "exclusive": values.one_of("", "exclusive", "allocation", "oversubscribe", "user", "mcs", "topo"),
     "mail-type": values.parse_mail_events,
     "open-mode": values.one_of("append", "truncate", "a", "t"),
     "cpus-per-gpu": values.parse_count,
     "cpus-per-task": values.parse_count,
     "gpus": values.parse_gpus,
     "gpus-per-node": values.parse_gpus,
+    "gpus-per-socket": values.parse_gpus,
     "gpus-per-task": values.parse_gpus,
     "gres": values.parse_gres,
     "mem": values.parse_memory,
@@ -49,28 +52,38 @@ SOURCES = {
 EXCLUSIVE = (SOURCES["memory_mb"], ("cpus-per-task", "cpus-per-gpu"))
 UNBOUNDED = {"time": "walltime_seconds", "mem": "memory_mb"}  # When they are 0.
 DROPPED = ("wait", "quiet")
-UNUSABLE = ("test-only", "wrap", "clusters", "help", "usage", "version")
+UNUSABLE = ("test-only", "wrap", "help", "usage", "version")
 TEXTS = ("job-name", "partition", "account", "output", "error", "chdir", "mail-user", "comment", "qos")
-PLACEHOLDERS = {
-    "A": "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}",
-    "a": "${SLURM_ARRAY_TASK_ID:-4294967294}",
-    "j": "$SLURM_JOB_ID",
-    "J": "$SLURM_JOB_ID",
-    "N": "${SLURMD_NODENAME}",
-    "n": "0",
-    "s": "batch",
-    "t": "0",
-    "u": "$USER",
-    "x": "$SLURM_JOB_NAME",
-    "%": "%",
-}
 
 
 def interpret(options: Sequence[Option]) -> Reading:
+    parts: list[list[Option]] = [[]]
+    for option in options:
+        if option.name == NEXT_PART:
+            parts.append([each for each in options if each.line == 0])  # The site's are for every part.
+        else:
+            parts[-1].append(option)
+    readings = [_of_one_part(part) for part in parts]
+    return _of_all(readings) if len(readings) > 1 else readings[0]
+
+
+def _of_all(parts: Sequence[Reading]) -> Reading:
+    """A heterogeneous job. Its script runs in the first part, whose name and files count."""
+    return replace(
+        parts[0],
+        request=Request.total([part.request for part in parts]),
+        lines={field: line for part in reversed(parts) for field, line in part.lines.items()},
+        findings=[finding for part in parts for finding in part.findings],
+        memory_mb_per_cpu=None,
+        parts=parts,
+    )
+
+
+def _of_one_part(options: Sequence[Option]) -> Reading:
     findings: list[Finding] = []
     last: dict[str, Option] = {}
     parsed: dict[str, Any] = {}
-    for option in options:
+    for option in (option for option in options if option.name in LONG):
         try:
             parsed[option.name] = PARSERS.get(option.name, str)(option.value or "")
         except ValueError as error:
@@ -80,17 +93,20 @@ def interpret(options: Sequence[Option]) -> Reading:
             for name in _displaced_by(option, last):
                 del last[name], parsed[name]
     findings += _remarks(last)
-    request = _request(parsed)
+    request, open_mode = _request(parsed), parsed.get("open-mode", "").lower()[:1]
+    foreign = [option for option in options if option.name not in LONG]  # These may be meant to repeat.
     return Reading(
         request=request,
         lines={field: max(last[name].line for name in SOURCES[field] if name in last) for field in request.given()},
-        options=[option for name, option in last.items() if name not in DROPPED],
+        options=[option for name, option in last.items() if name not in DROPPED] + foreign,
         findings=findings,
         memory_mb_per_cpu=parsed.get("mem-per-cpu"),
         unbounded=frozenset(field for name, field in UNBOUNDED.items() if name in parsed and not parsed[name]),
-        truncates_output=parsed.get("open-mode", "").lower() == "truncate",
-        stdout=_output_path(parsed.get("output")),
-        stderr=_output_path(parsed.get("error")),
+        replaces_output=open_mode != "a",
+        truncates_output=open_mode == "t",
+        qos=parsed.get("qos", ""),
+        stdout=output_path(parsed.get("output")),
+        stderr=output_path(parsed.get("error")),
         joins_output=bool(parsed.get("output")) and not parsed.get("error"),
         directory=parsed.get("chdir") or None,
     )
@@ -167,17 +183,3 @@ def _remarks(last: Mapping[str, Option]) -> Iterator[Finding]:
             yield warn("variable_not_expanded", option.line, value=value)
         elif name == "time" and is_ambiguous_time(value):
             yield warn("short_time", option.line, value=value, spelling=f"--time={value}:00")
-
-
-def _output_path(pattern: str | None) -> OutputPath | None:
-    if not pattern:
-        return None
-    parts: list[str | Expansion] = []
-    for position, part in enumerate(re.split(f"(%[0-9]?[{''.join(PLACEHOLDERS)}])", pattern)):
-        if position % 2 == 0:
-            parts.append(part)
-        elif len(part) == 3 and part[2] in "AajJnt":
-            parts.append(Expansion(f"$(printf %0{part[1]}d {PLACEHOLDERS[part[2]]})"))
-        else:
-            parts.append(Expansion(PLACEHOLDERS[part[-1]]))
-    return tuple(part for part in parts if part)

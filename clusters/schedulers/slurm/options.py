@@ -1,5 +1,7 @@
 """The options of sbatch, from release 20.02 to 26.05."""
 
+from difflib import get_close_matches
+
 SHORT = {
     "A": "account", "a": "array", "B": "extra-node-info", "b": "begin", "C": "constraint", "c": "cpus-per-task",
     "D": "chdir", "d": "dependency", "e": "error", "F": "nodefile", "G": "gpus", "H": "hold", "h": "help",
@@ -32,6 +34,9 @@ WITHOUT_VALUE = {
     "verbose", "version", "wait",
 }  # fmt: skip
 
+NEXT_PART = "hetjob"
+BURST_BUFFER = "#"  # A whole line, which the controller reads from the script itself.
+
 LONG = WITH_VALUE | MAY_HAVE_VALUE | WITHOUT_VALUE
 ALIASES = {"tasks-per-node": "ntasks-per-node", "cluster": "clusters"}
 
@@ -54,3 +59,17 @@ EXAMPLES = {
 
 def example(name: str) -> str:
     return f"--{name}={EXAMPLES.get(name, '...')}" if name in WITH_VALUE else f"--{name}"
+
+
+def slip_for(option: str) -> str:
+    """The option that this is a well-known mistake for, if any."""
+    name = _plain(option)
+    return name if name in LONG else MISTAKEN.get(name, "")
+
+
+def nearest(option: str, likeness: float) -> str:
+    return "".join(get_close_matches(_plain(option), sorted(LONG), 1, likeness))
+
+
+def _plain(option: str) -> str:
+    return option.lstrip("-").lower().replace("_", "-")

@@ -18,7 +18,14 @@ LIMITS = {
     "TotalCPUs": ("max_cpus", parse_count),
     "MaxMemPerNode": ("max_memory_mb", parse_count),
 }
-UNUSABLE_NODE = re.compile(r"DOWN|DRAIN|FAIL|MAINT|FUTURE|UNKNOWN|NOT_RESPONDING|\*")
+UNUSABLE_NODE = re.compile(r"\b(DOWN|DRAIN|FAIL|MAINT|FUTURE|UNKNOWN|INVAL)")
+SILENT_NODE = re.compile(r"NOT_RESPONDING|\*")
+SLEEPING_NODE = re.compile("POWER|[~#%]")  # Off to save energy, and started for a job that needs it.
+LIFTED_BY = {
+    "PartitionTimeLimit": "max_walltime_seconds",
+    "PartitionMaxNodes": "max_nodes",
+    "PartitionMinNodes": "min_nodes",
+}
 
 
 def version_command() -> str:
@@ -32,15 +39,16 @@ def parse_version(reply: Reply) -> str | None:
 
 def overview_commands() -> list[str]:
     return [
-        "scontrol -o show partition",
-        "scontrol -o show node",
-        f"{PLAIN}squeue -h -r -t PD,R -o '%P|%t'",
-        f"{PLAIN}sinfo -h -N -O 'NodeList:|,GresUsed:'",
+        "scontrol -a -o show partition",
+        "scontrol -a -o show node",
+        f"{PLAIN}squeue -h -a -r -t PD,R -o '%P|%t'",
+        f"{PLAIN}sinfo -h -a -N -O 'NodeList:|,GresUsed:'",
+        "scontrol show config; sbatch --help; timeout 5 sacctmgr -nP show qos format=name,flags",
     ]
 
 
 def parse_overview(replies: Sequence[Reply]) -> Overview:
-    partitions, nodes, jobs, busy = replies
+    partitions, nodes, jobs, busy, *configuration = replies
     if not partitions.ok:
         raise NoAnswer(partitions.error)
     counts = Counter(
@@ -49,10 +57,23 @@ def parse_overview(replies: Sequence[Reply]) -> Overview:
         for queue in queues.split(",")
     )
     gres_used = dict(re.findall(r"^(\S+)\|(\S*)", busy.text, re.MULTILINE))
-    hosts = _records(nodes, "NodeName")
+    hosts, text = _records(nodes, "NodeName"), "".join(reply.text for reply in configuration)
+    settings = dict(re.findall(r"^(\w+) += (.*)", text, re.MULTILINE))
+    array_size = _number(settings.get("MaxArraySize", ""))
     return Overview(
         [_queue(record, counts, hosts) for record in _records(partitions, "PartitionName")],
         [_node(record, gres_used.get(record["NodeName"], "")) for record in hosts],
+        name=settings.get("ClusterName", ""),
+        version=settings.get("SLURM_VERSION", ""),
+        known_options=re.findall(r"^ +(?:-\w, )?--([\w.-]+)", text, re.MULTILINE),
+        max_array_index=array_size - 1 if array_size else None,
+        max_array_tasks=_number(settings.get("SchedulerParameters", "").partition("max_array_tasks=")[2]) or None,
+        routes_jobs=any(settings.get(f"{kind}Plugins", "(null)") != "(null)" for kind in ("JobSubmit", "CliFilter")),
+        exemptions={
+            qos: lifted
+            for qos, flags in re.findall(r"^([^|=\s]+)\|(\S+)$", text, re.MULTILINE)
+            if (lifted := [LIFTED_BY[flag] for flag in flags.split(",") if flag in LIFTED_BY])
+        },
     )
 
 
@@ -68,6 +89,8 @@ def _queue(record: dict[str, str], counts: Counter[tuple[str, str]], hosts: Sequ
     for key, (limit, parse) in LIMITS.items():
         with suppress(ValueError):  # UNLIMITED, NONE or 0.
             limits[limit] = parse(record.get(key, ""))
+    members = [host for host in hosts if name in host.get("Partitions", "").split(",")]
+    largest = max(map(_usable_cpus, members), default=0)
     limits["max_gpus"] = _number(record.get("TRES", "").partition("gres/gpu=")[2])
     return QueueInfo(
         name,
@@ -77,30 +100,37 @@ def _queue(record: dict[str, str], counts: Counter[tuple[str, str]], hosts: Sequ
         groups=[] if groups == "ALL" else groups.split(","),
         waiting=counts[name, "PD"],
         running=counts[name, "R"],
-        free_cpus=_free_cpus(record, hosts) if hosts else None,  # A site may keep its nodes private.
+        free_cpus=_free_cpus(record, members) if hosts else None,  # A site may keep its nodes private.
+        cpus_per_node=min(largest, _number(record.get("MaxCPUsPerNode", "")) or largest) or None,
     )
 
 
 def _free_cpus(partition: dict[str, str], hosts: Sequence[dict[str, str]]) -> int | None:
-    name, cap, free = partition["PartitionName"], _number(partition.get("MaxCPUsPerNode", "")), 0
-    for host in hosts:
-        members, state = host.get("Partitions", "").split(","), host.get("State", "")
-        if name not in members or UNUSABLE_NODE.search(state) or "RESERVED" in state:
-            continue
+    cap, free = _number(partition.get("MaxCPUsPerNode", "")), 0
+    for host in (host for host in hosts if _is_up(host) and "RESERVED" not in host.get("State", "")):
         used = _number(host.get("CPUAlloc", ""))
-        idle = max(0, _number(host.get("CPUEfctv") or host.get("CPUTot", "")) - used)  # Less those kept for the system.
+        idle = max(0, _usable_cpus(host) - used)
         if cap and idle and used + idle > cap:
-            if used and len(members) > 1:
+            if used and "," in host["Partitions"]:
                 return None  # The node does not say whose cap its busy CPUs count against.
             idle = max(0, cap - used)
         free += idle
     return free
 
 
+def _usable_cpus(host: dict[str, str]) -> int:
+    return _number(host.get("CPUEfctv") or host.get("CPUTot", ""))  # Less those kept for the system.
+
+
+def _is_up(host: dict[str, str]) -> bool:
+    state = host.get("State", "")
+    return not UNUSABLE_NODE.search(state) and bool(SLEEPING_NODE.search(state) or not SILENT_NODE.search(state))
+
+
 def _node(record: dict[str, str], gres_used: str) -> NodeInfo:
     return NodeInfo(
         record["NodeName"],
-        is_up=not UNUSABLE_NODE.search(record.get("State", "")),
+        is_up=_is_up(record),
         cpus=_number(record.get("CPUTot", "")),
         cpus_used=_number(record.get("CPUAlloc", "")),
         gpus=_gpus(record.get("Gres", "")),
@@ -123,4 +153,5 @@ def whole_queue_command() -> str:
 
 
 def accounts_command(login: str) -> str:
-    return command("timeout", 10, "sacctmgr", "-nP", "show", "assoc", f"user={login}", "format=account")
+    ask = command("timeout", 10, "sacctmgr", "-nP", "show", "assoc", f"user={login}", "format=account")
+    return ask + ' ${SLURM_CLUSTERS:+"cluster=$SLURM_CLUSTERS"}'

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
+from typing import Any
 
 from clusters.schedulers.request import Array
+from clusters.schedulers.slurm.values import parse_time
 from clusters.schedulers.status import JobRef, NoAnswer, Record, State, exit_code_of
 from clusters.schedulers.submission import find_mark
 from clusters.transport.shell import Reply, command
@@ -23,6 +26,7 @@ STATES = {
     "NODE_FAIL": State.FAILED,
     "OUT_OF_MEMORY": State.FAILED,
     "PENDING": State.QUEUED,
+    "EXPEDITING": State.QUEUED,
     "REQUEUED": State.QUEUED,
     "REQUEUE_FED": State.QUEUED,
     "REQUEUE_HOLD": State.HELD,
@@ -34,14 +38,15 @@ TELLING_STATES = ("PREEMPTED", "DEADLINE", "BOOT_FAIL", "NODE_FAIL", "OUT_OF_MEM
 HELD_REASON = re.compile(r"JobHeld|JobHoldMaxRequeue|requeued.(in.)?held")
 
 QUEUE_FIELDS = (
-    "JobID", "ArrayJobID", "ArrayTaskID", "State", "Reason", "exit_code", "Partition", "TimeUsed", "TimeLimit",
+    "HetJobID", "ArrayJobID", "ArrayTaskID", "State", "Reason", "exit_code", "Partition", "TimeUsed", "TimeLimit",
     "StartTime", "EndTime", "NodeList",
 )  # fmt: skip
-WAIT_STATUS = re.compile("[0-9]{1,10}")
+EXIT_CODE = re.compile("([0-9]{1,10})(?::([0-9]{1,3}))?")
+CLUSTER_HEADING = re.compile(r"\ACLUSTER: .*\n")
 NEXT_RECORD = re.compile(r"\n(?=[^|\n]*\|[0-9]+\|)")  # A script's path may hold line breaks.
 ACCOUNTING_FIELDS = "JobID,JobIDRaw,State,ExitCode,Elapsed,Start,End,NodeList"
 ACCOUNTING_LINE = re.compile(
-    r"^([0-9]+)(?:_\[?([^]|\n]+)\]?)?\|[0-9]+\|(\w+)[^|\n]*\|([0-9]{1,3}):([0-9]{1,3})"
+    r"^([0-9]+)(?:\+0|_\[?([^]|\n]+)\]?)?\|[0-9]+\|(\w+)[^|\n]*\|([0-9]{1,3}:[0-9]{1,3})"
     r"\|[^|\n]*\|([^|\n]*)\|([^|\n]*)\|([^|\n]*)\n",
     re.MULTILINE,
 )
@@ -58,18 +63,19 @@ def parse_status(replies: Sequence[Reply], jobs: Sequence[JobRef]) -> list[Recor
     reply = replies[0]
     if not reply.ok or (reply.stdout and not reply.stdout.endswith(b"\n")):
         raise NoAnswer(reply.error)
-    records = [record for line in NEXT_RECORD.split(reply.text) for record in _queue_records(line)]
-    if not records and (reply.text.strip() or "error" in reply.error):
-        raise NoAnswer(reply.error or reply.text[:200])
-    return records
+    text = CLUSTER_HEADING.sub("", reply.text)
+    lines = ([field.strip() for field in line.split("|", len(QUEUE_FIELDS))] for line in NEXT_RECORD.split(text))
+    rows = [fields for fields in lines if len(fields) > len(QUEUE_FIELDS) and fields[1].isdecimal()]
+    if not rows and (text.strip() or "error" in reply.error):
+        raise NoAnswer(reply.error or text[:200])
+    return [record for fields in rows for record in _queue_records(fields)]
 
 
-def _queue_records(line: str) -> list[Record]:
-    fields = [field.strip() for field in line.split("|", len(QUEUE_FIELDS))]
-    if len(fields) <= len(QUEUE_FIELDS) or not fields[1].isdecimal():
-        return []
-    _, job_id, tasks, word, reason, wait_status, _, _, _, start, end, nodes, script = fields
-    state = STATES.get(word)
+def _queue_records(fields: Sequence[str]) -> list[Record]:
+    first_part, job_id, tasks, word, reason, code, queue, _, limit, start, end, nodes, script = fields
+    if tasks == "N/A" and first_part.isdecimal() and first_part != job_id:
+        return []  # A heterogeneous job goes by its first part, where the script runs.
+    state, granted = STATES.get(word), _granted(queue, limit)
     if state in (State.QUEUED, State.HELD):
         is_held = state is State.HELD or HELD_REASON.search(reason)
         record = Record(
@@ -78,30 +84,47 @@ def _queue_records(line: str) -> list[Record]:
             reason="" if reason == "None" else reason,
             expected_start=None if is_held else parse_moment(start),
             mark=find_mark(script),
+            **granted,
         )
     else:
-        exit_code = exit_code_of(int(wait_status)) if WAIT_STATUS.fullmatch(wait_status) else None
-        record = _record(job_id, word, exit_code, nodes, start, end, find_mark(script))
+        record = _record(job_id, word, _exit_code(code), nodes, start, end, mark=find_mark(script), **granted)
     return _for_each_task(record, tasks.replace("N/A", ""))
+
+
+@lru_cache(maxsize=256)
+def _granted(queue: str, limit: str) -> dict[str, Any]:
+    granted: dict[str, Any] = {} if "," in queue else {"queue": queue}
+    with suppress(ValueError):  # NOT_SET or Partition_Limit.
+        granted["walltime_seconds"] = parse_time(limit)
+    return granted
+
+
+def _exit_code(text: str) -> int | None:
+    """From `code:signal`, or from the wait status that squeue printed before release 23.02."""
+    found = EXIT_CODE.fullmatch(text)
+    if not found or found[2] is None:
+        return found and exit_code_of(int(found[1]))
+    return int(found[1]) or (128 + int(found[2]) if int(found[2]) else 0)
 
 
 def accounting_command(login: str, jobs: Sequence[JobRef]) -> str:
     ids = ",".join(job.job_id for job in jobs if job.job_id)
-    ask = command("timeout", 20, "sacct", "-nP", "-X", "-u", login, "-o", ACCOUNTING_FIELDS, "-j", ids)
-    return f"{PLAIN}SLURM_BITSTR_LEN=0 {ask}"
+    return f"{PLAIN}SLURM_BITSTR_LEN=0 {sacct('-nP', '-X', '-u', login, '-o', ACCOUNTING_FIELDS, '-j', ids)}"
+
+
+def sacct(*words: str) -> str:
+    """It is the one command that does not read the cluster from the environment."""
+    return command("timeout", 20, "sacct", *words) + ' ${SLURM_CLUSTERS:+"--clusters=$SLURM_CLUSTERS"}'
 
 
 def parse_accounting(reply: Reply, jobs: Sequence[JobRef]) -> list[Record]:
     records: list[Record] = []
-    for job_id, tasks, word, code, signal, start, end, nodes in ACCOUNTING_LINE.findall(reply.text):
-        exit_code = int(code) or (128 + int(signal) if int(signal) else 0)
-        records += _for_each_task(_record(job_id, word, exit_code, nodes, start, end), tasks)
+    for job_id, tasks, word, code, start, end, nodes in ACCOUNTING_LINE.findall(reply.text):
+        records += _for_each_task(_record(job_id, word, _exit_code(code), nodes, start, end), tasks)
     return records
 
 
-def _record(
-    job_id: str, word: str, exit_code: int | None, nodes: str, start: str, end: str, mark: str | None = None
-) -> Record:
+def _record(job_id: str, word: str, exit_code: int | None, nodes: str, start: str, end: str, **more: Any) -> Record:
     state = STATES.get(word, State.RUNNING)
     has_run = state not in (State.QUEUED, State.HELD) and nodes not in ("", "None assigned", "n/a")
     return Record(
@@ -112,7 +135,7 @@ def _record(
         nodes=nodes if has_run else "",
         started_at=parse_moment(start) if has_run else None,
         ended_at=None if state.is_active else parse_moment(end),
-        mark=mark,
+        **more,
     )
 
 
@@ -148,4 +171,4 @@ def release_command(job: JobRef) -> str:
 def record_command(job: JobRef) -> str:
     fields = "JobID%20,State%20,ExitCode,Partition,Account,AllocTRES%50,Start,End,Elapsed,MaxRSS,NodeList"
     job_id = job.job_id or ""
-    return f"{command('scontrol', 'show', 'job', job_id)} || {command('sacct', '-o', fields, '-j', job_id)}"
+    return f"{command('scontrol', 'show', 'job', job_id)} || {sacct('-o', fields, '-j', job_id)}"

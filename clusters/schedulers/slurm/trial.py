@@ -4,8 +4,9 @@ import re
 from datetime import UTC, datetime
 
 from clusters.schedulers.insight import Trial
+from clusters.schedulers.slurm import flags
 from clusters.schedulers.slurm.status import PLAIN
-from clusters.schedulers.slurm.submit import PASSING_TROUBLE, UNSET, flag_words
+from clusters.schedulers.slurm.submit import UNSET, is_passing_trouble
 from clusters.schedulers.submission import JobSpec
 from clusters.transport.shell import Reply, command
 
@@ -22,7 +23,7 @@ FITS_NO_WORKING_NODE = "allocation failure: Requested node configuration is not 
 
 
 def trial_command(spec: JobSpec) -> str:
-    words = flag_words(spec)
+    words = flags.for_sbatch(spec)
     if any(map(NEEDS_A_FILE.match, words)):
         return "true"
     # Seconds since 1970, since setting TZ would move a --begin. The estimate ignores holds and dependencies, so for
@@ -40,7 +41,7 @@ def parse_trial(reply: Reply) -> Trial | None:
     if reply.ok:
         found = START.search(said)
         return found and Trial(starts_at=datetime.fromtimestamp(int(found[1]), UTC) if found[1] else None)
-    if not REFUSAL.search(said) or PASSING_TROUBLE.search(said) or ONLY_FOR_NOW.search(said):
+    if not REFUSAL.search(said) or is_passing_trouble(said) or ONLY_FOR_NOW.search(said):
         return None
     if FITS_NO_WORKING_NODE in said and "error: " not in said and re.search("^down [1-9]", reply.text, re.MULTILINE):
         return None

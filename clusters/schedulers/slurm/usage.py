@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from clusters.schedulers.insight import Usage
-from clusters.schedulers.slurm.status import PLAIN, STATES
+from clusters.schedulers.slurm.status import PLAIN, STATES, sacct
 from clusters.schedulers.status import JobRef, State
 from clusters.transport.shell import Reply, command
 
@@ -20,26 +20,30 @@ $9 > 0 && kb($7) * $8 / $9 > peak { peak = kb($7) * $8 / $9 }
 END { flush() }"""
 DURATION = r"((?:[0-9]{1,6}-)?(?:[0-9]{1,6}:){1,2}[0-9]{2}(?:\.[0-9]{1,6})?)"
 LINE = re.compile(
-    rf"^([0-9]+)(?:_([0-9]{{1,9}}))?\|(\w+)[^|\n]*\|[0-9][^|\n]*\|{DURATION}\|{DURATION}\|([0-9]{{1,15}})\n",
+    rf"^([0-9]+)(?:\+[0-9]+|_([0-9]{{1,9}}))?\|(\w+)[^|\n]*\|[0-9][^|\n]*\|{DURATION}\|{DURATION}\|([0-9]{{1,15}})\n",
     re.MULTILINE,
 )
 
 
 def usage_command(login: str, jobs: Sequence[JobRef]) -> str:
     ids = ",".join(job.job_id for job in jobs if job.job_id)
-    ask = command("timeout", 20, "sacct", "-nP", "-u", login, "-o", FIELDS, "-j", ids)
+    ask = sacct("-nP", "-u", login, "-o", FIELDS, "-j", ids)
     return f"set -o pipefail; {PLAIN}{ask} | LC_ALL=C {command('awk', '-F|', FOLD_STEPS)}" if ids else "true"
 
 
 def parse_usage(reply: Reply) -> dict[tuple[str, int | None], Usage]:
     """A site that gathers nothing reports zeros. CPU time counts in milliseconds, so a true zero does not occur."""
-    return {
-        (job_id, int(task) if task else None): Usage(
-            int(_seconds(elapsed)), _seconds(cpu) or None, int(kilobytes) / 1024 or None
-        )
-        for job_id, task, word, elapsed, cpu, kilobytes in LINE.findall(reply.text if reply.ok else "")
-        if not STATES.get(word, State.RUNNING).is_active
-    }
+    used: dict[tuple[str, int | None], Usage] = {}
+    for job_id, task, word, elapsed, cpu, kilobytes in LINE.findall(reply.text if reply.ok else ""):
+        key = job_id, int(task) if task else None
+        if not STATES.get(word, State.RUNNING).is_active:
+            so_far = used.get(key, Usage())  # The earlier parts of a heterogeneous job.
+            used[key] = Usage(
+                max(int(_seconds(elapsed)), so_far.elapsed_seconds or 0),
+                _seconds(cpu) + (so_far.cpu_seconds or 0) or None,
+                max(int(kilobytes) / 1024, so_far.peak_memory_mb or 0) or None,
+            )
+    return used
 
 
 def _seconds(text: str) -> float:

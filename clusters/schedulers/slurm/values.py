@@ -51,18 +51,30 @@ def parse_memory(text: str) -> int:
 
 
 def parse_gpus(text: str) -> int:
-    """`2`, `a100:2` or a list of those."""
-    return _bounded(sum(int(_match(rf"(?:[\w.-]+:)?{NUMBER}", part)[1]) for part in text.split(",")))
+    """`2`, `a100:2`, `a100` or a list of those."""
+    return _bounded(sum(_type_and_count(part)[1] for part in text.split(",")))
 
 
-def is_gpu(resource: str) -> bool:
-    return re.match(r"(gres[:/])?gpu(:|$)", resource) is not None
+def gpu_type(text: str) -> str:
+    return _type_and_count(text.split(",")[0])[0]
+
+
+def _type_and_count(text: str) -> tuple[str, int]:
+    if re.fullmatch(NUMBER, text):
+        return "", int(text)
+    found = _match(rf"(?![0-9]+\b(?!\.[0-9]*[a-z]))(\w[\w.+-]*)(?::{NUMBER})?", text)
+    return found[1], int(found[2] or 1)
+
+
+def gpus_in(resource: str) -> str | None:
+    """What follows `gpu:` in a generic resource, or None if it is another."""
+    found = re.fullmatch("(?:gres[:/])?gpu(?::(.*))?", resource, re.DOTALL)
+    return found and ("1" if found[1] is None else found[1])
 
 
 def parse_gres(text: str) -> int | None:
     """The GPUs among generic resources such as `gpu:a100:2,tmpfs:10G`."""
-    pattern = rf"(?:gres[:/])?gpu(?::(?![0-9]+$)[\w.-]+)?(?::{NUMBER})?"
-    counts = [int(_match(pattern, part)[1] or 1) for part in text.split(",") if is_gpu(part) or part[:4] == "gpu="]
+    counts = [parse_gpus(gpus) for part in text.split(",") if (gpus := gpus_in(part)) is not None]
     return _bounded(sum(counts)) if counts else None
 
 

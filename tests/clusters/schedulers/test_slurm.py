@@ -4,7 +4,7 @@ import pytest
 
 from clusters.schedulers.reading import interpret, read_script
 from clusters.schedulers.slurm import Slurm
-from clusters.schedulers.status import NoAnswer
+from clusters.schedulers.status import NoAnswer, Overview
 from clusters.schedulers.submission import Accepted, Refused, Unsure
 from clusters.transport.shell import Reply
 from tests.support.recordings import DATA, recording, reply
@@ -99,7 +99,8 @@ def test_partitions_and_nodes_are_read_with_their_limits_and_load():
 
 def findings_of(directive):
     script = read_script(f"#!/bin/bash\n#SBATCH {directive}\ntrue\n".encode(), slurm)
-    return [*script.findings, *interpret(script.options, slurm)[1]]
+    reading, findings = interpret(script.options, slurm)
+    return [*script.findings, *findings, *slurm.check_for(Overview([], []), reading)]
 
 
 @pytest.mark.parametrize(
@@ -112,7 +113,7 @@ def findings_of(directive):
         ("\u2014time=10", "--time=10"),
         ("-partition=media", "--partition=media"),
         ("--cpus_per_task=4", "--cpus-per-task=4"),
-        ("--gres=gpu=2", "--gres=gpu:1"),
+        ("--gres=gpu:two:x", "--gres=gpu:1"),
         ("--mem=4GiB", "--mem=4096M"),
         ("--cpus=2", "--cpus-per-task=4"),
         ("--mail-type=START", "--mail-type=END,FAIL"),
