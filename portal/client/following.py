@@ -76,9 +76,11 @@ class Follower:
             while True:
                 self._follow_job()
                 self._await_review()
+                successor = self._successor()
                 report(self.job)
-                if not (successor := self._successor()):
+                if not successor:
                     return exit_status(self.job)
+                say("Following the job that continues it.")
                 self.job = successor
         except KeyboardInterrupt:
             name = self.job["id"]
@@ -165,19 +167,25 @@ class Follower:
         if not (self.job["continuations"] and "timeout" in (self.job["state"], *(self.job["task_counts"] or ()))):
             return None
         for _second in range(SECONDS_FOR_SUCCESSOR):
-            for job in self._api.get("jobs/", starts=self.job["name"], cluster=self.job["cluster"])["results"]:
-                if job["previous"] == self.job["id"]:
-                    say("Following the job that continues it.")
-                    return dict(job)
+            if self.job["follow_ups"]:
+                return dict(self._api.get(f"jobs/{self.job['follow_ups'][0]}/"))
             time.sleep(1)
+            self.job = self._api.get(f"jobs/{self.job['id']}/")
         return None
 
 
 def report(job: Json) -> None:
     say(f"Job {shown_id(job)}: {job['explanation']}")
+    for line in aftermath(job):
+        say(line)
+
+
+def aftermath(job: Json) -> Iterator[str]:
     if diagnosis := job["diagnosis"]:
         task = "" if diagnosis["task"] is None else f"Task {diagnosis['task']}: "
-        say(f"{task}{diagnosis['message']} {diagnosis['advice']}")
+        yield f"{task}{diagnosis['message']} {diagnosis['advice']}".strip()
+    for other in job["follow_ups"]:
+        yield f"It goes on as job {other}."
 
 
 def exit_status(run: Json) -> int:

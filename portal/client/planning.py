@@ -29,30 +29,33 @@ def check(api: Api, form: Form) -> Json:
     return dict(api.persist(lambda: api.call("POST", "jobs/check/", fields=form)))
 
 
-def choose(api: Api, applications: Sequence[Json], form: Form, script_name: str) -> Plan:
-    """One that runs the script in its own language, takes it, and adds the least to it. Else the site's first."""
+def choose(api: Api, site: Json, applications: Sequence[Json], form: Form, script_name: str) -> Plan:
+    """One that takes the job, leaves GPUs to jobs that use them, and is for its language. Else the site's first."""
     if not applications:
         raise Failure("No application of this cluster takes a script. Choose one with --application.")
     language = INTERPRETERS.get(PurePath(script_name).suffix.lower(), SHELL)
+    for_gpus = {queue["name"] for queue in site["queues"] if queue["max_gpus"] or queue["min_gpus"]}
 
     def rank(plan: Plan) -> tuple[int, ...]:
         findings, request = plan.check["findings"], plan.check["request"]
         needs_default = any(finding["code"] == "no_shebang" for finding in findings)
         is_foreign = needs_default and not re.search(language, plan.application["default_interpreter"] or "bash")
         refusals = sum(finding["level"] == "refuse" for finding in findings)
-        return is_foreign, refusals, request.get("gpus", 0), request.get("cpus", 1)
+        gpus = request.get("gpus", 0)
+        is_beside_gpus = (bool(plan.application["max_gpus"]) + (request.get("queue") in for_gpus)) * (not gpus)
+        return refusals, gpus, is_beside_gpus, is_foreign, request.get("cpus", 1)
 
-    return min((_plan(api, application, form) for application in applications), key=rank)
+    return min((_plan(api, application, form, for_gpus) for application in applications), key=rank)
 
 
-def _plan(api: Api, application: Json, form: Form) -> Plan:
+def _plan(api: Api, application: Json, form: Form, for_gpus: set[str]) -> Plan:
     """In the default queue, or if the job names none and does not fit there, in the first that it fits."""
     choices: Form = [("application", application["name"])]
     result = check(api, form + choices)
     names_a_queue = {"queue", "extra_directives"} & dict(form).keys() or "queue" in result["directives"]
     fitting = [queue["name"] for queue in result["queues"] if not queue["misfit"]]
     if not result["ok"] and not names_a_queue and fitting and result["request"].get("queue") not in fitting:
-        choices.append(("queue", fitting[0]))
+        choices.append(("queue", min(fitting, key=lambda name: name in for_gpus and not result["request"].get("gpus"))))
         result = check(api, form + choices)
     return Plan(application, choices, result)
 

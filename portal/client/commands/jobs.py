@@ -1,4 +1,3 @@
-from datetime import UTC, datetime
 from itertools import islice
 
 import click
@@ -113,20 +112,17 @@ def _row(job: Json) -> tuple[object, ...]:
     state, elapsed = job["state"], ""
     if counts := job["task_counts"]:
         state += f" ({counts.get('completed', 0)}/{sum(counts.values())} completed)"
-    if job["started_at"]:
-        end = datetime.fromisoformat(job["ended_at"]) if job["ended_at"] else datetime.now(UTC)
-        elapsed = display.duration((end - datetime.fromisoformat(job["started_at"])).total_seconds())
+    if job["run_seconds"] is not None:
+        elapsed = display.duration(job["run_seconds"])
     where = job["cluster"], job["request"].get("queue")
     return shown_id(job), job["name"], *where, state, job["exit_code"], display.moment(job["created_at"]), elapsed
 
 
 def _explain(job: Json) -> None:
-    diagnosis = job["diagnosis"] or {}
     lines = [
         f"Job {shown_id(job)}: {job['explanation']}",
         (job["waiting"] or {}).get("message"),
-        diagnosis.get("message"),
-        diagnosis.get("advice"),
+        *following.aftermath(job),
         job["directory"] and f"Its folder is {job['directory']}",
     ]
     click.echo("\n" + "\n".join(display.plain(line) for line in lines if line))

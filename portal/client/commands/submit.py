@@ -38,6 +38,7 @@ JOB: dict[str, Any] = {"metavar": "JOB", "shell_complete": complete_job}
 @click.option("--gpus", type=int, help="Over all nodes.")
 @click.option("--array", metavar="INDICES", help="0-4, 1,3,5 or 1-9:2%2")
 @click.option("--sweep", type=FILE, help="A table: each row is a task, and each column a variable.")
+@click.option("--sweep-commas", type=click.Choice(["decimal", "text"]), help="What 0,5 is, if the table does not show.")
 @click.option("--after", multiple=True, help="Start once that job has completed.", **JOB)
 @click.option("--after-any", multiple=True, help="Start once that job has ended, in any way.", **JOB)
 @click.option("--hold", is_flag=True, default=None, help="Do not start until `hpcportal release`.")
@@ -64,6 +65,7 @@ def submit(
 ) -> None:
     """Submit a script, with files and folders as its inputs.
 
+    An input keeps its path from the script's folder, or else from here.
     It prints the job's id. Options win over the script's directives.
     """
     if key and not (key.isascii() and key.isprintable()):
@@ -72,17 +74,17 @@ def submit(
     site = session.choose_cluster(api, cluster)
     remote, applications = Remote(api, site["name"]), _applications(site, application)
     form: Form = [("cluster", site["name"])]
-    script_name = PurePath(options["remote_script"] or "").name
+    script_name, script = PurePath(options["remote_script"] or "").name, None
     if not script_name and not (application and applications[0]["script_template"]):
         if not paths:
             raise click.UsageError("Give a script.")
         form.append(attached("script_file", paths[0], MAX_TEXT_BYTES))
-        script_name, paths = paths[0].name, paths[1:]
-    form += _fields(remote, site["name"], paths, **options)
-    inputs = Inputs(paths)
+        script_name, script, paths = paths[0].name, paths[0], paths[1:]
+    inputs = Inputs(paths, script)
+    form += _fields(remote, site["name"], inputs, **options)
 
     # Before anything large is sent.
-    plan = planning.choose(api, applications, form + inputs.samples(), script_name)
+    plan = planning.choose(api, site, applications, form + inputs.samples(), script_name)
     name = name or plan.check["directives"].get("name") or PurePath(script_name).stem or plan.application["name"]
     form += [*plan.choices, ("name", display.plain(name)[:200])]
     if only_check or not plan.check["ok"]:
@@ -110,7 +112,7 @@ def _applications(site: Json, name: str | None) -> list[Json]:
 def _fields(
     remote: Remote,
     cluster: str,
-    inputs: Sequence[Path],
+    inputs: Inputs,
     sweep: Path | None,
     directive: Sequence[str],
     field: Sequence[str],
@@ -127,17 +129,8 @@ def _fields(
     if not all("=" in pair for pair in field):
         raise click.BadParameter("write NAME=VALUE.", param_hint="--field")
     if pairs := [pair.split("=", 1) for pair in field]:
-        form.append(("fields", json.dumps({name: _in_the_job(value, inputs) for name, value in pairs})))
+        form.append(("fields", json.dumps({name: inputs.in_the_job(value) for name, value in pairs})))
     return form + [(name, str(value)) for name, value in options.items() if value is not None]
-
-
-def _in_the_job(value: str, inputs: Sequence[Path]) -> str:
-    """A path to an input, or into one, as the job will see it. The portal would look for any other on the cluster."""
-    path = Path(os.path.abspath(value))  # noqa: PTH100 As for the inputs, a link keeps its own name.
-    for each in (Path(os.path.abspath(each)) for each in inputs):  # noqa: PTH100
-        if {"/", os.sep} & set(value) and path.is_relative_to(each):
-            return path.relative_to(each.parent).as_posix()
-    return value
 
 
 def _listed(value: str | Sequence[str] | None) -> Sequence[str]:

@@ -138,3 +138,10 @@ def test_a_held_job_is_released_and_a_repeated_key_says_whose_job_it_is(alice):
 )
 def test_a_field_that_names_an_input_means_that_input_and_not_its_namesake_on_the_cluster(value, meant):
     assert _in_the_job(value, [Path("runs/fit.py"), Path("in/data")]) == meant
+
+
+def test_an_input_keeps_its_folders_and_a_job_without_gpus_stays_out_of_their_queue(alice):
+    script = "cat common/ff/params.inc common/top plain; ls common/ff; echo $SLURM_JOB_PARTITION $OMP_NUM_THREADS"
+    inputs = {"common/ff/params.inc": "a", "common/top": "b", "plain": "c"}
+    alice.write({"omp.sh": script, "common/ff/not-given": ""} | inputs)
+    assert alice("submit", "--wait", "--cpus", 3, "omp.sh", *inputs).stdout == "abcparams.inc\npequena 3\n"
