@@ -1,15 +1,21 @@
 """What all of the API's routes share."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, TypeVar
 
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
+from django.http import QueryDict
 from django.utils.translation import gettext as _
-from rest_framework.exceptions import ErrorDetail, ParseError
+from rest_framework.exceptions import ErrorDetail, ParseError, ValidationError
 from rest_framework.pagination import PageNumberPagination
+from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import ListField, Serializer
 from rest_framework.views import exception_handler
 
 from accounts.problems import Problem, TooMany
+
+S = TypeVar("S", bound=Serializer)
 
 
 class Pages(PageNumberPagination):
@@ -29,6 +35,33 @@ class Pages(PageNumberPagination):
         address, _, query = self.request.build_absolute_uri().partition("?")
         kept = [pair for pair in query.split("&") if pair.partition("=")[0] not in ("", self.page_query_param)]
         return f"{address}?{'&'.join([*kept, f'{self.page_query_param}={number}'])}"
+
+
+def read_body(request: Request, serializer_class: type[S], **kwargs: Any) -> S:
+    """The validated body. A misspelt or misplaced field must not quietly give the default."""
+    body = serializer_class(data=request.data, context={"request": request}, **kwargs)
+    if isinstance(request.data, Mapping):
+        _refuse_unused(request.data, body)
+    body.is_valid(raise_exception=True)
+    return body
+
+
+def refuse_body(request: Request) -> None:
+    """For a route that takes no fields."""
+    read_body(request, Serializer)
+
+
+def _refuse_unused(data: Mapping[str, Any], body: Serializer) -> None:
+    errors = {}
+    for name in data.keys() - {"csrfmiddlewaretoken"}:
+        field = body.fields.get(name)
+        # A client may send back all that it has read.
+        if field is None or (field.read_only and data[name] != getattr(body.instance, name, None)):
+            errors[name.encode(errors="replace").decode()] = [_("There is no such field.")]
+        elif isinstance(data, QueryDict) and len(data.getlist(name)) > 1 and not isinstance(field, ListField):
+            errors[name] = [_("Give this field only once.")]
+    if errors:
+        raise ValidationError(dict(sorted(errors.items())))
 
 
 def explain_exception(exception: Exception, context: dict[str, Any]) -> Response | None:

@@ -1,5 +1,6 @@
 """Learn a cluster's scheduler, queues and stage root from one login."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
@@ -22,6 +23,8 @@ class Discovery:
     version: str
     stage_root: str
     overview: Overview
+    login: str = ""  # Of the user who has looked.
+    groups: Sequence[str] = ()
 
 
 def cluster_at(name: str, host: str, port: int) -> Cluster:
@@ -51,7 +54,8 @@ def discover(login: Login) -> Discovery:
         folders = [root.replace("{user}", login.unix_user.login) for root in STAGE_ROOTS]
         replies = connection.run_all([command("test", "-d", folder, "-a", "-w", folder) for folder in folders])
         stage_root = next((root for root, reply in zip(STAGE_ROOTS, replies, strict=True) if reply.ok), "~/jobs")
-        return Discovery(version, stage_root, overview.ask(connection, cluster))
+        user = login.unix_user
+        return Discovery(version, stage_root, overview.ask(connection, cluster), user.login, user.groups)
 
 
 def _detect_scheduler(connection: Connection, wanted: str) -> tuple[str, str]:

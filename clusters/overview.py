@@ -14,6 +14,7 @@ from clusters.schedulers.status import Overview
 from clusters.transport.connection import Connection
 
 FRESH_FOR = timedelta(seconds=30)
+TRUSTED_FOR, LEFT_ALONE_FOR = timedelta(hours=1), timedelta(minutes=10)
 
 
 def ask(connection: Connection, cluster: Cluster) -> Overview:
@@ -36,6 +37,16 @@ def current_status(registration: Registration) -> ClusterStatus:
             if problem.is_of_the_cluster:
                 access.note_problem(problem, cluster)
     return row.get()
+
+
+def known(cluster: Cluster, registration: Registration | None = None) -> Overview:
+    """What a job is planned by. These facts seldom change, and a cluster that is down must not hold up every form."""
+    status, now = ClusterStatus.objects.filter(cluster=cluster).first(), timezone.now()
+    is_good = status and status.overview_at and now - status.overview_at < TRUSTED_FOR and "version" in status.overview
+    has_just_failed = status and status.asked_at and status.problem and now - status.asked_at < LEFT_ALONE_FOR
+    if registration and not (is_good or has_just_failed or cluster.is_local or cluster.in_maintenance):
+        status = current_status(registration)
+    return Overview.from_json(status.overview if status else {})
 
 
 def queue_loads(registration: Registration) -> dict[str, dict[str, Any]]:

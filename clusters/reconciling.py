@@ -1,16 +1,19 @@
 """Bring the site in line with what discovery has found."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Model
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from clusters.discovery import Discovery
 from clusters.models import Application, Cluster, ClusterStatus, Queue
+from clusters.models.cluster import admits
 from clusters.schedulers.request import MAX_NUMBER
 from clusters.schedulers.status import QueueInfo
 
@@ -34,13 +37,20 @@ def apply(cluster: Cluster, found: Discovery) -> list[str]:
     before = status.discovered.get("queues", {})
     queues = {queue.name: _queue_values(queue) for queue in found.overview.queues}
     known = set(cluster.queues.values_list("name", flat=True))
-    changes += _update_queues(cluster, before, queues)
+    seen_by = status.discovered.get("seen_by", {})
+    vanished = [
+        name for name in before.keys() - queues.keys() if _would_be_seen(before[name], seen_by.get(name), found)
+    ]
+    vanished = sorted(vanished) if cluster.adapter.lists_all_queues else []
+    changes += _update_queues(cluster, before, queues, vanished)
     # A queue that is gone is remembered, to open it again if it comes back. One that was left out is not.
-    closed = {"is_open": False} if cluster.adapter.lists_all_queues else {}
-    gone = {name: values | closed for name, values in before.items() if name not in queues}
+    gone = {name: values for name, values in before.items() if name not in queues}
+    gone |= {name: before[name] | {"is_open": False} for name in vanished}
     taken = before.keys() | set(cluster.queues.values_list("name", flat=True))
     status.discovered = {"queues": gone | {name: values for name, values in queues.items() if name in taken}}
     status.discovered["options"] = dict(found.overview.options)
+    status.discovered["seen_by"] = seen_by | dict.fromkeys(queues, found.login)
+    status.overview, status.overview_at = asdict(found.overview), timezone.now()
     status.save()
 
     added = list(cluster.queues.exclude(name__in=known))
@@ -52,6 +62,11 @@ def apply(cluster: Cluster, found: Discovery) -> list[str]:
     for application in cluster.applications.filter(name=GENERAL_APPLICATION):
         application.queues.add(*added)
     return changes
+
+
+def _would_be_seen(queue: Mapping[str, Any], seen_by: str | None, found: Discovery) -> bool:
+    """Some sites show a user only the queues that the user may use, by group or by account."""
+    return seen_by in (None, found.login) and admits(queue["groups"], found.groups)
 
 
 def _queue_values(queue: QueueInfo) -> dict[str, Any]:
@@ -81,9 +96,9 @@ def _update_options(cluster: Cluster, before: Mapping[str, str], now: Mapping[st
             }
 
 
-def _update_queues(cluster: Cluster, before: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
+def _update_queues(cluster: Cluster, before: dict[str, Any], now: dict[str, Any], vanished: list[str]) -> Iterator[str]:
     queues = {queue.name: queue for queue in cluster.queues.all()}
-    for name in sorted(before.keys() - now.keys()) if cluster.adapter.lists_all_queues else ():
+    for name in vanished:
         if name in queues and queues[name].is_open and before[name]["is_open"]:
             cluster.queues.filter(name=name).update(is_open=False)
             yield _("The queue %s is gone from the scheduler, so it was closed.") % name

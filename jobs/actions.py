@@ -27,38 +27,51 @@ from jobs.states import ACTIVE, SCHEDULED, State
 MAX_AT_ONCE = 1000
 
 
+class AlreadySo(Problem):
+    """There was nothing to do."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("already_so", message, 409)
+
+
 @transaction.atomic
 def cancel(jobs: Sequence[Job]) -> Outcomes:
     """Recorded at once, and carried out by a worker, even if the cluster is down for now."""
+    outcomes: Outcomes = dict.fromkeys(jobs)
     for job in jobs:
+        was_to_continue = job.continuations and job.ran_out_of_time and not job.follow_ups.exists()
         if job.row().filter(state__in=ACTIVE, cancel_requested_at=None).update(cancel_requested_at=timezone.now()):
             lifecycle.record(job, "cancel_requested")
             audit.record("cancelled", job=str(job.pk), name=job.name)
         job.row().exclude(continuations=0).update(continuations=0)  # It may just have reached its time limit.
         job.refresh_from_db()
+        if not (job.is_active or was_to_continue):
+            outcomes[job] = AlreadySo(_("Only a job that has not ended can be cancelled."))
         if job.state == State.STAGING or (job.is_interactive and job.is_active and not job.attempt_number):
             lifecycle.move(job, State.CANCELLED, cause="by_user")
     active = [job for job in jobs if job.is_active]
     wakeups.hurry_jobs(Job.objects.filter(pk__in=[job.pk for job in active]))
     for registration in Registration.objects.filter(pk__in={job.registration_id for job in active}):
         wakeups.hurry_poll(registration)
-    return dict.fromkeys(jobs)
+    return outcomes
 
 
 def hold(jobs: Sequence[Job]) -> Outcomes:
-    def command_for(job: Job) -> str | None:
-        if not job.can_hold and job.state != State.HELD:
-            raise Problem("cannot_hold", _("Only a job that waits in a scheduler's queue can be held."), 409)
-        return job.adapter.hold_command(job.ref) if job.can_hold else None
+    def command_for(job: Job) -> str:
+        if job.can_hold:
+            return job.adapter.hold_command(job.ref)
+        message = _("Only a job that waits in a scheduler's queue can be held.")
+        raise AlreadySo(_("It is held already.")) if job.state == State.HELD else Problem("cannot_hold", message, 409)
 
     return _tell_schedulers(jobs, command_for, "hold_requested")
 
 
 def release(jobs: Sequence[Job]) -> Outcomes:
-    def command_for(job: Job) -> str | None:
-        if job.state not in SCHEDULED:
-            raise Problem("cannot_release", _("Only a held job can be released."), 409)
-        return job.adapter.release_command(job.ref) if job.can_release else None
+    def command_for(job: Job) -> str:
+        if job.can_release:
+            return job.adapter.release_command(job.ref)
+        message = _("Only a held job can be released.")
+        raise AlreadySo(message) if job.state in SCHEDULED else Problem("cannot_release", message, 409)
 
     return _tell_schedulers(jobs, command_for, "release_requested")
 
@@ -103,7 +116,7 @@ def _poll_in_a_thread(registration: Registration) -> ClusterProblem | None:
         return _poll(registration)
 
 
-def _tell_schedulers(jobs: Sequence[Job], command_for: Callable[[Job], str | None], event: str) -> Outcomes:
+def _tell_schedulers(jobs: Sequence[Job], command_for: Callable[[Job], str], event: str) -> Outcomes:
     outcomes: Outcomes = dict.fromkeys(jobs)
     for registration, group in groupby(sorted(jobs, key=lambda job: job.registration_id), lambda job: job.registration):
         own = list(group)
@@ -115,7 +128,7 @@ def _tell_schedulers(jobs: Sequence[Job], command_for: Callable[[Job], str | Non
 
 
 def _tell_scheduler(
-    registration: Registration, jobs: list[Job], command_for: Callable[[Job], str | None], event: str
+    registration: Registration, jobs: list[Job], command_for: Callable[[Job], str], event: str
 ) -> Outcomes:
     # So that a command goes neither to a job that has started, nor to another that has its id by now.
     if any(job.state in SCHEDULED for job in jobs):
@@ -127,8 +140,7 @@ def _tell_scheduler(
         try:
             if job.missing_since:
                 raise Problem("gone", _("The scheduler no longer lists this job."), 409)
-            if command := command_for(job):
-                commands[job] = command
+            commands[job] = command_for(job)
         except Problem as problem:
             outcomes[job] = problem
     if not commands:

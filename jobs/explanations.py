@@ -3,7 +3,7 @@
 import re
 import signal
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -15,9 +15,10 @@ from clusters.schedulers import waiting
 from clusters.transport.paths import RemotePath
 from clusters.units import format_duration
 from filebrowser.problems import FileProblem
-from jobs.models import Event, Job
-from jobs.states import SCHEDULED, State
+from jobs.models import Event, Job, Worker
+from jobs.states import SCHEDULED, UNSENT, State
 
+NOTICEABLE = timedelta(seconds=10)
 COMMAND_PREFIX = re.compile(r"^(sbatch|qsub|oarsub): (error: )?(Batch job submission failed: )?")
 BY_CAUSE = {
     "abandoned": gettext_lazy("An administrator told the portal to stop following it."),
@@ -80,7 +81,9 @@ class Waiting:
 
 def explain(job: Job) -> str:
     if (job.is_active or job.is_interactive) and (problem := problem_of(job)):
-        return problem.message
+        return " ".join([problem.message, *_pending_cancel(job)])
+    if delay := _delay(job):
+        return " ".join([delay, *_pending_cancel(job)])
     if job.is_active and job.cancel_requested_at:
         return _("It is being cancelled.")
     if job.missing_since:
@@ -129,6 +132,28 @@ def problem_of(job: Job) -> ClusterProblem | None:
 
 def event_label(event: Event) -> str:
     return str(State(event.code).label if event.code in State.values else EVENTS[event.code])
+
+
+def _pending_cancel(job: Job) -> list[str]:
+    is_pending = job.is_active and job.cancel_requested_at
+    return [_("Your cancel has not reached the scheduler yet, and is sent as soon as it can be.")] if is_pending else []
+
+
+def _delay(job: Job) -> str | None:
+    """What a job has been waiting for, when nothing has failed yet that would say."""
+    now, watch = timezone.now(), getattr(job.registration, "watch", None) if job.state in SCHEDULED else None
+    work = watch if watch and watch.is_behind else job if job.state in UNSENT and job.has_wrapper else None
+    if work is None or work.next_action_at is None or now - work.next_action_at < NOTICEABLE:
+        return None
+    values = {"cluster": job.cluster, "time": format_duration(int((now - work.next_action_at).total_seconds()))}
+    if work.leased_until and work.leased_until > now:
+        if job.state == State.STAGING:
+            return _("The portal has been waiting %(time)s for %(cluster)s to answer and take its files.") % values
+        return _("The portal has been waiting %(time)s for %(cluster)s to answer.") % values
+    if Worker.objects.filter(seen_at__gt=now - Worker.SILENT_AFTER / 2).exists():
+        return _("It has been waiting %(time)s for its turn, as the portal is busy with other jobs.") % values
+    message = _("It has been waiting %(time)s for the portal's workers, which do not answer. It goes on when they do.")
+    return message % values
 
 
 def _on_one_line(said: str) -> str:

@@ -10,60 +10,69 @@ from django.utils.formats import get_format
 from django.utils.html import escape
 from django.utils.translation import gettext_lazy as _
 
+from accounts.queries import whole_number
 from clusters.amounts import clear_spellings
 from clusters.models import Parameter, Registration
 from clusters.transport.paths import RemotePath
 from clusters.units import ambiguous
-from jobs.models import Job, Upload
+from jobs.models import Input, Job, Script, Upload
 from jobs.planning import parsing
-from jobs.sending import holding_folders
+from jobs.sending import earlier_inputs
 
-UPLOAD, PATH = "upload:", "path:"  # How a chosen file is written in a hidden input.
+# A chosen file: on the portal, on the cluster, or an earlier job's.
+Pick = Upload | RemotePath | Input | Script
+UPLOAD, PATH, INPUT, SCRIPT = "upload", "path", "input", "script"
 
 
 def count_field(label: Any, least: int = 1, **kwargs: Any) -> forms.IntegerField:
     return forms.IntegerField(label=label, required=False, min_value=least, max_value=parsing.MAX_COUNT, **kwargs)
 
 
-def pick_value(file: Upload | RemotePath) -> str:
-    return f"{UPLOAD}{file.pk}" if isinstance(file, Upload) else f"{PATH}{file.ref}"
+def pick_value(pick: Pick) -> str:
+    """How it is written in a hidden input."""
+    if isinstance(pick, RemotePath):
+        return f"{PATH}:{pick.ref}"
+    return f"{UPLOAD if isinstance(pick, Upload) else INPUT if isinstance(pick, Input) else SCRIPT}:{pick.pk}"
+
+
+def pick_name(pick: Pick) -> str:
+    return str(pick.name)
 
 
 def id_in(value: str) -> UUID | None:
     try:
-        return UUID(value.removeprefix(UPLOAD))
+        return UUID(value)
     except ValueError:
         return None
 
 
 class PicksField(forms.Field):
-    """Files that were uploaded earlier, or picked on the cluster."""
-
     widget = forms.MultipleHiddenInput
     registration: Registration
 
-    def resolve(self, values: Iterable[str] | None) -> list[Upload | RemotePath | None]:
+    def resolve(self, values: Iterable[str] | None) -> list[Pick | None]:
         """None for each that is gone."""
-        values = list(dict.fromkeys(values or ()))
-        uploads = self.registration.user.uploads.in_bulk([pk for value in values if (pk := id_in(value))])
-        return [
-            holding_folders.now_at(parsing.parse_path(value.removeprefix(PATH)), self.registration)
-            if value.startswith(PATH)
-            else uploads.get(id_in(value))
-            for value in values
-        ]
+        given = [value.partition(":")[::2] for value in dict.fromkeys(values or ())]
+        ids = [pk for kind, key in given if kind in (UPLOAD, SCRIPT) and (pk := id_in(key))]
+        numbers = [number for kind, key in given if kind == INPUT and (number := whole_number(key))]
+        user, known = self.registration.user, dict[str, Pick]()
+        if ids or numbers:
+            inputs = Input.objects.filter(job__registration=self.registration).select_related("job", "upload")
+            known |= {f"{UPLOAD}:{each.upload_key}": each for each in inputs.filter(upload_key__in=ids)}
+            scripts = Script.objects.filter(job__user=user, pk__in=ids)
+            for found in (inputs.filter(pk__in=numbers), scripts, user.uploads.filter(pk__in=ids)):
+                known |= {pick_value(each): each for each in found}
+        return [self._at(key) if kind == PATH else known.get(f"{kind}:{key}") for kind, key in given]
 
     def to_python(self, value: Any) -> list[Any]:
         picks = self.resolve(value)
         if None in picks:
             raise forms.ValidationError(_("An upload is no longer on the portal. Upload it again."))
-        given = {parsing.parse_path(each.removeprefix(PATH)) for each in value or () if each.startswith(PATH)}
-        if moved := [pick for pick in picks if isinstance(pick, RemotePath) and pick not in given]:
-            message = _(
-                "Your upload is %s now, which its job may have changed. Submit again to use that, or upload it anew."
-            )
-            raise forms.ValidationError(message % moved[0].display)
         return picks
+
+    def _at(self, ref: str) -> Pick:
+        path = parsing.parse_path(ref)
+        return earlier_inputs.that_took(path, self.registration) or path
 
 
 class JobsField(forms.ModelMultipleChoiceField):

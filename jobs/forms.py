@@ -5,22 +5,25 @@ from dataclasses import fields, replace
 from typing import Any
 
 from django import forms
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
 from clusters.fields import DurationInput, MemoryInput
 from clusters.models import Application, Parameter, Registration
+from clusters.problems import ClusterProblem
 from clusters.schedulers.base import Feature
 from clusters.schedulers.findings import Finding, refuse
 from clusters.schedulers.request import Request
 from clusters.transport.paths import RemotePath
-from jobs.form_fields import JobsField, PicksField, count_field, id_in, own_field
-from jobs.models import Job, Upload
+from jobs.form_fields import JobsField, Pick, PicksField, count_field, id_in, own_field, pick_name
+from jobs.models import Input, Job, Script, Upload
 from jobs.planning import findings, parsing
 from jobs.planning.submission import MAX_CONTINUATIONS, Submission
+from jobs.sending import earlier_inputs
 from jobs.states import ACTIVE
-from jobs.sweeps.sweep import Sweep, read_sweep
+from jobs.sweeps.sweep import Commas, read_sweep
 
 MAX_JOBS_OFFERED = 50
 CODE = {"class": "font-monospace", "spellcheck": "false", "wrap": "off"}
@@ -72,7 +75,7 @@ class SubmitForm(forms.Form):
     after_any = forms.BooleanField(label=_("Even if they fail"), required=False)
     share_folder = forms.BooleanField(label=_("Run in that job's folder"), required=False)
     workdir = forms.CharField(
-        label=_("Run in place"), required=False, help_text=_("A folder on the cluster. No job files are copied.")
+        label=_("Run in place"), required=False, help_text=_("A folder on the cluster. Job files are added to it.")
     )
     extra_directives = forms.CharField(
         label=_("Extra directives"),
@@ -95,16 +98,25 @@ class SubmitForm(forms.Form):
         help_text=_("Paste a table with a row of names on top. Each row is a task, and each column a variable."),
         widget=forms.Textarea(CODE | {"rows": 4, "placeholder": "seed,rate\n1,0.1\n2,0.01"}),
     )
+    sweep_commas = forms.ChoiceField(
+        label=_("A comma in a cell such as 0,5"),
+        required=False,
+        choices=[("", _("Tell from the table")), *Commas.choices],
+    )
+    # The name of a table that was chosen, and is not in the box. The job must not go without it.
+    unread_table = forms.CharField(widget=forms.TextInput({"hidden": True}), required=False)
     script = forms.CharField(label=_("Script"), required=False, strip=False, widget=forms.Textarea(CODE | {"rows": 8}))
     script_name = forms.CharField(widget=forms.HiddenInput, max_length=255, required=False, strip=False)
     script_pick = PicksField(required=False)
     file_picks = PicksField(required=False)
+    takes_changed = forms.BooleanField(label=_("Use the changed files as they are now"), required=False)
 
     def __init__(
         self, *args: Any, user: User, application: Application, registration: Registration, **kwargs: Any
     ) -> None:
         super().__init__(*args, **kwargs)
-        self.user, self.application = user, application
+        self.user, self.application, self.registration = user, application, registration
+        self.changed_inputs: list[str] = []
         adapter = application.cluster.adapter
         for name, feature in NEEDS.items():
             if feature not in adapter.features and not (name == "account" and application.cluster.requires_account):
@@ -126,7 +138,7 @@ class SubmitForm(forms.Form):
     def own_fields(self) -> list[tuple[Parameter, forms.BoundField]]:
         return [(parameter, self[FIELD + parameter.name]) for parameter in self._parameters]
 
-    def picks(self, name: str) -> list[Upload | RemotePath]:
+    def picks(self, name: str) -> list[Pick]:
         """To show again, whatever else is wrong with the form."""
         try:
             picks = self._picks_field(name).resolve(self[name].value()) if name in self.fields else ()
@@ -147,18 +159,58 @@ class SubmitForm(forms.Form):
     def clean_script(self) -> str:
         return str(self.cleaned_data["script"]).replace("\r\n", "\n")  # A browser sends CRLF, whatever was typed.
 
-    def clean_sweep(self) -> Sweep | None:
-        text = self.cleaned_data["sweep"]
-        return read_sweep(text.encode()) if text.strip() else None
-
     def clean(self) -> None:
-        for name in set(self.cleaned_data.get("from_script", "").split()) & set(FOLLOW_THE_SCRIPT):
-            self.cleaned_data.pop(name, None)
+        values = self.cleaned_data
+        for name in set(values.get("from_script", "").split()) & set(FOLLOW_THE_SCRIPT):
+            values.pop(name, None)
             self.errors.pop(name, None)
-        if len(self.cleaned_data.get("script_pick", ())) > 1:
+        if len(values.get("script_pick", ())) > 1:
             self.add_error("script", findings.sentence(refuse("two_scripts")))
-        if self.cleaned_data.get("share_folder") and len(self.cleaned_data.get("after", ())) != 1:
+        if values.get("share_folder") and len(values.get("after", ())) != 1:
             self.add_error("share_folder", _("Choose exactly one job to start after."))
+        for job in () if values.get("after_any") else values.get("after", ()):
+            if job.cannot_complete:
+                message = _("%s did not complete, so this would never start. Untick it, or tick “Even if they fail”.")
+                self.add_error("after", message % job.name)
+        if "sweep" in self.fields:
+            self._read_sweep()
+        if "file_picks" in values:
+            self._find_files()
+
+    def _read_sweep(self) -> None:
+        text, commas = self.cleaned_data.pop("sweep", ""), self.cleaned_data.get("sweep_commas", "")
+        if name := self.cleaned_data.get("unread_table"):
+            self.add_error("sweep", _("The table %s has not been read. Upload it again, or remove it.") % name[:255])
+        elif text.strip():
+            try:
+                self.cleaned_data["sweep"] = read_sweep(text, commas, str(_("Choose below what such a comma is.")))
+            except forms.ValidationError as error:
+                self.add_error("sweep", error)
+
+    def _find_files(self) -> None:
+        """An earlier job's inputs become the files that they stand for, unless a new one has their name."""
+        picks, workdir = self.cleaned_data["file_picks"], self.cleaned_data.get("workdir")
+        new = [pick for pick in picks if not isinstance(pick, Input)]
+        names, folder = set(map(pick_name, new)), workdir and self.registration.resolve(workdir)
+        earlier = [pick for pick in picks if isinstance(pick, Input) and pick_name(pick) not in names]
+        self.cleaned_data["file_picks"] = new
+        try:
+            # In their own job's folder, they are there already.
+            found = earlier_inputs.find(
+                [each for each in earlier if not folder or each.job.directory != folder], self.registration
+            )
+        except ClusterProblem as problem:
+            self.add_error("file_picks", problem.message)
+            return
+        self.cleaned_data["file_picks"], self.changed_inputs = [*found.files, *new], found.changed
+        if found.gone:
+            message = _("These uploads are gone from the earlier job's folder: %s. Upload them again, or remove them.")
+            self.add_error("file_picks", message % ", ".join(found.gone))
+        elif found.changed and not self.cleaned_data.get("takes_changed"):
+            message = _(
+                "These have changed since they were submitted: %s. Upload them again, or use them as they are now."
+            )
+            self.add_error("file_picks", message % ", ".join(found.changed))
 
     def submission(self) -> Submission:
         """From the fields that could be read."""
@@ -169,14 +221,19 @@ class SubmitForm(forms.Form):
             values.get("file_picks", ()),
             list(values.get("after", ())),
         )
+        text, text_name = values.get("script", "") if takes_a_script else "", values.get("script_name", "")
+        if script and pick_name(script) == text_name:  # A mended copy of the one in the box.
+            text = ""
+        if isinstance(script, Script):
+            script = SimpleUploadedFile(script.name.display, bytes(script.content))
         return Submission(
             self.user,
             self.application,
             Request(**{name: value for name, value in asked.items() if value is not False and value != ""}),
             values.get("extra_directives", ""),
-            script_text=values.get("script", "") if takes_a_script else "",
-            script_text_name=values.get("script_name", ""),
-            script_file=script if isinstance(script, Upload) else None,
+            script_text=text,
+            script_text_name=text_name,
+            script_file=script if isinstance(script, Upload | SimpleUploadedFile) else None,
             script_path=script if isinstance(script, RemotePath) else None,
             files=[file for file in files if isinstance(file, Upload)],
             file_paths=[file for file in files if isinstance(file, RemotePath)],

@@ -1,11 +1,11 @@
 """The one function that changes a job's state."""
 
 import logging
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.utils import timezone
 
 from jobs import wakeups
@@ -15,6 +15,7 @@ from jobs.sending import awaiting
 from jobs.states import ACTIVE, ENDED, NEXT, SCHEDULED, UNSENT, State
 
 logger = logging.getLogger(__name__)
+AT_THE_SAME_TIME = timedelta(seconds=5)
 
 
 @transaction.atomic(savepoint=False)
@@ -64,11 +65,8 @@ def count_tasks(job: Job) -> None:
 
 def failed_predecessor(job: Job) -> Job | None:
     """One that had to complete first, and now never will."""
-    for other in (each.predecessor for each in job.current_dependencies() if each.must_complete):
-        states = {other.state, *(other.task_counts or ())}
-        if states - {State.COMPLETED, *ACTIVE}:
-            return other
-    return None
+    needed = (each.predecessor for each in job.current_dependencies() if each.must_complete)
+    return next((other for other in needed if other.cannot_complete), None)
 
 
 def _allocated(job: Job, fields: dict[str, Any]) -> dict[str, int]:
@@ -88,8 +86,11 @@ def _tell_dependants(job: Job) -> None:
     if not job.dependants.exists():
         return
     wakeups.hurry_jobs(Job.objects.filter(dependencies__predecessor=job))
-    if job.state in ENDED and job.state != State.COMPLETED:
+    if job.ended_at and job.state != State.COMPLETED:
         # The scheduler would leave these waiting for ever, or start them only for the wrapper to turn back.
         doomed = job.dependants.filter(must_complete=True).values("job")
         if Job.objects.filter(pk__in=doomed, state__in=SCHEDULED).update(cancel_requested_at=timezone.now()):
             wakeups.hurry_poll(job.registration)
+        # The scheduler may list a dependant as cancelled while this job is still ending.
+        just_now = Q(state=State.CANCELLED, cause="", started_at=None, ended_at__gte=job.ended_at - AT_THE_SAME_TIME)
+        Job.objects.filter(just_now, pk__in=doomed).update(cause="dependency_failed", detail=job.name)

@@ -14,7 +14,7 @@ from jobs.models import Template
 from jobs.planning import findings
 from jobs.planning.script_source import given_script
 from jobs.planning.submission import Submission
-from jobs.sending import holding_folders
+from jobs.sending import earlier_inputs, holding_folders
 
 MAX_TEMPLATES = 100
 
@@ -25,7 +25,7 @@ def save(title: str, submission: Submission) -> tuple[Template, list[str]]:
     if user.templates.exclude(title=title).count() >= MAX_TEMPLATES:
         raise Problem("too_many", _("You may have %d templates. Delete one first.") % MAX_TEMPLATES)
     registration = access.registration_of(user, application.cluster)
-    lasting = [path for path in submission.file_paths if not holding_folders.is_held(path, registration)]
+    lasting = [path for path in submission.file_paths if not earlier_inputs.is_passing(path, registration)]
     body = submission.asked.to_json() | {
         "extra_directives": submission.extra_directives,
         "file_paths": [registration.resolve(path).ref for path in lasting],
@@ -35,7 +35,8 @@ def save(title: str, submission: Submission) -> tuple[Template, list[str]]:
             for name, value in submission.field_values.items()
             if value is not None
         },
-        "sweep": submission.sweep and submission.sweep.as_text(),
+        "sweep": submission.sweep and submission.sweep.text,
+        "sweep_commas": submission.sweep and submission.sweep.commas,
         "continuations": submission.continuations,
     }
     if submission.script_path and not holding_folders.is_held(submission.script_path, registration):
@@ -44,6 +45,8 @@ def save(title: str, submission: Submission) -> tuple[Template, list[str]]:
         body |= {"script": _script_text(submission), "script_name": printable(submission.script_name or "")}
     values = {
         "application": application,
+        "cluster": application.cluster,
+        "application_name": application.name,
         "submission": {name: value for name, value in body.items() if value or name == "gpus"},
     }
     left_out = [name for name in submission.input_names if name not in {path.name for path in lasting}]

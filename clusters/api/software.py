@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from accounts.rest import read_body
 from clusters import overview, software
 from clusters.forms import SetupLinesForm
 from clusters.lookups import own_registration
@@ -72,8 +73,7 @@ class SetupLines(APIView):
         return Response(SetupLinesSerializer(own_registration(request, cluster)).data)
 
     def put(self, request: Request, cluster: str) -> Response:
-        registration, body = own_registration(request, cluster), SetupLinesSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
+        registration, body = own_registration(request, cluster), read_body(request, SetupLinesSerializer)
         form = SetupLinesForm(body.validated_data, instance=registration)
         if not form.is_valid():
             raise serializers.ValidationError({name: list(map(str, errors)) for name, errors in form.errors.items()})

@@ -71,7 +71,7 @@ class Queue(Limits):
         _("groups"), max_length=1000, blank=True, help_text=_("Unix groups, with commas between. Empty for everyone.")
     )
     default_walltime_seconds = SecondsField(
-        _("default wall time"), help_text=_("If empty, a job that names none gets the longest."), **OPTIONAL
+        _("default wall time"), help_text=_("If empty, a job that names none gets the scheduler's default."), **OPTIONAL
     )
     max_jobs_per_user = models.PositiveIntegerField(_("unfinished jobs per user"), **OPTIONAL)
     extra_directives = models.TextField(
@@ -136,7 +136,7 @@ class Application(Limits):
         max_length=200,
         default="bash",
         validators=[validate_interpreter],
-        help_text=_("Runs a script that has neither a #! line nor directives."),
+        help_text=_("Runs a script that has no #! line, unless its name or its directives show another language."),
     )
     script_template = models.TextField(
         _("script template"),
@@ -160,6 +160,7 @@ class Application(Limits):
             # Its users would be told of faults that they cannot mend.
             script = read_script(self.script_template.encode(errors="replace"), self.cluster.adapter)
             findings = [*script.findings, *interpret(script.options, self.cluster.adapter)[1]]
+            findings = [each for each in findings if not each.code.startswith("left_to_scheduler")]
             if faults := [finding_sentence(each) for each in findings if each.level is not Level.REPAIR]:
                 errors["script_template"] = faults
         if errors:

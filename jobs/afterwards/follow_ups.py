@@ -1,7 +1,8 @@
 """Go on from a job that has ended: in the same folder, with the same script and request, and copying nothing."""
 
-import uuid
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import QuerySet
@@ -12,28 +13,39 @@ from clusters.schedulers.request import Array, Request
 from jobs import lifecycle
 from jobs.history import folders
 from jobs.models import Job, Task
+from jobs.models.job import CONTINUE, RETRY
 from jobs.planning import findings
 from jobs.planning.submission import Submission
 from jobs.sending import creation
 from jobs.states import State
 from jobs.sweeps.sweep import Sweep
 
-CONTINUE, RETRY = "continue", "retry"
 TASK_STATES = {CONTINUE: [State.TIMEOUT], RETRY: [State.FAILED, State.TIMEOUT, State.UNKNOWN, State.CANCELLED]}
 
 
 def can_follow(job: Job, kind: str) -> bool:
-    if job.is_active or not job.has_wrapper or not (job.directory or job.workdir):
+    has_its_files = job.directory or (job.workdir and not job.inputs.exists())
+    if job.is_active or not job.has_wrapper or not has_its_files or lifecycle.failed_predecessor(job):
         return False
     return _tasks(job, kind).exists() if job.is_array else kind == CONTINUE and not job.follow_ups.exists()
 
 
-def follow(job: Job, kind: str, continuations: int = 0) -> Job:
-    """A job has one of each kind, however often it is asked for. Raises Problem."""
-    # The id is also the token on the cluster, so not even a restored backup can start it twice.
-    pk = uuid.uuid5(job.pk, kind)
-    if Job.objects.filter(pk=pk).update(is_removed=False):
-        return Job.objects.get(pk=pk)
+def follow(job: Job, kind: str, continuations: int | None = None, changes: Mapping[str, Any] | None = None) -> Job:
+    """A job has one of each kind, however often it is asked for. `changes` are to its request. Raises Problem."""
+    pk, changes = job.follow_up_id(kind), changes or {}
+    if not Job.objects.filter(pk=pk).update(is_removed=False):
+        _create(job, kind, continuations or 0, changes)
+    follow_up = Job.objects.get(pk=pk)
+    if not changes.items() <= follow_up.asked.items() or continuations not in (None, follow_up.continuations_asked):
+        message = _("It goes on already, as %s, with other values than these.") % (follow_up.scheduler_id or pk)
+        raise Problem("goes_on_otherwise", message, 409)
+    return follow_up
+
+
+def _create(job: Job, kind: str, continuations: int, changes: Mapping[str, Any]) -> None:
+    if not job.is_active and (other := lifecycle.failed_predecessor(job)):
+        message = _("It needs the job %s, which did not complete. Use “Run again”.") % other.name
+        raise Problem(f"cannot_{kind}", message, 409)
     if not can_follow(job, kind):
         refusals = {
             CONTINUE: _(
@@ -42,20 +54,23 @@ def follow(job: Job, kind: str, continuations: int = 0) -> Job:
             RETRY: _("Only an array that has ended, with tasks that did not complete, has any to run again."),
         }
         raise Problem(f"cannot_{kind}", refusals[kind], 409)
-    if job.application is None:
+    if (application := job.current_application) is None:
         raise Problem("no_application", _("Its application no longer exists. Use “Run again”."), 409)
     if job.directory and not folders.still_their_own(job.registration, [job]):
         raise Problem("folder_gone", _("Its folder has been deleted or moved. Use “Run again”."), 409)
-    asked = replace(Request.from_json(job.asked), hold=False if job.request.get("hold") else None)
+    asked = replace(Request.from_json(job.asked), hold=False if job.request.get("hold") else None, **changes)
+    dependencies = job.current_dependencies()
     if job.is_array:
         throttle = Array.parse(job.request["array"]).throttle
         asked = replace(asked, array=Array(tuple(_tasks(job, kind).values_list("index", flat=True)), throttle))
     submission = Submission(
         job.user,
-        job.application,
+        application,
         asked,
         job.extra_directives,
         script_file=SimpleUploadedFile(job.script.name.display, bytes(job.script.content)),
+        after=[each.predecessor for each in dependencies if each.must_complete and each.predecessor.is_active],
+        after_any=[each.predecessor for each in dependencies if not each.must_complete and each.predecessor.is_active],
         field_values=job.field_values,
         sweep=Sweep.of(job),
         workdir=job.directory or job.workdir,
@@ -63,7 +78,8 @@ def follow(job: Job, kind: str, continuations: int = 0) -> Job:
         continuations=continuations,
     )
     try:
-        return creation.create_job(submission, f"\t{pk}", pk)  # No user's key has a tab.
+        pk = job.follow_up_id(kind)
+        creation.create_job(submission, f"\t{pk}", pk)  # No user's key has a tab.
     except creation.Refusal as refusal:
         code = "too_many_jobs" if [each.code for each in refusal.findings] == ["too_many_jobs"] else "refused"
         raise Problem(code, " ".join(map(findings.sentence_with_line, refusal.findings)), 409) from refusal
@@ -72,6 +88,8 @@ def follow(job: Job, kind: str, continuations: int = 0) -> Job:
 def continue_unattended(job: Job) -> None:
     """Raises Problem if it is worth trying again later."""
     if not (job.continuations and job.ran_out_of_time and job.user.is_active) or job.cancel_requested_at:
+        return
+    if job.follow_ups.filter(pk=job.follow_up_id(CONTINUE)).exists():
         return
     try:
         follow(job, CONTINUE, job.continuations - 1)

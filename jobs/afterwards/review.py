@@ -14,7 +14,7 @@ from clusters.problems import ClusterProblem
 from clusters.schedulers.insight import Usage
 from clusters.transport.shell import Reply, printable
 from jobs import output
-from jobs.afterwards import follow_ups, usage
+from jobs.afterwards import follow_ups, records, usage
 from jobs.diagnosis.rules import Symptoms, diagnose
 from jobs.models import Job, Task
 from jobs.notices import outbox
@@ -22,6 +22,7 @@ from jobs.remote import measurements
 from jobs.states import BADLY_ENDED
 
 JOBS_AT_A_TIME = 25
+SECONDS_TO_ANSWER = 90
 TASKS_DIAGNOSED, TASKS_MEASURED = 20, 200
 TRY_AGAIN_IN, GIVE_UP_AFTER = timedelta(seconds=60), timedelta(days=7)
 
@@ -51,10 +52,11 @@ def _review(registration: Registration) -> None:
     due.update(review_at=now + TRY_AGAIN_IN)
     due.filter(ended_at__lt=now - GIVE_UP_AFTER).update(review_at=None)
     adapter, failures = registration.cluster.adapter, [(job, run) for job in jobs for run in _failed_runs(job)]
-    commands = [adapter.usage_command(registration.login, [job.ref for job in jobs])]
+    commands = [adapter.usage_command(registration.login, [job.ref for job in jobs]), records.ask_command(jobs)]
     commands += [*map(_measurements_command, jobs), *(output.last_errors_command(*each) for each in failures)]
     with access.connect(registration) as connection:
-        accounting, *replies = connection.run_all(commands)
+        accounting, said, *replies = connection.run_all(commands, timeout=SECONDS_TO_ANSWER)
+    records.keep(jobs, said)
     for (job, task), errors in zip(failures, replies[len(jobs) :], strict=True):
         _diagnose(job, task, errors)
     accounted = adapter.parse_usage(accounting)

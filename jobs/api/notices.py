@@ -5,6 +5,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.lookups import signed_in
+from accounts.rest import read_body
 from jobs.models import Subscription
 from jobs.notices import subscribing
 
@@ -29,11 +30,8 @@ class Notifications(APIView):
 
     def patch(self, request: Request) -> Response:
         """A new `address` is sent a link, and is `unconfirmed_address` until that is followed."""
-        subscription, body = (
-            subscribing.subscription_of(signed_in(request)),
-            SubscriptionSerializer(data=request.data, partial=True),
-        )
-        body.is_valid(raise_exception=True)
+        subscription = subscribing.subscription_of(signed_in(request))
+        body = read_body(request, SubscriptionSerializer, instance=subscription, partial=True)
         subscribing.change(request._request, subscription, **body.validated_data)
         return Response(SubscriptionSerializer(subscription).data)
 
@@ -42,8 +40,7 @@ class Confirmation(APIView):
     @extend_schema(request=ConfirmationSerializer, responses=SubscriptionSerializer)
     def post(self, request: Request) -> Response:
         """Confirm your address."""
-        body = ConfirmationSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
+        body = read_body(request, ConfirmationSerializer)
         return Response(
             SubscriptionSerializer(subscribing.confirm(signed_in(request), body.validated_data["token"])).data
         )

@@ -103,8 +103,10 @@ class JobSerializer(serializers.ModelSerializer):
     expected_start = serializers.SerializerMethodField()
     diagnosis = serializers.SerializerMethodField()
     usage = serializers.SerializerMethodField()
+    run_seconds = serializers.FloatField(allow_null=True, help_text="As far as the portal has seen.")
     is_in_review = serializers.BooleanField(help_text="True from its end until `diagnosis` and `usage` are final.")
     sweep_columns = serializers.ListField(child=serializers.CharField())
+    follow_ups = serializers.PrimaryKeyRelatedField[Job](many=True, read_only=True, help_text="It goes on as these.")
     field_values = serializers.DictField(child=serializers.CharField())
 
     class Meta:
@@ -113,7 +115,7 @@ class JobSerializer(serializers.ModelSerializer):
             "id", "name", "cluster", "application", "state", "scheduler_id", "exit_code", "directory", "directory_ref",
             "request", "explanation", "findings", "task_counts", "nodes", "created_at", "submitted_at", "started_at",
             "ended_at", "checked_at", "kind", "waiting", "expected_start", "diagnosis", "usage", "is_in_review",
-            "sweep_columns", "field_values", "previous", "continuations",
+            "sweep_columns", "field_values", "previous", "follow_ups", "continuations", "run_seconds",
         ]  # fmt: skip
 
     def get_scheduler_id(self, job: Job) -> str | None:

@@ -6,6 +6,7 @@ from copy import deepcopy
 from dataclasses import fields
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
@@ -13,15 +14,13 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from clusters.api.fields import ClusterName
-from clusters.schedulers.findings import refuse
 from clusters.schedulers.request import MAX_NUMBER, Array, Request
 from clusters.transport.paths import RemotePath
-from clusters.transport.shell import printable
 from jobs.models import Job
-from jobs.planning import findings, parsing
+from jobs.planning import parsing
 from jobs.planning.submission import MAX_CONTINUATIONS, MAX_INPUTS, Submission
-from jobs.sweeps.sweep import Sweep, read_sweep
-from jobs.sweeps.table import MAX_BYTES
+from jobs.sweeps.sweep import Commas, Sweep, read_sweep
+from jobs.sweeps.table import MAX_BYTES, table_text
 
 OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
 MAX_DEPENDENCIES = 100
@@ -74,7 +73,25 @@ OWN_FIELDS = ValuesField(
 )
 
 
-class SubmissionSerializer(serializers.Serializer):
+class ResourcesSerializer(serializers.Serializer):
+    queue = serializers.CharField(max_length=100, allow_blank=True, **OPTIONAL)
+    account = serializers.CharField(max_length=100, allow_blank=True, validators=[parsing.ONE_WORD], **OPTIONAL)
+    nodes = count()
+    cpus = count(0, help_text="Over all nodes.")
+    gpus = count(0, help_text="Over all nodes.")
+    cpus_per_task = count()
+    memory_mb = count(most=MAX_NUMBER, help_text="On each node.")
+    walltime_seconds = count(most=MAX_NUMBER)
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in self.validated_data.items() if value is not None and value != ""}
+
+
+class ContinuationSerializer(ResourcesSerializer):
+    times = serializers.IntegerField(min_value=1, max_value=MAX_CONTINUATIONS, required=False)
+
+
+class SubmissionSerializer(ResourcesSerializer):
     cluster = ClusterName()
     application = serializers.SlugField()
     name = serializers.CharField(max_length=200, validators=[parsing.ONE_LINE])
@@ -86,14 +103,6 @@ class SubmissionSerializer(serializers.Serializer):
     script_path = PathField(allow_blank=True, **OPTIONAL)
     files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), max_length=MAX_INPUTS, **OPTIONAL)
     file_paths = serializers.ListField(child=PathField(), max_length=MAX_INPUTS, **OPTIONAL)
-    queue = serializers.CharField(max_length=100, allow_blank=True, **OPTIONAL)
-    account = serializers.CharField(max_length=100, allow_blank=True, validators=[parsing.ONE_WORD], **OPTIONAL)
-    nodes = count()
-    cpus = count(0, help_text="Over all nodes.")
-    gpus = count(0, help_text="Over all nodes.")
-    cpus_per_task = count()
-    memory_mb = count(most=MAX_NUMBER, help_text="On each node.")
-    walltime_seconds = count(most=MAX_NUMBER)
     array = serializers.CharField(allow_blank=True, help_text='"0-4", "1,3,5" or "1-9:2%2".', **OPTIONAL)
     after = serializers.ListField(
         child=OwnJob(), max_length=MAX_DEPENDENCIES, help_text="Must complete first.", **OPTIONAL
@@ -106,7 +115,8 @@ class SubmissionSerializer(serializers.Serializer):
     workdir_of = OwnJob(help_text="Run in the folder of this job, which is in `after` or `after_any`.", **OPTIONAL)
     extra_directives = serializers.CharField(max_length=20_000, allow_blank=True, help_text="One a line.", **OPTIONAL)
     sweep = serializers.CharField(trim_whitespace=False, allow_blank=True, help_text="A table, as CSV.", **OPTIONAL)
-    sweep_file = serializers.FileField(allow_empty_file=True, **OPTIONAL)
+    sweep_file = serializers.FileField(allow_empty_file=True, help_text="CSV, .xlsx or .ods.", **OPTIONAL)
+    sweep_commas = serializers.ChoiceField(Commas.choices, allow_blank=True, help_text="What 0,5 is.", **OPTIONAL)
     continuations = count(0, MAX_CONTINUATIONS, help_text="How often to go on after a time limit.")
 
     def get_fields(self) -> dict[str, Any]:
@@ -120,30 +130,20 @@ class SubmissionSerializer(serializers.Serializer):
             }
         return deepcopy(declared)
 
-    def validate_sweep(self, text: str | None) -> Sweep | None:
-        return read_sweep(text.encode()) if text else None
-
-    def validate_sweep_file(self, file: UploadedFile | None) -> Sweep | None:
-        return None if file is None else read_sweep(file.read(MAX_BYTES + 1))
-
     def validate_array(self, text: str | None) -> Array | None:
         return parsing.parse_array(text) if text else None
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        # A misspelt limit must not quietly give a job the default.
-        if unknown := sorted(set(self.initial_data) - set(self.fields) - {"csrfmiddlewaretoken"}):
-            raise serializers.ValidationError({printable(name): [_("There is no such field.")] for name in unknown})
-        if attrs.get("script_file") is not None and len(self.initial_data.getlist("script_file")) > 1:
-            raise serializers.ValidationError({"script": [findings.sentence(refuse("two_scripts"))]})
-        if attrs.get("sweep") and attrs.get("sweep_file"):
-            raise serializers.ValidationError({"sweep": [_("Give either `sweep` or `sweep_file`.")]})
+        if attrs.get("script_name") and attrs.get("script") is None:
+            raise serializers.ValidationError({"script_name": [_("There is no `script` for this to name.")]})
+        attrs["sweep"] = _sweep(attrs.get("sweep"), attrs.get("sweep_file"), attrs.get("sweep_commas") or "")
         applications = {each.name: each for each in attrs["cluster"].applications.prefetch_related("queues")}
         if attrs["application"] not in applications:
             raise serializers.ValidationError({"application": [_("Choose among: %s.") % ", ".join(applications)]})
         return attrs | {"application": applications[attrs["application"]]}
 
     def submission(self) -> Submission:
-        values = {name: value for name, value in self.validated_data.items() if value is not None and value != ""}
+        values = self.given()
         return Submission(
             self.context["request"].user,
             values["application"],
@@ -160,9 +160,23 @@ class SubmissionSerializer(serializers.Serializer):
             workdir=values.get("workdir"),
             workdir_of=values.get("workdir_of"),
             field_values=values.get("fields", {}),
-            sweep=values.get("sweep") or values.get("sweep_file"),
+            sweep=values.get("sweep"),
             continuations=values.get("continuations", 0),
         )
+
+
+def _sweep(text: str | None, file: UploadedFile | None, commas: str) -> Sweep | None:
+    if text and file is not None:
+        raise serializers.ValidationError({"sweep": [_("Give either `sweep` or `sweep_file`.")]})
+    if not text and file is None:
+        if commas:
+            raise serializers.ValidationError({"sweep_commas": [_("There is no table that this could be about.")]})
+        return None
+    how_to_answer = _("Set `sweep_commas` (the client's --sweep-commas) to “decimal” or “text”.")
+    try:
+        return read_sweep(table_text(file.read(MAX_BYTES + 1)) if file is not None else text, commas, how_to_answer)
+    except ValidationError as error:
+        raise serializers.ValidationError({"sweep" if text else "sweep_file": error.messages}) from error
 
 
 class DraftSerializer(SubmissionSerializer):

@@ -1,11 +1,13 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts.rest import read_body
 from jobs import saved
 from jobs.api.submissions import DraftSerializer
 from jobs.models import Template
@@ -14,6 +16,11 @@ from jobs.planning import parsing
 
 class NewTemplateSerializer(DraftSerializer):
     title = serializers.CharField(max_length=100, validators=[parsing.ONE_LINE])
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if passing := [name for name in ("files", "after", "after_any", "workdir_of") if attrs.get(name)]:
+            raise serializers.ValidationError({name: [_("A template cannot keep this.")] for name in passing})
+        return super().validate(attrs)
 
 
 class TemplateSerializer(serializers.ModelSerializer):
@@ -24,15 +31,15 @@ class TemplateSerializer(serializers.ModelSerializer):
         fields = ["id", "title", "submission"]
 
     def get_submission(self, template: Template) -> dict[str, Any]:
-        application = template.application
-        where = {"cluster": application.cluster.name, "application": application.name} if application else {}
+        name = template.application.name if template.application else template.application_name
+        where = {"cluster": template.cluster.name, "application": name} if template.cluster else {}
         return where | dict(template.submission)
 
 
 class Templates(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     """Your saved forms."""
 
-    queryset = Template.objects.select_related("application__cluster")
+    queryset = Template.objects.select_related("application", "cluster")
     serializer_class = TemplateSerializer
 
     def get_queryset(self) -> QuerySet[Template]:
@@ -40,9 +47,8 @@ class Templates(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
 
     @extend_schema(request=NewTemplateSerializer, responses={201: TemplateSerializer})
     def create(self, request: Request) -> Response:
-        """Save a submission under a title, in place of any that has it. Uploads and dependencies are not kept."""
-        body = NewTemplateSerializer(data=request.data, context={"request": request})
-        body.is_valid(raise_exception=True)
+        """Save a submission under a title, in place of any that has it. It cannot keep uploads or dependencies."""
+        body = read_body(request, NewTemplateSerializer)
         return Response(
             TemplateSerializer(saved.save(body.validated_data["title"], body.submission())[0]).data, status=201
         )

@@ -1,7 +1,8 @@
 import re
 from collections import defaultdict
+from contextlib import suppress
 
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from django.utils.translation import gettext as _
 from django_filters.rest_framework import DjangoFilterBackend
@@ -16,6 +17,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.lookups import signed_in
+from accounts.rest import read_body, refuse_body
 from clusters import access
 from clusters.problems import ClusterProblem
 from filebrowser.api.common import BYTES
@@ -25,11 +27,12 @@ from jobs import actions, output
 from jobs.afterwards import follow_ups
 from jobs.api.parsers import MultiPartParser
 from jobs.api.representations import CheckResultSerializer, JobSerializer, TaskSerializer
-from jobs.api.submissions import CheckSerializer, SubmissionSerializer
+from jobs.api.submissions import CheckSerializer, ContinuationSerializer, ResourcesSerializer, SubmissionSerializer
 from jobs.history.export import csv_response
 from jobs.history.filters import JobFilter
 from jobs.models import Job
-from jobs.planning import checks, findings, rehearsal, submission
+from jobs.models.job import CONTINUE, RETRY
+from jobs.planning import checks, findings, rehearsal
 from jobs.sending import awaiting, creation
 
 KEY = OpenApiParameter("Idempotency-Key", location="header", description="A repeated key gives the same job.")
@@ -45,8 +48,8 @@ class OutputQuery(serializers.Serializer):
     task = serializers.IntegerField(required=False, min_value=0, max_value=2**31 - 1, help_text="An array's index.")
 
 
-class TimesSerializer(serializers.Serializer):
-    times = serializers.IntegerField(min_value=1, max_value=submission.MAX_CONTINUATIONS, default=1)
+class RemovalQuery(serializers.Serializer):
+    with_folder = serializers.BooleanField(default=False, allow_null=True)
 
 
 class ManySerializer(serializers.Serializer):
@@ -71,7 +74,10 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
     parser_classes = [JSONParser, FormParser, MultiPartParser]
 
     def get_queryset(self) -> QuerySet[Job]:
-        return super().get_queryset().filter(user=self.request.user.pk).prefetch_related("application__queues")
+        follow_ups = Prefetch("follow_ups", Job.objects.filter(is_removed=False).only("previous"))
+        return (
+            super().get_queryset().filter(user=self.request.user.pk).prefetch_related("application__queues", follow_ups)
+        )
 
     def get_object(self) -> Job:
         job: Job = get_object_or_404(self.get_queryset(), pk=self.kwargs["pk"])  # The list's filters do not apply.
@@ -85,7 +91,7 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
             raise serializers.ValidationError({KEY.name: [_("Give at most %d printable characters.") % MAX_KEY_LENGTH]})
         job = creation.find_repeat(signed_in(request), key)
         try:
-            job = job or creation.create_job(self._body(SubmissionSerializer).submission(), key)
+            job = job or creation.create_job(read_body(request, SubmissionSerializer).submission(), key)
         except creation.Refusal as refusal:
             errors = defaultdict(list)
             for finding in refusal.findings:
@@ -103,12 +109,12 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
     @action(detail=False, methods=["post"])
     def check(self, request: Request) -> Response:
         """Say what would be submitted, and submit nothing."""
-        body = self._body(CheckSerializer)
+        body = read_body(request, CheckSerializer)
         asked, is_dry_run = body.submission(), body.validated_data["dry_run"]
         plan = checks.check(asked, look_at_files=is_dry_run, list_modules=is_dry_run)
         registration = access.find_registration(asked.user, asked.application.cluster)
         answer = rehearsal.dry_run(asked, plan, registration) if is_dry_run and registration else rehearsal.DryRun(plan)
-        misfits = rehearsal.misfits(asked, plan, registration).items()
+        misfits = rehearsal.misfits(plan).items()
         result = {
             "plan": answer.plan,
             "queues": [{"name": queue.name, "misfit": why and findings.sentence(why)} for queue, why in misfits],
@@ -128,39 +134,42 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
     @action(detail=False, methods=["post"], pagination_class=None, filter_backends=[])
     def bulk(self, request: Request) -> Response:
         """Do the same to many jobs. For each, `problem` is null or says why it was not done."""
-        body = ManySerializer(data=request.data)
-        body.is_valid(raise_exception=True)
+        body = read_body(request, ManySerializer)
         ids = body.validated_data["jobs"]
         outcomes = actions.ACTIONS[body.validated_data["action"]](list(self.get_queryset().filter(pk__in=ids)))
         problems = {job.pk: problem and problem.message for job, problem in outcomes.items()}
         return Response([{"id": pk, "problem": problems.get(pk, _("You have no job with this id."))} for pk in ids])
 
-    @extend_schema(parameters=[OpenApiParameter("with_folder", bool)], responses={204: None})
+    @extend_schema(parameters=[RemovalQuery], responses={204: None})
     def destroy(self, request: Request, pk: str) -> Response:
         """Remove an ended job from your list, and with `with_folder` its stage folder. One run in place stays."""
-        with_folder = request.query_params.get("with_folder", "").lower() in serializers.BooleanField.TRUE_VALUES
-        actions.act("remove_with_folder" if with_folder else "remove", self.get_object())
+        job, query = self.get_object(), RemovalQuery(data=request.query_params)
+        refuse_body(request)
+        query.is_valid(raise_exception=True)
+        actions.act("remove_with_folder" if query.validated_data["with_folder"] else "remove", job)
         return Response(status=204)
 
-    @extend_schema(request=TimesSerializer, responses={201: JobSerializer})
+    @extend_schema(request=ContinuationSerializer, responses={201: JobSerializer})
     @action(detail=True, methods=["post"], url_path="continue")
     def go_on(self, request: Request, pk: str) -> Response:
         """Submit it again in its folder, up to `times` times after time limits. Repeated, it gives the same job."""
-        job, body = self.get_object(), TimesSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        follow_up = follow_ups.follow(job, follow_ups.CONTINUE, body.validated_data["times"] - 1)
+        job, changes = self.get_object(), read_body(request, ContinuationSerializer).given()
+        times = changes.pop("times", None)
+        follow_up = follow_ups.follow(job, CONTINUE, times and times - 1, changes)
         return Response(self.get_serializer(follow_up).data, status=201)
 
-    @extend_schema(request=None, responses={201: JobSerializer})
+    @extend_schema(request=ResourcesSerializer, responses={201: JobSerializer})
     @action(detail=True, methods=["post"])
     def retry(self, request: Request, pk: str) -> Response:
         """Run an array's tasks that did not complete again, in the same folder. Repeated, it gives the same job."""
-        return Response(self.get_serializer(follow_ups.follow(self.get_object(), follow_ups.RETRY)).data, status=201)
+        job, changes = self.get_object(), read_body(request, ResourcesSerializer).given()
+        return Response(self.get_serializer(follow_ups.follow(job, RETRY, changes=changes)).data, status=201)
 
     @extend_schema(request=None, responses={204: None})
     @action(detail=False, methods=["post"])
     def reload(self, request: Request) -> Response:
         """Ask your schedulers now. 503 if one does not answer."""
+        refuse_body(request)
         for problem in actions.reload(signed_in(request)):
             raise problem
         return Response(status=204)
@@ -212,12 +221,9 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
                 raise
         return HttpResponse(content_type="application/octet-stream")
 
-    def _body(self, serializer_class: type[SubmissionSerializer]) -> SubmissionSerializer:
-        body = serializer_class(data=self.request.data, context={"request": self.request})
-        body.is_valid(raise_exception=True)
-        return body
-
     def _act(self, name: str) -> Response:
         job = self.get_object()
-        actions.act(name, job)
+        refuse_body(self.request)
+        with suppress(actions.AlreadySo):  # So that a call can be repeated.
+            actions.act(name, job)
         return Response(self.get_serializer(job).data, status=202)

@@ -31,6 +31,8 @@ class Followed(NamedTuple):
     nodes: str
     started_at: datetime | None
     expected_start: datetime | None
+    queue_name: str
+    request__walltime_seconds: int | None
 
     @property
     def ref(self) -> JobRef:
@@ -45,6 +47,8 @@ class Followed(NamedTuple):
             and record.mark in (None, ref.mark if self.kind == Job.Kind.BATCH else "")
             and record.nodes in ("", self.nodes)
             and record.started_at in (None, self.started_at)
+            and record.queue in ("", self.queue_name)
+            and record.walltime_seconds in (None, self.request__walltime_seconds)
         )
 
 
@@ -60,7 +64,7 @@ def of(registration: Registration) -> tuple[list[Followed], list[Sighting]]:
 def sightings_of(ids: Sequence[str]) -> list[Sighting]:
     batches = (Job.objects.filter(pk__in=ids[start : start + AT_A_TIME]) for start in range(0, len(ids), AT_A_TIME))
     jobs = [job for batch in batches for job in _with_tasks(batch) if job.state in SCHEDULED]
-    return [Sighting(job) for job in sorted(jobs, key=lambda job: job.created_at)]
+    return [Sighting(job) for job in jobs]
 
 
 def sightings_if_still(changed: Sequence[Followed]) -> list[Sighting]:

@@ -45,8 +45,6 @@ class Listed:
 def poll_when_due(watch: Watch) -> timedelta | None:
     """Polls slow down as long as nothing happens."""
     registration = watch.registration
-    if registration.cluster.in_maintenance:  # Logins may be refused meanwhile, which would cost users their keys.
-        return timedelta(seconds=SLOWEST_WHEN_UNSETTLED)
     is_as_before = False
     with suppress(ClusterProblem):  # It is noted on the watch.
         is_as_before = poll(registration, watch)
@@ -90,6 +88,7 @@ def poll(registration: Registration, watch: Watch | None = None) -> bool:
                 strays = _look(connection, adapter, registration.login, listed, sightings, late_copies)
                 if (sightings or strays) and not row.exists():
                     return False  # This worker was frozen past its lease, and what it saw is stale.
+                sightings.sort(key=lambda each: each.job.created_at)  # A job's end explains those of its dependants.
                 changed = any([sighting.apply() for sighting in sightings])  # noqa: C419
                 _cancel(connection, adapter, sightings, strays)
     except ClusterProblem as problem:
@@ -103,7 +102,8 @@ def poll(registration: Registration, watch: Watch | None = None) -> bool:
 
 
 def _seeks_shell_jobs(registration: Registration) -> bool:
-    return registration.cluster.lists_shell_jobs and access.can_connect(registration)
+    cluster = registration.cluster
+    return cluster.lists_shell_jobs and not cluster.in_maintenance and access.can_connect(registration)
 
 
 def _adopted(connection: Connection, registration: Registration, listed: Listed, known: list[JobRef]) -> list[Sighting]:

@@ -81,12 +81,22 @@ class Sighting:
             job.row().filter(state__in=SCHEDULED).update(scheduler_id=self.runner, missing_since=None)
             self._listed = {}
             return True
+        self._note_what_was_granted()
         verdicts = {index: judge(self._evidence(index, run)) for index, run in self._runs.items()}
         if job.is_array:
             return self._apply_to_array(verdicts)
         if job.is_interactive:
             return _apply_to_job(job, interactive.judge(job, verdicts[None]))
         return _apply_to_job(job, verdicts[None])
+
+    def _note_what_was_granted(self) -> None:
+        """The scheduler may have chosen the queue and the time, or an administrator may have changed them."""
+        job, record = self.job, next(iter(self._listed.values()), None)
+        told = {"queue": printable(record.queue)[:100], "walltime_seconds": record.walltime_seconds} if record else {}
+        request = job.request | {name: value for name, value in told.items() if value}
+        if request != job.request or told.get("queue") not in (None, "", job.queue_name):
+            job.request, job.queue_name = request, str(told["queue"] or job.queue_name)
+            job.row().update(request=job.request, queue_name=job.queue_name)
 
     def _by_index(self, records: Iterable[Record]) -> dict[Index, Record]:
         marks = (None, self.job.ref.mark if self.job.has_wrapper else "")

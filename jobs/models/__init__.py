@@ -1,4 +1,4 @@
-from jobs.models.files import Input, Script, Upload
+from jobs.models.files import Input, SchedulerRecord, Script, SweepTable, Upload
 from jobs.models.job import Attempt, Dependency, Event, Job, Run, Task
 from jobs.models.notices import Notice, Subscription
 from jobs.models.template import Template
@@ -12,8 +12,10 @@ __all__ = [
     "Job",
     "Notice",
     "Run",
+    "SchedulerRecord",
     "Script",
     "Subscription",
+    "SweepTable",
     "Task",
     "Template",
     "Upload",

@@ -49,6 +49,7 @@ class Input(models.Model):
     job = models.ForeignKey(Job, models.CASCADE, related_name="inputs")
     name = PathField()
     upload = models.ForeignKey(Upload, models.SET_NULL, null=True, related_name="inputs")  # Until it is staged.
+    upload_key = models.UUIDField(null=True, db_index=True)  # That upload's id, by which an old form still knows it.
     source = PathField(null=True)  # If it was picked on the cluster.
 
     class Meta:
@@ -56,3 +57,26 @@ class Input(models.Model):
 
     def __str__(self) -> str:
         return str(self.name.display)
+
+
+class SweepTable(models.Model):
+    """As it was submitted, with the rows that the array left out."""
+
+    job = models.OneToOneField(Job, models.CASCADE, primary_key=True, related_name="sweep_table")
+    text = models.TextField()
+    commas = models.CharField(max_length=10, blank=True)
+
+    def __str__(self) -> str:
+        return str(self.job_id)
+
+
+class SchedulerRecord(models.Model):
+    """The last that the scheduler said of a job in full, since it soon forgets."""
+
+    job = models.OneToOneField(Job, models.CASCADE, primary_key=True, related_name="scheduler_record")
+    text = models.TextField()
+    taken_at = models.DateTimeField()
+    is_final = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return str(self.job_id)

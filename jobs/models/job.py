@@ -1,5 +1,5 @@
 import uuid
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +20,7 @@ from clusters.transport.paths import RemotePath
 from jobs.states import ACTIVE, State
 
 REVIEWED_WITHIN = timedelta(minutes=10)
+CONTINUE, RETRY = "continue", "retry"
 
 
 def search_key(text: str) -> bytes:
@@ -45,8 +46,15 @@ class Run(models.Model):
 
     @property
     def run_seconds(self) -> float | None:
-        end = timezone.now() if self.is_active else self.ended_at
-        return max(0, (end - self.started_at).total_seconds()) if self.started_at and end else None
+        if self.started_at is None:
+            return None
+        end = self.seen_until if self.is_active else self.ended_at
+        return max(0, (end - self.started_at).total_seconds()) if end else None
+
+    @property
+    def seen_until(self) -> datetime | None:
+        """Until when it is known to have been as it is."""
+        return self.missing_since or timezone.now()
 
 
 class Job(Run, Leased):
@@ -83,6 +91,7 @@ class Job(Run, Leased):
     sweep_columns = models.JSONField(default=list)
     previous = models.ForeignKey("self", models.SET_NULL, null=True, related_name="follow_ups")  # That it goes on from.
     continuations = models.PositiveSmallIntegerField(default=0)  # How many more, each after a time limit.
+    continuations_asked = models.PositiveSmallIntegerField(default=0)  # A cancel ends the chain, but leaves this.
 
     directory = PathField(null=True)
     stdout = PathField(null=True)  # These two only for a job from a shell. A wrapper notes its own.
@@ -155,6 +164,11 @@ class Job(Run, Leased):
         return State.TIMEOUT in (self.state, *(self.task_counts or ()))
 
     @property
+    def cannot_complete(self) -> bool:
+        """Whether it has ended otherwise, or any of its tasks has."""
+        return bool({self.state, *(self.task_counts or ())} - {State.COMPLETED, *ACTIVE})
+
+    @property
     def is_interactive(self) -> bool:
         return self.kind == self.Kind.INTERACTIVE
 
@@ -178,6 +192,24 @@ class Job(Run, Leased):
         while jobs[-1].previous:
             jobs.append(jobs[-1].previous)
         return jobs
+
+    def follow_up_id(self, kind: str) -> uuid.UUID:
+        """The id is also the token on the cluster, so not even a restored backup can start a follow-up twice."""
+        return uuid.uuid5(self.pk, kind)
+
+    @property
+    def is_continuation(self) -> bool:
+        return self.previous is not None and self.pk == self.previous.follow_up_id(CONTINUE)
+
+    @property
+    def current_application(self) -> Application | None:
+        """Its own or, if that was deleted, one that has its name now."""
+        return self.application or self.cluster.applications.filter(name=self.application_name).first()
+
+    @property
+    def seen_until(self) -> datetime | None:
+        watch = getattr(self.registration, "watch", None)
+        return watch.checked_at if watch and watch.is_behind else super().seen_until
 
     @property
     def is_in_review(self) -> bool:
@@ -230,6 +262,10 @@ class Task(Run):
 
     def __str__(self) -> str:
         return f"{self.job_id}.{self.index}"
+
+    @property
+    def seen_until(self) -> datetime | None:
+        return self.missing_since or self.job.seen_until
 
 
 class Attempt(models.Model):

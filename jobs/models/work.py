@@ -13,6 +13,8 @@ from clusters.models.cluster import NotesProblem
 class Watch(Leased, NotesProblem):
     """The polling of one registration's jobs."""
 
+    OVERDUE_AFTER = timedelta(minutes=1)
+
     registration = models.OneToOneField(Registration, models.CASCADE, primary_key=True, related_name="watch")
     stirred_at = models.DateTimeField(default=timezone.now)  # The last action or change, from which polls slow down.
     acted_at = models.DateTimeField(default=timezone.now)  # The last action alone.
@@ -24,6 +26,16 @@ class Watch(Leased, NotesProblem):
 
     def __str__(self) -> str:
         return str(self.registration)
+
+    @property
+    def is_overdue(self) -> bool:
+        """Whether a poll that was due has been waiting, for a worker or for the cluster."""
+        return self.next_action_at is not None and self.next_action_at < timezone.now() - self.OVERDUE_AFTER
+
+    @property
+    def is_behind(self) -> bool:
+        is_stale = self.checked_at is None or self.checked_at < timezone.now() - self.OVERDUE_AFTER
+        return bool(self.problem) or (self.is_overdue and is_stale)
 
 
 class Worker(models.Model):

@@ -8,11 +8,12 @@ from dataclasses import replace
 
 from django.conf import settings
 
-from clusters import access
+from clusters import access, overview
 from clusters.models import Queue, Registration
 from clusters.problems import ClusterProblem
 from clusters.schedulers.findings import Finding, refuse, warn
 from clusters.schedulers.request import Array, Request
+from clusters.schedulers.status import Overview
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
 from filebrowser.paths import is_name
@@ -22,6 +23,8 @@ from jobs.planning.plan import Plan, make_plan
 from jobs.planning.script_source import script_of, start_of
 from jobs.planning.submission import MAX_INPUTS, Submission
 from jobs.states import ACTIVE
+
+OF_THE_OVERVIEW = ("no_such_node", "index_too_high", "slurm_too_old", "unknown_option")
 
 
 def is_file_name(name: str) -> bool:
@@ -35,7 +38,10 @@ def check(
     application = submission.application
     registration = registration or access.find_registration(submission.user, application.cluster)
     values, content, findings = script_of(submission, registration)
-    plan = make_plan(content, _asked(submission, content), submission.extra_directives, application, registration)
+    plan = _planned(submission, content, registration, overview.known(application.cluster, registration))
+    if registration and any(finding.code in OF_THE_OVERVIEW for finding in plan.findings):
+        overview.current_status(registration)  # The cluster may have changed since it was last asked.
+        plan = _planned(submission, content, registration, overview.known(application.cluster))
     planned = [finding for finding in plan.findings if not (findings and finding.code == "empty_script")]
     findings += [*values.findings, *_check_inputs(submission, registration), *_check_folder(submission)]
     findings += _check_sweep(submission, plan)
@@ -53,7 +59,8 @@ def check(
             name: RemotePath(values.by_name[name]) for name in values.files if values.by_name[name].startswith("/")
         }
         with suppress(ClusterProblem):  # The job will wait for the cluster, and staging looks again.
-            findings += file_checks.look(registration, inputs, folder, named)
+            uploaded = {file.name or "": file.size or 0 for file in submission.files[:MAX_INPUTS]}
+            findings += file_checks.look(registration, inputs, uploaded, folder, named)
     return replace(plan, findings=[*findings, *planned], field_values=values.by_name, sweep=values.sweep)
 
 
@@ -64,13 +71,20 @@ def check_cap(registration: Registration, queue: Queue) -> list[Finding]:
     return [refuse("too_many_jobs", field="queue", queue=queue.name, limit=cap)] if unfinished.count() >= cap else []
 
 
-def _asked(submission: Submission, content: bytes) -> Request:
-    """A sweep's rows take the place of the script's own indices, but not of its throttle."""
-    sweep, asked = submission.sweep, submission.asked
-    if asked.array or not sweep:
-        return asked
-    scripted = make_plan(content, asked, submission.extra_directives, submission.application, None).request.array
-    return replace(asked, array=Array(tuple(sweep.rows), scripted.throttle if scripted else None))
+def _planned(submission: Submission, content: bytes, registration: Registration | None, known: Overview) -> Plan:
+    sweep, asked, application = submission.sweep, submission.asked, submission.application
+    name = submission.script_name or ""
+
+    def plan_for(request: Request) -> Plan:
+        return make_plan(content, request, submission.extra_directives, application, registration, known, name)
+
+    plan = plan_for(asked)
+    if sweep and not asked.array:  # Its rows take the place of the script's own indices, but not of its throttle.
+        scripted = plan.request.array
+        plan = plan_for(replace(asked, array=Array(tuple(sweep.rows), scripted.throttle if scripted else None)))
+    if submission.previous:  # It has to find its own checkpoint, so it runs as it did.
+        plan = replace(plan, default_interpreter=submission.previous.script.default_interpreter)
+    return plan
 
 
 def _check_sweep(submission: Submission, plan: Plan) -> list[Finding]:
@@ -84,9 +98,8 @@ def _check_inputs(submission: Submission, registration: Registration | None) -> 
     uploaded = set(names[: len(submission.files)])
     if len(names) > MAX_INPUTS:
         yield refuse("too_many_inputs", field="files", limit=MAX_INPUTS)
-    elif names and (submission.workdir or submission.workdir_of):
-        yield refuse("inputs_in_place", field="workdir")
-    for name, count in Counter([*names, *filter(None, [submission.script_name])]).items():
+    is_in_place = submission.workdir or submission.workdir_of  # The script is then hidden, under another name.
+    for name, count in Counter([*names, *filter(None, [None if is_in_place else submission.script_name])]).items():
         field = "files" if name in uploaded else "file_paths" if name in names else None
         if count > 1:
             yield refuse("same_name", field=field, name=name)
@@ -94,8 +107,10 @@ def _check_inputs(submission: Submission, registration: Registration | None) -> 
             yield refuse("bad_file_name", field=field, name=name)
     for file in submission.files[:MAX_INPUTS]:
         yield from file_checks.line_end_warning(file.name or "", start_of(file, file_checks.START_BYTES))
-    for path in submission.file_paths:
-        if registration and registration.stage_root.is_relative_to(registration.resolve(path)):
+    for path in submission.file_paths if registration else ():
+        assert registration
+        folder = registration.resolve(submission.workdir) if submission.workdir else registration.stage_root
+        if folder.is_relative_to(registration.resolve(path)):
             yield refuse("holds_stage_root", field="file_paths", path=str(path))
 
 

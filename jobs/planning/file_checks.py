@@ -22,17 +22,19 @@ stat -Lc %s -- "$p" || exit
 [[ -d $p ]] || head -c {START_BYTES} -- "$p"
 """
 LOOK_AT_FOLDER = """export LC_ALL=C; cd -- "$p" && { [[ -w . ]] || ! echo 'Permission denied' >&2; }"""
+NAME_IF_OTHER_SIZE = r"""[[ -f $n && $(stat -Lc %s -- "./$n") != "$size" ]] && printf '%s\0' "$n" """
 
 
 def look(
     registration: Registration,
     inputs: Sequence[RemotePath],
+    uploaded: Mapping[str, int],
     folder: RemotePath | None,
     fields: Mapping[str, RemotePath],
 ) -> list[Finding]:
-    """`fields` are the files that an application's fields name, which are used where they are."""
+    """`uploaded` has sizes by name. `fields` are the files that an application's fields name, and are not copied."""
     commands = [f"p={quote(path)}{LOOK_AT_INPUT}" for path in (*inputs, *fields.values())]
-    commands += [f"p={quote(folder)}; {LOOK_AT_FOLDER}"] if folder else []
+    commands += [f"p={quote(folder)}; {LOOK_AT_FOLDER}", _clashes_command(folder, inputs, uploaded)] if folder else []
     if not commands:
         return []
     with access.connect(registration) as connection:
@@ -43,7 +45,18 @@ def look(
             findings.append(file_refusal("fields", path, reply.error, name=name))
     if folder and not (reply := next(replies)).ok:
         findings.append(file_refusal("workdir", folder, reply.error))
+    elif folder:
+        names = map(RemotePath.from_bytes, next(replies).stdout.split(b"\0")[:-1])
+        findings += [refuse("taken_in_place", field="files", path=str(folder / name)) for name in names]
     return findings
+
+
+def _clashes_command(folder: RemotePath, inputs: Sequence[RemotePath], uploaded: Mapping[str, int]) -> str:
+    """Sizes settle most cases at once. Staging compares the bytes."""
+    sizes = [(path.name, f'"$(stat -Lc %s -- {quote(path)})"') for path in inputs if path.parent != folder]
+    sizes += [(name, str(size)) for name, size in uploaded.items()]
+    lines = (f"n={quote(name)} size={size}; {NAME_IF_OTHER_SIZE}" for name, size in sizes)
+    return "\n".join([f"cd -- {quote(folder)} || exit", *lines])
 
 
 def line_end_warning(name: str, start: bytes) -> list[Finding]:

@@ -18,10 +18,15 @@ MESSAGES = TEMPLATES | {
     "queue_for_groups": gettext_noop(
         "The queue %(queue)s is only for the groups %(groups)s. Choose among: %(allowed)s."
     ),
-    "first_queue_only": gettext_noop("The portal submits to one queue, so only %(queue)s is used."),
-    "more_processes": gettext_noop(
-        "The script asks for one process, and %(cpus)s CPUs make that %(ranks)s. To keep one, set “CPUs per process”."
+    "fewer_queues": gettext_noop("Not all of the script's queues can take this job, so it goes to: %(queues)s."),
+    "no_such_node": gettext_noop(
+        "This job needs %(cpus)s CPUs on one node, and those of %(queue)s have at most %(most)s. Ask for fewer or, for "
+        "an MPI program, for more nodes."
     ),
+    "index_too_high": gettext_noop("This cluster takes array indices up to %(limit)s, not %(index)s."),
+    "parts_in_script": gettext_noop("The job has several parts, so change this in the directives of each part."),
+    "parts_in_array": gettext_noop("A job with several parts cannot be an array or a sweep."),
+    "no_interpreter": gettext_noop("The name %(name)s does not say what should run it. Start it with a #! line."),
     "unbounded": gettext_noop("The script asks for all that a node has, which may be more than this queue allows."),
     "too_many_jobs": gettext_noop(
         "The queue %(queue)s allows each user %(limit)s unfinished jobs, and you have that many. Wait for one to end."
@@ -39,7 +44,10 @@ MESSAGES = TEMPLATES | {
     "bad_file_name": gettext_noop("A job file cannot be named “%(name)s”."),
     "too_many_inputs": gettext_noop("A job may have at most %(limit)s files. Put them in a folder, and pick that."),
     "holds_stage_root": gettext_noop("%(path)s holds the job's own folder, so it cannot be copied there."),
-    "inputs_in_place": gettext_noop("A job that runs in place uses the files that are there. Remove the job files."),
+    "taken_in_place": gettext_noop(
+        "%(path)s is there already, and differs from the job file of that name. Remove the job file to use the one "
+        "that is there, or replace that one in Files."
+    ),
     "odd_workdir": gettext_noop("Schedulers cannot run a job in a folder whose name has control characters."),
     "two_workdirs": gettext_noop("Give either a folder to run in, or a job whose folder to use."),
     "folder_of_stranger": gettext_noop("A job can share only the folder of one on its cluster that it waits for."),
@@ -48,6 +56,10 @@ MESSAGES = TEMPLATES | {
     ),
     "unknown_module": gettext_noop("The cluster lists no module “%(name)s”."),
     "unknown_module_near": gettext_noop("The cluster lists no module “%(name)s”. The nearest: %(nearest)s."),
+    "module_needs": gettext_noop("“%(name)s” needs other modules. Before it, write: module load %(first)s"),
+    "module_needs_one_of": gettext_noop(
+        "“%(name)s” needs other modules. Before it, write: module load %(first)s (or else: %(others)s)"
+    ),
     "no_such_field": gettext_noop("This application has no field “%(name)s”."),
     "bad_field": gettext_noop("%(label)s: %(detail)s"),
     "script_not_wanted": gettext_noop("%(application)s writes its own script. Fill in its fields, and give no script."),

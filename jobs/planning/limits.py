@@ -7,6 +7,7 @@ from clusters.models.queues import Bounds, is_empty, tightest
 from clusters.schedulers.base import Feature
 from clusters.schedulers.findings import Finding, refuse
 from clusters.schedulers.request import MAX_NUMBER, Request
+from clusters.schedulers.status import Overview, QueueInfo
 
 
 def usable_queues(application: Application, groups: list[str] | None) -> list[Queue]:
@@ -59,6 +60,31 @@ def check(
     for field, (feature, is_asked) in needs.items():
         if is_asked and feature not in adapter.features:
             yield refuse(f"no_{feature}", field=field, cluster=str(cluster))
+
+
+def check_queue(request: Request, queue: Queue) -> Iterator[Finding]:
+    for resource in LIMITED:
+        value, (least, most) = getattr(request, resource) or (0 if resource == "gpus" else None), queue.bounds(resource)
+        if value is not None and _breaks(value, (least, most)):
+            bounds = {end: bound for end, bound in (("least", least), ("most", most)) if bound is not None}
+            yield refuse(
+                "limit", None, field=resource, resource=resource, value=value, queue=queue.name, others="", **bounds
+            )
+
+
+def check_with_cluster(
+    request: Request, overview: Overview, info: QueueInfo | None, application: Application
+) -> Iterator[Finding]:
+    """By what the scheduler has said of its nodes and arrays."""
+    each = max(-(-(request.cpus or 1) // request.nodes) if request.nodes else 1, request.cpus_per_task or 1)
+    if info and info.cpus_per_node and each > info.cpus_per_node:
+        yield refuse("no_such_node", field="cpus", queue=info.name, most=info.cpus_per_node, cpus=each)
+    if array := request.array:
+        highest, most = overview.max_array_index, overview.max_array_tasks
+        if highest is not None and max(application.cluster.adapter.task_numbers(array)) > highest:
+            yield refuse("index_too_high", field="array", limit=highest, index=array.indices[-1])
+        elif most is not None and len(array.indices) > most:
+            yield refuse("too_many_tasks", field="array", limit=most)
 
 
 def _check_bounds(

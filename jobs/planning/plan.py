@@ -1,22 +1,22 @@
 """From a script and a form to the request that will be submitted. Pure: no cluster is asked, and nothing is saved."""
 
-import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from clusters.models import Application, Limits, Queue, Registration
+from clusters.models import Application, Queue, Registration
 from clusters.models.queues import tightest
 from clusters.schedulers.base import Scheduler
-from clusters.schedulers.findings import Finding, Level, repair, warn
-from clusters.schedulers.reading import Script, interpret, read_directives, read_script
+from clusters.schedulers.findings import Finding, Level, refuse, repair, warn
+from clusters.schedulers.reading import Script, read_directives, read_script
 from clusters.schedulers.request import Request
-from clusters.schedulers.script import Option, Reading
+from clusters.schedulers.script import Reading
+from clusters.schedulers.status import Overview
 from clusters.schedulers.submission import JobSpec
 from clusters.transport.paths import RemotePath
 from jobs.models import Job
-from jobs.planning import limits
-from jobs.planning.merging import merge
+from jobs.planning import interpreters
+from jobs.planning.placing import Placer, site_directives
 from jobs.sweeps.sweep import Sweep
 
 
@@ -31,6 +31,7 @@ class Plan:
     findings: Sequence[Finding]
     reading: Reading
     interpreter: Sequence[str]
+    placer: Placer
     field_values: Mapping[str, str] = field(default_factory=dict)
     sweep: Sweep | None = None
 
@@ -44,7 +45,13 @@ class Plan:
 
 
 def make_plan(
-    content: bytes, asked: Request, extra_directives: str, application: Application, registration: Registration | None
+    content: bytes,
+    asked: Request,
+    extra_directives: str,
+    application: Application,
+    registration: Registration | None,
+    overview: Overview,
+    script_name: str = "",
 ) -> Plan:
     scheduler = application.cluster.adapter
     script = read_script(content, scheduler)
@@ -52,40 +59,41 @@ def make_plan(
     own = scheduler.interpret(script.options)
     with_extras = scheduler.interpret([*script.options, *extras]) if extras else own
 
-    groups = registration.groups if registration else None
-    wanted_queue = asked.queue or re.split("[,@]", with_extras.request.queue or "")[0]
-    queue, queue_findings = limits.choose_queue(application, wanted_queue, groups)
-    site_options = site_directives(queue.extra_directives if queue else "", scheduler)
-    reading, reading_findings = interpret([*site_options, *script.options, *extras], scheduler)
-    request, overridden = merge(asked, reading, application, queue)
+    placer = Placer(asked, [*script.options, *extras], script.launchers, application, registration, overview)
+    place = placer.place(asked.queue or with_extras.request.queue or "")
+    reading, checks = place.reading, [*place.of_request]
+    if not any(finding.level is Level.REFUSE for finding in (*checks, *place.of_directives)):
+        checks += scheduler.check(place.request, place.overridden, reading)
+    checks += scheduler.check_for(overview, reading)
+    for resource in sorted(reading.unbounded - asked.given().keys() - {"walltime_seconds", "memory_mb"}):
+        if tightest(resource, application, *filter(None, [place.queue]))[1] is not None:
+            checks.append(warn("unbounded"))
+    interpreter = ""
+    is_text = not any(finding.code in ("empty_script", "binary_script") for finding in script.findings)
+    if is_text and not (script.shebang or reading.shell):
+        interpreter = interpreters.for_script(script_name, script.has_directives, application.default_interpreter)
+        checks.append(
+            repair("no_shebang", interpreter=interpreter) if interpreter else refuse("no_interpreter", name=script_name)
+        )
 
-    checks = [*queue_findings, *limits.check(request, application, queue, registration)]
-    if not any(finding.level is Level.REFUSE for finding in (*checks, *reading_findings)):
-        checks += scheduler.check(request, overridden, reading)
-    checks += _remarks(asked, request, reading, [application, *filter(None, [queue])])
-    interpreter = (
-        "" if script.shebang or reading.shell else "bash" if script.has_directives else application.default_interpreter
-    )
-    if interpreter and not any(finding.code in ("empty_script", "binary_script") for finding in script.findings):
-        checks.append(repair("no_shebang", interpreter=interpreter))
-
-    findings += [*script.findings, *reading_findings, *(_with_line(finding, asked, reading) for finding in checks)]
+    findings += [*script.findings, *place.of_directives, *(_with_line(finding, asked, reading) for finding in checks)]
     placed = sorted((_placed(finding, script) for finding in findings), key=lambda finding: finding.line or 0)
     return Plan(
         script,
         interpreter,
         own.request,
-        request,
-        overridden,
-        queue,
+        place.request,
+        place.overridden,
+        place.queue,
         placed,
         reading,
         _interpreter(script, reading, interpreter, scheduler),
+        placer,
     )
 
 
-def plan_again(job: Job) -> tuple[JobSpec, list[str]]:
-    """For a planned job's next attempt, and its interpreter."""
+def plan_again(job: Job) -> tuple[JobSpec, list[str], Script]:
+    """For a planned job's next attempt, with its interpreter and its script."""
     scheduler = job.adapter
     script = read_script(bytes(job.script.content), scheduler)
     site = site_directives(job.queue_snapshot["extra_directives"], scheduler)
@@ -93,29 +101,13 @@ def plan_again(job: Job) -> tuple[JobSpec, list[str]]:
     reading = scheduler.interpret([*site, *script.options, *extras])
     request, overridden = Request.from_json(job.request), frozenset(job.overridden)
     spec = JobSpec(request, overridden, reading, job.directory or RemotePath(), job.token, job.attempt_number + 1)
-    return spec, _interpreter(script, reading, job.script.default_interpreter, scheduler)
+    return spec, _interpreter(script, reading, job.script.default_interpreter, scheduler), script
 
 
 def _interpreter(script: Script, reading: Reading, default: str, scheduler: Scheduler) -> list[str]:
     if reading.shell and (scheduler.shell_outranks_shebang or not script.shebang):
         return [reading.shell]
     return [*script.shebang] or shlex.split(default)
-
-
-def site_directives(text: str, scheduler: Scheduler) -> list[Option]:
-    return [replace(option, line=0) for option in read_directives(text, scheduler, 1)[0]]
-
-
-def _remarks(asked: Request, request: Request, reading: Reading, rules: list[Limits]) -> Iterator[Finding]:
-    """Where the job will not be quite what its script says."""
-    scripted = reading.request
-    if not asked.queue and "," in (scripted.queue or ""):
-        yield warn("first_queue_only", reading.lines.get("queue"), queue=request.queue or "")
-    if scripted.cpus_per_task and scripted.ranks == 1 < request.ranks and not asked.cpus_per_task:
-        yield warn("more_processes", reading.lines.get("cpus"), ranks=request.ranks, cpus=request.cpus or 1)
-    for resource in sorted(reading.unbounded - asked.given().keys() - {"walltime_seconds"}):
-        if tightest(resource, *rules)[1] is not None:
-            yield warn("unbounded")
 
 
 def _with_line(finding: Finding, asked: Request, reading: Reading) -> Finding:

@@ -11,8 +11,6 @@ from clusters.schedulers.findings import Finding, refuse
 from clusters.schedulers.submission import JobSpec
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
-from jobs.planning import limits
-from jobs.planning.merging import merge
 from jobs.planning.plan import Plan
 from jobs.planning.submission import Submission
 from jobs.remote import wrapper
@@ -46,7 +44,13 @@ def folder_of(submission: Submission, plan: Plan, registration: Registration) ->
 def texts(submission: Submission, plan: Plan, registration: Registration) -> Texts:
     spec, adapter = _spec(submission, plan, registration), registration.cluster.adapter
     script = spec.directory / (submission.script_name or "script")
-    payload = wrapper.Payload(plan.interpreter, script, registration.job_setup, is_sweep=plan.sweep is not None)
+    payload = wrapper.Payload(
+        plan.interpreter,
+        script,
+        registration.job_setup,
+        is_sweep=plan.sweep is not None,
+        launches_ranks=bool(plan.script.launchers),
+    )
     return Texts(printable(plan.script.content), adapter.submit_command(spec), wrapper.render(spec, payload, adapter))
 
 
@@ -68,14 +72,11 @@ def dry_run(submission: Submission, plan: Plan, registration: Registration) -> D
     return DryRun(plan, True, None if waits_for_others or not trial.starts_at else max(trial.starts_at, timezone.now()))
 
 
-def misfits(submission: Submission, plan: Plan, registration: Registration | None) -> dict[Queue, Finding | None]:
+def misfits(plan: Plan) -> dict[Queue, Finding | None]:
     """For each queue that the user may choose, the first of its limits that this job would break."""
-    application, found = submission.application, {}
-    for queue in limits.usable_queues(application, registration.groups if registration else None):
-        request = merge(submission.asked, plan.reading, application, queue)[0]
-        broken = (
-            finding for finding in limits.check(request, application, queue, registration) if "queue" in finding.values
-        )
+    found = {}
+    for queue in plan.placer.usable_queues:
+        broken = (each for each in plan.placer.in_queue(queue).of_request if each.values.get("queue") == queue.name)
         found[queue] = next((replace(each, values={**each.values, "others": ""}) for each in broken), None)
     return found
 

@@ -1,5 +1,33 @@
-# Adds only the hidden snapshot of the script and the control folder, from the tar on standard input.
-export LC_ALL=C
+# Adds the draft's files to a folder of the user's. One that is there already stays, and has to be the same.
 cd -- "$root" || exit
-[[ -d .portal/$token ]] || tar --extract --touch --no-same-owner --no-same-permissions --file=- || exit
-[[ -d .portal/$token ]] || exit "$cut_short" # It is the archive's last entry.
+[[ ! -d .portal/$token ]] || exit 0
+shopt -s dotglob nullglob
+
+each_new() { # COMMAND FOLDER/
+    local path name
+    for path in "$draft/$2"*; do
+        name=${path#"$draft/"}
+        if [[ ! -e $name && ! -L $name ]]; then
+            "$1" -nT -- "$path" "$name" || [[ -e $name ]] || exit
+            [[ $1 == true || ! -e $path ]] || each_there "$1" "$path" "$name" # Another job has just made it.
+        else
+            each_there "$1" "$path" "$name"
+        fi
+    done
+}
+
+each_there() { # COMMAND DRAFT_PATH NAME
+    if [[ -d $2 && -d $3 && ! -L $2 ]]; then
+        each_new "$1" "$3/"
+    elif [[ ! $2 -ef $3 && ! (-L $2 && $(readlink -- "$2") == "$(readlink -- "$3")") ]] && ! cmp -s -- "$2" "./$3"; then
+        printf %s "$3"
+        exit "$name_taken"
+    fi
+}
+
+make_draft
+rmdir -- "$draft/.portal/$token"
+each_new true ""
+each_new mv ""
+mkdir -pm 700 -- ".portal/$token" || exit # Last, since it says that all has arrived.
+remove_killed_drafts

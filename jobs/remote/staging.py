@@ -16,9 +16,10 @@ from jobs.remote import bash
 
 HOLDING = ".uploads"  # In the stage root: see jobs/sending/holding_folders.py.
 LINK_ABOVE_BYTES = 2**30
+KEPT_BYTES = 16 * 2**20  # Of a job's uploads, in a second copy that the job does not touch.
 MAX_FOLDER_NAME = 80
 CHUNK = 2**18
-CUT_SHORT, COPY_FAILED = 82, 83
+CUT_SHORT, COPY_FAILED, NAME_TAKEN = 82, 83, 84
 SECONDS_FOR_UPLOADS, SECONDS_FOR_COPIES = 120, 3600  # Of silence.
 
 
@@ -29,6 +30,7 @@ class Parcel:
     script: bytes
     uploads: Sequence[tuple[RemotePath, Path]] = ()  # By name in the job's folder.
     copies: Sequence[tuple[RemotePath, RemotePath]] = ()
+    to_keep: Sequence[RemotePath] = ()  # The names of those that have no original on the cluster.
     shares_uploads: bool = False  # With another job, which must not see what this one does to them.
     sweep: bytes = b""
 
@@ -43,35 +45,52 @@ def sweep_path(directory: RemotePath, token: str) -> RemotePath:
     return directory / ".portal" / f"{token}.sweep"
 
 
+def kept_folder(directory: RemotePath, token: str) -> RemotePath:
+    return directory / ".portal" / f"{token}.inputs"
+
+
 def folder_name(job_name: str) -> str:
     unaccented = "".join(c for c in unicodedata.normalize("NFKD", job_name) if not unicodedata.combining(c))
     return re.sub(r"[^A-Za-z0-9._-]+", "_", unaccented).lstrip("._-")[:MAX_FOLDER_NAME].rstrip("._-") or "job"
 
 
 def stage(connection: Connection, root: RemotePath, job_name: str, parcel: Parcel) -> RemotePath:
-    copies = [path for name, source in parcel.copies for path in (source, name)]
-    script = bash(
-        "stage",
+    return root / _send(connection, "stage", root, root, parcel, name=folder_name(job_name)).text.strip()
+
+
+def stage_in_place(connection: Connection, stage_root: RemotePath, folder: RemotePath, parcel: Parcel) -> RemotePath:
+    _send(connection, "stage_in_place", stage_root, folder, parcel)
+    return folder
+
+
+def _send(
+    connection: Connection, script: str, stage_root: RemotePath, folder: RemotePath, parcel: Parcel, name: str = ""
+) -> Reply:
+    copies = [path for copy_name, source in parcel.copies for path in (source, copy_name)]
+    text = bash(
+        "draft",
+        script,
         copies=copies,
-        holding=root / HOLDING,
+        to_keep=list(parcel.to_keep),
+        kept=kept_folder(RemotePath(), parcel.token),
+        kept_bytes=KEPT_BYTES,
+        holding=stage_root / HOLDING,
         shares_uploads=parcel.shares_uploads,
-        root=root,
-        name=folder_name(job_name),
+        root=folder,
+        name=name,
         token=parcel.token,
         link_above=LINK_ABOVE_BYTES,
         cut_short=CUT_SHORT,
         copy_failed=COPY_FAILED,
+        name_taken=NAME_TAKEN,
     )
-    reply = connection.send(script, _tar(parcel), timeout=SECONDS_FOR_COPIES if copies else SECONDS_FOR_UPLOADS)
+    timeout = SECONDS_FOR_COPIES if copies else SECONDS_FOR_UPLOADS
+    reply = connection.send(text, _tar(parcel), timeout=timeout)
     if reply.exit_code == COPY_FAILED and cause_in(reply.error) not in ("no_space", "quota_exceeded"):
         raise StagingFailed(parcel.copies[int(reply.stdout)][1], reply.error)
-    return root / _checked(reply, root).text.strip()
-
-
-def stage_in_place(connection: Connection, folder: RemotePath, parcel: Parcel) -> RemotePath:
-    script = bash("stage_in_place", root=folder, token=parcel.token, cut_short=CUT_SHORT)
-    _checked(connection.send(script, _tar(parcel), timeout=SECONDS_FOR_UPLOADS), folder)
-    return folder
+    if reply.exit_code == NAME_TAKEN:
+        raise StagingFailed(folder / RemotePath.from_bytes(reply.stdout), "File exists")
+    return _checked(reply, folder)
 
 
 def _checked(reply: Reply, folder: RemotePath) -> Reply:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from clusters.schedulers.base import Scheduler
+from clusters.schedulers.request import Request
 from clusters.schedulers.script import Expansion, OutputPath
 from clusters.schedulers.submission import JobSpec, control_folder
 from clusters.transport.paths import RemotePath
@@ -19,6 +20,9 @@ class Payload:
     setup: str = ""  # Bash that runs first: the site's prologue, then the user's own lines.
     must_have_completed: Sequence[tuple[RemotePath, int]] = ()  # Control folders, with their numbers of tasks.
     is_sweep: bool = False
+    launches_ranks: bool = False  # With mpirun or the like.
+    is_continuation: bool = False
+    is_retry: bool = False  # Of some tasks of an array.
 
 
 def render(spec: JobSpec, payload: Payload, scheduler: Scheduler) -> str:
@@ -41,7 +45,9 @@ def render(spec: JobSpec, payload: Payload, scheduler: Scheduler) -> str:
         *_task_lines(spec, scheduler),
         f"portal_exit_file={quote(control / 'exit')}$portal_task",
         f"portal_dependencies_met() {{ {' && '.join(guards) or 'true'}; }}",
+        f"portal_threads={_threads(spec.request, payload, scheduler)}",
         *_output_lines(spec),
+        f"portal_replaces=({' '.join(_replaced(spec, payload, scheduler))})",
         "",
         bash("wrapper"),
     ]
@@ -61,6 +67,22 @@ def _task_lines(spec: JobSpec, scheduler: Scheduler) -> Iterator[str]:
         yield f"portal_indices=({table})"
         yield f"export PORTAL_TASK_INDEX=${{portal_indices[{scheduler.task_number_word}]}}"
     yield "portal_task=.$PORTAL_TASK_INDEX"
+
+
+def _threads(request: Request, payload: Payload, scheduler: Scheduler) -> str:
+    """A process's share of the CPUs. Unless told, OpenMP and BLAS start a thread for each core of the node."""
+    if request.cpus_per_task or payload.launches_ranks:
+        return str(request.cpus_per_task or 1)
+    return scheduler.cpus_word or str(max((request.cpus or 1) // (request.nodes or 1), 1))
+
+
+def _replaced(spec: JobSpec, payload: Payload, scheduler: Scheduler) -> Iterator[str]:
+    """The variables of the files that start empty. Tasks that run again leave a file that others share."""
+    reading, task = spec.reading, scheduler.task_number_word.strip("${}")
+    for variable, path in (("portal_stdout", reading.stdout), ("portal_stderr", reading.stderr)):
+        is_shared = not any(isinstance(part, Expansion) and task in part.word for part in path or ())
+        if path and reading.replaces_output and not (payload.is_continuation or (payload.is_retry and is_shared)):
+            yield variable
 
 
 def _output_lines(spec: JobSpec) -> Iterator[str]:

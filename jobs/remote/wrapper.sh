@@ -31,6 +31,11 @@ portal_open_outputs() {
     [[ $portal_stderr == /* ]] || portal_stderr=$PWD/$portal_stderr
     mkdir -p -- "${portal_stdout%/*}/" "${portal_stderr%/*}/" || return
     ((!portal_truncates)) || : >"$portal_stdout" 2>"$portal_stderr"
+    # Only what was written before the job first started, so that neither a requeue nor a later task loses any.
+    for portal_file in "${portal_replaces[@]}"; do
+        portal_file=${!portal_file}
+        [[ -f $portal_file && -n $(find "$portal_marker" -maxdepth 0 -newer "$portal_file") ]] && : >"$portal_file"
+    done
     exec >>"$portal_stdout" 2>>"$portal_stderr"
 }
 if ! portal_open_outputs; then
@@ -50,6 +55,7 @@ for portal_profile in ~/.bash_profile ~/.bash_login ~/.profile /dev/null; do [[ 
 set +euC
 export -f module ml 2>/dev/null
 export PYTHONUNBUFFERED=1 # Or Python's output would show only when the job ends.
+export OMP_NUM_THREADS=${OMP_NUM_THREADS:-${portal_threads:-1}}
 cd -- "$portal_start" && eval "$portal_setup"
 set +euC
 

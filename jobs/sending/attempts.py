@@ -69,7 +69,7 @@ def _can_name(job: Job, dependency: Dependency) -> bool:
 
 def _begin(job: Job, pending: list[Dependency]) -> Attempt | None:
     adapter, script, number = job.adapter, job.script, job.attempt_number + 1
-    spec, interpreter = plan_again(job)
+    spec, interpreter, text = plan_again(job)
     others = [(each.predecessor, each.must_complete) for each in pending]
     waits_for = [submission.Dependency(other.scheduler_id, other.is_array, must, other.token) for other, must in others]
     spec = replace(spec, dependencies=waits_for)
@@ -78,6 +78,9 @@ def _begin(job: Job, pending: list[Dependency]) -> Attempt | None:
         job.directory / script.staged_name,
         setup=job.registration.job_setup,
         is_sweep=bool(job.sweep_columns),
+        launches_ranks=bool(text.launchers),
+        is_continuation=job.is_continuation,
+        is_retry=job.previous_id is not None and not job.is_continuation,
         must_have_completed=[(other.control_folder, other.tasks.count() or 1) for other, must in others if must],
     )
     with transaction.atomic():

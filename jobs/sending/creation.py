@@ -22,8 +22,8 @@ from clusters.schedulers.findings import Finding, Level
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
 from jobs import interactive, lifecycle, wakeups
-from jobs.models import Dependency, Input, Job, Script, Task, Upload
-from jobs.planning import findings
+from jobs.models import Dependency, Input, Job, Script, SweepTable, Task, Upload
+from jobs.planning import findings, interpreters
 from jobs.planning.checks import check, check_cap
 from jobs.planning.plan import Plan
 from jobs.planning.submission import Submission
@@ -126,6 +126,7 @@ def _save(submission: Submission, plan: Plan, queue: Queue, registration: Regist
         sweep_columns=list(plan.sweep.columns) if plan.sweep else [],
         previous=submission.previous,
         continuations=submission.continuations,
+        continuations_asked=submission.continuations,
         task_counts={State.STAGING: len(array.indices)} if array else None,
         next_action_at=interactive.deadline() if submission.is_interactive else timezone.now(),
     )
@@ -136,9 +137,11 @@ def _save(submission: Submission, plan: Plan, queue: Queue, registration: Regist
         default_interpreter=plan.default_interpreter,
         source=submission.script_path and registration.resolve(submission.script_path),
     )
+    if plan.sweep and plan.sweep.text:
+        SweepTable.objects.create(job=job, text=plan.sweep.text, commas=plan.sweep.commas)
     Input.objects.bulk_create(
         [
-            Input(job=job, name=RemotePath(file.name), upload=file)
+            Input(job=job, name=RemotePath(file.name), upload=file, upload_key=file.pk)
             for file in submission.files
             if isinstance(file, Upload)
         ]
@@ -166,6 +169,6 @@ def _save(submission: Submission, plan: Plan, queue: Queue, registration: Regist
 
 
 def _name_for_typed_script(plan: Plan, taken: list[str]) -> str:
-    suffix = ".py" if "python" in " ".join([*plan.script.shebang, plan.default_interpreter]) else ".sh"
+    suffix = interpreters.suffix_for(" ".join(plan.interpreter))
     names = (f"script-{number}{suffix}" if number > 1 else f"script{suffix}" for number in count(1))
     return next(name for name in names if name not in taken)

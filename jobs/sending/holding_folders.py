@@ -49,15 +49,6 @@ def release(job: Job) -> None:
             connection.run_all([*remove, _tidy_command(job.registration)])
 
 
-def now_at(path: RemotePath, registration: Registration) -> RemotePath:
-    """An upload that a job has been staged with is in that job's folder from then on."""
-    if not is_held(path, registration):
-        return path
-    staged = Job.objects.filter(registration=registration, in_place=False, directory__isnull=False)
-    job = staged.filter(inputs__source=path).first() or staged.filter(script__source=path).first()
-    return job.directory / path.name if job else path
-
-
 def _tidy_command(registration: Registration) -> str:
     wanted = {source.parent.name for source in _waiting(registration) if is_held(source, registration)}
     spared = [word for name in wanted for word in ("!", "-name", name)]

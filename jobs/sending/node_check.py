@@ -6,7 +6,7 @@ import uuid
 from django.utils.translation import gettext as _
 
 from accounts.problems import Problem
-from clusters import access
+from clusters import access, overview
 from clusters.logins import Login
 from clusters.models import Application, Registration
 from clusters.schedulers.request import Request
@@ -31,7 +31,7 @@ def smallest_request(application: Application, groups: list[str], accounts: list
     least, most = limits.widest("walltime_seconds", application, queues)
     walltime = min(max(WALLTIME_SECONDS, least or 0), most or WALLTIME_SECONDS + (least or 0))
     account = accounts[0] if accounts and application.cluster.requires_account else None
-    return Request(name=NAME, queue=queues[0].name if queues else None, walltime_seconds=walltime, account=account)
+    return Request(name=NAME, walltime_seconds=walltime, account=account)
 
 
 def run(login: Login, application: Application) -> str:
@@ -42,7 +42,7 @@ def run(login: Login, application: Application) -> str:
     with access.explained(cluster):
         accounts = connection.run(adapter.accounts_command(user.login)).text.split()
         asked = smallest_request(application, user.groups, accounts)
-        plan = make_plan(SCRIPT.encode(), asked, "", application, None)
+        plan = make_plan(SCRIPT.encode(), asked, "", application, None, overview.known(cluster))
         if not plan.ok:
             raise Problem("refused", " ".join(map(findings.sentence, plan.findings)))
         try:

@@ -9,7 +9,7 @@ from clusters.problems import ClusterProblem
 from jobs import interactive, lifecycle
 from jobs.models import Job
 from jobs.remote import staging
-from jobs.sending import attempts, holding_folders, uploads
+from jobs.sending import attempts, earlier_inputs, holding_folders, uploads
 from jobs.states import ENDED, State
 from jobs.sweeps.sweep import Sweep
 
@@ -59,14 +59,15 @@ def _stage(job: Job) -> timedelta | None:
         job.script.staged_name,
         bytes(job.script.content),
         uploads=[(each.name, each.upload.file) for each in inputs if each.upload],
-        copies=[(each.name, each.source) for each in inputs if each.source],
+        copies=[(each.name, each.source) for each in inputs if each.source and each.source.parent != folder],
+        to_keep=[each.name for each in inputs if earlier_inputs.is_upload(each, job.registration)],
         shares_uploads=holding_folders.is_shared(job, [each.source for each in inputs]),
         sweep=sweep.as_bash() if (sweep := Sweep.of(job)) else b"",
     )
     try:
         with access.connect(job.registration) as connection:
             if folder:
-                directory = staging.stage_in_place(connection, folder, parcel)
+                directory = staging.stage_in_place(connection, job.registration.stage_root, folder, parcel)
             else:
                 directory = staging.stage(connection, job.registration.stage_root, job.name, parcel)
     except staging.StagingFailed as failure:

@@ -1,11 +1,11 @@
-import csv
-import io
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from django.core.exceptions import ValidationError
+from django.db.models import TextChoices
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from clusters.transport.shell import encode
 from clusters.variables import exports
@@ -13,10 +13,20 @@ from jobs.models import Job
 from jobs.sweeps.table import read_table
 
 
+class Commas(TextChoices):
+    """What a cell such as 0,5 means, where its table does not show."""
+
+    DECIMAL = "decimal", gettext_lazy("A decimal mark: the script gets 0.5")
+    TEXT = "text", gettext_lazy("Text, such as a list: the script gets 0,5")
+
+
 @dataclass(frozen=True)
 class Sweep:
     columns: tuple[str, ...]
     rows: Mapping[int, tuple[str, ...]]  # By the index of its task.
+    # What it was read from. Empty for the rows of a job's tasks.
+    text: str = ""
+    commas: str = ""
 
     @classmethod
     def of(cls, job: Job) -> "Sweep | None":
@@ -27,13 +37,6 @@ class Sweep:
             {index: tuple(row or ()) for index, row in job.tasks.values_list("index", "values")},
         )
 
-    @classmethod
-    def with_every_index(cls, job: Job) -> "Sweep":
-        """A text's rows are numbered by their places, so one that was never run is stood in for by a copy."""
-        rows = {index: row for each in job.line if (sweep := cls.of(each)) for index, row in sweep.rows.items()}
-        filler = rows[min(rows)]
-        return cls(tuple(job.sweep_columns), {index: rows.get(index, filler) for index in range(1, max(rows) + 1)})
-
     def with_column_read(self, name: str, read: Callable[[str], str]) -> "Sweep":
         at, rows = self.columns.index(name), {}
         for index, row in self.rows.items():
@@ -42,14 +45,7 @@ class Sweep:
             except ValidationError as error:
                 values = {"index": index, "why": " ".join(error.messages)}
                 raise ValidationError(_("Row %(index)s of the sweep: %(why)s") % values) from error
-        return Sweep(self.columns, rows)
-
-    def as_text(self) -> str:
-        """Which `read_sweep` reads back."""
-        text = io.StringIO()
-        quoting = csv.QUOTE_ALL if any(";" in cell or "\t" in cell for row in self.rows.values() for cell in row) else 0
-        csv.writer(text, lineterminator="\n", quoting=quoting).writerows([self.columns, *self.rows.values()])  # type: ignore[arg-type]
-        return text.getvalue()
+        return replace(self, rows=rows)
 
     def as_bash(self) -> bytes:
         """A line for each task: its index, then what sets its variables."""
@@ -61,7 +57,12 @@ class Sweep:
 
 
 @lru_cache(maxsize=2)  # The form sends the same table again at each keystroke.
-def read_sweep(data: bytes) -> Sweep:
+def read_sweep(text: str, commas: str, how_to_answer: str) -> Sweep:
     """Raises ValidationError."""
-    table = read_table(data)
-    return Sweep(table.columns, dict(enumerate(table.rows, 1)))
+    try:
+        table = read_table(text, commas)
+    except ValidationError as error:
+        if error.code == "ambiguous_commas":
+            raise ValidationError(f"{error.messages[0]} {how_to_answer}", error.code) from error
+        raise
+    return Sweep(table.columns, dict(enumerate(table.rows, 1)), text, commas)

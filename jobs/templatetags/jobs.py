@@ -8,12 +8,14 @@ from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
+from clusters.models import Registration
+from clusters.transport.paths import RemotePath
 from jobs import explanations
 from jobs.diagnosis import remedies
-from jobs.form_fields import pick_value
-from jobs.models import Job
+from jobs.form_fields import Pick, pick_value
+from jobs.models import Input, Job
 from jobs.planning import findings
-from jobs.sending import holding_folders
+from jobs.sending import earlier_inputs
 from jobs.states import State
 
 ICONS = {
@@ -46,8 +48,19 @@ register.filter("explanation", explanations.explain)
 register.filter("problem", explanations.problem_of)
 register.filter("event_label", explanations.event_label)
 register.filter("sentence", findings.sentence_with_line)
-register.filter("is_held", holding_folders.is_held)
 register.filter("pick_value", pick_value)
+
+
+@register.filter
+def place_on_cluster(pick: Pick | None, registration: Registration) -> RemotePath | None:
+    """None for an upload."""
+    path = pick.source if isinstance(pick, Input) else pick
+    return path if isinstance(path, RemotePath) and not earlier_inputs.is_passing(path, registration) else None
+
+
+@register.filter
+def file_name(pick: Pick) -> str:
+    return RemotePath(pick.name).display
 
 
 @register.filter

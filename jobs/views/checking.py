@@ -19,8 +19,7 @@ from jobs.planning import findings, rehearsal
 from jobs.planning.checks import check
 from jobs.planning.plan import Plan
 from jobs.planning.submission import Submission
-from jobs.sweeps.sweep import read_sweep
-from jobs.sweeps.table import MAX_BYTES
+from jobs.sweeps.table import MAX_BYTES, table_text
 from jobs.views.submit import target
 
 ROWS_SHOWN = 5
@@ -40,14 +39,14 @@ def live_check(
             {"line": each.line, "level": each.level, "message": findings.sentence(each)} for each in shown if each.line
         ],
         "misfits": {
-            queue.name: finding and findings.sentence(finding)
-            for queue, finding in rehearsal.misfits(submission, plan, registration).items()
+            queue.name: finding and findings.sentence(finding) for queue, finding in rehearsal.misfits(plan).items()
         },
         "readAs": {
             name: _("read as %s") % format_amount(name, amount)
             for name in ("walltime_seconds", "memory_mb")
             if (amount := getattr(submission.asked, name))
         },
+        "hasChangedFiles": bool(form.changed_inputs),
         "overridden": [name for name in plan.directives.given() if _is_overridden(name, submission, plan)],
     }
     context = {
@@ -93,7 +92,7 @@ def table_as_text(request: HttpRequest) -> HttpResponse:
     """An uploaded sweep goes into the form's own box, where the user sees how it was read."""
     file = request.FILES.get("file")
     try:
-        return JsonResponse({"text": read_sweep(file.read(MAX_BYTES + 1) if file else b"").as_text()})
+        return JsonResponse({"text": table_text(file.read(MAX_BYTES + 1) if file else b"")})
     except ValidationError as error:
         return JsonResponse({"detail": " ".join(error.messages)}, status=400)
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
@@ -15,15 +15,15 @@ from django_htmx.http import HttpResponseClientRefresh, retarget, trigger_client
 from accounts.lookups import is_from_htmx, signed_in
 from accounts.problems import Problem
 from accounts.queries import whole_number
-from clusters import access
 from clusters.transport.shell import printable
 from filebrowser.http import file_response
 from jobs import actions, escapes, explanations, output, wakeups
-from jobs.afterwards import follow_ups, usage
+from jobs.afterwards import follow_ups, records, usage
 from jobs.diagnosis import remedies
 from jobs.following import pacing
 from jobs.lookups import own_job
 from jobs.models import Job, Task
+from jobs.models.job import CONTINUE, RETRY
 from jobs.planning import findings
 from jobs.planning.submission import MAX_CONTINUATIONS
 from jobs.states import SCHEDULED, State
@@ -49,11 +49,16 @@ def job_page(request: HttpRequest, pk: str) -> HttpResponse:
     tab = request.GET.get("tab", "")
     if tab not in tabs:
         tab = "stderr" if job.state == State.FAILED and next(iter(tabs)) == "stdout" else next(iter(tabs))
+    try:
+        task = _task(request, job)
+    except Problem as problem:
+        messages.error(request, problem.message)
+        return redirect(reverse("job", args=[job.pk], query={"tab": "tasks"}))
     context = {
         "job": job,
         "tabs": tabs,
         "tab": tab,
-        "task": _task(request, job),
+        "task": task,
         "seconds": pacing.seconds_to_wait(job),
     } | _tab_context(request, job, tab)
     context["findings"] = [findings.from_json(finding) for finding in job.findings]
@@ -110,11 +115,7 @@ def download_output(request: HttpRequest, pk: str, stream: str) -> HttpResponseB
 
 
 def scheduler_record(request: HttpRequest, pk: str) -> HttpResponse:
-    job, text = own_job(request, pk), ""
-    if job.scheduler_id:
-        with access.connect(job.registration) as connection:
-            text = connection.run(f"{{ {job.adapter.record_command(job.ref)}\n}} | head -c {output.WINDOW}").text
-    return render(request, "jobs/_record.html", {"text": text.strip()})
+    return render(request, "jobs/_record.html", {"record": records.of(own_job(request, pk))})
 
 
 @require_POST
@@ -153,8 +154,8 @@ def status_context(job: Job) -> dict[str, Any]:
         and diagnosis.remedy
         and reverse("run-again", args=[job.pk], query=diagnosis.remedy.changes),
         "ran_out": job.ran_out_of_time,
-        "can_continue": follow_ups.can_follow(job, follow_ups.CONTINUE),
-        "can_retry": follow_ups.can_follow(job, follow_ups.RETRY),
+        "can_continue": follow_ups.can_follow(job, CONTINUE),
+        "can_retry": follow_ups.can_follow(job, RETRY),
         "follow_ups": () if job.is_active else job.follow_ups.filter(is_removed=False),
     }
 
@@ -174,5 +175,9 @@ def _tab_context(request: HttpRequest, job: Job, tab: str) -> dict[str, Any]:
 def _task(request: HttpRequest, job: Job) -> Task | None:
     if not job.is_array:
         return None
-    index = whole_number(request.GET.get("task"))
-    return job.tasks.first() if index is None else get_object_or_404(job.tasks, index=index)
+    wanted = request.GET.get("task", "").strip()
+    task = (job.tasks.filter(index__in=[whole_number(wanted)]) if wanted else job.tasks).first()
+    if task is None:
+        values = {"task": wanted[:20], "indices": job.request["array"].partition("%")[0][:100]}
+        raise Problem("no_such_task", _("This job has no task %(task)s. Its tasks are %(indices)s.") % values, 404)
+    return task

@@ -30,7 +30,7 @@ MAX_PAGE = 10**6
 SHOWN = (
     "user", "registration", "cluster", "kind", "name", "state", "cause", "detail", "exit_code", "scheduler",
     "scheduler_id", "queue_name", "request", "task_counts", "diagnosis", "directory", "created_at", "started_at",
-    "ended_at", "missing_since", "cancel_requested_at",
+    "ended_at", "missing_since", "cancel_requested_at", "next_action_at", "leased_until",
 )  # fmt: skip
 QUERY = ("search", "inside", "state", "cluster", "queue", "since", "until", "page")
 

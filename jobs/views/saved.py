@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -29,9 +30,10 @@ def save(request: HttpRequest, cluster: str, application: str) -> HttpResponse:
 
 def use(request: HttpRequest, pk: int) -> HttpResponse:
     template = get_object_or_404(signed_in(request).templates, pk=pk)
-    if template.application is None:
-        raise Problem("no_application", _("This template's application no longer exists."), 409)
-    return filled_form(request, template.application, saved.initial_values(template))
+    if (application := template.current_application) is None:
+        where = {"cluster": template.cluster.name} if template.cluster else {}
+        return redirect(reverse("submit", query=where | {"template": pk}))
+    return filled_form(request, application, saved.initial_values(template))
 
 
 @require_POST

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -14,19 +15,22 @@ from django.views.decorators.http import require_POST
 
 from accounts.lookups import signed_in
 from accounts.problems import Problem
+from accounts.queries import whole_number
 from clusters import access
 from clusters.lookups import own_registration
 from clusters.models import LIMITED, Application, Registration
 from clusters.problems import ClusterProblem
 from clusters.transport.paths import RemotePath
 from clusters.units import format_bounds
+from jobs import saved
 from jobs.afterwards import rerun
-from jobs.form_fields import pick_value
+from jobs.form_fields import id_in, pick_value
 from jobs.forms import InteractiveForm, SubmitForm
 from jobs.models import Job
 from jobs.planning import limits
 from jobs.planning.checks import check
 from jobs.sending import creation, holding_folders, uploads
+from jobs.sweeps.table import MAX_BYTES, table_text
 
 FILE_INPUTS = {"script_file": "script_pick", "new_files": "file_picks"}
 LINKED_FILES = {"script": "script_pick", "file": "file_picks"}
@@ -49,19 +53,22 @@ def choose_application(request: HttpRequest) -> HttpResponse:
         return redirect("register")
     if wanted := [each for each in registrations if each.cluster.name == request.GET.get("cluster")]:
         registrations = wanted  # The link brings files from that cluster.
+    is_for_a_script = {"script", "interactive"} & request.GET.keys()
     offers = [
         (application, queues)
         for registration in registrations
         for application in registration.cluster.applications.prefetch_related("queues")
         if (queues := limits.usable_queues(application, registration.groups))
-        and not (application.script_template and {"script", "interactive"} & request.GET.keys())
+        and not (application.script_template and is_for_a_script)
     ]
     route = (InteractiveForm if "interactive" in request.GET else SubmitForm).route
-    if wanted and len(offers) == 1:
+    is_orphan = bool({"again", "template"} & request.GET.keys())
+    if wanted and len(offers) == 1 and not is_orphan:
         return redirect(reverse(route, args=[wanted[0].cluster.name, offers[0][0].name], query=request.GET))
     context = {
         "offers": offers,
         "route": route,
+        "is_orphan": is_orphan,
         "templates": () if request.GET else signed_in(request).templates.select_related("application"),
         "several_clusters": len(registrations) > 1,
         "is_demo": settings.LOCAL_HOME is not None,
@@ -73,7 +80,7 @@ def submit(request: HttpRequest, cluster: str, application: str, kind: type[Subm
     user, (chosen, registration) = signed_in(request), target(request, cluster, application, kind)
     bound: dict[str, Any] = {"user": user, "application": chosen, "registration": registration}
     if request.method != "POST":
-        return filled_form(request, chosen, _suggested(request.GET, registration), kind)
+        return filled_form(request, chosen, _suggested(request, registration), kind)
 
     if "switch" in request.POST:
         return filled_form(request, chosen, kind(_with_uploads_kept(request), **bound).as_typed(), kind)
@@ -117,13 +124,19 @@ def upload(request: HttpRequest) -> HttpResponse:
 def run_again(request: HttpRequest, pk: str) -> HttpResponse:
     """The address may change the queue and the resources."""
     job = get_object_or_404(signed_in(request).jobs.exclude(kind=Job.Kind.SHELL), pk=pk)
-    application = job.application or job.cluster.applications.first()
-    if application is None:
-        return redirect("submit")
+    kind = InteractiveForm if job.is_interactive else SubmitForm
+    if (application := job.current_application) is None:
+        query = {"cluster": job.cluster.name, "again": job.pk} | ({"interactive": ""} if job.is_interactive else {})
+        return redirect(reverse("submit", query=query))
     changes = {name: text for name in ("queue", *LIMITED) if (text := request.GET.get(name, "")[:100])}
     numbers = {name: int(text) for name, text in changes.items() if name != "queue" and text.isdecimal()}
-    kind = InteractiveForm if job.is_interactive else SubmitForm
-    return filled_form(request, application, rerun.initial_values(job) | changes | numbers, kind)
+    return filled_form(request, application, _again(request, job) | changes | numbers, kind)
+
+
+def _again(request: HttpRequest, job: Job) -> dict[str, Any]:
+    for remark in rerun.remarks(job):
+        messages.info(request, remark)
+    return rerun.initial_values(job)
 
 
 def filled_form(
@@ -159,8 +172,13 @@ def _initial(registration: Registration) -> dict[str, Any]:
     return initial
 
 
-def _suggested(query: QueryDict, registration: Registration) -> dict[str, Any]:
-    """A link may name the job, and pick files and a folder that are on the cluster."""
+def _suggested(request: HttpRequest, registration: Registration) -> dict[str, Any]:
+    """A link may name the job and pick files on the cluster, or bring a job or template whose application is gone."""
+    query, user = request.GET, registration.user
+    if "again" in query:
+        return _again(request, get_object_or_404(user.jobs.exclude(kind=Job.Kind.SHELL), pk=id_in(str(query["again"]))))
+    if "template" in query:
+        return saved.initial_values(get_object_or_404(user.templates, pk=whole_number(str(query["template"]))))
     picks = {
         field: [pick_value(registration.resolve(RemotePath.from_text(path))) for path in query.getlist(name)]
         for name, field in LINKED_FILES.items()
@@ -172,7 +190,7 @@ def _suggested(query: QueryDict, registration: Registration) -> dict[str, Any]:
 def _idempotency_key(request: HttpRequest) -> str:
     """The same form sent twice is one job. After Back and an edit it is another."""
     values = sorted(item for item in request.POST.lists() if item[0] != "csrfmiddlewaretoken")
-    files = [(file.name, file.size) for name in FILE_INPUTS for file in request.FILES.getlist(name)]
+    files = [(file.name, file.size) for name in sorted(request.FILES) for file in request.FILES.getlist(name)]
     return hashlib.sha256(repr((values, files)).encode()).hexdigest() if request.POST.get("key") else ""
 
 
@@ -181,7 +199,14 @@ def _with_uploads_kept(request: HttpRequest) -> QueryDict:
     data = request.POST.copy()
     for file_input, field in FILE_INPUTS.items():
         for file in request.FILES.getlist(file_input):
-            data.appendlist(field, pick_value(uploads.keep(signed_in(request), file)))
+            earlier = [] if field == "script_pick" else data.getlist(field)
+            data.setlist(field, [*earlier, pick_value(uploads.keep(signed_in(request), file))])
+    if table := request.FILES.get("sweep_file"):
+        try:
+            data["sweep"], data["unread_table"], data["sweep_commas"] = table_text(table.read(MAX_BYTES + 1)), "", ""
+        except ValidationError as error:
+            data["unread_table"] = table.name or "?"
+            messages.error(request, " ".join(error.messages))
     return data
 
 

@@ -31,6 +31,8 @@ function keepBehind() {
 
 form.addEventListener("checked", ({ detail }) => {
   findings = detail.findings;
+  document.getElementById("changed-files").hidden = !detail.hasChangedFiles;
+  if (form.elements.unread_table?.value) document.getElementById("unread-table").hidden = false;
   showLines();
 });
 form.addEventListener("input", ({ target }) => {
@@ -60,15 +62,34 @@ on("click", "[data-module]", (button) => {
 // Enter in a box that only searches, or names a template, must not submit the job.
 on("keydown", "[data-not-submitting]", (input, event) => event.key === "Enter" && event.preventDefault());
 
+// From the moment a table is chosen until it is in the box, the form names it, and the portal takes no job without it.
+function noteUnread(name, problem = "") {
+  form.elements.unread_table.value = name;
+  document.getElementById("unread-table").hidden = !problem;
+  document.getElementById("sweep-problem").textContent = problem;
+}
 on("change", "#sweep-file", async (input) => {
+  const [file] = input.files;
   const body = new FormData();
-  body.append("file", input.files[0]);
+  body.append("file", file);
   input.value = "";
+  noteUnread(file.name);
   const answer = await send("POST", input.dataset.url, body).done;
   const { text, detail = input.dataset.lost } = answer.getResponseHeader("Content-Type")?.includes("json") ? JSON.parse(answer.responseText) : {};
-  document.getElementById("sweep-problem").textContent = text ? "" : detail;
-  if (!text) return;
-  form.elements.sweep.value = text;
+  if (form.elements.unread_table.value !== file.name) return;
+  if (text?.trim()) {
+    form.elements.sweep.value = text;
+    form.elements.sweep_commas.value = ""; // That answer was about another table.
+    noteUnread("");
+  } else noteUnread(file.name, detail);
+  changed();
+});
+on("input", "#id_sweep", (box, { inputType }) => {
+  noteUnread("");
+  if (inputType === "insertFromPaste" || !box.value) form.elements.sweep_commas.value = "";
+});
+on("click", "#unread-table button", () => {
+  noteUnread("");
   changed();
 });
 

@@ -13,11 +13,21 @@ const LARGE = 100 * 2 ** 20;
 const form = document.getElementById("submit");
 let isWaitingToSubmit = false;
 
+// A file takes the place of one with its name, and a script that of the one that the form came with.
 function place(field, row) {
   const list = form.querySelector(`section[data-drop="${field}"] .picks`);
-  if (field === "script_pick") for (const button of list.querySelectorAll(".btn-close")) button.click();
+  for (const other of [...list.children]) {
+    if (field === "script_pick" || nameOf(other) === nameOf(row)) other.querySelector(".btn-close")?.click();
+  }
+  const { script } = form.elements;
+  if (field === "script_pick" && script.value && script.value === script.defaultValue) {
+    script.value = "";
+    script.dispatchEvent(new Event("input", { bubbles: true }));
+  }
   list.append(row);
 }
+
+const nameOf = (row) => row.querySelector("[data-name]").textContent.split("/").at(-1);
 
 function pickRow(field, name, value, icon) {
   const row = document.getElementById("pick").content.firstElementChild.cloneNode(true);

@@ -8,11 +8,11 @@ from clusters.sitefile import export_site, import_site
 pytestmark = pytest.mark.django_db
 
 
-def finds(**queues):
+def finds(login="alice", **queues):
     cluster = discovery.cluster_at("hpc", "127.0.0.1", 22)
     cluster.scheduler = "slurm"
     overview = Overview([QueueInfo(name, limits=limits) for name, limits in queues.items()], [])
-    return "\n".join(reconciling.apply(cluster, discovery.Discovery("22.05", "~/jobs", overview)))
+    return "\n".join(reconciling.apply(cluster, discovery.Discovery("22.05", "~/jobs", overview, login)))
 
 
 def test_changes_on_the_scheduler_are_followed_and_edits_are_kept():
@@ -49,3 +49,10 @@ def test_limits_of_zero_do_not_spoil_the_site_file():
     finds(short={"min_memory_mb": 0, "min_walltime_seconds": 0, "max_gpus": 0})
     import_site(export_site().encode())
     assert Queue.objects.get().max_gpus == 0
+
+
+def test_queue_that_another_user_cannot_see_stays_open():
+    finds("bob", short={}, private={})
+    assert finds("alice", short={}) == ""
+    assert Queue.objects.get(name="private").is_open
+    assert "private is gone" in finds("bob", short={})

@@ -62,7 +62,7 @@ def test_a_typed_script_is_not_said_to_have_windows_line_ends(ada):
 def test_running_again_offers_the_same_script_request_and_inputs(ada):
     job = ada.runs("cat input", cpus=2, walltime_seconds=5400, files=[upload("input", "1")])
     page = ada.opens(f"/jobs/{job['id']}/again/")
-    for expected in ("cat input</textarea>", 'name="cpus" value="2"', 'value="1h30m"', f"{job['directory']}/input"):
+    for expected in ("cat input</textarea>", 'name="cpus" value="2"', 'value="1h30m"', "data-name>input<"):
         assert expected in page
 
 

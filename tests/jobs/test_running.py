@@ -107,7 +107,7 @@ def test_a_job_that_cannot_be_staged_says_why_and_keeps_its_uploads(ada, home):
     job = ada.runs("cat input", files=[upload("input", NUMBERS)])
     assert job["state"] == "failed"
     assert f"could not be staged: {home}/stage/ada is not a folder" in job["explanation"]
-    assert f'value="upload:{Upload.objects.get().pk}"' in ada.opens(f"/jobs/{job['id']}/again/")
+    assert "data-name>input<" in ada.opens(f"/jobs/{job['id']}/again/")
 
     uploads.delete_leftovers()
     file = Upload.objects.get().file

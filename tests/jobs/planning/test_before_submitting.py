@@ -5,13 +5,9 @@ import json
 import re
 
 import pytest
-from django.core.exceptions import ValidationError
-from hypothesis import given, reject
-from hypothesis import strategies as st
 
 from clusters import software
 from jobs.planning import modules
-from jobs.sweeps.sweep import Sweep, read_sweep
 from tests.support.researcher import text_of, upload
 
 FORM = "/submit/gpu/script/"
@@ -108,27 +104,10 @@ def test_a_saved_form_comes_back_in_the_page_and_as_a_body_for_the_api(ada, eve,
 
 def test_an_uploaded_table_is_shown_as_it_was_read_or_refused_with_its_cause(ada, slurm):
     table = "Runs\r\n\r\nrate;cidade\r\n0,5;São Paulo\r\n1,25;Évora\r\n".encode("cp1252")
-    assert (
-        ada.post("/sweep-table/", {"file": upload("t.csv", table)}).json()["text"]
-        == "rate,cidade\n0.5,São Paulo\n1.25,Évora\n"
-    )
+    text = ada.post("/sweep-table/", {"file": upload("t.csv", table)}).json()["text"]
+    assert "<td>0.5</td><td>São Paulo</td>" in text_of(ada.post(f"{FORM}check/", {"script": "true", "sweep": text}))
     assert "PATH" in ada.sends("true", sweep="PATH,b\n1,2").json()["sweep"][0]
     assert "rows 1 to 2" in ada.sends("true", sweep="a,b\n1,2\n3,4", array="0-1").json()["array"][0]
-
-
-CELLS = st.sampled_from(
-    ["1", "0.5", "1.234", "007", "a b", "x,y", "x;y", "x\ty", 'say "hi"', "two\nlines", "é", "-1e3"]
-)
-
-
-@given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=4), st.booleans())
-def test_a_sweep_reads_back_as_it_is_written(rows, is_one_column):
-    width = 1 if is_one_column else 2
-    sweep = Sweep(("a", "b")[:width], {index: row[:width] for index, row in enumerate(rows, 1)})
-    try:
-        assert read_sweep(sweep.as_text().encode()) == sweep
-    except ValidationError:  # Such as words above numbers, which may be a second row of names.
-        reject()
 
 
 def test_a_template_is_not_saved_without_the_script_that_it_was_given(ada):

@@ -56,11 +56,11 @@ def refusal(answer):
         ({"files": [upload("input", "1"), upload("input", "2")]}, "files", "Two files are named “input”"),
         ({"files": [upload(".portal", "1")]}, "files", "cannot be named “.portal”"),
         ({"files": [upload("é" * 200, "1")]}, "files", "cannot be named"),
-        ({"script": None, "script_file": [upload("a.sh", "true"), upload("b.sh", "true")]}, "script", "More than one"),
+        ({"script": None, "script_file": [upload("a.sh", "true"), upload("b.sh", "true")]}, "script_file", "only once"),
         ({"file_paths": ["missing.dat"]}, "file_paths", "/home/missing.dat does not exist."),
         ({"file_paths": ["~"]}, "file_paths", "holds the job's own folder"),
         ({"workdir": "nowhere"}, "workdir", "does not exist."),
-        ({"workdir": "~", "files": [upload("input", "1")]}, "workdir", "uses the files that are there"),
+        ({"workdir": "~", "files": [upload(".bash_profile", "1")]}, "files", ".bash_profile is there already"),
         ({"extra_directives": "--mem=lots"}, "extra_directives", "Slurm does not accept “lots” for --mem"),
         ({"application": "gpuserial", "extra_directives": "#SBATCH -n 2"}, "extra_directives", "allows 1 CPU, not 2."),
     ],
@@ -84,7 +84,7 @@ def test_directives_cannot_get_round_the_limits_but_the_form_can_bring_them_with
 
 
 def test_defaults_fill_what_neither_the_form_nor_the_script_sets(ada, cluster):
-    request = {"queue": "gpuparalela", "cpus": 2, "gpus": 0, "walltime_seconds": 120 * 3600}
+    request = {"queue": "gpuparalela", "nodes": 1, "cpus": 2, "gpus": 0, "walltime_seconds": 120 * 3600}
     assert ada.checks("1", application="gpuparalela")["request"] == request
     cluster.queues.update(default_walltime_seconds=600)
     assert ada.checks("1")["request"] == {"queue": "pequena", "cpus": 1, "gpus": 0, "walltime_seconds": 600}
@@ -143,15 +143,10 @@ def test_a_check_needs_no_registration_but_a_job_does(ada):
     assert "is not registered" in refusal(ada.sends("true"))[1]
 
 
-def test_a_script_without_a_time_limit_gets_the_longest_and_all_memory_gets_a_warning(ada, cluster):
+def test_a_script_that_asks_for_all_time_and_memory_gets_the_most_that_the_queue_allows(ada, cluster):
     cluster.queues.update(default_walltime_seconds=600, max_memory_mb=2000)
-    check = ada.checks("#!/bin/sh\n#SBATCH -t 0 --mem=0")
-    assert (check["request"]["walltime_seconds"], [each["code"] for each in check["findings"]]) == (7200, ["unbounded"])
-
-
-def test_an_override_that_multiplies_the_processes_says_so(ada):
-    [finding] = ada.checks("#!/bin/sh\n#SBATCH -c 4", cpus=8)["findings"]
-    assert "one process, and 8 CPUs make that 2" in finding["message"]
+    command = ada.checks("#!/bin/sh\n#SBATCH -t 0 --mem=0")["texts"]["command"]
+    assert "--time=02:00:00" in command and "--mem=2000M" in command
 
 
 def test_a_dry_run_looks_at_the_files_too(ada):

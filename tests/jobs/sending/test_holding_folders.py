@@ -1,7 +1,6 @@
 """The submit form's uploads, which wait on the cluster."""
 
 import os
-import re
 
 from clusters.transport.paths import RemotePath
 from tests.support.researcher import folder_of, text_of
@@ -35,12 +34,13 @@ def test_uploads_move_into_the_job_however_large_and_programs_become_executable(
     assert os.listdir(script.parent.parent) == []  # noqa: PTH208
 
 
-def test_an_upload_serves_two_waiting_jobs_unchanged_and_a_later_form_is_told_where_it_went(ada):
-    form = {"script": "cat input; echo changed >input", "file_picks": f"path:{hold(ada, 'input', '42').ref}"}
+def test_uploads_serve_two_waiting_jobs_unchanged_and_their_form_after_going_back_to_it(ada):
+    script, given = hold(ada, "job.sh", "cat input; echo changed >input"), hold(ada, "input", "42")
+    form = {"script_pick": f"path:{script.ref}", "file_picks": f"path:{given.ref}"}
     jobs = [ada.waits_for(job) for job in [submit(ada, **form), submit(ada, **form)]]
-    assert [ada.reads(job) for job in jobs] == ["42"] * 2
-    assert "which its job may have changed" in text_of(ada.post(FORM, {"name": "late"} | form))
-    assert re.search(r"/held(-2)?/input", ada.opens(f"/jobs/{jobs[0]['id']}/again/"))
+    assert not os.access(given, os.F_OK)
+    jobs.append(ada.waits_for(submit(ada, **form)))
+    assert [ada.reads(job) for job in jobs] == ["42"] * 3
 
 
 def test_uploads_of_a_form_that_was_never_sent_go_after_a_week(ada):
