@@ -25,7 +25,7 @@ from clusters.schedulers.pbs.dialects import OPENPBS, TORQUE, Dialect
 from clusters.schedulers.request import Array, Request
 from clusters.schedulers.script import Line, Option, Reading
 from clusters.schedulers.status import JobRef, Overview, Record
-from clusters.schedulers.submission import JobSpec
+from clusters.schedulers.submission import Accepted, JobSpec, Refused, Unsure
 from clusters.transport.shell import Reply
 
 
@@ -43,7 +43,7 @@ class PBS(Scheduler):
         }
     )
     prefix = directives.PREFIX
-    messages = directives.MESSAGES | resources.MESSAGES | allocation.MESSAGES
+    messages = directives.MESSAGES | meaning.MESSAGES | resources.MESSAGES | allocation.MESSAGES
     job_id_word = outputs.JOB_NUMBER
     task_number_word = f"${arrays.NUMBER_VARIABLE}"
     interactive_id = r"qsub: waiting for job ([0-9]+)\S* to start"
@@ -69,7 +69,8 @@ class PBS(Scheduler):
     def interactive_command(self, spec: JobSpec) -> str:
         return submit.interactive_command(spec, self.dialect)
 
-    parse_submit = staticmethod(submit.parse_submit)
+    def parse_submit(self, reply: Reply) -> Accepted | Refused | Unsure:
+        return submit.parse_submit(reply, self.dialect)
 
     def status_commands(self, login: str, jobs: Sequence[JobRef]) -> list[str]:
         return [status.status_command(login, self.dialect)]
@@ -128,6 +129,7 @@ class Torque(PBS):
     title = TORQUE.title
     dialect = TORQUE
     default_options = {"extra_resources": ""}
+    max_time_is_default = False  # Unless it was built with --enable-maxdefault, such a job has no limit at all.
 
     def status_commands(self, login: str, jobs: Sequence[JobRef]) -> list[str]:
         return [*super().status_commands(login, jobs), maui.starts_command(login)]

@@ -28,7 +28,8 @@ def changed_fields(request: Request, overridden: frozenset[str], reading: Readin
     """A form that repeats the script's totals leaves its statement alone, however uneven its nodes are."""
     wanted, written = request.given(), reading.request.given()
     if written.keys() & SHAPE:
-        written = {"nodes": 1, "cpus": written.get("nodes", 1), "cpus_per_task": 1, "gpus": 0} | written
+        nodes = None if "-l procs" in _by_name(reading) else 1  # Those may lie anywhere.
+        written = {"nodes": nodes, "cpus": written.get("nodes", 1), "cpus_per_task": 1, "gpus": 0} | written
     fields = overridden & (SHAPE | {"memory_mb"})
     return frozenset(field for field in fields if field in wanted and wanted[field] != written.get(field))
 
@@ -52,8 +53,16 @@ def changes(request: Request, overridden: frozenset[str], reading: Reading, dial
         return _for_torque(request, changed, script, dialect)
     result = _for_openpbs(request, changed, script, dialect) if changed else {}
     if "-l place" in script and "-l select" not in script:  # qsub takes a place only beside a select.
-        return (result or _as_select(script, dialect)) | _sharing(script)
-    return result
+        result = result or _as_select(script, dialect)
+    return result | _place(request, changed, script) if result else {}
+
+
+def chooses_threads(request: Request, overridden: frozenset[str], reading: Reading, dialect: Dialect) -> bool:
+    """Whether OpenPBS would set OMP_NUM_THREADS from a select that is the portal's, not from the script's own words."""
+    script = _by_name(reading)
+    is_own = "-l ompthreads" in script or "ompthreads=" in value_of(script, "-l select")
+    is_changed = bool(changed_fields(request, overridden, reading) & SHAPE)
+    return dialect is not TORQUE and is_changed and not is_own and not _is_threaded(script, dialect)
 
 
 def _as_select(script: Options, dialect: Dialect) -> Changes:
@@ -66,11 +75,19 @@ def _as_select(script: Options, dialect: Dialect) -> Changes:
     return removed | {"-l select": layout.join(layout.with_job_wide(groups, job_wide, dialect.gpu_resource))}
 
 
-def _sharing(script: Options) -> Changes:
-    """A select has no room for the suffix of `nodes=2#excl`."""
-    place, suffixes = value_of(script, "-l place"), value_of(script, "-l nodes").split("#")[1:]
-    is_lost = "excl" in suffixes and not {"excl", "exclhost", "shared"} & set(place.split(":"))
-    return {"-l place": f"{place}:excl"} if is_lost else {}
+def _place(request: Request, changed: frozenset[str], script: Options) -> Changes:
+    """What a select cannot say: that its chunks are separate nodes, and the suffix of `nodes=2#excl`."""
+    written = [word for word in value_of(script, "-l place").split(":") if word]
+    are_nodes = (request.nodes or 1) > 1 and ("nodes" in changed or "-l nodes" in script)
+    added = ["scatter"] if are_nodes and not {"free", "pack", "scatter", "vscatter"} & set(written) else []
+    if "excl" in value_of(script, "-l nodes").split("#")[1:] and not {"excl", "exclhost", "shared"} & set(written):
+        added.append("excl")
+    return {"-l place": ":".join((*written, *added))} if added else {}
+
+
+def _is_threaded(script: Options, dialect: Dialect) -> bool:
+    """A script that asks for CPUs but not for ranks wants one process a node, with threads."""
+    return "-l ncpus" in script or any("ncpus" in group.settings for group in groups_of(script, dialect))
 
 
 def _by_name(reading: Reading) -> Options:
@@ -103,11 +120,11 @@ def _for_openpbs(request: Request, changed: frozenset[str], script: Options, dia
         settings["mem"] = f"{request.memory_mb}mb"
     if changed & SHAPE or job_wide:
         settings |= {"ncpus": (cpus := _cpus(request) // nodes), dialect.gpu_resource: (request.gpus or 0) // nodes}
-        # A script that asks for CPUs but not for ranks wants one process a node, with threads.
-        is_threaded = "ncpus" in job_wide or any("ncpus" in group.settings for group in groups)
+        is_threaded = _is_threaded(script, dialect)
         if not is_threaded or "cpus_per_task" in changed or any("mpiprocs" in group.settings for group in groups):
             settings["mpiprocs"] = cpus // (request.cpus_per_task or 1)
-            if "cpus_per_task" in changed or not is_threaded:
+            # Without it, NCPUS is all of the chunk's. Only processes on other nodes need to be told otherwise.
+            if "cpus_per_task" in changed or (nodes > 1 and not is_threaded):
                 settings["ompthreads"] = request.cpus_per_task or 1
     select = layout.join(_regrouped(groups, nodes, settings))
     return {"-l select": select, "-l nodes": None} | {f"-l {name}": None for name in job_wide}

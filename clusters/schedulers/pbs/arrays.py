@@ -6,7 +6,6 @@ from clusters.schedulers.pbs.dialects import TORQUE, Dialect
 from clusters.schedulers.request import Array
 
 NUMBER_VARIABLE = "portal_pbs_task"
-TORQUE_IDLE_TASKS = 300  # Version 6.1 creates no more than these at first, unless -i says otherwise.
 TORQUE_MAX_INDEX = 99_999
 TORQUE_MAX_LENGTH = 500  # The list is copied into the record of every task.
 

@@ -9,7 +9,7 @@ from clusters.schedulers.pbs.dialects import TORQUE, Dialect
 from clusters.schedulers.pbs.listing import Attributes
 from clusters.schedulers.pbs.outputs import HOST, VARIABLE
 from clusters.schedulers.pbs.records import JOB_ID, parse_moment
-from clusters.schedulers.pbs.resources import request_of
+from clusters.schedulers.pbs.resources import request_of, validate
 from clusters.schedulers.pbs.status import PLAIN, full_id
 from clusters.schedulers.request import Request
 from clusters.schedulers.script import Option
@@ -68,7 +68,7 @@ def _description(name: re.Match[str], job: Attributes, dialect: Dialect) -> Desc
         queue=printable(job.get("queue", "")),
         account=printable(job.get("account_name", "")),
         cpus=request.cpus,
-        gpus=request.gpus or None,
+        gpus=request.gpus or _generic_gpus(job),
         memory_mb=request.memory_mb,
         walltime_seconds=request.walltime_seconds,
         submitted_at=parse_moment(job.get("ctime")),
@@ -79,10 +79,32 @@ def _description(name: re.Match[str], job: Attributes, dialect: Dialect) -> Desc
 
 
 def _request(job: Attributes, dialect: Dialect) -> Request:
-    names = {f"-l {key.partition('.')[2]}": key for key in job if key.startswith("resource_list.")}
+    """A resource that cannot be read, such as a select with a site's odd value, does not spoil the others."""
+    values = {"-L": " ".join(_tasks(job))}
+    for key, value in job.items():
+        if key.startswith("resource_list."):
+            resource = key.partition(".")[2]
+            name = f"-l {dialect.gpu_resource if resource == dialect.gpu_resource.lower() else resource}"
+            with suppress(ValueError):
+                validate(name, value.strip(), dialect)
+                values[name] = value.strip()
     with suppress(ValueError):
-        return request_of({name: Option(name, job[key].strip(), 0) for name, key in names.items()}, dialect)
+        return request_of({name: Option(name, value, 0) for name, value in values.items()}, dialect)
     return Request()
+
+
+def _tasks(job: Attributes) -> Iterator[str]:
+    """Torque's -L options, from the attributes that it makes of them."""
+    for key, count in job.items():
+        if found := re.fullmatch(r"req_information\.task_count\.([0-9]+)", key):
+            amounts = {name: job.get(f"req_information.{name}.{found[1]}") for name in ("lprocs", "gpus")}
+            yield f"tasks={count}" + "".join(f":{name}={amount}" for name, amount in amounts.items() if amount)
+
+
+def _generic_gpus(job: Attributes) -> int | None:
+    """Torque keeps `-l gpus=2` as a generic resource, for Moab."""
+    found = re.search(r"\bgpus:([0-9]{1,9})", job.get("resource_list.gres", ""))
+    return int(found[1]) or None if found else None
 
 
 def _output(
@@ -104,6 +126,8 @@ def _output(
         try:
             path = VARIABLE.sub(lambda found: values[found[1] or found[2]], path)
         except KeyError:
+            return None
+        if "${" in path:  # It has an operator, which only a shell can work out.
             return None
         path += f"-{TASK}" if is_array and path != "/dev/null" else ""
     else:

@@ -23,7 +23,7 @@ class Dialect:
 SHARED_PATTERNS = {
     "-a": r"(?:[0-9]{2}){2,6}(?:\.[0-9]{2})?",
     "-j": "oe|eo|n",
-    "-p": "[+-]?[0-9]{1,4}",
+    "-p": "[+-]?0*(?:[0-9]{1,3}|10[01][0-9]|102[0-3])|-1024",
     "-q": r"[\w.@:-]+",
     "-r": "[yn]",
     "-S": r"/\S+",
@@ -47,7 +47,12 @@ TORQUE = Dialect(
         -10: "JOB_EXEC_OVERLIMIT_MEM",
         -12: "JOB_EXEC_OVERLIMIT_CPUT",
     },
-    patterns=SHARED_PATTERNS | {"-k": "oe?|eo?|n", "-m": "[abef]+|n|p"},
+    patterns=SHARED_PATTERNS
+    | {
+        "-c": r"(?:\s*(?:[ncsu]|none|shutdown|periodic|enabled|interval|depth|dir) *(?:=[^,]*)?(?:,|$))+",
+        "-k": "oe?|eo?|n",
+        "-m": "[abef]+|n|p",
+    },
     gpu_resource="gpus",
 )
 OPENPBS = Dialect(
@@ -69,6 +74,15 @@ OPENPBS = Dialect(
         -27: "JOB_EXEC_KILL_MEM",
         -28: "JOB_EXEC_KILL_CPUT",
     },
-    patterns=SHARED_PATTERNS | {"-k": "[oed]{1,3}|n", "-m": "[abej]+|n", "-R": "oe?|eo?"},
+    patterns=SHARED_PATTERNS
+    | {
+        "-c": "[nscwu]|[cw]=[0-9]+",
+        "-k": "[oed]{1,3}|n",
+        "-m": "[abej]+|n",
+        "-R": "oe?|eo?",
+        "-W depend": r"(?:\s*(?:(?:after|before)(?:ok|notok|any)?|on|runone|sync(?:count|with))(?::[^,]*)?(?:,|$))+",
+    },
     gpu_resource="ngpus",
 )
+# A letter that neither has may be a relative's, or one that a site's own qsub adds.
+KNOWN_LETTERS = TORQUE.with_value + TORQUE.without_value + OPENPBS.with_value + OPENPBS.without_value

@@ -7,8 +7,8 @@ from itertools import takewhile
 
 from clusters.schedulers.findings import Fault, Finding, gettext_noop, refuse, repair, warn
 from clusters.schedulers.header import DASHES, directive_lines
-from clusters.schedulers.pbs import spellings
-from clusters.schedulers.pbs.dialects import TORQUE, Dialect
+from clusters.schedulers.pbs import resources, spellings
+from clusters.schedulers.pbs.dialects import KNOWN_LETTERS, TORQUE, Dialect
 from clusters.schedulers.script import Line, Option
 from clusters.transport.shell import encode
 
@@ -33,7 +33,9 @@ PREFIX = "#PBS"
 WORD = re.compile(r"""(?:\\.?|"[^"]*"|'[^']*'|[^\s\\"'])+""", re.ASCII)
 QUOTING = re.compile(r"""\\(.?)|"([^"]*)"|'([^']*)'""")
 LIST_ITEM = re.compile(
-    r"""\s*([A-Za-z][\w.-]*)\s*=\s*((?:"[^"]*"|'[^']*'|\[[^][]*\]|[^,"'])*+)(?:,(?!$)|$)""", re.ASCII
+    r"""\s*([A-Za-z][\w.-]*)\s*"""
+    r"""(?:=\s*((?<=preempt_targets=).*|(?:"[^"]*"|'[^']*'|\[[^][]*\]|[^,"'])*+))?(?:,(?!$)|$)""",
+    re.ASCII,
 )
 # A value of -W may hold commas, as `depend=afterok:1,afterany:2` does.
 NEXT_ATTRIBUTE = re.compile(r",(?=\s*[A-Za-z_]+\s*=)")
@@ -105,6 +107,10 @@ def _letters(word: str, following: deque[str], number: int, dialect: Dialect) ->
         if letter in dialect.without_value:
             yield Option(name, None, number)
             continue
+        if letter not in KNOWN_LETTERS and position == 2 and re.fullmatch("[A-Za-z]", letter):
+            has_value = not word[2:] and following and not following[0].startswith(("-", "#"))
+            yield Option(name, following.popleft() if has_value else word[2:] or None, number)
+            return
         if letter not in dialect.with_value:
             written = word.partition("=")[0]
             spelling = spellings.for_unknown_option(word, dialect, following[0] if following else "")
@@ -124,7 +130,10 @@ def _letters(word: str, following: deque[str], number: int, dialect: Dialect) ->
 def _resources(text: str, following: deque[str], number: int, dialect: Dialect) -> Iterator[Option]:
     position = 0
     while found := LIST_ITEM.match(text, position):
-        yield Option(f"-l {found[1]}", found[2], number)
+        name = f"-l {resources.canonical(found[1], dialect)}"
+        if found[2] is None and resources.is_built_in(name[3:], dialect):  # A site's own may be a switch, as `wd` is.
+            raise Fault(refuse("missing_value", number, option=name, spelling=spellings.example(name)))
+        yield Option(name, found[2], number)
         position = found.end()
     if position < len(text) or not text:
         # The usual cause is a space after a comma.

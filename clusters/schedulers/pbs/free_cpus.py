@@ -1,6 +1,7 @@
-"""Which nodes a queue may use, and how many of their CPUs are idle."""
+"""Which nodes a queue may use, how large they are, and how many of their CPUs are idle."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from clusters.schedulers.pbs.dialects import TORQUE, Dialect
@@ -18,6 +19,17 @@ def free_cpus(name: str, queue: Attributes, nodes: Sequence[Node], dialect: Dial
         return None  # A routing queue's nodes depend on where it sends the job.
     usable = _torque_nodes(queue, nodes) if dialect is TORQUE else _openpbs_nodes(name, queue, nodes)
     return None if usable is None else sum(info.free_cpus for info, node in usable if not TAKEN.search(node["state"]))
+
+
+def cpus_per_node(name: str, queue: Attributes, nodes: Sequence[Node], dialect: Dialect) -> int | None:
+    """Of every node that a job might reach: it can ask for other properties than its queue's defaults."""
+    if dialect is not TORQUE and queue.get("queue_type", "").lower() == "execution":
+        ties = {key: value for key, value in queue.items() if key in ("partition", "default_chunk.qlist")}
+        nodes = _openpbs_nodes(name, ties, nodes)
+    hosts: Counter[str] = Counter()
+    for info, node in nodes:  # A chunk can span the vnodes of one host.
+        hosts[node.get("resources_available.host", info.name)] += info.cpus
+    return max(hosts.values(), default=0) or None
 
 
 def _torque_nodes(queue: Attributes, nodes: Sequence[Node]) -> Sequence[Node] | None:

@@ -4,12 +4,18 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from clusters.schedulers.findings import Fault, Finding, refuse, repair, warn
+from clusters.schedulers.findings import Fault, Finding, gettext_noop, refuse, repair, warn
 from clusters.schedulers.pbs import outputs, resources, spellings, values
 from clusters.schedulers.pbs.dialects import TORQUE, Dialect
 from clusters.schedulers.pbs.resources import Options, value_of
 from clusters.schedulers.request import MAX_TASKS, Request, TooManyTasks
 from clusters.schedulers.script import Option, Reading
+
+MESSAGES = {
+    "pbs_output_stays": gettext_noop(
+        "%(option)s was left out: the output is written to its own file while the job runs, and stays there."
+    ),
+}
 
 THROTTLE = "-W max_run_subjobs"
 DROPPED = ("-z", "-W block")
@@ -23,10 +29,9 @@ TEXTS = ("-N", "-A", "-M", "-o", "-e", "-d", "-w")
 def interpret(options: Sequence[Option], dialect: Dialect, extra_resources: Sequence[str]) -> Reading:
     findings: list[Finding] = []
     valid = []
-    written = {option.name: option for option in options}
     for option in options:
         try:
-            _validate(option, written, dialect, extra_resources)
+            _validate(option, dialect)
         except Fault as fault:
             findings.append(fault.finding)
         else:
@@ -34,12 +39,15 @@ def interpret(options: Sequence[Option], dialect: Dialect, extra_resources: Sequ
                 valid.append(option)
     last = {option.name: option for option in valid}
     cumulative = CUMULATIVE_ON_TORQUE if dialect is TORQUE else ()
-    request, origins = _request(last, dialect), sources(dialect)
+    tasks = " ".join(option.value or "" for option in valid if option.name == "-L")
+    added_up = last | ({"-L": replace(last["-L"], value=tasks)} if tasks else {})
+    request, origins = _request(added_up, dialect), sources(dialect)
     directory, join = value_of(last, "-d") or None, value_of(last, "-j")
     stdout, stderr = (
         outputs.path_of(value_of(last, f"-{stream}"), stream, dialect, starts_elsewhere=bool(directory))
         for stream in "oe"
     )
+    findings += (*_remarks(last, dialect), *resources.remarks(last, dialect))
     return Reading(
         request=request,
         lines={field: max(last[name].line for name in origins[field] if name in last) for field in request.given()},
@@ -48,11 +56,13 @@ def interpret(options: Sequence[Option], dialect: Dialect, extra_resources: Sequ
             for option in valid
             if option.name not in DROPPED and (option is last[option.name] or option.name in cumulative)
         ],
-        findings=[*findings, *_remarks(last, dialect), *resources.remarks(last, dialect)],
+        findings=[*findings, *resources.unknown(last, dialect, extra_resources)],
         memory_mb_per_cpu=resources.memory_per_cpu(last, dialect),
+        unbounded=resources.unbounded(added_up),
         stdout=stderr if join == "eo" else stdout,
         stderr=None if join in ("oe", "eo") else stderr,
         joins_output=join in ("oe", "eo"),
+        replaces_output=True,  # The spooled file is copied over it.
         directory=directory,
         shell=re.split("[@,]", value_of(last, "-S"))[0] or None,
     )
@@ -66,11 +76,8 @@ def sources(dialect: Dialect) -> dict[str, tuple[str, ...]]:
     )
 
 
-def _validate(option: Option, written: Options, dialect: Dialect, extra_resources: Sequence[str]) -> None:
+def _validate(option: Option, dialect: Dialect) -> None:
     name, value, line = option.name, option.value or "", option.line
-    if name.startswith("-l ") and resources.is_unknown(name[3:], dialect, extra_resources):
-        spelling = spellings.for_unknown_resource(name[3:], value, written, dialect)
-        raise Fault(refuse("pbs_unknown_resource", line, scheduler=dialect.title, name=name[3:], spelling=spelling))
     if name == "-J" and dialect is TORQUE:  # It has one, for managers, but this is OpenPBS's array.
         spelling = spellings.for_bad_value("-t", value, dialect)
         raise Fault(refuse("unknown_option", line, option=name, scheduler="Torque", spelling=spelling))
@@ -129,6 +136,10 @@ def _remarks(last: Options, dialect: Dialect) -> Iterator[Finding]:
             yield repair("option_dropped", option.line, option=name)
         elif name in UNUSABLE or (dialect is TORQUE and name in UNUSABLE_ON_TORQUE):
             yield refuse("option_unusable", option.line, option=name)
+        elif name == "-R" or (name == "-k" and not {"n", "d"} & set(value)):
+            yield repair("pbs_output_stays", option.line, option=f"{name} {value}")
+        elif name[1] not in dialect.with_value + dialect.without_value:
+            yield warn("left_to_scheduler", option.line, option=name, scheduler=dialect.title)
         elif name in TEXTS and not is_expanded and re.search(r"\$[\w{(]|^~", value):
             yield warn("variable_not_expanded", option.line, value=value)
     if "-J" in last and value_of(last, "-r") == "n":

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 from clusters.schedulers.pbs.dialects import TORQUE, Dialect
-from clusters.schedulers.pbs.free_cpus import Node, free_cpus
+from clusters.schedulers.pbs.free_cpus import Node, cpus_per_node, free_cpus
 from clusters.schedulers.pbs.listing import Attributes, blocks, number
 from clusters.schedulers.pbs.values import parse_count, parse_size, parse_time
 from clusters.schedulers.status import NoAnswer, NodeInfo, Overview, QueueInfo
@@ -33,6 +33,11 @@ def parse_overview(replies: Sequence[Reply], dialect: Dialect) -> Overview:
     if not queue_reply.ok or not queues:
         raise NoAnswer(queue_reply.error)
     server = next((attributes for _, attributes in blocks(server_reply.stdout, "Server: ")), {})
+    defaults = server.get("default_qsub_arguments", "")  # OpenPBS's qsub adds these, so they come first.
+    if found := re.search(r"(?<!\S)-q ?([\w.-]+)", defaults):
+        server["default_queue"] = found[1]
+    if found := re.search(r"(?:-l ?|,)walltime=([0-9:]+)", defaults):
+        queues = {name: queue | {"resources_default.walltime": found[1]} for name, queue in queues.items()}
     taken = {gpu for reply in gpu_replies for gpu in re.findall(r"([^\s+]+)-gpu/([0-9]+)", reply.text)}
     gpus_used = Counter(host for host, _ in taken)
     nodes = [
@@ -44,6 +49,7 @@ def parse_overview(replies: Sequence[Reply], dialect: Dialect) -> Overview:
         [_queue(name, queue, server, nodes, dialect) for name, queue in queues.items()],
         [node for node, _ in nodes],
         options={"extra_resources": server["extra_resc"]} if "extra_resc" in server else {},
+        max_array_tasks=number(server.get("max_job_array_size" if dialect is TORQUE else "max_array_size")),
     )
 
 
@@ -53,12 +59,13 @@ def _queue(name: str, queue: Attributes, server: Attributes, nodes: Sequence[Nod
     return QueueInfo(
         name,
         is_open=queue.get("enabled") == "True" and queue.get("from_route_only") != "True",
-        is_default=server.get("default_queue") == name,
+        is_default=server.get("default_queue", "").partition("@")[0] == name,
         limits=_limits({key: value for key, value in server.items() if key.startswith("resources_")} | queue, dialect),
         groups=[group.lstrip("+") for group in groups if group and not group.startswith("-")],
         waiting=sum(counts.get(state, 0) for state in ("Queued", "Held", "Waiting")) if counts else None,
         running=counts.get("Running"),
         free_cpus=free_cpus(name, queue, nodes, dialect),
+        cpus_per_node=cpus_per_node(name, queue, nodes, dialect),
     )
 
 

@@ -18,7 +18,7 @@ from clusters.schedulers.submission import find_mark
 ATTRIBUTES = (
     "job_state|substate|Hold_Types|depend|comment|[Ee]xit_status|exec_host|[Ss]ubmit_arg(ument)?s|"
     "stime|start_time|obittime|comp_time|resources_used.walltime|Resource_List.walltime|estimated.start_time|"
-    "[Ss]ubmit_[Hh]ost"
+    "[Ss]ubmit_[Hh]ost|queue"
 )
 JOB_ID = re.compile(r"([0-9]+)(\[([0-9]{0,9})\])?(?:\.\S+)?")
 WAITING = ("Q", "H", "W", "T")
@@ -46,6 +46,7 @@ def parse(output: bytes, dialect: Dialect) -> Iterator[Record]:
             is_whole = "submit_host" in (job if dialect is TORQUE or not index else arrays.get(job_id, {}))
             mark = find_mark(arguments) if arguments or is_whole else None
             record = replace(_record(job_id, job, dialect), task_number=number(index), mark=mark)
+            record = replace(record, queue=job.get("queue", ""), walltime_seconds=_walltime(job))
             if index and dialect is TORQUE and int(index) >= (last_tasks.get(job_id, (record,))[0].task_number or 0):
                 last_tasks[job_id] = record, arguments
             yield record
@@ -120,6 +121,12 @@ def _ended(job_id: str, job: Attributes, dialect: Dialect) -> Record:
     if status in (TERMINATED, SIGNALLED + 9, 143, 137) and _is_over_time(job):
         return Record(job_id, State.TIMEOUT)
     return Record(job_id, State.CANCELLED) if was_deleted else ending(job_id, status, dialect)
+
+
+def _walltime(job: Attributes) -> int | None:
+    with suppress(ValueError):
+        return parse_time(job.get("resource_list.walltime", "")) or None
+    return None
 
 
 def _is_over_time(job: Attributes) -> bool:

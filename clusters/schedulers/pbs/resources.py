@@ -9,12 +9,11 @@ from clusters.schedulers.findings import Finding, gettext_noop, refuse, warn
 from clusters.schedulers.pbs import layout, spellings
 from clusters.schedulers.pbs.dialects import TORQUE, Dialect
 from clusters.schedulers.pbs.layout import Group
-from clusters.schedulers.pbs.values import parse_count, parse_size, parse_time
+from clusters.schedulers.pbs.values import bounded, parse_count, parse_size, parse_time
 from clusters.schedulers.request import Request, is_ambiguous_time
 from clusters.schedulers.script import Option
 
 MESSAGES = {
-    "pbs_unknown_resource": gettext_noop("%(scheduler)s has no resource called %(name)s. Did you mean %(spelling)s?"),
     "pbs_no_effect": gettext_noop("Torque accepts %(option)s, but reserves nothing for it. Write %(spelling)s"),
     "pbs_outside_select": gettext_noop(
         "%(option)s cannot be asked for the whole job together with select. Put it inside: %(spelling)s"
@@ -31,7 +30,12 @@ TORQUE_RESOURCES = re.compile(
     r"retrycount|rmtype|select|sid|signal|size|software|spriority|stagein|subnode|subnode_list|taskdistpolicy|"
     r"template|termsig|termtime|tid|tpn|trig|trl|var|vcores|vmem|walltime|wcrequeue"
 )
-NOT_OPENPBS = ("ppn", "procs", "node", *spellings.MISTAKEN_RESOURCES)
+OPENPBS_RESOURCES = re.compile(
+    r"accelerator(_\w+)?|[ae]oe|arch|cpupercent|p?cput|file|hbmem|host|p?v?mem|mpiprocs|naccelerators|ncpus|ngpus|nice|"
+    r"nodect|nodes|ompthreads|place|preempt_targets|select|site|software|vnode|vntype|(soft_|min_|max_)?walltime"
+)
+MISTAKES = ("ppn", "procs", "node", "ngpus", *spellings.MISTAKEN_RESOURCES)
+TIMES = ("-l walltime", "-l min_walltime", "-l max_walltime", "-l cput", "-l pcput")
 CHUNK_RESOURCES = ("ncpus", "mem", "vmem", "mpiprocs", "ompthreads", "host", "arch", "vnode")
 TORQUE_CONFLICTS = (
     ("-l nodes", "-l ncpus"),
@@ -41,22 +45,33 @@ TORQUE_CONFLICTS = (
 Options = Mapping[str, Option]
 
 
-def is_unknown(name: str, dialect: Dialect, extra_resources: Sequence[str]) -> bool:
-    """OpenPBS sites define many resources of their own, so there only the usual mistakes are caught."""
-    if name in extra_resources or name == dialect.gpu_resource:
-        return False
-    if dialect is TORQUE:
-        return not TORQUE_RESOURCES.fullmatch(name)
-    common = ("walltime", "select", "ncpus", "nodes", "mem")
-    return name in NOT_OPENPBS or (
-        name not in (*common, "pmem", "vmem", "soft_walltime", "min_walltime", "max_walltime", "nodect", "ngpus")
-        and bool(get_close_matches(name.lower(), common, 1, 0.87))
-    )
+def is_built_in(name: str, dialect: Dialect) -> bool:
+    pattern = TORQUE_RESOURCES if dialect is TORQUE else OPENPBS_RESOURCES
+    return name == dialect.gpu_resource or bool(pattern.fullmatch(name))
+
+
+def canonical(name: str, dialect: Dialect) -> str:
+    """OpenPBS ignores the case of a resource's name."""
+    return name.lower() if dialect is not TORQUE and is_built_in(name.lower(), dialect) else name
+
+
+def unknown(options: Options, dialect: Dialect, extra_resources: Sequence[str]) -> Iterator[Finding]:
+    """Sites define resources of their own, so only the scheduler can tell one of those from a mistake."""
+    for name, option in options.items():
+        resource = name.removeprefix("-l ")
+        if resource == name or resource in extra_resources or is_built_in(resource, dialect):
+            continue
+        common = ("walltime", "select", "ncpus", "nodes", "mem")
+        if resource in MISTAKES or get_close_matches(resource.lower(), common, 1, 0.87):
+            spelling = spellings.for_unknown_resource(resource, option.value or "", options, dialect)
+            yield warn("left_to_scheduler_near", option.line, option=name, scheduler=dialect.title, spelling=spelling)
+        else:
+            yield warn("left_to_scheduler", option.line, option=name, scheduler=dialect.title)
 
 
 def validate(name: str, value: str, dialect: Dialect) -> None:
     """Raises ValueError."""
-    if name in ("-l walltime", "-l cput", "-l pcput"):
+    if name in TIMES:
         parse_time(value, dialect.time_fields)
     elif name in spellings.SIZES:
         parse_size(value)
@@ -95,7 +110,7 @@ def sources(dialect: Dialect) -> dict[str, tuple[str, ...]]:
         "cpus_per_task": statements,
         "gpus": (*statements, f"-l {dialect.gpu_resource}"),
         "memory_mb": ("-l mem", "-l pmem") if dialect is TORQUE else ("-l mem", "-l select"),
-        "walltime_seconds": ("-l walltime",),
+        "walltime_seconds": ("-l walltime", "-l max_walltime"),
     }
 
 
@@ -110,7 +125,10 @@ def request_of(options: Options, dialect: Dialect) -> Request:
     gpus = layout.total(groups, dialect.gpu_resource)
     memory = parse_size(value_of(options, "-l mem") or "0") / (nodes or 1)
     if dialect is TORQUE:
-        cpus = layout.total(groups, "ppn", 1) or job_wide("procs") or job_wide("ncpus") or _task_cpus(options)
+        cpus = (
+            layout.total(groups, "ppn", 1) or job_wide("procs") or job_wide("ncpus") or _of_tasks(options, "lprocs", 1)
+        )
+        gpus = _of_tasks(options, "gpus", 0) if gpus is None else gpus
         widest = max((group.number("ppn", 1) for group in groups), default=job_wide("ncpus") or job_wide("procs") or 1)
         memory = memory or (memory_per_cpu(options, dialect) or 0) * widest
     else:
@@ -118,13 +136,15 @@ def request_of(options: Options, dialect: Dialect) -> Request:
         gpus = job_wide(dialect.gpu_resource) if gpus is None else gpus
         memory = memory or max((parse_size(group.settings.get("mem") or "0") for group in groups), default=0)
     ranks = layout.total(groups, "mpiprocs", 1)
+    # A job that shrinks to fit may get any time up to its most.
+    walltime = value_of(options, "-l max_walltime") or value_of(options, "-l walltime")
     return Request(
         nodes=nodes or None,
         cpus=cpus or None,
         cpus_per_task=cpus // ranks if cpus and ranks and cpus > ranks and cpus % ranks == 0 else None,
         gpus=gpus,
         memory_mb=int(memory) or None,
-        walltime_seconds=parse_time(value_of(options, "-l walltime") or "0") or None,
+        walltime_seconds=parse_time(walltime or "0") or None,
     )
 
 
@@ -134,11 +154,16 @@ def memory_per_cpu(options: Options, dialect: Dialect) -> float | None:
     return None
 
 
-def _task_cpus(options: Options) -> int | None:
-    """Torque 6 also has `-L tasks=4:lprocs=2`."""
-    settings = dict(re.findall(r"(\w+)=([^:]*)", value_of(options, "-L")))
+def unbounded(options: Options) -> frozenset[str]:
+    return frozenset({"cpus"} if "lprocs=all" in value_of(options, "-L") else ())
+
+
+def _of_tasks(options: Options, name: str, default: int) -> int | None:
+    """Torque 6 also has `-L tasks=4:lprocs=2:gpus=1`. Several add up, and come here with spaces between them."""
+    parts = [dict(re.findall(r"(\w+)=([^:]*)", part)) for part in value_of(options, "-L").split()]
     with suppress(ValueError):
-        return parse_count(str(parse_count(settings.get("tasks", "")) * parse_count(settings.get("lprocs", "1"))))
+        amounts = (parse_count(part.get("tasks", "")) * parse_count(part.get(name, str(default))) for part in parts)
+        return bounded(sum(amounts)) or None
     return None
 
 

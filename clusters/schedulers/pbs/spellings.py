@@ -11,6 +11,7 @@ from clusters.schedulers.script import Option
 EXAMPLES = {
     "-a": "-a 1830",
     "-A": "-A myproject",
+    "-c": "-c n",
     "-e": "-e errors.txt",
     "-j": "-j oe",
     "-J": "-J 1-10",
@@ -28,6 +29,10 @@ EXAMPLES = {
     "-t": "-t 1-10",
     "-v": "-v NAME=value",
     "-W": "-W umask=0022",
+    "-W depend": "-W depend=afterok:1234",
+    "-l place": "-l place=scatter",
+    "-l min_walltime": "-l min_walltime=01:30:00",
+    "-l max_walltime": "-l max_walltime=01:30:00",
     "-l nodes": "-l nodes=2:ppn=4",
     "-l select": "-l select=2:ncpus=4:mem=8gb",
     "-l walltime": "-l walltime=01:30:00",
@@ -97,6 +102,8 @@ def for_layout_resource(name: str, value: str, options: Mapping[str, Option], di
 def for_bad_value(name: str, value: str, dialect: Dialect) -> str:
     if name in ("-l nodes", "-l select"):
         return respelling.statement(value, dialect) or for_layout(dialect, gpus="gpu" in value)
+    if (name, value) == ("-c", "wd"):  # Grid Engine's -cwd.
+        return for_unknown_option("-cwd", dialect)
     if name == dialect.array_option:
         indices = respelling.array(value, dialect)
         return f"{name} {indices}" if indices else example(name)

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from clusters.schedulers.pbs import allocation, arrays
 from clusters.schedulers.pbs.allocation import Changes
 from clusters.schedulers.pbs.dialects import TORQUE, Dialect
-from clusters.schedulers.pbs.listing import number
 from clusters.schedulers.pbs.meaning import THROTTLE
 from clusters.schedulers.pbs.outputs import FOLDER_VARIABLE
 from clusters.schedulers.pbs.status import full_id
-from clusters.schedulers.pbs.values import format_time, job_name
+from clusters.schedulers.pbs.values import format_time, job_name, parse_time
 from clusters.schedulers.submission import Accepted, JobSpec, Refused, Unsure
 from clusters.transport.shell import Reply, command, quote
 
@@ -26,10 +26,15 @@ PASSING_TROUBLE = re.compile(
     r"Internal (server )?error|Invalid credential",
     re.IGNORECASE,
 )
+# A site's own code refuses in words of its own, which may sound like an outage.
+FILTER_REFUSAL = re.compile(r"qsub: (Your job has been administratively rejected|submit filter returned an error code)")
+HOOK_REFUSAL = 15136 % 256  # OpenPBS's qsub exits with PBSE_HOOKERROR.
+BROKEN_PIPE = re.compile(r"^qsub: (cannot connect to server |Error \(32\))", re.MULTILINE)  # Whose errno is the same.
+OTHER_SERVER = "qsub: the portal can follow jobs only on this cluster's default server, and not on"
 
 
 def wrapper_header(spec: JobSpec, dialect: Dialect) -> list[str]:
-    script = {option.name: option.value for option in spec.reading.options}
+    script = _script(spec)
     # Set here because qsub's copy is cut at a comma, and because -w and -d are not passed on.
     workdir = spec.directory / (script.get("-w") or spec.reading.directory or ".")
     lines = [
@@ -39,6 +44,8 @@ def wrapper_header(spec: JobSpec, dialect: Dialect) -> list[str]:
     ]
     if spec.reading.directory:
         lines.append(f"export PBS_O_INITDIR={quote(spec.directory / spec.reading.directory)}")
+    if allocation.chooses_threads(spec.request, spec.overridden, spec.reading, dialect):
+        lines.append("unset OMP_NUM_THREADS")
     return [*lines, *(arrays.header(spec.request.array, dialect) if spec.request.array else ())]
 
 
@@ -57,36 +64,57 @@ def submit_command(spec: JobSpec, dialect: Dialect) -> str:
     # Relative, so that no odd character in the folder's name spoils the mark in the job's record.
     wrapper = spec.wrapper.relative_to(spec.directory)
     qsub = f'{command("qsub", *words)} $idle ${{depend:+-W "depend=$depend"}} {quote(wrapper)}'
-    return "\n".join((_idle_limit(spec, dialect), *_dependencies(spec, dialect), qsub))
+    return "\n".join((*_same_server(spec), _idle_limit(spec, dialect), *_dependencies(spec, dialect), qsub))
 
 
 def interactive_command(spec: JobSpec, dialect: Dialect) -> str:
     words = _flag_words(spec, _changes(spec, dialect) | {"-r": None})
+    if depend := _script(spec).get("-W depend"):
+        words += ("-W", f"depend={depend}")
     return command("qsub", "-I", *words) + ("" if "-v" in words else " ${LANG:+-v LANG}")
 
 
-def parse_submit(reply: Reply) -> Accepted | Refused | Unsure:
+def parse_submit(reply: Reply, dialect: Dialect) -> Accepted | Refused | Unsure:
     if reply.ok and (found := JOB_ID.findall(reply.text)):
         return Accepted(found[-1])
     message = re.split(r"^usage: ", reply.error, flags=re.MULTILINE)[0].strip() or reply.error
-    if not reply.ok and REFUSAL.search(reply.error) and not PASSING_TROUBLE.search(message):
-        return Refused(message)
-    return Unsure(message)
+    if reply.ok or not REFUSAL.search(reply.error):
+        return Unsure(message)
+    is_by_hook = dialect is not TORQUE and reply.exit_code == HOOK_REFUSAL and not BROKEN_PIPE.search(message)
+    is_certain = is_by_hook or FILTER_REFUSAL.search(message) or OTHER_SERVER in message
+    without_names = re.sub(r"\b(user|queue) \S+", "", message)
+    return Refused(message) if is_certain or not PASSING_TROUBLE.search(without_names) else Unsure(message)
+
+
+def _script(spec: JobSpec) -> dict[str, str]:
+    return {option.name: option.value or "" for option in spec.reading.options}
 
 
 def _changes(spec: JobSpec, dialect: Dialect) -> Changes:
-    request = spec.request
+    request, script = spec.request, _script(spec)
+    queue = (request.queue or "") if "queue" in spec.overridden else script.get("-q", "")
+    array = request.array
+    if array and not array.throttle and dialect.array_option not in script:
+        array = replace(array, throttle=int(script.get(THROTTLE, 0)) or None)
     changes: Changes = {
         "-N": job_name(request.name or "", dialect),
-        "-q": request.queue,
+        "-q": queue.partition("@")[0] or None,
         "-A": request.account,
-        dialect.array_option: arrays.option_value(request.array, dialect) if request.array else None,
+        dialect.array_option: arrays.option_value(array, dialect) if array else None,
     }
     if "walltime_seconds" in spec.overridden and request.walltime_seconds:
-        changes["-l walltime"] = format_time(request.walltime_seconds)
+        changes |= _walltime(request.walltime_seconds, script)
     if request.array and dialect is not TORQUE:
         changes["-r"] = "y"  # OpenPBS takes no other array.
     return changes | allocation.changes(request, spec.overridden, spec.reading, dialect)
+
+
+def _walltime(seconds: int, script: dict[str, str]) -> Changes:
+    """OpenPBS sets the wall time of a job that shrinks to fit, whatever it asks for, so that one gets a new range."""
+    if "-l min_walltime" not in script:
+        return {"-l walltime": format_time(seconds)}
+    least = min(seconds, parse_time(script["-l min_walltime"]))
+    return {"-l min_walltime": format_time(least), "-l max_walltime": format_time(seconds)}
 
 
 def _flag_words(spec: JobSpec, changes: Changes) -> list[str]:
@@ -106,15 +134,25 @@ def _log(spec: JobSpec) -> str:
 
 def _words(name: str, value: str | None) -> tuple[str, ...]:
     flag, _, key = name.partition(" ")
-    return (flag,) if value is None else (flag, f"{key}={value}" if key else value)
+    if value is None:
+        return (flag, key) if key else (flag,)
+    return flag, f"{key}={value}" if key else value
+
+
+def _same_server(spec: JobSpec) -> Iterator[str]:
+    """For `-q long@server`. A server has many names, so it is asked for its own."""
+    if server := _script(spec).get("-q", "").partition("@")[2]:
+        yield "here=$(qstat -Bf | grep '^Server: ') || exit"
+        yield f"[[ $({command('qstat', '-Bf', '--', server)} | grep '^Server: ') == \"$here\" ]] ||"
+        yield f"{{ {command('echo', OTHER_SERVER, server)} >&2; exit 1; }}"
 
 
 def _idle_limit(spec: JobSpec, dialect: Dialect) -> str:
     """Sets $idle. A task that Torque creates late misses a release, and dies of a dependency that is over."""
-    script = {option.name: option.value or "" for option in spec.reading.options}
     tasks = len(spec.request.array.indices) if spec.request.array else 0
-    waits = spec.request.hold or spec.dependencies or "-W depend" in script
-    if dialect is not TORQUE or not waits or tasks <= (number(script.get("-i")) or arrays.TORQUE_IDLE_TASKS):
+    waits = spec.request.hold or spec.dependencies or "-W depend" in _script(spec)
+    # Even for a small array: a server whose own limit is lower then refuses it, rather than lose its last tasks.
+    if dialect is not TORQUE or not waits or tasks <= 1:
         return "idle="
     # Versions without the option create every task at once.
     return f"idle=; [[ $(LC_ALL=C qsub -i 2>&1) != *'requires an argument'* ]] || idle='-i {tasks}'"

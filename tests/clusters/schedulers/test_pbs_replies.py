@@ -183,3 +183,43 @@ def test_overview_has_the_limits_of_queues_and_the_load_of_nodes(family, case):
 def test_server_that_is_down_gives_no_overview(family, case):
     with pytest.raises(NoAnswer):
         SCHEDULERS[family].parse_overview([reply(family, case)] * len(SCHEDULERS[family].overview_commands()))
+
+
+def overview_of(family, queues, nodes, server):
+    def text(heading, blocks):
+        lines = (f"{heading}{name}\n" + "".join(f"    {line}\n" for line in body) for name, body in blocks.items())
+        return Reply(0, "\n".join(lines).encode())
+
+    return SCHEDULERS[family].parse_overview(
+        [text("Queue: ", queues), text("", nodes), text("Server: ", {"s": server})]
+    )
+
+
+def test_a_queues_largest_node_is_a_whole_host_up_or_not():
+    def vnode(host, cpus, *more):
+        return ["state = down", f"resources_available.host = {host}", f"resources_available.ncpus = {cpus}", *more]
+
+    nodes = {"a[0]": vnode("a", 8), "a[1]": vnode("a", 8), "b": vnode("b", 64, "queue = fat")}
+    queues = {"thin": ["queue_type = Execution"], "fat": ["queue_type = Execution"], "any": ["queue_type = Route"]}
+    assert [queue.cpus_per_node for queue in overview_of("openpbs", queues, nodes, []).queues] == [16, 64, 64]
+
+
+@pytest.mark.parametrize(
+    ("family", "server"),
+    [
+        ("torque", ["default_queue = b@s", "resources_default.walltime = 10:00", "max_job_array_size = 50"]),
+        ("openpbs", ["default_queue = a", "default_qsub_arguments = -q b -l walltime=10:00", "max_array_size = 50"]),
+    ],
+)
+def test_the_servers_own_defaults_and_array_limit_are_reported(family, server):
+    found = overview_of(family, {"a": ["enabled = True"], "b": ["enabled = True"]}, {}, server)
+    assert [queue.is_default for queue in found.queues] == [False, True]
+    assert (found.queue("b").limits, found.max_array_tasks) == ({"default_walltime_seconds": 600}, 50)
+
+
+@pytest.mark.parametrize("family", ["torque", "openpbs"])
+def test_a_record_tells_the_queue_and_time_that_the_server_chose(family, run):
+    listing = "Job Id: 6.s\n    job_state = Q\n    queue = long\n    Resource_List.walltime = 01:00:00\n"
+    answer = run(SCHEDULERS[family].status_commands("alice", [])[0], qselect="echo 6.s", qstat=f"echo '{listing}'")
+    [record] = SCHEDULERS[family].parse_status([answer], [])
+    assert (record.queue, record.walltime_seconds) == ("long", 3600)

@@ -10,7 +10,7 @@ from clusters.schedulers.pbs import OpenPBS, Torque
 from clusters.schedulers.request import Array, Request
 from clusters.schedulers.script import Expansion
 from clusters.schedulers.status import JobRef
-from clusters.schedulers.submission import Dependency, JobSpec
+from clusters.schedulers.submission import Accepted, Dependency, JobSpec, Refused
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import quote
 
@@ -59,7 +59,18 @@ def values(flag, scheduler, spec, qstat="true"):
         (OPENPBS, "select=2:ncpus=8:mpiprocs=2", {"cpus": 8}, "select=2:ncpus=4:mpiprocs=1"),
         (OPENPBS, "select=1:ncpus=2+1:ncpus=8", {"memory_mb": 9}, "select=1:ncpus=2:mem=9mb+1:ncpus=8:mem=9mb"),
         (OPENPBS, "ncpus=4,mem=1gb", {"cpus": 2}, "select=1:ncpus=2:mem=1024mb"),
-        (OPENPBS, "nodes=2:ppn=3", {"memory_mb": 9}, "select=2:ncpus=3:mpiprocs=3:mem=9mb"),
+        (OPENPBS, "nodes=2:ppn=3", {"memory_mb": 9}, "select=2:ncpus=3:mpiprocs=3:mem=9mb place=scatter"),
+        (OPENPBS, "place=excl", {"nodes": 2, "cpus": 2}, "select=2:ncpus=1:mpiprocs=1:ompthreads=1 place=excl:scatter"),
+        (OPENPBS, "nice=1", {"nodes": 1, "cpus": 16}, "nice=1 select=1:ncpus=16:mpiprocs=16"),
+        (OPENPBS, "nice=1", {"cpus": 16, "cpus_per_task": 16}, "nice=1 select=1:ncpus=16:mpiprocs=1:ompthreads=16"),
+        (TORQUE, "nice=1", {"nodes": 1, "cpus": 16}, "nice=1 nodes=1:ppn=16"),
+        (TORQUE, "procs=16", {"nodes": 1}, "nodes=1:ppn=16"),
+        (
+            OPENPBS,
+            "min_walltime=60,max_walltime=900",
+            {"walltime_seconds": 30},
+            "min_walltime=00:00:30 max_walltime=00:00:30",
+        ),
         (OpenPBS({"gpu_resource": "gpu"}), "select=1:ncpus=1:gpu=1", {"gpus": 2}, "select=1:ncpus=1:gpu=2"),
     ],
 )
@@ -113,11 +124,12 @@ def test_each_task_sees_the_index_that_the_user_wrote(scheduler, array, sent):
     assert seen == f"{spec.request.array.indices[-1]} {numbers[-1]}\n"
 
 
-def test_large_array_that_must_wait_is_created_whole():
+def test_an_array_that_must_wait_is_created_whole():
     array = Array.parse("1-400")
     assert values("-i", TORQUE, spec_of(TORQUE, array=array, hold=True)) == ["400"]
     assert values("-i", TORQUE, spec_of(TORQUE, array=array, after=[Dependency("5", False, True, TOKEN)])) == ["400"]
     assert values("-i", TORQUE, spec_of(TORQUE, array=array)) == []
+    assert values("-i", TORQUE, spec_of(TORQUE, array=Array.parse("1-9"), hold=True)) == ["9"]
 
 
 def test_dependencies_join_those_of_the_script():
@@ -153,6 +165,9 @@ def test_array_is_cancelled_under_its_bracketed_id(is_array, job_id):
         (TORQUE, "-o logs", "logs/sweep.o7-3"),
         (TORQUE, "-o out.txt -d sub", "{folder}/out.txt-3"),
         (TORQUE, "-o '$(id)'", "$(id)-3"),
+        (TORQUE, "-o o.${PBS_JOBID%%.*}.${NOTHING:-x}", "o.7[3].x-3"),
+        (TORQUE, "-o '${A:-$(id)}'", "${{A:-$(id)}}-3"),
+        (TORQUE, "-o ~root/out", "/root/out-3"),
         (TORQUE, "-o /dev/null", "/dev/null"),
         (OPENPBS, "-o t_^array_index^.log", "t_3.log"),
         (OPENPBS, "-o o.$PBS_JOBID", "o.$PBS_JOBID"),
@@ -174,13 +189,18 @@ def test_output_of_a_task_is_named_as_the_scheduler_would_name_it(scheduler, dir
     [
         (TORQUE, "-J 1-4", "refuse", "-t 1-4"),
         (TORQUE, "-t 1-9:2", "refuse", "-t 1,3,5,7,9"),
-        (TORQUE, "-l nodes=1,ppn=4", "refuse", "-l nodes=1:ppn=4"),
+        (TORQUE, "-l nodes=1,ppn=4", "warn", "-l nodes=1:ppn=4"),
         (TORQUE, "-l mem=1.5gb", "refuse", "-l mem=1536mb"),
-        (TORQUE, "-l waltime=1:00:00", "refuse", "-l walltime=1:00:00"),
+        (TORQUE, "-l waltime=1:00:00", "warn", "-l walltime=1:00:00"),
         (TORQUE, "-l nodes=1, mem=1gb", "refuse", "-l nodes=1,mem=1gb"),
         (TORQUE, "--job-name=x", "refuse", "-N x"),
         (TORQUE, "-l nodes=1 mem=1gb", "warn", "-l mem=1gb"),
         (TORQUE, "-l walltime=1:30", "warn", "-l walltime=1:30:00"),
+        (TORQUE, "-l walltime", "refuse", "-l walltime=01:30:00"),
+        (TORQUE, "-p 2000", "refuse", "-p 0"),
+        (TORQUE, "-c 4", "refuse", "-c n"),
+        (OPENPBS, "-c 4", "refuse", "-c n"),
+        (OPENPBS, "-W depend=afterokarray:5", "refuse", "-W depend=afterok:1234"),
         (OPENPBS, "-J 1,3", "refuse", "-J 1-3:2"),
         (OPENPBS, "-N my job", "refuse", "-N my_job"),
         (OPENPBS, "-l walltime=2:01:00:00", "refuse", "-l walltime=49:00:00"),
@@ -194,8 +214,8 @@ def test_output_of_a_task_is_named_as_the_scheduler_would_name_it(scheduler, dir
         ),
         (OPENPBS, "-l select=2:ncpus=8:mem=1.5gb", "refuse", "-l select=2:ncpus=8:mem=1536mb"),
         (OPENPBS, "-l select=3:ncpus=8:walltime=1:00:00", "refuse", "-l select=3:ncpus=8,walltime=1:00:00"),
-        (OPENPBS, "-l nodes=3,ppn=6", "refuse", "-l select=3:ncpus=6:mpiprocs=6"),
-        (TORQUE, "-l nodes=3,ppn=6", "refuse", "-l nodes=3:ppn=6"),
+        (OPENPBS, "-l nodes=3,ppn=6", "warn", "-l select=3:ncpus=6:mpiprocs=6"),
+        (TORQUE, "-l nodes=3,ppn=6", "warn", "-l nodes=3:ppn=6"),
         (TORQUE, "-l nodes=2:ppn=8:mem=1.5gb", "refuse", "-l nodes=2:ppn=8,mem=3072mb"),
         (TORQUE, "-l select=2:ncpus=8:ngpus=2", "warn", "-l nodes=2:ppn=8:gpus=2"),
         (TORQUE, "-l nodes=1:ppn=6,gpus=2", "warn", "-l nodes=1:ppn=6:gpus=2"),
@@ -218,7 +238,7 @@ def test_options_that_block_or_hide_the_id_are_stopped(directive, code):
 
 
 def test_resources_that_a_torque_site_adds_are_accepted():
-    assert read(TORQUE, "-l scratch=1")[1][0].code == "pbs_unknown_resource"
+    assert read(TORQUE, "-l scratch=1")[1][0].code == "left_to_scheduler"
     assert read(Torque({"extra_resources": "matlab,scratch"}), "-l scratch=1")[1] == []
 
 
@@ -243,3 +263,54 @@ def test_refusal_points_at_the_faulty_setting(scheduler, written):
 )
 def test_place_always_goes_with_a_select(written, sent):
     assert values("-l", OPENPBS, spec_of(OPENPBS, f"-l {written}", "-l place=scatter")) == sent.split()
+
+
+@pytest.mark.parametrize("scheduler", [TORQUE, OPENPBS])
+@pytest.mark.parametrize(
+    ("written", "sent"), [("-l wd", ["wd"]), ("-l wd,jobfs=1gb", ["wd", "jobfs=1gb"]), ("-G 2", ["2"])]
+)
+def test_what_a_site_may_have_added_is_left_to_the_scheduler(scheduler, written, sent):
+    assert {(each.level, each.code) for each in read(scheduler, written)[1]} == {("warn", "left_to_scheduler")}
+    assert values(written[:2], scheduler, spec_of(scheduler, written)) == sent
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "directives", "counted"),
+    [
+        (OPENPBS, ["-l NCPUS=64,Walltime=60"], {"cpus": 64, "walltime_seconds": 60}),
+        (OPENPBS, ["-l min_walltime=60,max_walltime=900"], {"walltime_seconds": 900}),
+        (OPENPBS, ["-l preempt_targets=Queue=a,Queue=b"], {}),
+        (TORQUE, ["-L tasks=2:lprocs=4:gpus=1", "-L tasks=1"], {"cpus": 9, "gpus": 2}),
+    ],
+)
+def test_all_that_a_job_may_get_is_counted(scheduler, directives, counted):
+    meaning, findings = read(scheduler, *directives)
+    assert (meaning.request.given(), findings) == (counted, [])
+
+
+@pytest.mark.parametrize(
+    ("written", "seen"), [("walltime=60", ""), ("select=1:ncpus=4", "7"), ("select=1:mpiprocs=1:ompthreads=7", "7")]
+)
+def test_openpbs_chooses_the_number_of_threads_only_from_the_scripts_own_words(written, seen):
+    header = OPENPBS.wrapper_header(spec_of(OPENPBS, f"-l {written}", nodes=1, cpus=16))
+    assert bash("OMP_NUM_THREADS=7", *header, "echo $OMP_NUM_THREADS") == f"{seen}\n"
+
+
+@pytest.mark.parametrize("directive", ["-k oe", "-R oe"])
+def test_an_output_option_that_is_left_out_is_named(directive):
+    assert [finding.values["option"] for finding in read(OPENPBS, directive)[1]] == [directive]
+
+
+def test_a_scripts_throttle_goes_with_the_forms_array():
+    assert values("-J", OPENPBS, spec_of(OPENPBS, "-W max_run_subjobs=2", array=Array.parse("1-9"))) == ["1-9%2"]
+
+
+def test_an_interactive_job_waits_for_what_its_directives_say():
+    assert "depend=afterok:5" in TORQUE.interactive_command(spec_of(TORQUE, "-W depend=afterok:5"))
+
+
+@pytest.mark.parametrize(("server", "outcome"), [("alias", Accepted), ("elsewhere", Refused)])
+def test_a_job_for_another_server_is_not_sent_to_this_one(run, server, outcome):
+    qstat = '[[ $3 == elsewhere ]] && echo "Server: two" || echo "Server: one"'
+    answer = run(OPENPBS.submit_command(spec_of(OPENPBS, f"-q long@{server}")), qstat=qstat, qsub="echo 5.one")
+    assert type(OPENPBS.parse_submit(answer)) is outcome
