@@ -8,6 +8,7 @@ from clusters.schedulers.gridengine import (
     accounting,
     description,
     directives,
+    environment,
     meaning,
     overview,
     reasons,
@@ -44,13 +45,15 @@ class GridEngine(Scheduler):
     messages = directives.MESSAGES | meaning.MESSAGES | shape.MESSAGES
     default_options = DEFAULT_OPTIONS
     job_id_word = "$JOB_ID"
-    task_number_word = "$SGE_TASK_ID"
+    task_number_word = f"${environment.TASK_NUMBER}"
+    cpus_word = environment.SLOTS_HERE
     interactive_id = r"Your job ([0-9]+) \("
     reserved_exit_codes = (99, 100)  # 99 runs the job again, and 100 parks it in Eqw.
 
     def __init__(self, options: Mapping[str, str] | None = None) -> None:
         super().__init__(options)
         self.site = Site(**{name: str(self.options[name]) for name in DEFAULT_OPTIONS})
+        self.max_time_is_default = self.site.max_time_is_default.lower() not in ("no", "false")
 
     scan = staticmethod(directives.scan)
 
@@ -69,7 +72,8 @@ class GridEngine(Scheduler):
     def interactive_command(self, spec: JobSpec) -> str:
         return submit.interactive_command(spec, self.site)
 
-    task_numbers = staticmethod(submit.task_numbers)
+    task_numbers = staticmethod(environment.task_numbers)
+    wrapper_header = staticmethod(environment.wrapper_header)
     parse_submit = staticmethod(submit.parse_submit)
     parse_trial = staticmethod(submit.parse_trial)
 

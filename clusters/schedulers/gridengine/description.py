@@ -9,7 +9,7 @@ from clusters.schedulers.gridengine.listing import elements
 from clusters.schedulers.gridengine.paths import PLACEHOLDER
 from clusters.schedulers.gridengine.site import Site
 from clusters.schedulers.gridengine.status import PLAIN
-from clusters.schedulers.gridengine.values import MEBIBYTE, parse_number, whole
+from clusters.schedulers.gridengine.values import MEBIBYTE, parse_count, whole
 from clusters.schedulers.insight import TASK, Description
 from clusters.schedulers.status import JobRef
 from clusters.transport.paths import RemotePath
@@ -49,10 +49,9 @@ def _description(job_id: str, job: str, folders: Collection[str], site: Site) ->
     directory = RemotePath(start) if start.startswith("/") else None
     asked = _pairs(_inside(job, "JB_hard_resource_list"), "CE_name", "CE_stringval")
     slots = whole(_amount(_text(_inside(job, "JB_pe_range"), "RN_min"))) or 1
-    # How many slots share a node is known only of a job that has to stay on one.
-    is_on_one_node = slots == 1 or _text(job, "JB_pe") == site.single_node_pe
-    sharing = 1 if site.memory_per != "slot" else slots if is_on_one_node else 0
-    gpu_shares = {"slot": slots, "node": int(is_on_one_node)}.get(site.gpus_per, 1)
+    nodes = site.nodes_of(_text(job, "JB_pe"), slots)
+    sharing = 1 if site.memory_per != "slot" else slots / nodes if nodes else 0
+    gpu_shares = {"slot": slots, "node": nodes or 1}.get(site.gpus_per, 1)  # At least one node's.
     submitted = whole(_amount(_text(job, "JB_submission_time")))
     stdout, stderr = (
         _output(job_id, job, stream, home, directory, is_folder=f"{job_id} {stream}" in folders)
@@ -83,7 +82,7 @@ def _output(
     is_array = (whole(_amount(_text(job, "JB_type"))) or 0) & ARRAY_FLAG
     name, pattern = _text(job, "JB_job_name"), re.sub("^~(?=/|$)", "$HOME", _text(paths, "PN_path"))
     values = {"$HOME": home, "$USER": _text(job, "JB_owner"), "$JOB_ID": job_id, "$JOB_NAME": name}
-    values["$TASK_ID"] = TASK if is_array else "undefined"
+    values |= {"$TASK_ID": TASK if is_array else "0", "$$": "$"}
     if "$HOSTNAME" in pattern or pattern.startswith("~"):
         return None
     path = directory / PLACEHOLDER.sub(lambda found: values[found[0]], pattern)
@@ -108,6 +107,6 @@ def _pairs(text: str, key: str, value: str) -> Mapping[str, str]:
 
 def _amount(text: str) -> float:
     try:
-        return parse_number(text)
+        return parse_count(text)
     except ValueError:
         return 0

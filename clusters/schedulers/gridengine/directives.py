@@ -1,12 +1,16 @@
-"""#$ lines into options, as qsub splits them. -l and -q give an option for each item, `soft l` after -soft."""
+"""#$ lines into options, as qsub splits them. -l and -q give an option for each item, `soft l` after -soft.
+
+An option that only other versions have is named as it is written, with its hyphen. Its value is its words, quoted.
+"""
 
 import re
+import shlex
 from collections import deque
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
 from clusters.schedulers.findings import Fault, Finding, gettext_noop, refuse, warn
-from clusters.schedulers.gridengine.options import FOREIGN_OPTIONS, WITH_VALUE, WITHOUT_VALUE, example
+from clusters.schedulers.gridengine.options import FOREIGN_OPTIONS, SCOPES, WITH_VALUE, WITHOUT_VALUE, example
 from clusters.schedulers.gridengine.values import split_list
 from clusters.schedulers.header import DASHES, directive_lines
 from clusters.schedulers.script import Line, Option
@@ -24,6 +28,8 @@ MESSAGES = {
     ),
 }
 
+# Any version's options are spelt like this, but for the single capitals that all have.
+PLAUSIBLE = re.compile(r"-[a-z][a-z0-9_]*")
 NAMES = (*WITH_VALUE, *WITHOUT_VALUE)
 # qsub takes a closing quote for an opening one, so the first quoted word runs to the end of the line.
 WORD = re.compile(r"""[^ \t"']*["'].*|[^ \t]+""")
@@ -50,6 +56,10 @@ def _options_of(line: Line, findings: list[Finding]) -> Iterator[Option]:
     strength = ""  # -soft lasts to the end of its line.
     previous = None
     while words:
+        if PLAUSIBLE.fullmatch(words[0]) and words[0][1:] not in (*NAMES, *FOREIGN_OPTIONS):
+            previous = _unknown(words, line.number, findings)
+            yield previous
+            continue
         name = _name(words, previous, line)
         value = _value(name, words, line.number, findings) if name in WITH_VALUE else None
         previous = Option(name, value, line.number)
@@ -59,6 +69,21 @@ def _options_of(line: Line, findings: list[Finding]) -> Iterator[Option]:
             yield from (Option(strength + name, item, line.number) for item in split_list(value or ""))
         else:
             yield previous
+
+
+def _unknown(words: deque[str], number: int, findings: list[Finding]) -> Option:
+    name, values = words.popleft(), []
+    while words and (name[1:] in SCOPES or not re.match("-[A-Za-z]", words[0])):
+        values.append(re.sub("[\"']", "", words.popleft()))
+    if name in ("-adds", "-mods") and len(values) == 3 and values[0] == "l_hard":  # So that it counts against limits.
+        return Option("l", f"{values[1]}={values[2]}", number)
+    close = [each for each in NAMES if sorted(each) == sorted(name[1:])] or get_close_matches(name[1:], NAMES, 1, 0.85)
+    if close and not name.startswith(("-clear", "-master", "-tcon")):
+        spelling = example(close[0])
+        findings.append(warn("left_to_scheduler_near", number, option=name, scheduler="Grid Engine", spelling=spelling))
+    else:
+        findings.append(warn("left_to_scheduler", number, option=name, scheduler="Grid Engine"))
+    return Option(name, shlex.join(values), number)
 
 
 def _name(words: deque[str], previous: Option | None, line: Line) -> str:
@@ -109,8 +134,8 @@ def _spelling_with(strays: list[str], previous: Option | None) -> str:
     if previous is None:
         return f"-{rest}"
     name, value = previous.name, previous.value
-    if value is None:
-        return f"-{name}  # {rest}"
+    if value is None or name.startswith("-"):
+        return f"-{name.lstrip('-')}  # {rest}"
     if value.endswith((",", "=")) or rest.startswith((",", "=")) or rest in ("K", "M", "G", "T"):
         return f"-{name} {value}{''.join(strays)}"
     if name == "l" and "=" in strays[0]:

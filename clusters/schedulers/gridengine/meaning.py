@@ -1,5 +1,6 @@
 """Options into a request, as qsub adds them up."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -15,14 +16,12 @@ from clusters.schedulers.gridengine.options import (
     TIME_RESOURCES,
     example,
 )
-from clusters.schedulers.gridengine.paths import PLACEHOLDER, output_file, parse_path
+from clusters.schedulers.gridengine.paths import PLACEHOLDER, expanded, output_file, parse_paths
 from clusters.schedulers.gridengine.site import Site
-from clusters.schedulers.request import MAX_TASKS, Request, TooManyTasks
+from clusters.schedulers.request import MAX_NUMBER, MAX_TASKS, Request, TooManyTasks
 from clusters.schedulers.script import Option, Reading
 
 MESSAGES = {
-    "gridengine_unknown_resource": gettext_noop("%(resource)s is not a resource of Grid Engine. Write %(spelling)s"),
-    "gridengine_throttle_alone": gettext_noop("-tc limits the tasks of an array. Add -t 1-10, or remove it."),
     "gridengine_uneven_tasks": gettext_noop(
         "Grid Engine takes only evenly spaced tasks, and %(value)s are not. "
         "Write %(spelling)s for all of that range, or remove -t and give the list in the form."
@@ -31,30 +30,30 @@ MESSAGES = {
     "gridengine_time_multiplier": gettext_noop(
         "The letter in %(value)s is a multiplier, which makes it %(seconds)s seconds. Write it like %(spelling)s"
     ),
-    "gridengine_variable_in_folder": gettext_noop(
-        "The portal does not expand “%(value)s” in -wd. Write the full path, or use cd in the script."
-    ),
 }
 
+MOMENT = r"(?:[0-9]{2}){0,2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])(?:[01][0-9]|2[0-3])[0-5][0-9](?:\.[0-9]{2})?"
 PARSERS: dict[str, Callable[[str], Any]] = {
     "N": values.parse_name,
     "A": values.parse_account,
     "pe": values.parse_slots,
     "t": values.parse_tasks,
     "tc": lambda text: int(values.match("[0-9]{1,9}", text)[0]),
-    "o": parse_path,
-    "e": parse_path,
-    "m": partial(values.match, "[beasn]+"),
+    "o": parse_paths,
+    "e": parse_paths,
+    "m": partial(values.match, "[beasn]+(?:,[beasn]+)*"),
     "w": partial(values.match, "[ewnvp]"),
-    "p": partial(values.match, "[-+]?[0-9]{1,4}"),
-    "js": partial(values.match, "[0-9]{1,10}"),
-    **dict.fromkeys(("a", "dl"), partial(values.match, r"(?:[0-9]{2}){4,6}(?:\.[0-9]{2})?")),
-    **dict.fromkeys(("b", "j", "now", "pty", "r", "R", "shell", "sync"), values.parse_yes),
+    "p": values.parse_priority,
+    "sync": lambda text: bool(re.fullmatch("[yrl]+", text)) or values.parse_yes(text),  # Altair's has r and l too.
+    **dict.fromkeys(("ar", "js"), partial(values.match, "[0-9]{1,20}")),
+    **dict.fromkeys(("a", "dl"), partial(values.match, MOMENT)),
+    **dict.fromkeys(("b", "j", "now", "pty", "r", "R", "shell"), values.parse_yes),
 }
 ADDITIVE = ("q", "soft q", "masterq", "v", "ac", "dc", "sc", "M", "m", "hold_jid", "hold_jid_ad", "jsv")
 BLOCKING = ("sync", "now")
 UNUSABLE = ("verify", "help", "@")
-TEXTS = ("N", "A", "P", "q", "M", "v", "o", "e")
+PATHS = ("o", "e", "wd")
+TEXTS = ("N", "A", "P", "q", "M", "v", *PATHS)
 
 
 def interpret(options: Sequence[Option], site: Site) -> Reading:
@@ -65,9 +64,8 @@ def interpret(options: Sequence[Option], site: Site) -> Reading:
         key = key_of(option)
         if key == "clear":
             live, parsed = {}, {}
-        if mistake := _unknown_resource(option, site):
-            findings.append(mistake)
-            continue
+        if doubt := _unknown_resource(option, site):
+            findings.append(doubt)
         try:
             parsed[key] = _parse(option, site)
         except ValueError as error:
@@ -77,8 +75,6 @@ def interpret(options: Sequence[Option], site: Site) -> Reading:
         if key == "t" and "," in (option.value or ""):  # qsub fails to merge some even lists, such as 1-6:2,7.
             option = replace(option, value=values.format_tasks(parsed[key]))
         live[key] = option
-    if "tc" in live and not any(option.name == "t" for option in options):
-        findings.append(refuse("gridengine_throttle_alone", live["tc"].line))
     for key, option in live.items():
         findings += _remarks(option, parsed[key])
 
@@ -92,11 +88,11 @@ def interpret(options: Sequence[Option], site: Site) -> Reading:
         options=list(live.values()),
         findings=findings,
         memory_mb_per_cpu=memory if request.memory_mb and site.memory_per == "slot" else None,
-        unbounded=frozenset({"cpus"} if "pe" in live and values.has_no_most_slots(live["pe"].value or "") else ()),
         stdout=output_file(parsed.get("o"), "o", directory),
         stderr=output_file(parsed.get("e"), "e", directory),
         joins_output=parsed.get("j", False),
         directory=directory,
+        start=expanded(directory) if directory else None,
         shell=parsed["S"].rpartition(":")[2] or None if "S" in parsed else None,
     )
 
@@ -105,7 +101,11 @@ def key_of(option: Option) -> str:
     """A later option replaces an earlier one with the same key."""
     if resource := _resource(option):
         return f"{option.name} {resource}"
-    return f"{option.name} {option.value}" if option.name in ADDITIVE else option.name
+    return f"{option.name} {option.value}" if option.name in ADDITIVE or is_unknown(option) else option.name
+
+
+def is_unknown(option: Option) -> bool:
+    return option.name.startswith("-")
 
 
 def field_of(key: str, site: Site) -> str | None:
@@ -136,8 +136,8 @@ def _parse(option: Option, site: Site) -> Any:
         return PARSERS.get(option.name, str)(text)
     amount = values.match(r"[A-Za-z_][\w.-]*(?:=(.+))?", text)[1] or "true"
     if _resource(option) == site.gpu_resource:
-        amount = re.sub(r"\(.*\)$", "", amount)  # Altair's gpu=2(A100).
-    is_number = _resource(option) in (*TIME_RESOURCES, *SIZE_RESOURCES, site.gpu_resource, site.memory_resource)
+        return values.parse_count(amount)
+    is_number = _resource(option) in (*TIME_RESOURCES, *SIZE_RESOURCES, site.memory_resource)
     return values.parse_number(amount) if is_number else amount
 
 
@@ -152,7 +152,7 @@ def _request(live: Mapping[str, Option], parsed: Mapping[str, Any], site: Site) 
         queue=",".join(dict.fromkeys(name for name in queues if re.fullmatch(r"[^*?[|!]+", name))) or None,
         account=parsed.get("A"),
         cpus=parsed.get("pe"),
-        gpus=values.whole(gpus),
+        gpus=values.whole(math.ceil(min(gpus, MAX_NUMBER))),
         memory_mb=values.whole(memory / values.MEBIBYTE),
         walltime_seconds=values.whole(parsed.get("l h_rt", 0) + 0.5),
         array=replace(parsed["t"], throttle=parsed.get("tc") or None) if "t" in parsed else None,
@@ -161,7 +161,7 @@ def _request(live: Mapping[str, Option], parsed: Mapping[str, Any], site: Site) 
 
 
 def _unknown_resource(option: Option, site: Site) -> Finding | None:
-    """Sites define resources of their own, so only the usual mistakes can be told before qsub does."""
+    """Sites define resources of their own, so only qsub can tell one of those from the usual mistakes."""
     resource, amount = _resource(option), (option.value or "").partition("=")[2]
     if site.defines(resource):
         return None
@@ -175,7 +175,9 @@ def _unknown_resource(option: Option, site: Site) -> Finding | None:
         spelling = f"-l {meant}={amount}"
     else:
         return None
-    return refuse("gridengine_unknown_resource", option.line, resource=resource, spelling=spelling)
+    return warn(
+        "left_to_scheduler_near", option.line, option=f"-l {resource}", scheduler="Grid Engine", spelling=spelling
+    )
 
 
 def _bad_value(option: Option, error: ValueError, site: Site) -> Finding:
@@ -221,9 +223,12 @@ def _remarks(option: Option, parsed: Any) -> Iterator[Finding]:
         yield repair("option_dropped", option.line, option=f"-{name} {value}")
     elif name in UNUSABLE or (name == "w" and value in ("v", "p")):
         yield refuse("option_unusable", option.line, option=f"-{name} {value}".strip())
-    elif name == "wd" and (PLACEHOLDER.search(value) or value.startswith("~")):
-        yield refuse("gridengine_variable_in_folder", option.line, value=value)
-    elif name in (*TEXTS, "wd") and re.search(r"\$[\w{(]", PLACEHOLDER.sub("", value) if name in ("o", "e") else value):
+    elif name == "m" and "," in value:  # Some versions take the commas.
+        spelling = f"-m {value.replace(',', '')}"
+        yield warn(
+            "left_to_scheduler_near", option.line, option=f"-m {value}", scheduler="Grid Engine", spelling=spelling
+        )
+    elif name in TEXTS and re.search(r"\$[\w{(]", PLACEHOLDER.sub("", value) if name in PATHS else value):
         yield warn("variable_not_expanded", option.line, value=value)
     elif resource in TIME_RESOURCES and amount[-1:] in tuple("kKmMgGtT"):
         spelling = f"-l {resource}={_time_meant(amount)}"

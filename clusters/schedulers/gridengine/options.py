@@ -44,13 +44,9 @@ WITH_VALUE = {
     "v": "NAME=value",
     "w": "e",
     "wd": "/path/to/folder",
-    # Altair's. Other versions refuse them at submission.
-    "jc": "class",
-    "masterl": "h_vmem=2G",
-    "mbind": "cores",
-    "par": "4",
-    "tcon": "y",
 }
+# Of Altair Grid Engine and the Open Cluster Scheduler. What follows on the line is for some of the job's tasks only.
+SCOPES = ("petask", "scope")
 # Other schedulers' options, and what does their work here.
 FOREIGN_OPTIONS = {
     "account": "A", "array": "t", "chdir": "wd", "cpus-per-task": "pe", "d": "wd", "error": "e", "J": "N",

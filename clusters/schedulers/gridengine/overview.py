@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from fnmatch import fnmatchcase
 
+from clusters.schedulers.gridengine import defaults
 from clusters.schedulers.gridengine.listing import elements, field, jobs_of, named, task_ranges
 from clusters.schedulers.gridengine.site import Site, with_environments, with_resources
 from clusters.schedulers.gridengine.status import PLAIN
@@ -15,6 +16,7 @@ from clusters.schedulers.status import NoAnswer, NodeInfo, Overview, QueueInfo
 from clusters.transport.shell import Reply
 
 Settings = dict[str, str]
+INSTANCE = re.compile(r"<queue name='([^']*)'>(.*?)</queue>", re.DOTALL)
 UNUSABLE_INSTANCE = re.compile("[udEco]")  # Unheard of, disabled, in error, misconfigured, orphaned.
 
 
@@ -36,6 +38,8 @@ def overview_commands() -> list[str]:
         "qconf -sc",
         'for name in $(qconf -spl); do qconf -sp "$name"; done',
         'qconf -su "$(qconf -sul | paste -sd ,)"',
+        "qconf -sconf",
+        defaults.COMMAND,
     ]
     return [PLAIN + text for text in commands]
 
@@ -45,7 +49,7 @@ def whole_queue_command() -> str:
 
 
 def parse_overview(replies: Sequence[Reply], site: Site) -> Overview:
-    definitions, summary, hosts, listing, complexes, environments, access = replies
+    definitions, summary, hosts, listing, complexes, environments, access, configuration, request_file = replies
     queues = _settings(definitions, "qname")
     if not definitions.ok or not queues:
         raise NoAnswer(definitions.error)
@@ -59,6 +63,11 @@ def parse_overview(replies: Sequence[Reply], site: Site) -> Overview:
         offered = Counter(name for queue in queues.values() for name in _values(queue.get("pe_list", "")))
         site = with_environments(site, rules, offered)
 
+    usual = defaults.parse(request_file.text, site)
+    if usual.request.walltime_seconds:
+        site = replace(site, max_time_is_default="no")
+    cell = dict(re.findall(r"^(\w+) +(\S+)", configuration.text, re.MULTILINE))
+
     host_parts = re.findall(r"<host name='([^']*)'>(.*?)</host>", hosts.text, re.DOTALL)
     gpus_used = _gpus_used(jobs, site)
     nodes = [(_node(name, text, gpus_used[name], site), text) for name, text in host_parts if name != "global"]
@@ -70,16 +79,21 @@ def parse_overview(replies: Sequence[Reply], site: Site) -> Overview:
             QueueInfo(
                 name,
                 is_open=_is_open(queue, summaries.get(name, "")),
-                limits=_limits(queue, summaries.get(name, ""), [n for n, text in nodes if f"name='{name}'>" in text]),
+                is_default=name == usual.request.queue,
+                limits=_limits(queue, summaries.get(name, ""), [n for n, text in nodes if f"name='{name}'>" in text])
+                | _default_time(queue, usual.request.walltime_seconds),
                 groups=_groups(queue, lists),
                 waiting=counts[name, "waiting"],
                 running=counts[name, "running"],
                 free_cpus=free.get(name),
+                cpus_per_node=_cpus_per_node(name, nodes),
             )
             for name, queue in sorted(queues.items(), key=lambda item: _count(item[1].get("seq_no", "")))
         ],
         [node for node, _ in nodes],
         asdict(site),
+        max_array_tasks=_count(cell.get("max_aj_tasks", "")) or None,
+        routes_jobs=cell.get("jsv_url", "none").lower() != "none" or any(each.name == "jsv" for each in usual.options),
     )
 
 
@@ -129,6 +143,25 @@ def _limits(queue: Settings, summary: str, nodes: Sequence[NodeInfo]) -> dict[st
     return {name: value for name, value in limits.items() if value}
 
 
+def _default_time(queue: Settings, usual: int | None) -> dict[str, int]:
+    """Without a time of its own, a job has the limit of whichever host it lands on."""
+    times = {_amount(text) for text in _values(queue.get("h_rt", ""))}
+    if usual:  # A queue that is too short for it takes no such job.
+        return {"default_walltime_seconds": usual} if usual <= max(times, default=usual) else {}
+    shortest = whole(min(times)) if len(times) > 1 else None
+    return {"default_walltime_seconds": shortest} if shortest else {}
+
+
+def _cpus_per_node(name: str, nodes: Sequence[tuple[NodeInfo, str]]) -> int | None:
+    sizes = (
+        min(node.cpus, _count(named(body, "queuevalue").get("slots", "")))
+        for node, text in nodes
+        for queue, body in INSTANCE.findall(text)
+        if queue == name
+    )
+    return max(sizes, default=0) or None
+
+
 def _groups(queue: Settings, lists: Mapping[str, Settings]) -> list[str]:
     """Empty if the access lists also name single users or differ by host, which groups cannot express."""
     names = split_list(queue.get("user_lists", ""))
@@ -154,7 +187,7 @@ def _free_cpus(nodes: Sequence[tuple[NodeInfo, str]]) -> Counter[str]:
     """`qstat -g c` has a figure for this, but it ignores what other queues have taken of the same node."""
     free: Counter[str] = Counter()
     for node, text in nodes:
-        for name, body in re.findall(r"<queue name='([^']*)'>(.*?)</queue>", text, re.DOTALL):
+        for name, body in INSTANCE.findall(text):
             instance = named(body, "queuevalue")
             slots, used, reserved = (_count(instance.get(key, "")) for key in ("slots", "slots_used", "slots_resv"))
             takes_jobs = not instance.get("state_string")  # Every letter, even an alarm's, keeps new jobs out.

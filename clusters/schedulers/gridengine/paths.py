@@ -1,40 +1,64 @@
-"""The files that -o and -e name."""
+"""The files that -o and -e name, and the folder that -wd names."""
 
 import re
 
 from clusters.schedulers.script import Expansion, OutputPath, output_path
 from clusters.transport.shell import quote
 
+TASK_INDEX = "portal_sge_index"  # The wrapper's header sets it, in an array.
 PLACEHOLDERS = {
     "$HOME": "$HOME",
     "$USER": "$USER",
     "$JOB_ID": "$JOB_ID",
     "$JOB_NAME": "$JOB_NAME",
     "$HOSTNAME": "$HOSTNAME",
-    "$TASK_ID": "${PORTAL_TASK_INDEX:-undefined}",
+    "$TASK_ID": f"${{{TASK_INDEX}:-0}}",
+    "$$": r"\$",
 }
 PLACEHOLDER = re.compile("|".join(map(re.escape, PLACEHOLDERS)))
+HOME = re.compile(r"~(?:[A-Za-z_][\w.-]*)?(?=/|$)", re.ASCII)
 
 
-def parse_path(text: str) -> str:
-    """From `[host:]path,...`, the path for any host. Raises ValueError if there is none."""
+def parse_paths(text: str) -> dict[str, str]:
+    """From `[host:]path,...`, by host. The empty string is any other host. Raises ValueError if there is no path."""
+    paths: dict[str, str] = {}
     for entry in text.split(","):
-        host, colon, path = entry.partition(":")
-        if path and not host:
-            return path
-        if host and not colon:
-            return host
-    raise ValueError(text)
+        host, path = entry.split(":", 1) if ":" in entry else ("", entry)
+        if path:
+            paths.setdefault(host.partition(".")[0].lower(), path)
+    if not paths:
+        raise ValueError(text)
+    return paths
 
 
-def output_file(pattern: str | None, letter: str, directory: str | None) -> OutputPath | None:
-    """A path that names a folder gets a file in it, `<name>.o<id>[.<task>]`. Only the running job can tell."""
-    if not pattern:
+def expanded(pattern: str) -> OutputPath:
+    if home := HOME.match(pattern):
+        return (Expansion(f"$(printf %s {home[0]})"), *output_path(pattern[home.end() :], PLACEHOLDERS))
+    return output_path(pattern, PLACEHOLDERS)
+
+
+def word(path: OutputPath) -> str:
+    return "".join(f'"{part.word}"' if isinstance(part, Expansion) else quote(part) for part in path)
+
+
+def output_file(paths: dict[str, str] | None, letter: str, directory: str | None) -> OutputPath | None:
+    if not paths:
         return None
-    path = output_path(re.sub("^~(?=/|$)", "$HOME", pattern), PLACEHOLDERS)
-    name = f"$JOB_NAME.{letter}$JOB_ID${{PORTAL_TASK_INDEX:+.$PORTAL_TASK_INDEX}}"
+    name = Expansion(f"$JOB_NAME.{letter}$JOB_ID${{{TASK_INDEX}:+.${TASK_INDEX}}}")
+    files = {host: _file(pattern, name, directory) for host, pattern in paths.items()}
+    otherwise = files.pop("", (name,))
+    if not files:
+        return otherwise
+    cases = "".join(f"({quote(host)}) printf %s {word(file)} ;; " for host, file in files.items())
+    return (
+        Expansion(f"$(host=${{HOSTNAME%%.*}}; case ${{host,,}} in {cases}(*) printf %s {word(otherwise)} ;; esac)"),
+    )
+
+
+def _file(pattern: str, name: Expansion, directory: str | None) -> OutputPath:
+    """A path that names a folder gets a file in it. Only the running job can tell."""
+    path = expanded(pattern)
     if pattern.endswith("/"):
-        return (*path, Expansion(name))
-    word = "".join(f'"{part.word}"' if isinstance(part, Expansion) else quote(part) for part in path)
-    start = f'cd -- "$SGE_O_WORKDIR" && cd -- {quote(directory or ".")} 2>/dev/null'
-    return (*path, Expansion(f'$({start}; [[ -d {word} ]] && printf %s "/{name}")'))
+        return (*path, name)
+    start = f'cd -- "$SGE_O_WORKDIR" && cd -- {word(expanded(directory or "."))} 2>/dev/null'
+    return (*path, Expansion(f'$({start}; [[ -d {word(path)} ]] && printf %s "/{name.word}")'))

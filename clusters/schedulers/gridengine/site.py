@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from clusters.schedulers.gridengine.options import FOREIGN_RESOURCES
+from clusters.schedulers.gridengine.values import split_list
 
 SCOPES = {"YES": "slot", "JOB": "job", "HOST": "node"}  # By the "consumable" column of `qconf -sc`.
 MEMORY_RESOURCES = ("h_vmem", "m_mem_free", "mem_free", "virtual_free", "mem", "memory", "h_rss", "h_data", "s_vmem")
@@ -16,6 +17,7 @@ class Site:
     """An empty name means that the site has no such thing."""
 
     single_node_pe: str = "smp"
+    other_single_node_pes: str = ""
     multi_node_pe: str = "mpi"
     fixed_pes: str = ""  # Those with a fixed number of slots on each node, as in `mpi8=8,mpi16=16`.
     gpu_resource: str = "gpu"
@@ -23,11 +25,22 @@ class Site:
     memory_resource: str = "h_vmem"
     memory_per: str = "slot"
     extra_resources: str = ""  # Names that the site defines, although elsewhere they are mistakes.
+    # No if a job that asks for no time is refused, or gets one from the site's sge_request.
+    max_time_is_default: str = "yes"
     verify: str = "e"  # The value of qsub's -w.
 
     def fixed_pe(self, slots_per_node: int) -> str:
-        pairs = re.findall(r"([^\s,=]+)=([0-9]{1,9})", self.fixed_pes)
-        return next((name for name, slots in pairs if int(slots) == slots_per_node), "")
+        return next((name for name, slots in self._fixed().items() if slots == slots_per_node), "")
+
+    def nodes_of(self, environment: str, slots: int) -> int | None:
+        """None where the environment decides."""
+        if slots == 1 or environment in (self.single_node_pe, *split_list(self.other_single_node_pes)):
+            return 1
+        each = self._fixed().get(environment)
+        return -(-slots // each) if each else None
+
+    def _fixed(self) -> dict[str, int]:
+        return {name: int(slots) for name, slots in re.findall(r"([^\s,=]+)=([0-9]{1,9})", self.fixed_pes)}
 
     def defines(self, resource: str) -> bool:
         return resource in (self.gpu_resource, self.memory_resource, *self.extra_resources.replace(",", " ").split())
@@ -42,9 +55,11 @@ def with_environments(site: Site, rules: Mapping[str, str], queue_counts: Counte
     single = [name for name in offered if rules[name] == "$pe_slots"]
     # `make` comes with every installation, for qmake.
     multi = [name for name in offered if rules[name] in ("$fill_up", "$round_robin") and name != "make"]
+    preferred = _preferring(site.single_node_pe, single)
     return replace(
         site,
-        single_node_pe=_preferring(site.single_node_pe, single),
+        single_node_pe=preferred,
+        other_single_node_pes=",".join(name for name in single if name != preferred),
         multi_node_pe=_preferring(site.multi_node_pe, multi),
         fixed_pes=",".join(f"{name}={rules[name]}" for name in offered if rules[name].isdecimal()),
     )
@@ -73,6 +88,7 @@ def with_resources(site: Site, complexes: str) -> Site:
         memory_resource=memory,
         # A limit is multiplied by the slots even if nothing is consumed; a load value is the node's.
         memory_per=scopes.get(memory, "slot" if memory.startswith(("h_", "s_")) else "node"),
+        max_time_is_default="no" if any(row[0] == "h_rt" and row[4] == "FORCED" for row in rows) else "yes",
         extra_resources=",".join(sorted({name for row in rows for name in row[:2] if name in FOREIGN_RESOURCES})),
     )
 

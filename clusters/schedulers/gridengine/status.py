@@ -6,8 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from clusters.schedulers.gridengine.listing import field, jobs_of, task_ranges
+from clusters.schedulers.gridengine.listing import field, jobs_of, named, task_ranges
 from clusters.schedulers.gridengine.reasons import main_reason
+from clusters.schedulers.gridengine.values import parse_number, whole
 from clusters.schedulers.status import JobRef, NoAnswer, Record, State
 from clusters.schedulers.submission import find_mark
 from clusters.transport.shell import Reply, command
@@ -89,12 +90,19 @@ def _records(job: str, details: dict[str, Details], held: set[str]) -> Iterator[
         record = Record(job_id, State.QUEUED, reason=f"hold_jid {','.join(predecessors)}")
     else:
         record = Record(job_id, State.HELD, reason=letters)
-    record = replace(record, mark=more.mark)
+    queue = field(job, "queue_name").partition("@")[0]
+    record = replace(record, mark=more.mark, queue=queue, walltime_seconds=_walltime(job))
     ranges = task_ranges(job)
     if not ranges:
         yield record
     for numbers in ranges:
         yield from (replace(record, task_number=number) for number in numbers)
+
+
+def _walltime(job: str) -> int | None:
+    with suppress(ValueError):
+        return whole(parse_number(named(job, "hard_request").get("h_rt", "")))
+    return None
 
 
 def _time(text: str) -> datetime | None:

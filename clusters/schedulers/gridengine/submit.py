@@ -2,18 +2,19 @@
 
 import posixpath
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from clusters.schedulers.gridengine import shape
-from clusters.schedulers.gridengine.meaning import field_of, key_of
-from clusters.schedulers.gridengine.options import SHORTCUTS
+from clusters.schedulers.gridengine.environment import task_numbers
+from clusters.schedulers.gridengine.meaning import field_of, is_unknown, key_of
+from clusters.schedulers.gridengine.options import SCOPES, SHORTCUTS
 from clusters.schedulers.gridengine.site import Site
 from clusters.schedulers.gridengine.values import format_time, job_name
 from clusters.schedulers.gridengine.verification import trial_qsub, verified_qsub
 from clusters.schedulers.insight import Trial
-from clusters.schedulers.request import Array
 from clusters.schedulers.script import Option
 from clusters.schedulers.submission import Accepted, JobSpec, Refused, Unsure
 from clusters.transport.shell import Reply, Word, command
@@ -29,22 +30,18 @@ ONCE_IN_THE_FOREGROUND = (
 )
 JOB_ID = re.compile(r"^(?:Your job(?:-array)? )?([0-9]+)(?:\.[0-9:-]+)?(?: \(.*\) has been submitted)?\n", re.MULTILINE)
 REFUSAL = re.compile(r"^(Unable to (run job|read script file)|qsub: )|not found", re.MULTILINE)
-# The qmaster may have taken the job although qsub failed, or may take it later.
+# The qmaster may have taken the job although qsub failed, or may take it later. These are Grid Engine's own phrases:
+# a site's JSV refuses in words of its own, after the same "Unable to run job", and may well say "try again".
 PASSING_TROUBLE = re.compile(
-    r"commlib|unable to (send|contact)|(send|receive|read|select) error|failed receiving|gdi (request|timeout)|"
-    r"timed? ?out|can't (unpack|connect)|try again|going down|shutdown in progress",
+    r"commlib|unable to (send message to|contact) qmaster|got (send|receive|read|select) (error|timeout)|"
+    r"failed receiving gdi|gdi (request|timeout)|(can't unpack|error unpacking) gdi|can't connect to service|"
+    r"qmaster (has gone|is going) down|connection to the qmaster|shutdown in progress",
     re.IGNORECASE,
 )
 
 
-def task_numbers(array: Array) -> range:
-    """-t takes one range, which cannot hold 0."""
-    first, *others = array.ranges()
-    return range(1, len(array.indices) + 1) if others or first.start == 0 else first
-
-
 def submit_command(spec: JobSpec, site: Site) -> str:
-    return verified_qsub(_flags(spec, site), spec.wrapper.relative_to(spec.directory), site.verify or "e")
+    return verified_qsub(_flags(spec, site), spec.wrapper.relative_to(spec.directory), _level(spec, site))
 
 
 def parse_submit(reply: Reply) -> Accepted | Refused | Unsure:
@@ -60,13 +57,13 @@ def interactive_command(spec: JobSpec, site: Site) -> str:
     options = [option for option in spec.reading.options if option.name not in QSUB_ONLY]
     spec = replace(spec, reading=replace(spec.reading, options=options))
     own = ("-verbose", "-now", "n", "-pty", "y", "-cwd", "-w", "w")  # `-w e` would refuse a load value.
-    qrsh = command("qrsh", *_script_flags(spec, site), *_request_flags(spec, site), *own, "-noshell")
+    qrsh = command("qrsh", *_asked_flags(spec, site), *own, "-noshell")
     return f'{qrsh} {LANGUAGE} {command("/bin/sh", "-c", ONCE_IN_THE_FOREGROUND)} "$SHELL"'
 
 
 def trial_command(spec: JobSpec, site: Site) -> str:
-    """A site that has turned the check off takes jobs that would fail it."""
-    return trial_qsub(_flags(spec, site)) if site.verify in ("", "e") else "true"
+    """Where the check is turned off, jobs that would fail it are taken."""
+    return trial_qsub(_flags(spec, site)) if _level(spec, site) == "e" else "true"
 
 
 def parse_trial(reply: Reply) -> Trial | None:
@@ -76,9 +73,29 @@ def parse_trial(reply: Reply) -> Trial | None:
     return Trial(outcome.message) if isinstance(outcome, Refused) and "command not found" not in reply.error else None
 
 
+def _level(spec: JobSpec, site: Site) -> str:
+    return next((option.value for option in spec.reading.options if option.name == "w"), "") or site.verify or "e"
+
+
 def _flags(spec: JobSpec, site: Site) -> list[Word]:
-    clear = ["-clear"] if any(option.name == "clear" for option in spec.reading.options) else []
-    return [*clear, *_script_flags(spec, site), *_request_flags(spec, site), *_own_flags(spec)]
+    return [*_asked_flags(spec, site), *_own_flags(spec)]
+
+
+def _asked_flags(spec: JobSpec, site: Site) -> Iterator[Word]:
+    options = spec.reading.options
+    if any(option.name == "clear" for option in options):
+        yield "-clear"
+    yield from _script_flags(spec, site)
+    yield from _request_flags(spec, site)
+    theirs = [option.value or "" for option in options if option.name == "hold_jid"]
+    if predecessors := [*theirs, *(job.job_id for job in spec.dependencies)]:
+        yield from ("-hold_jid", ",".join(predecessors))
+    for option in filter(_is_scope, options):  # Last, or the job's own resources would fall under them.
+        yield from (option.name, *shlex.split(option.value or ""))
+
+
+def _is_scope(option: Option) -> bool:
+    return is_unknown(option) and option.name[1:] in SCOPES
 
 
 def _overridden(spec: JobSpec) -> frozenset[str]:
@@ -86,24 +103,45 @@ def _overridden(spec: JobSpec) -> frozenset[str]:
 
 
 def _script_flags(spec: JobSpec, site: Site) -> Iterator[Word]:
-    overridden = _overridden(spec)
     for option in spec.reading.options:
         name, value = option.name, option.value
-        if name in NOT_PASSED_ON or field_of(key_of(option), site) in overridden:
+        if name in NOT_PASSED_ON or _is_scope(option) or _is_replaced(option, spec, site):
             continue
-        if value is None:
+        if is_unknown(option):  # -hard changes nothing, and is what the option takes if it lacks a value.
+            yield from (name, *shlex.split(value or ""), "-hard")
+        elif value is None:
             yield f"-{name}"
         elif name.startswith("soft "):
             yield from ("-soft", f"-{name.removeprefix('soft ')}", value, "-hard")
         elif name == "l":
             resource, equals, amount = value.partition("=")
             yield from ("-l", SHORTCUTS.get(resource, resource) + equals + amount)
-        elif name in ("pe", "binding"):
-            yield from (f"-{name}", *value.split(" ", 1))
+        elif name == "pe":
+            yield from ("-pe", value.partition(" ")[0], shape.slots_within(value, spec.most, _per_slot(spec, site)))
+        elif name == "binding":
+            yield from ("-binding", *value.split(" ", 1))
         elif name == "i" and spec.reading.directory and not value.startswith(("$HOME", "~")):
             yield from ("-i", posixpath.join(spec.reading.directory, value))
         else:
             yield from (f"-{name}", value)
+
+
+def _is_replaced(option: Option, spec: JobSpec, site: Site) -> bool:
+    if option.name == "tc" and not spec.reading.request.array:  # It is meant for the form's array.
+        return not spec.request.array or bool(spec.request.array.throttle)
+    if option.name == "-par":  # Altair's, which says how the slots are spread.
+        return "nodes" in spec.overridden
+    return field_of(key_of(option), site) in _overridden(spec)
+
+
+def _per_slot(spec: JobSpec, site: Site) -> dict[str, float]:
+    """The request counts the fewest slots of a range."""
+    request, slots = spec.request, spec.request.cpus or 1
+    return {
+        "cpus": 1,
+        "gpus": (request.gpus or 0) / slots if site.gpus_per == "slot" else 0,
+        "memory_mb": (request.memory_mb or 0) / slots if site.memory_per == "slot" else 0,
+    }
 
 
 def _request_flags(spec: JobSpec, site: Site) -> Iterator[Word]:
@@ -137,9 +175,6 @@ def _with_hosts(queue: str, options: Sequence[Option]) -> str:
 
 
 def _own_flags(spec: JobSpec) -> Iterator[Word]:
-    theirs = [option.value or "" for option in spec.reading.options if option.name == "hold_jid"]
-    if predecessors := [*theirs, *(job.job_id for job in spec.dependencies)]:
-        yield from ("-hold_jid", ",".join(predecessors))
     if "$" in str(spec.directory):  # Grid Engine would expand $JOB_ID and the like in it, and fail the job.
         yield from ("-wd", "/", "-o", "/dev/null")
     else:  # A relative path, since a colon or a comma in the folder's name has a meaning to -o.

@@ -34,6 +34,8 @@ def parse_number(text: str) -> float:
         return math.inf
     if text.lower() in ("true", "false"):
         return float(text.lower() == "true")
+    if re.fullmatch("0[xX][0-9a-fA-F]{1,15}", text):
+        return int(text, 16)
     if ":" in text:
         fields = match(f"({DECIMAL})?:({DECIMAL})?:({DECIMAL})?", text).groups("0")
         return sum(float(field) * unit for field, unit in zip(fields, (3600, 60, 1), strict=True))
@@ -47,19 +49,33 @@ def whole(number: float) -> int | None:
     return int(number) if 1 <= number <= MAX_NUMBER else None
 
 
-def parse_slots(text: str) -> int:
-    """The fewest slots that `smp 4`, `smp 2-8` or `smp -8` can be given."""
-    ranges = match(r"[!-~]+ (\S+)", text)[1].split(",")
-    ends = [match(r"(?=.*[0-9])([0-9]{1,7})?(?:-([0-9]{1,7})?)?", part).groups() for part in ranges]
-    least = min(min(int(low or 1), int(high or MAX_NUMBER)) for low, high in ends)
-    if not least:
+def parse_count(text: str) -> float:
+    """Also Altair's `2(A100)`, which asks for two of a kind."""
+    return parse_number(re.sub(r"\(.*\)$", "", text))
+
+
+def parse_priority(text: str) -> int:
+    priority = int(match("[-+]?[0-9]{1,4}", text)[0])
+    if not -1023 <= priority <= 1024:
         raise ValueError(text)
-    return least
+    return priority
 
 
-def has_no_most_slots(text: str) -> bool:
-    """`smp 2-` takes every slot that is free."""
-    return any(part.endswith("-") for part in text.partition(" ")[2].split(","))
+def slot_ranges(text: str) -> list[tuple[int, int]]:
+    """The ends of each range in `smp 4`, `smp 2-8,16`, `smp -8` or `smp 2-`."""
+    ranges = []
+    for part in match(r"[!-~]+ (\S+)", text)[1].split(","):
+        low, dash, high = match(r"(?=.*[0-9])([0-9]{1,7})?(?:(-)([0-9]{1,7})?)?", part).groups()
+        ends = int(low or 1), int(high or (MAX_NUMBER if dash else low))
+        if not min(ends):
+            raise ValueError(text)
+        ranges.append((min(ends), max(ends)))
+    return ranges
+
+
+def parse_slots(text: str) -> int:
+    """The fewest that the job can be given."""
+    return min(slot_ranges(text))[0]
 
 
 def parse_tasks(text: str) -> Array:

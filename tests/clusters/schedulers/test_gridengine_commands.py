@@ -66,7 +66,7 @@ def spec(engine, *directives, folder="/stage/a:b ç", dependencies=(), **form):
 
 
 def test_only_the_wrapper_is_submitted_and_it_is_verified(flags):
-    words = flags("-o mine -e errors -S /bin/csh -sync y -w n")
+    words = flags("-o mine -e errors -S /bin/csh -sync y")
     assert words == (
         f"|-cwd|-o|.portal/{TOKEN}/log|-j|y|-S|/bin/bash|-b|n|-sync|n|-now|n|-C||-terse|-w|e|.portal/{TOKEN}/job.1|"
     )
@@ -184,6 +184,11 @@ def test_accounting_of_a_thousand_jobs_is_one_pass_that_keeps_only_them(run, tmp
         ("new/", "new/fit.o7.0"),
         ("logs", "logs/fit.o7.0"),
         ("~/out", "/home/alice/out"),
+        ("~root/out", "/root/out"),
+        ("a$$JOB_ID", "a$JOB_ID"),
+        ("node1:here,other", "here"),
+        ("node2:there,other", "other"),
+        ("node2:there", "fit.o7.0"),
         ("`id`", "`id`"),
     ],
 )
@@ -191,7 +196,7 @@ def test_output_goes_where_grid_engine_would_put_it(run, tmp_path, written, file
     (tmp_path / "logs").mkdir()
     path = read(GridEngine(), f"-o {written}")[0].stdout
     word = "".join(f'"{part.word}"' if isinstance(part, Expansion) else quote(part) for part in path)
-    variables = "HOME=/home/alice JOB_NAME=fit JOB_ID=7 PORTAL_TASK_INDEX=0 SGE_O_WORKDIR=$PWD"
+    variables = "HOSTNAME=node1.lan HOME=/home/alice JOB_NAME=fit JOB_ID=7 portal_sge_index=0 SGE_O_WORKDIR=$PWD"
     assert run(f"{variables}; printf %s {word}").text == file
 
 
@@ -200,7 +205,6 @@ def test_output_goes_where_grid_engine_would_put_it(run, tmp_path, written, file
     [
         ("-l h_rt=2h", "-l h_rt=2:00:00"),
         ("-l h_rt=1-12:00:00", "-l h_rt=36:00:00"),
-        ("-l walltime=1:00:00", "-l h_rt=1:00:00"),
         ("-l h_vmem=4GB", "-l h_vmem=4G"),
         ("-l h_rt=60, h_vmem=1G", "-l h_rt=60,h_vmem=1G"),
         ("-t 1-9%2", "-t 1-9 -tc 2"),
@@ -230,8 +234,10 @@ def test_refusal_names_the_line_and_a_spelling_that_works(written, spelling):
         ("-l h_vmem=4000", Level.WARN),
         ("-sync y", Level.REPAIR),
         ("-w v", Level.REFUSE),
-        ("-tc 2", Level.REFUSE),
-        ("-wd $HOME/run", Level.REFUSE),
+        ("-p 2000", Level.REFUSE),
+        ("-a 13410000", Level.REFUSE),
+        ("-ar x", Level.REFUSE),
+        ("-wd $SCRATCH/run", Level.WARN),
     ],
 )
 def test_directive_that_would_not_do_what_it_seems_to_is_pointed_out(written, level):
@@ -258,6 +264,70 @@ def test_evenly_spaced_list_is_the_range_that_qsub_makes_of_it(flags, written, m
     assert f"|-t|{merged}|" in flags(f"-t {written}")
 
 
-@pytest.mark.parametrize(("slots", "fields"), [("2-", {"cpus"}), ("8-,2", {"cpus"}), ("2-8", set()), ("-8", set())])
-def test_open_slot_range_asks_for_all_there_is(slots, fields):
-    assert read(GridEngine(), f"-pe smp {slots}")[0].unbounded == fields
+@pytest.mark.parametrize(
+    ("written", "most", "slots"),
+    [
+        ("2-64", {}, "2-64"),
+        ("2-64", {"cpus": 8}, "2-8"),
+        ("2-", {"cpus": 8}, "2-8"),
+        ("-64", {"cpus": 8}, "1-8"),
+        ("2,8-12,16", {"cpus": 8}, "2,8"),
+        ("2-64 -l h_vmem=1G", {"cpus": 8, "memory_mb": 5000}, "2-4"),
+    ],
+)
+def test_a_slot_range_is_narrowed_to_the_limits(run, written, most, slots):
+    engine = GridEngine()
+    job = replace(spec(engine, f"-pe smp {written}"), most=most)
+    assert run(engine.submit_command(job), qsub='echo "$@"').text.startswith(f"-pe smp {slots} ")
+
+
+@pytest.mark.parametrize(("own", "sent"), [("", "smp"), ("orte", "smp"), ("mpi*", "smp"), ("threads", "threads")])
+def test_one_node_never_goes_to_an_environment_that_spreads(flags, own, sent):
+    words = flags(f"-pe {own} 4" if own else "", site={"other_single_node_pes": "threads"}, nodes=1, cpus=16)
+    assert words.startswith(f"|-pe|{sent}|16|")
+
+
+@pytest.mark.parametrize(
+    ("written", "code", "sent"),
+    [
+        ("-umask 022 -P a", "left_to_scheduler", "|-umask|022|-hard|-P|a|"),
+        ("-xd --privileged", "left_to_scheduler", "|-xd|--privileged|-hard|"),
+        ("-clearp ar", "left_to_scheduler", "|-clearp|ar|-hard|"),
+        ("-scope master -l h_vmem=9G", "left_to_scheduler", "|-l|h_rt=0:01:00|-scope|master|-l|h_vmem=9G|-cwd|"),
+        ("-cdw", "left_to_scheduler_near", "|-cdw|-hard|"),
+        ("-l mem=1G", "left_to_scheduler_near", "|-l|mem=1G|"),
+        ("-m b,e", "left_to_scheduler_near", "|-m|b,e|"),
+    ],
+)
+def test_what_another_version_or_site_may_take_is_left_to_it(flags, written, code, sent):
+    assert [(each.level, each.code) for each in read(GridEngine(), written)[1]] == [(Level.WARN, code)]
+    assert sent in flags(written, walltime_seconds=60)
+
+
+def test_a_resource_counts_however_it_is_spelt():
+    meaning, findings = read(GridEngine(), "-adds l_hard h_rt 0x10", "-l gpu=1.5")
+    assert (meaning.request.given(), findings) == ({"walltime_seconds": 16, "gpus": 2}, [])
+
+
+def test_a_script_may_turn_the_verification_off(flags):
+    assert "|-terse|-w|n|" in flags("-w n")
+
+
+def test_an_interactive_job_waits_for_what_its_directives_say():
+    assert "-hold_jid 12" in GridEngine().interactive_command(spec(GridEngine(), "-hold_jid 12"))
+
+
+def refusals(*directives, **form):
+    job = spec(GridEngine(), *directives, **form)
+    return [each.code for each in GridEngine().check(job.request, job.overridden, job.reading)]
+
+
+def test_a_scripts_throttle_goes_with_the_forms_array_and_needs_one(flags):
+    assert flags("-tc 2", array=Array.parse("1-9")).startswith("|-tc|2|-t|1-9:1|")
+    assert refusals("-tc 2", array=Array.parse("1-9")) == []
+    assert refusals("-tc 2") == ["gridengine_throttle_alone"]
+
+
+def test_an_array_across_nodes_is_never_renumbered():
+    assert refusals("-pe mpi 8", array=Array.parse("0-3")) == ["gridengine_array_across_nodes"]
+    assert refusals("-pe mpi 8", array=Array.parse("1-4")) == refusals("-pe smp 8", array=Array.parse("0-3")) == []

@@ -143,8 +143,8 @@ def test_version_is_read_and_another_schedulers_qstat_is_not_mistaken():
     assert engine.parse_version(Reply(0, b"usage: qstat [-f]\n")) is None
 
 
-def overview(*queue_changes, hosts=None, complexes=b"", environments=b"", access=b""):
-    texts = (Reply(0, text) for text in (complexes, environments, access))
+def overview(*queue_changes, hosts=None, complexes=b"", environments=b"", access=b"", cell=b"", usual=b""):
+    texts = (Reply(0, text) for text in (complexes, environments, access, cell, usual))
     queue = reply("queue-limits", *queue_changes)
     return engine.parse_overview([queue, reply("queues"), hosts or reply("nodes"), reply("held"), *texts])
 
@@ -163,7 +163,28 @@ def test_node_that_reports_no_load_is_down():
 
 def test_time_limit_is_the_longest_of_any_host():
     [queue] = overview(("2:00:00", "2:00:00,[@big=8:00:00], \\\n    [node3=1:00:00]")).queues
-    assert queue.limits["max_walltime_seconds"] == 8 * 3600
+    assert (queue.limits["max_walltime_seconds"], queue.limits["default_walltime_seconds"]) == (8 * 3600, 3600)
+
+
+def test_the_sites_default_request_gives_the_default_queue_and_time():
+    found = overview(usual=b"# -q long\n-q pequena -w e\n-l h_rt=0:10:00,h_vmem=1G\n")
+    [queue] = found.queues
+    assert (queue.is_default, queue.limits["default_walltime_seconds"]) == (True, 600)
+    assert not overview().queues[0].is_default
+
+
+def test_a_job_needs_a_time_where_the_site_forces_one_or_its_default_is_too_long():
+    forced, too_long = overview(complexes=b"h_rt h_rt TIME <= FORCED NO 0 0\n"), overview(usual=b"-l h_rt=9:00:00")
+    assert [GridEngine(found.options).max_time_is_default for found in (overview(), forced, too_long)] == [
+        True,
+        False,
+        False,
+    ]
+    assert "default_walltime_seconds" not in too_long.queues[0].limits
+
+
+def test_a_site_with_a_jsv_may_route_jobs():
+    assert [overview(cell=b"jsv_url  " + url).routes_jobs for url in (b"none", b"/opt/jsv.sh")] == [False, True]
 
 
 @pytest.mark.parametrize(("entries", "groups"), [(b"@chem,@bio", ["bio", "chem"]), (b"@chem,alice", [])])
@@ -182,6 +203,7 @@ def test_overview_finds_the_sites_own_names():
     )
     assert found.options == {
         "single_node_pe": "threads",
+        "other_single_node_pes": "",
         "multi_node_pe": "orte",
         "fixed_pes": "mpi8=8",
         "gpu_resource": "ngpus",
@@ -189,6 +211,7 @@ def test_overview_finds_the_sites_own_names():
         "memory_resource": "mem",
         "memory_per": "job",
         "extra_resources": "mem",
+        "max_time_is_default": "yes",
         "verify": "e",
     }
 
