@@ -46,6 +46,7 @@ class OAR(Scheduler):
     # A plain job is an array of one. This id, unlike OAR_JOB_ID, survives when OAR resubmits the job.
     job_id_word = "$OAR_ARRAY_ID"
     task_number_word = "$portal_oar_task"
+    cpus_word = '$(grep -cxF -- "$(head -n 1 "$OAR_NODE_FILE")" "$OAR_NODE_FILE")'  # The script's node comes first.
     cancels_a_failed_shell = True
     interactive_id = r"OAR_JOB_ID=([1-9][0-9]*)\s"
 
@@ -97,6 +98,7 @@ class OAR(Scheduler):
 
     version_command = staticmethod(overview.version_command)
     parse_version = staticmethod(overview.parse_version)
+    supports = staticmethod(overview.supports)
     overview_commands = staticmethod(overview.overview_commands)
     whole_queue_command = staticmethod(overview.whole_queue_command)
 

@@ -43,10 +43,11 @@ def check(request: Request, overridden: frozenset[str], site: Site) -> Iterator[
 def resource_flags(spec: JobSpec, site: Site) -> Iterator[str]:
     choices = [Resources.parse(value) for value in _values(spec, "resource")] or [Resources()]
     if spec.overridden & SHAPE:
-        choices = [Resources(_reshaped(choices[0].groups, spec, site), choices[0].walltime_seconds)]
+        choices = [Resources(_reshaped(choices[0].groups, spec, site), spec.reading.request.walltime_seconds)]
     for choice in choices:
-        own = None if "walltime_seconds" in spec.overridden else choice.walltime_seconds
-        if value := str(Resources(choice.groups, own or spec.request.walltime_seconds)):
+        own = choice.walltime_seconds or spec.reading.request.walltime_seconds
+        walltime = spec.request.walltime_seconds if "walltime_seconds" in spec.overridden else own
+        if value := str(Resources(choice.groups, walltime)):
             yield f"--resource={value}"
 
 
@@ -82,7 +83,8 @@ def _paths(spec: JobSpec, site: Site, whole_nodes: bool) -> list[list[tuple[str,
     nodes, gpus, threads = request.nodes, request.gpus, request.cpus_per_task or 1
     if threads > 1 and not nodes and not gpus:  # A process's cores have to share a node.
         return [[(site.node, 1), (site.core, threads)]] * max(request.ranks, 1)
-    if threads > 1 and not nodes and request.ranks == 1:
+    # Nobody has said that the GPUs, or the one process, may lie on several nodes.
+    if not nodes and (request.ranks == 1 if threads > 1 else (gpus or 0) > 1 and not spec.reading.request.gpus):
         nodes = 1
     path = [(site.node, nodes)] if nodes else []
     if gpus:

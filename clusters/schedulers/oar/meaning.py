@@ -67,14 +67,16 @@ def interpret(options: Sequence[Option], site: Site) -> Reading:
 
     values = {name: option.value for name, option in last.items()}
     first, first_line = choices[0] if choices else (Resources(), 0)
+    every = [choice for choice, _ in choices] or [first]
     request = Request(
         name=values.get("name"),
         queue=values.get("queue"),
         account=values.get("project"),
-        nodes=min(first.total(site.node_names), MAX_NUMBER) or None,
-        cpus=min(first.total(site.core_names), MAX_NUMBER) or None,
-        gpus=first.total(site.gpu_names) or None,
-        walltime_seconds=first.walltime_seconds,
+        # OAR may pick any of the alternatives, so the largest counts.
+        nodes=min(max(choice.total(site.node_names) for choice in every), MAX_NUMBER) or None,
+        cpus=min(max(choice.total(site.core_names) for choice in every), MAX_NUMBER) or None,
+        gpus=max(choice.total(site.gpu_names) for choice in every) or None,
+        walltime_seconds=first.walltime_seconds and max(choice.walltime_seconds or 0 for choice in every),
         array=Array(tuple(range(1, int(count) + 1))) if (count := values.get("array")) else None,
         hold="hold" in last or None,
     )
@@ -86,10 +88,16 @@ def interpret(options: Sequence[Option], site: Site) -> Reading:
         unbounded=frozenset(
             field for choice, _ in choices for group in choice.groups for field in group.unbounded(site)
         ),
+        at_most=_at_most(every, site),
         stdout=_output_path(values.get("stdout")),
         stderr=_output_path(values.get("stderr")),
         directory=values.get("directory"),
     )
+
+
+def _at_most(choices: Sequence[Resources], site: Site) -> dict[str, int]:
+    cores = [[group.most_cores(site) for group in choice.groups] for choice in choices]
+    return {} if any(None in each for each in cores) else {"cpus": max(sum(filter(None, each)) for each in cores)}
 
 
 def _checked(option: Option, findings: list[Finding]) -> Option:
@@ -150,10 +158,13 @@ def _with_resources(
 
 def _resources(option: Option, site: Site, findings: list[Finding]) -> Resources:
     value = option.value or ""
-    resources = _accepted(value, site)
+    resources = _accepted(value)
     if resources is None:
         meant = _meant(value)
-        raise Fault(_bad_value(option, "-l", f"-l {meant if _accepted(meant, site) else respell(meant, site)}"))
+        raise Fault(_bad_value(option, "-l", f"-l {meant if _accepted(meant) else respell(meant, site)}"))
+    if doubtful := sorted(resources.names & mistaken_names(site).keys()):  # A site may have such a property.
+        written, spelling = f"-l {doubtful[0]}", f"-l {respell(value, site)}"
+        findings.append(warn("left_to_scheduler_near", option.line, option=written, scheduler="OAR", spelling=spelling))
     if found := re.search(r"walltime\s*=\s*([0-9]*(?::[0-9]*){2})(?::[0-9]*)+$", value):
         findings.append(warn("oar_no_days", option.line, value=found[0], read_as=found[1]))
     if len(resources.groups) > 1 and "+" not in value and "{" not in value:
@@ -161,12 +172,12 @@ def _resources(option: Option, site: Site, findings: list[Finding]) -> Resources
     return resources
 
 
-def _accepted(value: str, site: Site) -> Resources | None:
+def _accepted(value: str) -> Resources | None:
     try:
         resources = Resources.parse(value)
     except ValueError:
         return None
-    return resources if value and not resources.names & mistaken_names(site).keys() else None
+    return resources if value and "walltime" not in resources.names else None
 
 
 def _halves_of_one_request(choices: list[tuple[Resources, int]]) -> Iterator[Finding]:

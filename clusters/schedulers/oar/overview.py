@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from clusters.schedulers.oar.queries import Entry, entries, text_of
+from clusters.schedulers.oar.resources import HOLDING_CORES
 from clusters.schedulers.oar.site import Site
 from clusters.schedulers.oar.status import ENDED, WAITING
 from clusters.schedulers.status import NoAnswer, NodeInfo, Overview, QueueInfo
@@ -24,6 +25,11 @@ def version_command() -> str:
 def parse_version(reply: Reply) -> str | None:
     found = re.search(r"^OAR version ?: *(\S+)", reply.text, re.MULTILINE)
     return found[1] if found else None
+
+
+def supports(version: str) -> bool:
+    """OAR 3 is another program, with other options and replies."""
+    return version.startswith("2.")
 
 
 def overview_commands() -> list[str]:
@@ -51,12 +57,27 @@ def parse_overview(replies: Sequence[Reply], site: Site) -> Overview:
     if any(text_of(resource, options["gpu_resource"]) in ("YES", "NO") for resource in resources):
         options["gpu_resource"] = ""  # A label for -p, not something to count.
     nodes = [_node(name, by_node[name], options["core_resource"], options["gpu_resource"]) for name in sorted(by_node)]
-    queues = _queues(unfinished, latest)
+    computing = [resource for node in by_node.values() for resource in node]
+    options["cores_in"] = _cores_in(computing, options["core_resource"], options["gpu_resource"])
+    largest = max((node.cpus for node in nodes), default=0) or None
+    queues = [replace(queue, cpus_per_node=largest) for queue in _queues(unfinished, latest)]
     # Admission rules tie queues to nodes, and users cannot read them. So only these two cases are certain.
     if len(nodes) == 1 or len(queues) == 1:
         free = sum(_free_cpus(node, options["core_resource"]) for node in by_node.values())
         queues = [replace(queue, free_cpus=free) for queue in queues]
     return Overview(queues, nodes, options)
+
+
+def _cores_in(resources: list[Entry], core: str, gpu: str) -> str:
+    sizes = []
+    for level in ("network_address", *sorted(HOLDING_CORES), gpu):
+        cores = defaultdict(set)
+        for resource in resources:
+            if name := text_of(resource, level):
+                cores[name].add((text_of(resource, "network_address"), text_of(resource, core)))
+        if cores:
+            sizes.append(f"{level}={max(map(len, cores.values()))}")
+    return ",".join(sizes)
 
 
 def _queues(unfinished: list[Entry], latest: list[Entry]) -> list[QueueInfo]:

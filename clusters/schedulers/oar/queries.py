@@ -17,6 +17,8 @@ UNFINISHED = (
     "'Resuming','Finishing')"
 )
 TROUBLE = re.compile(r"DB[DI]\b|DB connection|database|ERROR")
+UNSUPPORTED = "oarstat answers in the format of OAR 3, which the portal does not support."
+ONLY_OAR_2 = f"[[ $(oarstat -V 2>&1) != *'OAR version : '[3-9]* ]] || {{ echo '{UNSUPPORTED}' >&2; exit 1; }}"
 
 
 def literal(text: str) -> str:
@@ -55,6 +57,8 @@ def entries(reply: Reply) -> dict[str, Entry]:
             raise NoAnswer(printable(rest[:200]))
         found |= {key: entry for key, entry in document.items() if isinstance(entry, dict)}
         rest = rest[end:].lstrip()
+    if any("queue_name" in entry for entry in found.values()):
+        raise NoAnswer(UNSUPPORTED)
     return found
 
 

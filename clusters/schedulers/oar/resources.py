@@ -41,6 +41,16 @@ class Group:
             fields.add("cpus")
         return fields
 
+    def most_cores(self, site: Site) -> int | None:
+        """With the site's largest nodes, sockets or GPUs. None if nothing bounds them."""
+        if "cpus" not in self.unbounded(site):
+            return self.total(site.core_names)
+        bounds = (
+            self.total({name}) * site.cores_in.get("network_address" if name in site.node_names else name, 0)
+            for name, _ in self.levels
+        )
+        return min(filter(None, bounds), default=None)
+
     def __str__(self) -> str:
         path = "".join(f"/{name}={count}" for name, count in self.levels)
         return f"{{{self.filter}}}{path}" if self.filter else path

@@ -9,6 +9,7 @@ DEFAULT_OPTIONS = {
     "node_resource": "nodes",
     "core_resource": "core",
     "gpu_resource": "gpu",
+    "cores_in": "",
     "memory_property": "",
     "memory_unit": "MB",
     "max_submissions": "100",
@@ -20,6 +21,7 @@ class Site:
     node: str
     core: str
     gpu: str  # Empty on a site without GPUs.
+    cores_in: Mapping[str, int]  # The most cores in one of each level above them, as in `network_address=32,cpu=16`.
     memory: str  # The property that holds a node's memory, if there is one.
     memory_unit_mb: int
     max_submissions: int  # Calls of oarsub for one throttled array.
@@ -31,6 +33,7 @@ class Site:
             node=options["node_resource"] or "nodes",
             core=options["core_resource"] or "resource_id",
             gpu=options["gpu_resource"],
+            cores_in={name: int(count) for name, count in re.findall(r"(\w+)=([0-9]{1,9})", options["cores_in"])},
             memory=options["memory_property"],
             memory_unit_mb=1024 if options["memory_unit"].upper().startswith("G") else 1,
             max_submissions=max(

@@ -30,6 +30,8 @@ def status_commands(login: str, jobs: Sequence[JobRef]) -> list[str]:
     # Only -f has the planned start, and it is slow. So it is asked about the next task of a few jobs, and may fail.
     return [
         f"listing=$({command('oarstat', '-J', '-u', login)}); status=$?; printf '%s\\n' \"$listing\"\n"
+        # For no jobs OAR 2 prints nothing, and OAR 3 `{}`, in which no job's form gives it away.
+        f"[[ -z $listing || $listing == *'\"state\"'* ]] || {queries.ONLY_OAR_2}\n"
         f"[[ $listing == *'\"Waiting\"'* ]] && plans=$({plans} 2>/dev/null) && [[ $plans == '{{'*'}}' ]] &&\n"
         "    printf '%s\\n' \"$plans\"\n"
         "exit $status"
@@ -115,6 +117,8 @@ def _record(own_id: str, entries: dict[str, Entry], arrays: Collection[str]) -> 
         ended_at=None if state.is_active else time_of(entry, "stopTime"),
         expected_start=time_of(entry, "scheduledStart") if word == "Waiting" else None,
         mark=find_mark(text_of(entry, "command")) if "command" in entry else None,
+        queue=text_of(entry, "queue"),
+        walltime_seconds=number_of(entry, "walltime"),
     )
 
 

@@ -23,6 +23,7 @@ PASSING_TROUBLE = re.compile(r"connect(ion)? (to|failed|error|refused)|server cl
 # A shell's statuses for a process that was killed. oarsub's own refusals are small numbers, or -1 to -14.
 KILLED = range(129, 193)
 NOT_SUBMITTED = 75
+BY_ADMISSION_RULE = 254  # Whose words are the site's own, and may sound like an outage.
 
 JOB_IDS = r"""job_ids() { # SQL
     local listing
@@ -46,14 +47,15 @@ def check(request: Request) -> Iterator[Finding]:
 
 def submit_command(spec: JobSpec, site: Site) -> str:
     place, start = launch(spec)
-    lines = [f"oarsub=({command('oarsub', *place, *_flags(spec, site))})", JOB_IDS]
+    lines = [queries.ONLY_OAR_2, f"oarsub=({command('oarsub', *place, *_flags(spec, site))})", JOB_IDS]
+    lines += (f"id={job_id}; after+=(--anterior=$id)" for job_id in _predecessors(spec))
     for job in spec.dependencies:
         # -a takes one task at a time, and waits for ever on an id that OAR does not know.
         unfinished = f"{queries.UNFINISHED} AND {queries.parts_of(job.job_id, job.token)}"
         lines.append(f"found=$(job_ids {quote(unfinished)}) || exit {NOT_SUBMITTED}")
         lines.append("for id in $found; do after+=(--anterior=$id); done")
     array = spec.request.array
-    if array and spec.dependencies:
+    if array and (spec.dependencies or _predecessors(spec)):
         lines.append(SECOND_DEPENDENCY)
     if array and arrays.is_chained(array):
         tasks = f"{queries.UNFINISHED} AND {queries.tasks_of(spec.token, spec.attempt)}"
@@ -65,25 +67,30 @@ def submit_command(spec: JobSpec, site: Site) -> str:
 
 
 def interactive_command(spec: JobSpec, site: Site) -> str:
-    return command("oarsub", "-I", *_flags(spec, site))
+    return command("oarsub", "-I", *_flags(spec, site), *(f"--anterior={job}" for job in _predecessors(spec)))
 
 
 def parse_submit(reply: Reply) -> Accepted | Refused | Unsure:
     # An id outranks the status: with the server down, oarsub says "Job is killed", and the job runs later.
     if ids := re.findall(r"^OAR_JOB_ID=([1-9][0-9]{0,9})\n", reply.text, re.MULTILINE):
         return Accepted(min(ids, key=int))
-    if reply.ok or reply.exit_code in (*KILLED, NOT_SUBMITTED) or PASSING_TROUBLE.search(reply.error):
+    is_trouble = reply.exit_code != BY_ADMISSION_RULE and PASSING_TROUBLE.search(reply.error)
+    if reply.ok or reply.exit_code in (*KILLED, NOT_SUBMITTED) or is_trouble:
         return Unsure(reply.error)
     error = reply.error.replace("Simple array job submission is used\n", "")  # Printed by each call that worked.
     message = error or reply.text.strip()  # Some admission rules explain themselves on stdout.
     return Refused(message) if message else Unsure("")
 
 
+def _predecessors(spec: JobSpec) -> list[int]:
+    return [int(option.value or 0) for option in spec.reading.options if option.name == "anterior"]
+
+
 def _flags(spec: JobSpec, site: Site) -> Iterator[str]:
     request = spec.request
     yield f"--name={_name(request.name or '')}"
-    if request.queue:
-        yield f"--queue={request.queue}"
+    if queue := request.queue if "queue" in spec.overridden else spec.reading.request.queue:
+        yield f"--queue={queue}"
     if request.account:
         yield f"--project={request.account}"
     if request.hold:
@@ -91,7 +98,7 @@ def _flags(spec: JobSpec, site: Site) -> Iterator[str]:
     yield from allocation.resource_flags(spec, site)
     yield from allocation.property_flags(spec, site)
     for option in spec.reading.options:
-        if option.name not in HANDLED:
+        if option.name not in (*HANDLED, "anterior"):
             yield f"--{option.name}" if option.value is None else f"--{option.name}={option.value}"
 
 

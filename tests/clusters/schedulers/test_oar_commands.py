@@ -9,7 +9,7 @@ from clusters.schedulers import reading
 from clusters.schedulers.findings import Level
 from clusters.schedulers.oar import OAR
 from clusters.schedulers.request import Array, Request
-from clusters.schedulers.status import JobRef
+from clusters.schedulers.status import JobRef, NoAnswer
 from clusters.schedulers.submission import Accepted, Dependency, JobSpec, Refused, Unsure
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Reply
@@ -72,7 +72,11 @@ def values(call, name):
         ("#OAR -l nodes=2/core=2", {"cpus": 6}, ["/nodes=2/core=3"]),
         ("#OAR -l nodes=2", {"nodes": 3}, ["/nodes=3"]),
         ("#OAR -l {ib='Y'}/switch=1/core=2+licence=1", {"cpus": 4}, ["{ib='Y'}/switch=1/core=4+/licence=1"]),
-        ("", {"gpus": 2}, ["/gpu=2"]),
+        ("", {"gpus": 2}, ["/nodes=1/gpu=2"]),
+        ("", {"gpus": 2, "cpus": 8}, ["/nodes=1/gpu=2/core=4"]),
+        ("#OAR -l gpu=8", {"gpus": 16}, ["/gpu=16"]),
+        ("", {"nodes": 1, "cpus": 16}, ["/nodes=1/core=16"]),
+        ("", {"nodes": 1, "cpus": 16, "cpus_per_task": 16}, ["/nodes=1/core=16"]),
         ("", {"nodes": 2, "gpus": 4, "cpus": 8}, ["/nodes=2/gpu=2/core=2"]),
         ("", {"cpus": 4, "cpus_per_task": 2}, ["/nodes=1/core=2+/nodes=1/core=2"]),
     ],
@@ -261,3 +265,50 @@ def test_an_array_never_has_just_one_dependency_which_oar_would_drop(tmp_path, e
     oarstat = f"""oarstat() {{ [[ $* == *exit_code* ]] && id={ended} || id=7; echo "  \\"Job_Id\\" : $id,"; }}"""
     _, [call] = submit(spec, tmp_path, before=oarstat)
     assert {"--anterior=7", second} <= set(call)
+
+
+def test_a_scripts_own_single_dependency_gets_a_second_too(tmp_path):
+    _, [call] = submit(
+        spec_for(tmp_path, "#OAR -a 5\n#OAR --array 2"), tmp_path, """oarstat() { echo '"Job_Id" : 3'; }"""
+    )
+    assert values(call, "anterior") == ["5", "3"]
+
+
+def test_the_largest_alternative_counts():
+    request = read("#OAR -l nodes=1/core=2,walltime=9\n#OAR -l nodes=4/gpu=1/core=8,walltime=20")[0].request
+    assert request == Request(nodes=4, cpus=32, gpus=4, walltime_seconds=20 * 3600)
+
+
+@pytest.mark.parametrize(
+    ("written", "cores"),
+    [
+        ("nodes=2", 64),
+        ("host=1/core=ALL", 32),
+        ("nodes=1/gpu=1+core=2", 10),
+        ("core=2\n#OAR -l gpu=2", 16),
+        ("core=ALL", None),
+    ],
+)
+def test_whole_nodes_and_gpus_count_as_the_sites_largest(written, cores):
+    site = OAR({"cores_in": "network_address=32,gpu=8"})
+    assert read(f"#OAR -l {written}", scheduler=site)[0].at_most.get("cpus") == cores
+
+
+def test_a_resource_that_a_site_may_have_is_left_to_oar(tmp_path):
+    [finding] = read("#OAR -l cores=4")[1]
+    assert (finding.code, finding.values["spelling"]) == ("left_to_scheduler_near", "-l core=4,walltime=2:00:00")
+    assert values(submit(spec_for(tmp_path, "#OAR -l cores=4"), tmp_path)[1][0], "resource") == ["/cores=4"]
+
+
+def test_nothing_is_submitted_to_oar_3(tmp_path):
+    outcome, calls = submit(spec_for(tmp_path), tmp_path, "oarstat() { echo 'OAR version : 3.0.2'; }")
+    assert (type(outcome), calls) == (Refused, [])
+    assert "OAR 3" in outcome.message
+
+
+@pytest.mark.parametrize("listing", ["{}", '{"9": {"id": 9, "queue_name": "default", "state": "Running"}}'])
+def test_a_reply_of_oar_3_never_means_that_a_job_is_gone(run, listing):
+    jobs = [JobRef("7", TOKEN, 1)]
+    oarstat = f"[[ $1 == -V ]] && echo 'OAR version : 3.0.2' || echo '{listing}'"
+    with pytest.raises(NoAnswer, match="OAR 3"):
+        OAR().parse_status([run(command, oarstat=oarstat) for command in OAR().status_commands("alice", jobs)], jobs)

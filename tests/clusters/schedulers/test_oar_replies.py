@@ -135,9 +135,18 @@ def test_overview_counts_cores_gpus_and_jobs():
 def test_overview_finds_the_sites_resource_names():
     resources = listing({"1": {"resource_id": 1, "network_address": "a", "memnode": 4096, "gpu": "NO"}})
     found = OAR().parse_overview([resources, Reply(0), Reply(0)]).options
-    assert found == {"core_resource": "resource_id", "gpu_resource": "", "memory_property": "memnode"}
+    assert found == {
+        "core_resource": "resource_id",
+        "gpu_resource": "",
+        "memory_property": "memnode",
+        "cores_in": "network_address=1",
+    }
 
 
 def test_version_is_read_only_from_oar():
     assert OAR().parse_version(reply("oar", "version")) == "2.5.9"
     assert OAR().parse_version(Reply(1, b"", b"bash: hash: oarsub: not found")) is None
+
+
+def test_only_oar_2_is_supported():
+    assert [OAR().supports(version) for version in ("2.5.9", "3.0.2")] == [True, False]
