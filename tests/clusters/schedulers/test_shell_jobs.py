@@ -93,3 +93,26 @@ def test_a_job_from_a_shell_may_wait_for_one_that_is_not_listed(script, state):
     [record] = OpenPBS().parse_status([Reply(0, text.encode())], [])
     assert record.state is state
     assert OpenPBS().why_waiting(record.reason).code == ("dependency" if state is State.QUEUED else "dependency_gone")
+
+
+@pytest.mark.parametrize(
+    ("name", "attributes"),
+    [
+        ("torque", ["Resource_List.gres = gpus:4"]),
+        ("torque", ["req_information.task_count.0 = 2", "req_information.gpus.0 = 2"]),
+        ("openpbs", ["Resource_List.ngpus = 4", "Resource_List.select = 2:ngpus=2:model='a b'"]),
+    ],
+)
+def test_a_pbs_job_shows_its_gpus_however_it_asked(name, attributes):
+    text = "Job Id: 6.server\n" + "".join(f"    {line}\n" for line in ["Job_Name = x", *attributes]) + "\n"
+    assert [job.gpus for job in SCHEDULERS[name]().parse_descriptions([Reply(0, text.encode())])] == [4]
+
+
+@pytest.mark.parametrize(("environment", "amount", "gpus"), [("mpi4", "2", 4), ("mpi", "2", 2), ("smp", "2(A100)", 2)])
+def test_a_grid_engine_job_shows_gpus_that_are_given_per_node(environment, amount, gpus):
+    text = (
+        f"<JB_job_number>6</JB_job_number><JB_pe>{environment}</JB_pe><JB_pe_range><RN_min>8</RN_min></JB_pe_range>"
+        f"<JB_hard_resource_list><CE_name>gpu</CE_name><CE_stringval>{amount}</CE_stringval></JB_hard_resource_list>"
+    )
+    engine = SCHEDULERS["gridengine"]({"gpus_per": "node", "fixed_pes": "mpi4=4"})
+    assert [job.gpus for job in engine.parse_descriptions([Reply(0, f"{text}</djob_info>".encode())])] == [gpus]
