@@ -74,4 +74,8 @@ def _detect_scheduler(connection: Connection, wanted: str) -> tuple[str, str]:
             "a prologue such as “module load slurm”. For a machine without a scheduler, choose “direct”."
         )
         raise Problem("unknown_scheduler", message % ", ".join(names))
-    return found.popitem()
+    name, version = found.popitem()
+    if not adapters[name].supports(version):
+        message = _("This host has %(scheduler)s %(version)s, which the portal does not support.")
+        raise Problem("unknown_scheduler", message % {"scheduler": adapters[name].title, "version": version})
+    return name, version

@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from clusters.schedulers.findings import Finding
 from clusters.schedulers.insight import Description, Trial, Usage, Wait
@@ -37,7 +37,9 @@ class Scheduler(ABC):
     accounting_lag_seconds: ClassVar[int] = 0  # If only accounting can tell why a job was ended by a signal.
     messages: ClassVar[Mapping[str, str]] = {}  # The sentences of its own findings, by code.
     default_options: ClassVar[Mapping[str, str]] = {}  # What differs between sites, such as a resource's name.
+    descriptive_options: ClassVar[tuple[str, ...]] = ()  # Those that checks go by, and commands do not.
     interactive_id: ClassVar[str]  # A pattern whose one group is the id.
+    max_time_is_default: bool = True  # A job that asks for no time gets its queue's most, if that has no default.
     cancels_a_failed_shell: ClassVar[bool] = False  # So that `exit 1` cannot be told from a cancel.
 
     # Bash words that the wrapper evaluates on the compute node.
@@ -47,7 +49,13 @@ class Scheduler(ABC):
     reserved_exit_codes: ClassVar[tuple[int, ...]] = ()  # The wrapper records these, but exits 1.
 
     def __init__(self, options: Mapping[str, str] | None = None) -> None:
-        self.options = {**self.default_options, **(options or {})}
+        self._given = dict(options or {})
+        self.options = {**self.default_options, **self._given}
+
+    def informed_by(self, overview: Overview) -> Self:
+        """With the options that only describe the cluster as it has told them, unless the site has set them."""
+        told = {name: value for name, value in overview.options.items() if name in self.descriptive_options}
+        return type(self)(told | self._given)
 
     # Reading a script
 
@@ -159,6 +167,9 @@ class Scheduler(ABC):
     @abstractmethod
     def parse_version(self, reply: Reply) -> str | None:
         """None if the host does not have this scheduler."""
+
+    def supports(self, version: str) -> bool:
+        return True
 
     @abstractmethod
     def overview_commands(self) -> list[str]: ...

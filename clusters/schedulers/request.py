@@ -47,11 +47,14 @@ class Array:
             start = end + 1
 
     def __str__(self) -> str:
-        spec = ",".join(
-            str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" + (f":{run.step}" if run.step > 1 else "")
-            for run in self.ranges()
-        )
+        spec = ",".join(map(_spelt, self.ranges()))
         return f"{spec}%{self.throttle}" if self.throttle else spec
+
+
+def _spelt(run: range) -> str:
+    if len(run) == 1 or (len(run) == 2 and run.step > 1):
+        return ",".join(map(str, run))
+    return f"{run[0]}-{run[-1]}" + (f":{run.step}" if run.step > 1 else "")
 
 
 def _parse_range(text: str) -> range:

@@ -50,6 +50,7 @@ class Reading:
     findings: Sequence[Finding] = ()
     memory_mb_per_cpu: float | None = None  # When memory grows with the CPUs, as with --mem-per-cpu.
     unbounded: frozenset[str] = frozenset()  # The fields for which it asks for all there is.
+    at_most: Mapping[str, int] = field(default_factory=dict)  # What those can come to, where the adapter knows.
     stdout: OutputPath | None = None  # Relative to `directory`. None is o.<id>.
     stderr: OutputPath | None = None  # None is e.<id>.
     joins_output: bool = False  # Errors go wherever the output goes.
@@ -57,6 +58,7 @@ class Reading:
     truncates_output: bool = False  # Even then: it asks for that in so many words.
     qos: str = ""
     directory: str | None = None  # Where the script starts, relative to the job's folder.
+    start: OutputPath | None = None  # `directory` with its placeholders, where the scheduler expands any in it.
     shell: str | None = None  # Named by a directive.
     # Of a job whose parts each have a request of their own. `request` then has their totals.
     parts: Sequence["Reading"] = ()

@@ -1,8 +1,8 @@
 """What an adapter is given to submit, and the three things that a scheduler's reply can mean."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from clusters.schedulers.request import Request
 from clusters.schedulers.script import Reading
@@ -53,6 +53,7 @@ class JobSpec:
     token: str
     attempt: int
     dependencies: Sequence[Dependency] = ()
+    most: Mapping[str, int] = field(default_factory=dict)  # The site's limits, to which a range is narrowed.
 
     @property
     def wrapper(self) -> RemotePath:

@@ -27,7 +27,7 @@ MESSAGES = TEMPLATES | {
     "parts_in_script": gettext_noop("The job has several parts, so change this in the directives of each part."),
     "parts_in_array": gettext_noop("A job with several parts cannot be an array or a sweep."),
     "no_interpreter": gettext_noop("The name %(name)s does not say what should run it. Start it with a #! line."),
-    "unbounded": gettext_noop("The script asks for all that a node has, which may be more than this queue allows."),
+    "unbounded": gettext_noop("This line may get more than the queue allows. Give a number."),
     "too_many_jobs": gettext_noop(
         "The queue %(queue)s allows each user %(limit)s unfinished jobs, and you have that many. Wait for one to end."
     ),

@@ -5,7 +5,7 @@ from typing import Any
 
 from clusters.models import Application, Limits, Queue
 from clusters.models.queues import tightest
-from clusters.schedulers.base import Feature
+from clusters.schedulers.base import Feature, Scheduler
 from clusters.schedulers.request import Request
 from clusters.schedulers.script import Reading
 from clusters.schedulers.status import QueueInfo
@@ -23,7 +23,7 @@ class Wish:
 
 
 def merge(
-    wish: Wish, application: Application, queue: Queue | None, info: QueueInfo | None
+    wish: Wish, application: Application, queue: Queue | None, info: QueueInfo | None, scheduler: Scheduler
 ) -> tuple[Request, frozenset[str]]:
     """Also returns the fields that the scheduler has to be told, since neither the script nor its defaults say so."""
     asked, reading, rules = wish.asked, wish.reading, [application, *filter(None, [queue])]
@@ -36,14 +36,15 @@ def merge(
         given[name] == scripted.get(name) for name in SHAPE & given.keys()
     )
     values = ({"gpus": 0} if reading.parts else _defaults(values, reading, rules, keeps_shape)) | values
-    if _is_one_program(values, reading.request) and Feature.NODES in application.cluster.adapter.features:
+    if _is_one_program(values, reading.request) and Feature.NODES in scheduler.features:
         values.setdefault("nodes", 1)  # Or the scheduler might scatter its CPUs.
 
     assumed: dict[str, Any] = {"gpus": 0, "hold": False}
     assumed |= {} if asked.cpus is not None else {"cpus": values.get("nodes", 1)}
-    if "walltime_seconds" not in values and (walltime := _walltime(reading, rules, queue, info)):
+    own_walltime = _own_walltime(info, scheduler)
+    if "walltime_seconds" not in values and (walltime := _walltime(reading, rules, queue, own_walltime)):
         values["walltime_seconds"] = walltime
-        assumed |= {} if "walltime_seconds" in reading.unbounded else {"walltime_seconds": _own_walltime(info)}
+        assumed |= {} if "walltime_seconds" in reading.unbounded else {"walltime_seconds": own_walltime}
     assumed |= scripted
     overridden = {name for name, value in values.items() if value != assumed.get(name)}
     if overridden & SHAPE:
@@ -88,15 +89,16 @@ def _defaults(values: dict[str, Any], reading: Reading, rules: list[Limits], kee
     return defaults
 
 
-def _walltime(reading: Reading, rules: list[Limits], queue: Queue | None, info: QueueInfo | None) -> int | None:
+def _walltime(reading: Reading, rules: list[Limits], queue: Queue | None, own: int | None) -> int | None:
     """For a job that names none: the administrator's default, else the scheduler's, and within the limits."""
     shortest, longest = tightest("walltime_seconds", *rules)
-    usual = (queue and queue.default_walltime_seconds) or _own_walltime(info)
+    usual = (queue and queue.default_walltime_seconds) or own
     walltime = (None if "walltime_seconds" in reading.unbounded else usual) or longest or shortest
     return walltime and min(max(walltime, shortest or 0), longest or walltime)
 
 
-def _own_walltime(info: QueueInfo | None) -> int | None:
+def _own_walltime(info: QueueInfo | None, scheduler: Scheduler) -> int | None:
     """What the scheduler gives a job that names none, unless a limit of the user's is lower."""
     limits = info.limits if info else {}
-    return limits.get("default_walltime_seconds") or limits.get("max_walltime_seconds")
+    longest = limits.get("max_walltime_seconds") if scheduler.max_time_is_default else None
+    return limits.get("default_walltime_seconds") or longest

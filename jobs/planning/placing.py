@@ -55,12 +55,12 @@ class Placer:
         return replace(first, request=request, of_request=[*first.of_request, *remarks])
 
     def in_queue(self, queue: Queue | None) -> Placement:
-        scheduler = self.application.cluster.adapter
+        scheduler = self.application.cluster.adapter.informed_by(self.overview)
         site_options = site_directives(queue.extra_directives if queue else "", scheduler)
         reading, of_directives = interpret([*site_options, *self.options], scheduler)
         rules = queue and self._for_qos(queue, reading.qos)
         info = self.overview.queue(queue.name) if queue else None
-        request, overridden = merge(Wish(self.asked, reading, self.launchers), self.application, rules, info)
+        request, overridden = merge(Wish(self.asked, reading, self.launchers), self.application, rules, info, scheduler)
         checks = [*limits.check_with_cluster(request, self.overview, info, self.application)]
         if reading.parts:
             checks += self._check_parts(request, reading, queue)

@@ -1,13 +1,13 @@
 """From a script and a form to the request that will be submitted. Pure: no cluster is asked, and nothing is saved."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from clusters.models import Application, Queue, Registration
+from clusters.models import LIMITED, Application, Limits, Queue, Registration
 from clusters.models.queues import tightest
 from clusters.schedulers.base import Scheduler
-from clusters.schedulers.findings import Finding, Level, refuse, repair, warn
+from clusters.schedulers.findings import Finding, Level, refuse, repair
 from clusters.schedulers.reading import Script, read_directives, read_script
 from clusters.schedulers.request import Request
 from clusters.schedulers.script import Reading
@@ -37,7 +37,8 @@ class Plan:
 
     def spec(self, directory: RemotePath, token: str) -> JobSpec:
         """For a first attempt that waits for no other job."""
-        return JobSpec(self.request, self.overridden, self.reading, directory, token, 1)
+        most = _most(self.placer.application, self.queue)
+        return JobSpec(self.request, self.overridden, self.reading, directory, token, 1, most=most)
 
     @property
     def ok(self) -> bool:
@@ -65,9 +66,7 @@ def make_plan(
     if not any(finding.level is Level.REFUSE for finding in (*checks, *place.of_directives)):
         checks += scheduler.check(place.request, place.overridden, reading)
     checks += scheduler.check_for(overview, reading)
-    for resource in sorted(reading.unbounded - asked.given().keys() - {"walltime_seconds", "memory_mb"}):
-        if tightest(resource, application, *filter(None, [place.queue]))[1] is not None:
-            checks.append(warn("unbounded"))
+    checks += _open_ended(asked, reading, _most(application, place.queue))
     interpreter = ""
     is_text = not any(finding.code in ("empty_script", "binary_script") for finding in script.findings)
     if is_text and not (script.shebang or reading.shell):
@@ -101,7 +100,20 @@ def plan_again(job: Job) -> tuple[JobSpec, list[str], Script]:
     reading = scheduler.interpret([*site, *script.options, *extras])
     request, overridden = Request.from_json(job.request), frozenset(job.overridden)
     spec = JobSpec(request, overridden, reading, job.directory or RemotePath(), job.token, job.attempt_number + 1)
+    spec = replace(spec, most=_most(job.application, Queue(**job.queue_snapshot)))
     return spec, _interpreter(script, reading, job.script.default_interpreter, scheduler), script
+
+
+def _most(*rules: Limits | None) -> dict[str, int]:
+    given = [each for each in rules if each]
+    return {name: most for name in LIMITED if (most := tightest(name, *given)[1]) is not None}
+
+
+def _open_ended(asked: Request, reading: Reading, most: Mapping[str, int]) -> Iterator[Finding]:
+    """A script that asks for all there is. For time and memory, the merge has put the limit in its place."""
+    for resource in sorted(reading.unbounded & most.keys() - asked.given().keys() - {"walltime_seconds", "memory_mb"}):
+        if reading.at_most.get(resource, most[resource] + 1) > most[resource]:
+            yield refuse("unbounded", reading.lines.get(resource) or reading.lines.get("nodes"))
 
 
 def _interpreter(script: Script, reading: Reading, default: str, scheduler: Scheduler) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from clusters.schedulers.base import Scheduler
 from clusters.schedulers.request import Request
-from clusters.schedulers.script import Expansion, OutputPath
+from clusters.schedulers.script import Expansion, OutputPath, Reading
 from clusters.schedulers.submission import JobSpec, control_folder
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import assignments, command, quote
@@ -33,7 +33,6 @@ def render(spec: JobSpec, payload: Payload, scheduler: Scheduler) -> str:
         *scheduler.wrapper_header(spec),
         assignments(
             portal_folder=spec.directory,
-            portal_start=spec.reading.directory or ".",
             portal_marker=control / f"run.{spec.attempt}",
             portal_truncates=int(spec.reading.truncates_output),
             portal_setup=payload.setup,
@@ -45,9 +44,10 @@ def render(spec: JobSpec, payload: Payload, scheduler: Scheduler) -> str:
         *_task_lines(spec, scheduler),
         f"portal_exit_file={quote(control / 'exit')}$portal_task",
         f"portal_dependencies_met() {{ {' && '.join(guards) or 'true'}; }}",
+        f"portal_start={_word(spec.reading.start or (spec.reading.directory or '.',))}",
         f"portal_threads={_threads(spec.request, payload, scheduler)}",
         *_output_lines(spec),
-        f"portal_replaces=({' '.join(_replaced(spec, payload, scheduler))})",
+        f"portal_replaces=({' '.join(_replaced(spec.reading, payload))})",
         "",
         bash("wrapper"),
     ]
@@ -76,11 +76,10 @@ def _threads(request: Request, payload: Payload, scheduler: Scheduler) -> str:
     return scheduler.cpus_word or str(max((request.cpus or 1) // (request.nodes or 1), 1))
 
 
-def _replaced(spec: JobSpec, payload: Payload, scheduler: Scheduler) -> Iterator[str]:
+def _replaced(reading: Reading, payload: Payload) -> Iterator[str]:
     """The variables of the files that start empty. Tasks that run again leave a file that others share."""
-    reading, task = spec.reading, scheduler.task_number_word.strip("${}")
     for variable, path in (("portal_stdout", reading.stdout), ("portal_stderr", reading.stderr)):
-        is_shared = not any(isinstance(part, Expansion) and task in part.word for part in path or ())
+        is_shared = not any(isinstance(part, Expansion) and "ARRAY" in part.word for part in path or ())
         if path and reading.replaces_output and not (payload.is_continuation or (payload.is_retry and is_shared)):
             yield variable
 

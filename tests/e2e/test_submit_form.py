@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support import browsing
+
 
 @pytest.fixture
 def form(page, portal):
@@ -51,3 +53,40 @@ echo boom >&2; exit 2"""
     expect(form.locator("#log")).to_have_text("start one")
     (folder / "two").touch()
     expect(form.locator("#log")).to_have_text("boom")
+
+
+def test_going_back_to_the_form_keeps_its_uploads_and_running_again_takes_mended_ones(form):
+    script = {"name": "job.sh", "mimeType": "text/plain", "buffer": b"cat input; echo rewritten >input"}
+    form.get_by_label("Upload a script").set_input_files(script)
+    attach(form, "input")
+    form.get_by_role("button", name="Submit").click()
+    expect(form.locator("#log")).to_have_text("42")
+
+    form.go_back()
+    expect(form.locator(".picks li")).to_have_text(["job.sh", "input"])
+    form.get_by_label("Job name").fill("second")
+    form.get_by_role("button", name="Submit").click()
+    expect(form.get_by_role("heading", name="second")).to_be_visible()
+    expect(form.locator("#log")).to_have_text("42")
+
+    form.get_by_role("link", name="Run again").click()
+    form.get_by_label("Upload a script").set_input_files(script | {"name": "mended.sh", "buffer": b"rev input"})
+    form.get_by_label("Upload job files").set_input_files({"name": "input", "mimeType": "text/plain", "buffer": b"abc"})
+    expect(form.locator(".picks li")).to_have_count(2)
+    form.get_by_role("button", name="Submit").click()
+    expect(form.locator("#log")).to_have_text("cba")
+
+
+def test_a_table_that_was_refused_stops_the_job_until_it_is_removed(page, portal, stage_root):
+    browsing.register(page, portal, "alice")
+    browsing.open_form(page, "script", "tabled")
+    page.get_by_role("textbox", name="Script").fill("true")
+    page.get_by_text("Sweep over a table").click()
+    page.get_by_label("Upload a table").set_input_files(browsing.upload("runs.pdf", "%PDF-1.4"))
+    expect(page.locator("#sweep-problem")).not_to_be_empty()
+    browsing.submit(page)
+    expect(page.get_by_text("The job was not submitted.")).to_be_visible()
+    expect(page.get_by_text("The table runs.pdf has not been read.").first).to_be_visible()
+    page.get_by_role("button", name="Remove this table").click()
+    browsing.submit(page)
+    expect(page.get_by_role("heading", name="tabled")).to_be_visible()

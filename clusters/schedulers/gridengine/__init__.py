@@ -44,6 +44,7 @@ class GridEngine(Scheduler):
     prefix = "#$"
     messages = directives.MESSAGES | meaning.MESSAGES | shape.MESSAGES
     default_options = DEFAULT_OPTIONS
+    descriptive_options = ("max_time_is_default",)
     job_id_word = "$JOB_ID"
     task_number_word = f"${environment.TASK_NUMBER}"
     cpus_word = environment.SLOTS_HERE

@@ -43,6 +43,7 @@ class OAR(Scheduler):
     prefix = "#OAR"
     messages = directives.MESSAGES | meaning.MESSAGES | allocation.MESSAGES | arrays.MESSAGES | submit.MESSAGES
     default_options: ClassVar[Mapping[str, str]] = DEFAULT_OPTIONS
+    descriptive_options = ("cores_in",)
     # A plain job is an array of one. This id, unlike OAR_JOB_ID, survives when OAR resubmits the job.
     job_id_word = "$OAR_ARRAY_ID"
     task_number_word = "$portal_oar_task"

@@ -36,4 +36,5 @@ def _spelling(array: Array, dialect: Dialect) -> str | None:
         return text if len(text) <= TORQUE_MAX_LENGTH and array.indices[-1] <= TORQUE_MAX_INDEX else None
     if len(array.indices) == 1:
         return f"{first}-{first + 1}:2"  # OpenPBS refuses both `7` and `7-7`.
-    return str(Array(array.indices)) if len(runs) == 1 else None
+    step = runs[0].step
+    return f"{first}-{array.indices[-1]}" + (f":{step}" if step > 1 else "") if len(runs) == 1 else None

@@ -22,7 +22,7 @@ OF_EVERY_PART = frozenset({"name", "account", "walltime_seconds", "hold"})
 
 def for_sbatch(spec: JobSpec) -> list[str]:
     first, *others = of_parts(spec.request, spec.overridden, spec.reading)
-    first |= _dependencies(first, spec)
+    first |= _dependencies(first, spec) | _narrowed(first, spec)
     if first.get("input") and spec.reading.directory:  # Slurm opens it before the wrapper has gone there.
         first["input"] = str(spec.directory / spec.reading.directory / str(first["input"]))
     folder: Flags = {"chdir": str(spec.directory)}
@@ -96,6 +96,18 @@ def _gpus(script: Flags, request: Request) -> Flags:
     elif request.gpus:
         flags["gpus"] = f"{kind}{request.gpus}"
     return flags | ({"gres": ",".join(gres)} if gres else {})
+
+
+def _narrowed(flags: Flags, spec: JobSpec) -> Flags:
+    """A range of nodes counts as its least against the limits, so Slurm must not grant more than they allow."""
+    found, request = re.fullmatch("([0-9]+)-([0-9]+)", str(flags.get("nodes"))), spec.request
+    if not found or spec.reading.parts:
+        return {}
+    least = int(found[1])
+    grows = {"nodes": True, "cpus": "ntasks" not in flags, "gpus": "gpus" not in flags}
+    asked = {name: getattr(request, name) for name in spec.most if grows.get(name)}
+    most = min([int(found[2]), *(spec.most[name] * least // amount for name, amount in asked.items() if amount)])
+    return {"nodes": f"{least}-{max(least, most)}"}
 
 
 def _dependencies(script: Flags, spec: JobSpec) -> Flags:

@@ -172,3 +172,7 @@ def test_an_applications_own_python_is_kept_and_a_name_that_does_not_tell_is_ref
 def test_a_program_starts_as_many_threads_as_it_has_cpus(ada, monkeypatch, script, body, threads):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     assert ada.reads(ada.runs(f"{script}\necho $OMP_NUM_THREADS", **body)) == f"{threads}\n"
+
+
+def test_a_range_of_nodes_is_narrowed_to_the_limits(ada, tells):
+    assert flags(ada, "-N 1-9 --ntasks-per-node=4", application="gpuparalela").startswith("--nodes=1-2 ")
