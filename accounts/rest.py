@@ -42,6 +42,8 @@ def read_body(request: Request, serializer_class: type[S], **kwargs: Any) -> S:
     body = serializer_class(data=request.data, context={"request": request}, **kwargs)
     if isinstance(request.data, Mapping):
         _refuse_unused(request.data, body)
+    if misplaced := sorted(request.query_params.keys() & body.fields.keys()):
+        raise ValidationError({name: [_("Give this in the body, not in the address.")] for name in misplaced})
     body.is_valid(raise_exception=True)
     return body
 

@@ -195,10 +195,7 @@ class SubmitForm(forms.Form):
         earlier = [pick for pick in picks if isinstance(pick, Input) and pick_name(pick) not in names]
         self.cleaned_data["file_picks"] = new
         try:
-            # In their own job's folder, they are there already.
-            found = earlier_inputs.find(
-                [each for each in earlier if not folder or each.job.directory != folder], self.registration
-            )
+            found = earlier_inputs.find(earlier, self.registration, folder)
         except ClusterProblem as problem:
             self.add_error("file_picks", problem.message)
             return

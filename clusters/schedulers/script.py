@@ -50,12 +50,13 @@ class Reading:
     findings: Sequence[Finding] = ()
     memory_mb_per_cpu: float | None = None  # When memory grows with the CPUs, as with --mem-per-cpu.
     unbounded: frozenset[str] = frozenset()  # The fields for which it asks for all there is.
-    at_most: Mapping[str, int] = field(default_factory=dict)  # What those can come to, where the adapter knows.
+    at_most: Mapping[str, int] = field(default_factory=dict)  # What those and ranges can come to, where it is known.
     stdout: OutputPath | None = None  # Relative to `directory`. None is o.<id>.
     stderr: OutputPath | None = None  # None is e.<id>.
     joins_output: bool = False  # Errors go wherever the output goes.
     replaces_output: bool = False  # The files that it names start empty, unless the job is requeued or continued.
     truncates_output: bool = False  # Even then: it asks for that in so many words.
+    overcommits: bool = False  # Its processes may share CPUs.
     qos: str = ""
     directory: str | None = None  # Where the script starts, relative to the job's folder.
     start: OutputPath | None = None  # `directory` with its placeholders, where the scheduler expands any in it.

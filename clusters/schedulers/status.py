@@ -71,6 +71,7 @@ class QueueInfo:
     running: int | None = None
     free_cpus: int | None = None  # Idle, on the up nodes that it may use. None where the scheduler cannot tell.
     cpus_per_node: int | None = None  # The most that one job can have on any of its nodes, up or not.
+    capacity: Mapping[str, int] = field(default_factory=dict)  # Of those nodes, as the fields of a request count.
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,7 @@ def continue_unattended(job: Job) -> None:
     """Raises Problem if it is worth trying again later."""
     if not (job.continuations and job.ran_out_of_time and job.user.is_active) or job.cancel_requested_at:
         return
-    if job.follow_ups.filter(pk=job.follow_up_id(CONTINUE)).exists():
+    if job.was_continued:
         return
     try:
         follow(job, CONTINUE, job.continuations - 1)

@@ -1,15 +1,16 @@
 """The submit form's values for running a job again: what its user submitted, never what was made of that."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from django.utils.translation import gettext as _
 
+from clusters.schedulers.reading import read_script
 from clusters.transport.shell import printable
 from jobs.form_fields import pick_value
 from jobs.forms import FIELD
 from jobs.models import Dependency, Job
-from jobs.models.job import CONTINUE
 from jobs.planning import interpreters
 from jobs.sending import holding_folders
 from jobs.states import State
@@ -33,8 +34,11 @@ def remarks(job: Job) -> Iterator[str]:
     first = job.line[-1]
     if job.sweep_columns and not hasattr(first, "sweep_table") and "array" in job.asked:
         yield _("Of this job's table, only the rows that ran were kept. They are numbered from 1 here.")
-    if not first.in_place and (job.previous or _was_continued(job)):
-        yield _("It runs in its earlier folder, with the files that are there. To start afresh, clear “Run in place”.")
+    if job.previous or job.was_continued:
+        yield _(
+            "It runs in its earlier folder, with the files as that job left them, and output files that the script "
+            "names are written anew. To start in a new folder, clear “Run in place”."
+        )
 
 
 def _sweep_values(job: Job, first: Job) -> dict[str, Any]:
@@ -52,10 +56,17 @@ def _script_values(job: Job) -> dict[str, Any]:
         return {"script_pick": [pick_value(script.source)]}  # The user may have mended it since.
     if printable(content).encode() != content or b"\r" in content:  # A text box would alter its bytes.
         return {"script_pick": [pick_value(script)]}
-    # A typed script was named by the portal, and that name must not change its language.
-    is_misnamed = script.name.stem == "script" and script.default_interpreter
-    suffix = interpreters.suffix_for(script.default_interpreter) if is_misnamed else script.name.suffix
-    return {"script": content.decode(), "script_name": script.name.display if suffix == script.name.suffix else ""}
+    return {"script": content.decode(), "script_name": "" if _was_typed(job) else script.name.display}
+
+
+def _was_typed(job: Job) -> bool:
+    """The portal has named it then, and that name must not decide the language of what is typed next."""
+    script, application = job.script, job.current_application
+    if not re.fullmatch(r"script(-[0-9]+)?", script.name.stem):
+        return False
+    default = application.default_interpreter if application else ""
+    unnamed = interpreters.for_script("", read_script(bytes(script.content), job.adapter), default)
+    return script.default_interpreter in ("", unnamed)
 
 
 def _place_values(job: Job) -> dict[str, Any]:
@@ -67,7 +78,7 @@ def _place_values(job: Job) -> dict[str, Any]:
         "after_any": bool(awaited) and not any(each.must_complete for each in awaited),
     }
     shared = next((each.predecessor for each in dependencies if each.shares_folder), None)
-    if job.in_place or _was_continued(job):
+    if job.in_place or job.was_continued:
         folder = job.directory or job.workdir or (shared and shared.directory)
         values |= {"workdir": folder.as_typed} if folder else {"share_folder": True}
     return values
@@ -79,7 +90,3 @@ def _still_awaited(dependency: Dependency) -> Job | None:
     while dependency.must_complete and (follow_up := other.follow_ups.first()):
         other = follow_up
     return other if other.is_active or (dependency.must_complete and other.state != State.COMPLETED) else None
-
-
-def _was_continued(job: Job) -> bool:
-    return job.follow_ups.filter(pk=job.follow_up_id(CONTINUE)).exists()

@@ -12,7 +12,6 @@ from clusters.schedulers.request import Request
 from clusters.units import format_amount
 from jobs.diagnosis import rules
 from jobs.models import Job
-from jobs.models.job import CONTINUE
 from jobs.planning import limits
 
 FIRST_MEMORY_MB = 4096
@@ -59,10 +58,7 @@ def of_job(job: Job) -> Worded | None:
     resource = rules.wants_more(_diagnosis(job.diagnosis))
     remedy = _more(job, job.application, resource) if resource and job.application else None
     found = replace(worded(job.diagnosis), remedy=remedy)
-    is_continued = resource == "walltime_seconds" and any(
-        each.pk == job.follow_up_id(CONTINUE) for each in job.follow_ups.all()
-    )
-    return replace(found, advice="") if is_continued else found
+    return replace(found, advice="") if resource == "walltime_seconds" and job.was_continued else found
 
 
 def _diagnosis(stored: dict[str, Any]) -> rules.Diagnosis:

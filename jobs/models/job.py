@@ -202,6 +202,10 @@ class Job(Run, Leased):
         return self.previous is not None and self.pk == self.previous.follow_up_id(CONTINUE)
 
     @property
+    def was_continued(self) -> bool:
+        return any(each.pk == self.follow_up_id(CONTINUE) for each in self.follow_ups.all())
+
+    @property
     def current_application(self) -> Application | None:
         """Its own or, if that was deleted, one that has its name now."""
         return self.application or self.cluster.applications.filter(name=self.application_name).first()

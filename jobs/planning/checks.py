@@ -18,7 +18,7 @@ from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
 from filebrowser.paths import is_name
 from jobs.models import Job
-from jobs.planning import file_checks, modules
+from jobs.planning import file_checks, modules, rehearsal
 from jobs.planning.plan import Plan, make_plan
 from jobs.planning.script_source import script_of, start_of
 from jobs.planning.submission import MAX_INPUTS, Submission
@@ -42,6 +42,8 @@ def check(
     if registration and any(finding.code in OF_THE_OVERVIEW for finding in plan.findings):
         overview.current_status(registration)  # The cluster may have changed since it was last asked.
         plan = _planned(submission, content, registration, overview.known(application.cluster))
+    if plan.needs_routing and not (registration and _is_taken(submission, plan, registration)):
+        plan = _planned(submission, content, registration, replace(plan.placer.overview, routes_jobs=False))
     planned = [finding for finding in plan.findings if not (findings and finding.code == "empty_script")]
     findings += [*values.findings, *_check_inputs(submission, registration), *_check_folder(submission)]
     findings += _check_sweep(submission, plan)
@@ -85,6 +87,14 @@ def _planned(submission: Submission, content: bytes, registration: Registration 
     if submission.previous:  # It has to find its own checkpoint, so it runs as it did.
         plan = replace(plan, default_interpreter=submission.previous.script.default_interpreter)
     return plan
+
+
+def _is_taken(submission: Submission, plan: Plan, registration: Registration) -> bool:
+    """Many plug-ins only validate jobs, and nothing but asking tells those from the ones that route them."""
+    with suppress(ClusterProblem):
+        answer = rehearsal.dry_run(submission, plan, registration)
+        return answer.was_answered and answer.plan.ok
+    return False
 
 
 def _check_sweep(submission: Submission, plan: Plan) -> list[Finding]:

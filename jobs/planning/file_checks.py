@@ -10,7 +10,7 @@ from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Reply, quote
 from filebrowser.problems import cause_in
 from jobs.remote.staging import LINK_ABOVE_BYTES
-from jobs.sending import holding_folders
+from jobs.sending import earlier_inputs, holding_folders
 
 START_BYTES = 512
 SHELL_NAME = re.compile(r"\.(sh|bash|ksh|zsh|t?csh|env)\Z")
@@ -47,7 +47,14 @@ def look(
         findings.append(file_refusal("workdir", folder, reply.error))
     elif folder:
         names = map(RemotePath.from_bytes, next(replies).stdout.split(b"\0")[:-1])
-        findings += [refuse("taken_in_place", field="files", path=str(folder / name)) for name in names]
+        replaceable = earlier_inputs.replaceable_in(folder, registration)
+        for name in names:
+            path = str(folder / name)
+            findings.append(
+                warn("input_replaces", path=path)
+                if name in replaceable
+                else refuse("taken_in_place", field="files", path=path)
+            )
     return findings
 
 

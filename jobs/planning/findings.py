@@ -27,7 +27,7 @@ MESSAGES = TEMPLATES | {
     "parts_in_script": gettext_noop("The job has several parts, so change this in the directives of each part."),
     "parts_in_array": gettext_noop("A job with several parts cannot be an array or a sweep."),
     "no_interpreter": gettext_noop("The name %(name)s does not say what should run it. Start it with a #! line."),
-    "unbounded": gettext_noop("This line may get more than the queue allows. Give a number."),
+    "open_ended": gettext_noop("This line may get more than the queue allows. Give a number."),
     "too_many_jobs": gettext_noop(
         "The queue %(queue)s allows each user %(limit)s unfinished jobs, and you have that many. Wait for one to end."
     ),
@@ -65,10 +65,17 @@ MESSAGES = TEMPLATES | {
     "script_not_wanted": gettext_noop("%(application)s writes its own script. Fill in its fields, and give no script."),
     "rows_lacking": gettext_noop("The sweep has rows 1 to %(rows)s, so the array can have only those indices."),
     "scheduler_refuses": gettext_noop("The scheduler would refuse it: %(detail)s"),
+    "input_linked": gettext_noop("%(path)s is over 1 GiB, so it is linked, not copied. Keep it until the job ends."),
+    "input_replaces": gettext_noop("%(path)s is replaced. The one that is there now is kept in .portal, beside it."),
+    # Stored jobs have these, though no check gives them.
+    "first_queue_only": gettext_noop("The portal submits to one queue, so only %(queue)s is used."),
+    "more_processes": gettext_noop(
+        "The script asks for one process, and %(cpus)s CPUs make that %(ranks)s. To keep one, set “CPUs per process”."
+    ),
     "outlasts_session": gettext_noop(
         "A terminal ends %(hours)s hours after its page was loaded. Reload that page before then, to keep this job."
     ),
-    "input_linked": gettext_noop("%(path)s is over 1 GiB, so it is linked, not copied. Keep it until the job ends."),
+    "unbounded": gettext_noop("The script asks for all that a node has, which may be more than this queue allows."),
 }
 
 

@@ -1,12 +1,14 @@
 """Whether a merged request fits the application, the queue and the scheduler. These guide; the scheduler enforces."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from clusters.models import LIMITED, Application, Queue, Registration
 from clusters.models.queues import Bounds, is_empty, tightest
-from clusters.schedulers.base import Feature
+from clusters.schedulers.base import Feature, Scheduler
 from clusters.schedulers.findings import Finding, refuse
 from clusters.schedulers.request import MAX_NUMBER, Request
+from clusters.schedulers.script import Reading
 from clusters.schedulers.status import Overview, QueueInfo
 
 
@@ -72,16 +74,27 @@ def check_queue(request: Request, queue: Queue) -> Iterator[Finding]:
             )
 
 
-def check_with_cluster(
-    request: Request, overview: Overview, info: QueueInfo | None, application: Application
+def check_nodes(
+    request: Request, overridden: frozenset[str], reading: Reading, info: QueueInfo | None
 ) -> Iterator[Finding]:
-    """By what the scheduler has said of its nodes and arrays."""
-    each = max(-(-(request.cpus or 1) // request.nodes) if request.nodes else 1, request.cpus_per_task or 1)
-    if info and info.cpus_per_node and each > info.cpus_per_node:
+    """By what the scheduler has said of the queue's nodes."""
+    if info is None or reading.overcommits:
+        return
+    nodes = request.nodes if "nodes" in overridden else reading.at_most.get("nodes", request.nodes)
+    each = max(-(-(request.cpus or 1) // nodes) if nodes else 1, request.cpus_per_task or 1)
+    if info.cpus_per_node and each > info.cpus_per_node:
         yield refuse("no_such_node", field="cpus", queue=info.name, most=info.cpus_per_node, cpus=each)
+    else:
+        most = {f"max_{resource}": amount for resource, amount in info.capacity.items()}
+        is_spread = reading.memory_mb_per_cpu and request.ranks > 1 and not (nodes and nodes == request.nodes)
+        asked = replace(request, memory_mb=None) if is_spread else request  # Over as many nodes as its memory needs.
+        yield from check_queue(asked, Queue(name=info.name, **most))
+
+
+def check_array(request: Request, overview: Overview, scheduler: Scheduler) -> Iterator[Finding]:
     if array := request.array:
         highest, most = overview.max_array_index, overview.max_array_tasks
-        if highest is not None and max(application.cluster.adapter.task_numbers(array)) > highest:
+        if highest is not None and max(scheduler.task_numbers(array)) > highest:
             yield refuse("index_too_high", field="array", limit=highest, index=array.indices[-1])
         elif most is not None and len(array.indices) > most:
             yield refuse("too_many_tasks", field="array", limit=most)

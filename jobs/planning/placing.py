@@ -5,12 +5,13 @@ from copy import copy
 from dataclasses import dataclass, replace
 
 from clusters.models import Application, Queue, Registration
+from clusters.models.queues import tightest
 from clusters.schedulers.base import Scheduler
 from clusters.schedulers.findings import Finding, Level, refuse, warn
 from clusters.schedulers.reading import interpret, read_directives
 from clusters.schedulers.request import Request
 from clusters.schedulers.script import Option, Reading
-from clusters.schedulers.status import Overview
+from clusters.schedulers.status import Overview, QueueInfo
 from jobs.planning import limits
 from jobs.planning.merging import SHAPE, Wish, merge
 
@@ -23,6 +24,7 @@ class Placement:
     reading: Reading  # With the queue's own directives.
     of_directives: Sequence[Finding]
     of_request: Sequence[Finding]
+    needs_routing: bool = False  # It fits only if a plug-in of the site's takes it out of the default queue.
 
     @property
     def fits(self) -> bool:
@@ -61,11 +63,15 @@ class Placer:
         rules = queue and self._for_qos(queue, reading.qos)
         info = self.overview.queue(queue.name) if queue else None
         request, overridden = merge(Wish(self.asked, reading, self.launchers), self.application, rules, info, scheduler)
-        checks = [*limits.check_with_cluster(request, self.overview, info, self.application)]
+        if self._has_own_time_limit(queue, info) and request.walltime_seconds and not reading.request.walltime_seconds:
+            overridden |= {"walltime_seconds"}
         if reading.parts:
-            checks += self._check_parts(request, reading, queue)
+            checks = [*self._check_parts(request, reading, queue)]
         else:
-            checks = [*limits.check(request, self.application, rules, self.registration)] or checks
+            checks = [*limits.check(request, self.application, rules, self.registration)] or [
+                *limits.check_nodes(request, overridden, reading, info),
+                *limits.check_array(request, self.overview, scheduler),
+            ]
         return Placement(queue, request, overridden, reading, of_directives, checks)
 
     @property
@@ -75,6 +81,13 @@ class Placer:
     @property
     def _groups(self) -> list[str] | None:
         return self.registration.groups if self.registration else None
+
+    def _has_own_time_limit(self, queue: Queue | None, info: QueueInfo | None) -> bool:
+        """Whether an administrator's limit is all that stands between a job and the time that a plug-in gives it."""
+        longest = tightest("walltime_seconds", self.application, *filter(None, [queue]))[1]
+        return bool(
+            self.overview.routes_jobs and longest and info and longest != info.limits.get("max_walltime_seconds")
+        )
 
     def _in_named(self, name: str) -> Placement:
         queue, refusals = limits.choose_queue(self.application, name, self._groups)
@@ -96,7 +109,7 @@ class Placer:
             return placement
         if self.overview.routes_jobs and not placement.fits:
             others = (self.in_queue(queue) for queue in self.usable_queues[1:] if not queue.extra_directives)
-            placement = next((other for other in others if other.fits), placement)
+            placement = next((replace(other, needs_routing=True) for other in others if other.fits), placement)
         return replace(placement, overridden=placement.overridden - {"queue"})
 
     def _leaves_it_to_the_scheduler(self, default: Queue) -> bool:
@@ -126,18 +139,20 @@ class Placer:
             yield refuse("parts_in_array", field="array")
         yield from limits.check(request, self.application, None, self.registration)
         unnamed = first.name if first and (self.asked.queue or not reading.request.queue) else ""
-        by_queue: dict[Queue, list[Request]] = {first: [reading.parts[0].request]} if first else {}
+        by_queue: dict[Queue, list[Reading]] = {first: [reading.parts[0]]} if first else {}
         for part in reading.parts[1:]:
             for name in (part.request.queue or unnamed).split(","):
                 queue, refusals = limits.choose_queue(self.application, name, self._groups)
                 yield from (replace(refusal, line=part.lines.get("queue")) for refusal in refusals)
                 if queue:
-                    by_queue.setdefault(queue, []).append(part.request)
+                    by_queue.setdefault(queue, []).append(part)
         for queue, parts in by_queue.items():
-            totals = replace(
-                Request.total(parts), walltime_seconds=self.asked.walltime_seconds or request.walltime_seconds
-            )
+            totals = Request.total([part.request for part in parts])
+            totals = replace(totals, walltime_seconds=request.walltime_seconds)
             yield from limits.check_queue(totals, self._for_qos(queue, reading.qos))
+            for part in parts:
+                for finding in limits.check_nodes(part.request, frozenset(), part, self.overview.queue(queue.name)):
+                    yield replace(finding, line=part.lines.get(finding.field or ""))
 
 
 def site_directives(text: str, scheduler: Scheduler) -> list[Option]:

@@ -32,6 +32,7 @@ class Plan:
     reading: Reading
     interpreter: Sequence[str]
     placer: Placer
+    needs_routing: bool
     field_values: Mapping[str, str] = field(default_factory=dict)
     sweep: Sweep | None = None
 
@@ -70,7 +71,7 @@ def make_plan(
     interpreter = ""
     is_text = not any(finding.code in ("empty_script", "binary_script") for finding in script.findings)
     if is_text and not (script.shebang or reading.shell):
-        interpreter = interpreters.for_script(script_name, script.has_directives, application.default_interpreter)
+        interpreter = interpreters.for_script(script_name, script, application.default_interpreter)
         checks.append(
             repair("no_shebang", interpreter=interpreter) if interpreter else refuse("no_interpreter", name=script_name)
         )
@@ -88,6 +89,7 @@ def make_plan(
         reading,
         _interpreter(script, reading, interpreter, scheduler),
         placer,
+        place.needs_routing,
     )
 
 
@@ -113,7 +115,7 @@ def _open_ended(asked: Request, reading: Reading, most: Mapping[str, int]) -> It
     """A script that asks for all there is. For time and memory, the merge has put the limit in its place."""
     for resource in sorted(reading.unbounded & most.keys() - asked.given().keys() - {"walltime_seconds", "memory_mb"}):
         if reading.at_most.get(resource, most[resource] + 1) > most[resource]:
-            yield refuse("unbounded", reading.lines.get(resource) or reading.lines.get("nodes"))
+            yield refuse("open_ended", reading.lines.get(resource) or reading.lines.get("nodes"))
 
 
 def _interpreter(script: Script, reading: Reading, default: str, scheduler: Scheduler) -> list[str]:

@@ -49,7 +49,7 @@ def texts(submission: Submission, plan: Plan, registration: Registration) -> Tex
         script,
         registration.job_setup,
         is_sweep=plan.sweep is not None,
-        launches_ranks=bool(plan.script.launchers),
+        launchers=plan.script.launchers,
     )
     return Texts(printable(plan.script.content), adapter.submit_command(spec), wrapper.render(spec, payload, adapter))
 

@@ -1,7 +1,9 @@
-# Adds the draft's files to a folder of the user's. One that is there already stays, and has to be the same.
+# Adds the draft's files to a folder of the user's. One that is there already has to be the same, unless an earlier job
+# has brought it: that is put aside.
 cd -- "$root" || exit
 [[ ! -d .portal/$token ]] || exit 0
 shopt -s dotglob nullglob
+aside=.portal/$token.replaced
 
 each_new() { # COMMAND FOLDER/
     local path name
@@ -20,9 +22,15 @@ each_there() { # COMMAND DRAFT_PATH NAME
     if [[ -d $2 && -d $3 && ! -L $2 ]]; then
         each_new "$1" "$3/"
     elif [[ ! $2 -ef $3 && ! (-L $2 && $(readlink -- "$2") == "$(readlink -- "$3")") ]] && ! cmp -s -- "$2" "./$3"; then
-        printf %s "$3"
-        exit "$name_taken"
+        is_replaceable "${3%%/*}" || { printf %s "$3"; exit "$name_taken"; }
+        [[ $1 == true ]] || { mkdir -p -- "$(dirname -- "$aside/$3")" && mv -T -- "$3" "$aside/$3" && mv -nT -- "$2" "$3"; } || exit
     fi
+}
+
+is_replaceable() {
+    local name
+    for name in "${replaceable[@]}"; do [[ $name != "$1" ]] || return 0; done
+    return 1
 }
 
 make_draft

@@ -31,6 +31,7 @@ class Parcel:
     uploads: Sequence[tuple[RemotePath, Path]] = ()  # By name in the job's folder.
     copies: Sequence[tuple[RemotePath, RemotePath]] = ()
     to_keep: Sequence[RemotePath] = ()  # The names of those that have no original on the cluster.
+    replaceable: Sequence[RemotePath] = ()  # The names of those that may take the place of others, in place.
     shares_uploads: bool = False  # With another job, which must not see what this one does to them.
     sweep: bytes = b""
 
@@ -73,6 +74,7 @@ def _send(
         copies=copies,
         to_keep=list(parcel.to_keep),
         kept=kept_folder(RemotePath(), parcel.token),
+        replaceable=list(parcel.replaceable),
         kept_bytes=KEPT_BYTES,
         holding=stage_root / HOLDING,
         shares_uploads=parcel.shares_uploads,

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from clusters.schedulers.base import Scheduler
-from clusters.schedulers.request import Request
 from clusters.schedulers.script import Expansion, OutputPath, Reading
 from clusters.schedulers.submission import JobSpec, control_folder
 from clusters.transport.paths import RemotePath
@@ -20,7 +19,7 @@ class Payload:
     setup: str = ""  # Bash that runs first: the site's prologue, then the user's own lines.
     must_have_completed: Sequence[tuple[RemotePath, int]] = ()  # Control folders, with their numbers of tasks.
     is_sweep: bool = False
-    launches_ranks: bool = False  # With mpirun or the like.
+    launchers: frozenset[str] = frozenset()  # Such as mpirun, that the script calls.
     is_continuation: bool = False
     is_retry: bool = False  # Of some tasks of an array.
 
@@ -45,7 +44,7 @@ def render(spec: JobSpec, payload: Payload, scheduler: Scheduler) -> str:
         f"portal_exit_file={quote(control / 'exit')}$portal_task",
         f"portal_dependencies_met() {{ {' && '.join(guards) or 'true'}; }}",
         f"portal_start={_word(spec.reading.start or (spec.reading.directory or '.',))}",
-        f"portal_threads={_threads(spec.request, payload, scheduler)}",
+        f"portal_threads={_threads(spec, payload.launchers, scheduler)}",
         *_output_lines(spec),
         f"portal_replaces=({' '.join(_replaced(spec.reading, payload))})",
         "",
@@ -69,9 +68,13 @@ def _task_lines(spec: JobSpec, scheduler: Scheduler) -> Iterator[str]:
     yield "portal_task=.$PORTAL_TASK_INDEX"
 
 
-def _threads(request: Request, payload: Payload, scheduler: Scheduler) -> str:
+def _threads(spec: JobSpec, launchers: frozenset[str], scheduler: Scheduler) -> str:
     """A process's share of the CPUs. Unless told, OpenMP and BLAS start a thread for each core of the node."""
-    if request.cpus_per_task or payload.launches_ranks:
+    request = spec.request
+    if spec.reading.parts:  # Where they differ, the CPUs that each is bound to have to tell.
+        each = {part.request.cpus_per_task or 1 for part in spec.reading.parts}
+        return str(min(each)) if len(each) == 1 else ""
+    if request.cpus_per_task or launchers - {"srun"} or (launchers and request.ranks > 1):
         return str(request.cpus_per_task or 1)
     return scheduler.cpus_word or str(max((request.cpus or 1) // (request.nodes or 1), 1))
 

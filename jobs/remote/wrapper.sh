@@ -55,7 +55,7 @@ for portal_profile in ~/.bash_profile ~/.bash_login ~/.profile /dev/null; do [[ 
 set +euC
 export -f module ml 2>/dev/null
 export PYTHONUNBUFFERED=1 # Or Python's output would show only when the job ends.
-export OMP_NUM_THREADS=${OMP_NUM_THREADS:-${portal_threads:-1}}
+[[ -z $portal_threads ]] || export OMP_NUM_THREADS=${OMP_NUM_THREADS:-$portal_threads}
 cd -- "$portal_start" && eval "$portal_setup"
 set +euC
 

@@ -78,7 +78,7 @@ def _begin(job: Job, pending: list[Dependency]) -> Attempt | None:
         job.directory / script.staged_name,
         setup=job.registration.job_setup,
         is_sweep=bool(job.sweep_columns),
-        launches_ranks=bool(text.launchers),
+        launchers=text.launchers,
         is_continuation=job.is_continuation,
         is_retry=job.previous_id is not None and not job.is_continuation,
         must_have_completed=[(other.control_folder, other.tasks.count() or 1) for other, must in others if must],

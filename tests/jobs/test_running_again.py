@@ -133,6 +133,7 @@ def test_a_retry_takes_new_resources_and_refuses_a_repeat_with_others(ada, on_sl
         return ada.post(f"/api/v1/jobs/{job['id']}/retry/", body, "application/json")
 
     assert retry(memory=300).json() == {"memory": ["There is no such field."]}
+    assert ada.post(f"/api/v1/jobs/{job['id']}/retry/?memory_mb=300").status_code == 400
     again = retry(memory_mb=300).json()
     assert (again["request"]["memory_mb"], seeds_of(again)) == (300, {3: "103"})
     assert retry(memory_mb=300).json()["id"] == again["id"]
@@ -152,3 +153,33 @@ def test_what_has_lost_its_application_opens_in_its_namesake_or_one_that_the_use
     assert form["script"] == "echo kept"
     cluster.applications.filter(name="gpuserial").update(name="script")
     assert SubmitForm.at(ada, url).action == "/submit/gpu/script/"
+
+
+def test_a_job_that_ran_in_place_gets_its_input_as_submitted_and_the_rewritten_one_is_put_aside(ada, home):
+    first = ada.runs(REWRITES, files=[upload("input", "original")], workdir=str(home))
+    assert ada.reads(ada.waits_for(SubmitForm.to_run_again(ada, first).submit())) == "original"
+    assert [file.read_text() for file in home.glob(".portal/*.replaced/input")] == ["rewritten\n"]
+
+
+def test_a_continued_job_runs_again_with_what_its_user_has_mended_since(ada, home):
+    for name in ("mended", "restart"):
+        (home / name).write_text("old ")
+    script = "cat mended restart input; echo -n 'later ' >restart"
+    first = ada.runs(script, files=[upload("input", "42")], file_paths=["mended", "restart"])
+    ada.waits_for(ada.asks("continue", first).json())
+    (home / "mended").write_text("new ")
+    again = SubmitForm.to_run_again(ada, first).submit(new_files=upload("input", "43"))
+    assert ada.reads(ada.waits_for(again)) == "new later 43"
+
+
+def test_python_that_is_typed_over_an_earlier_bash_script_runs_as_python(ada):
+    form = SubmitForm.to_run_again(ada, ada.runs("true"))
+    assert ada.reads(ada.waits_for(form.submit(script="#SBATCH --time=5\nprint(sum(range(7)))"))) == "21\n"
+
+
+@pytest.mark.parametrize("code", ["first_queue_only", "more_processes", "outlasts_session", "unbounded"])
+def test_a_job_that_was_stored_with_a_warning_that_no_check_gives_still_opens(ada, code):
+    job = ada.submits("true")
+    values = {"queue": "pequena", "cpus": 8, "ranks": 2, "hours": 12}
+    Job.objects.update(findings=[{"level": "warn", "code": code, "line": None, "field": None, "values": values}])
+    assert ada.sees(job)["findings"][0]["message"] in ada.opens(job)

@@ -17,7 +17,7 @@ def alice(on_lab):
     return on_lab(
         "alice",
         scheduler_options={"cluster": "centre"},
-        command_prologue="export SLURM_CLUSTERS=lab",  # As a user's profile may.
+        command_prologue="export SLURM_CLUSTERS=lab SBATCH_TIMELIMIT=7",  # As a user's profile may.
         queues=QUEUES,
         applications=[{"name": "script", "queues": ["short", "wide"]}],
     )
@@ -37,6 +37,18 @@ def test_the_site_chooses_the_queue_and_the_time_and_the_job_shows_them(alice):
     job = alice.waits_for(alice.submits("true", name="routed"), "completed")
     assert (job["request"]["queue"], job["request"]["walltime_seconds"]) == ("wide", 1800)
     assert Job.objects.get().queue_name == "wide"
+
+
+def test_a_job_too_long_for_the_default_queue_is_left_to_the_plug_in_only_if_that_routes_it(alice):
+    assert alice.runs("true", name="routed", walltime_seconds=7200)["state"] == "completed"
+    assert "It would fit in: wide." in alice.sends("true", walltime_seconds=7200).json()["walltime_seconds"][0]
+
+
+@pytest.mark.parametrize(
+    ("directive", "why"), [("--mem=100G", "of memory per node"), ("-N 5", "up to 3 nodes"), ("-n 30", "up to 24 CPUs")]
+)
+def test_more_than_the_nodes_have_is_refused(alice, directive, why):
+    assert why in alice.checks(f"#!/bin/sh\n#SBATCH {directive}")["findings"][0]["message"]
 
 
 def test_a_plug_ins_refusal_is_one_whatever_its_words(alice):

@@ -73,7 +73,7 @@ class Slurm(Scheduler):
 
     def interactive_command(self, spec: JobSpec) -> str:
         choice = [f"SLURM_CLUSTERS={self.options['cluster']}"] if self.options["cluster"] else []
-        plain = command("env", "-u", "SALLOC_CLUSTERS", "-u", "SLURM_CLUSTERS", *choice)
+        plain = command("env", "-u", "SALLOC_PARTITION", "-u", "SALLOC_CLUSTERS", "-u", "SLURM_CLUSTERS", *choice)
         return f"{plain} {submit.interactive_command(spec)}"
 
     def status_commands(self, login: str, jobs: Sequence[JobRef]) -> list[str]:

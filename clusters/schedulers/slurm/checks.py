@@ -66,7 +66,7 @@ def check_for(overview: Overview, reading: Reading, cluster: str) -> Iterator[Fi
 
 
 def _of_unknown(option: Option) -> Finding:
-    """sbatch's help may be out of date or cut short, so only a well-known slip is refused."""
+    """The help may be out of date or cut short, so only a well-known slip is refused."""
     values = {"option": f"--{option.name}", "scheduler": "Slurm"}
     if meant := slip_for(option.name):
         return refuse("unknown_option", option.line, field=None, spelling=example(meant), **values)

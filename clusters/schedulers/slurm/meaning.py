@@ -104,6 +104,8 @@ def _of_one_part(options: Sequence[Option]) -> Reading:
         unbounded=frozenset(field for name, field in UNBOUNDED.items() if name in parsed and not parsed[name]),
         replaces_output=open_mode != "a",
         truncates_output=open_mode == "t",
+        at_most=_most_nodes(last),
+        overcommits="overcommit" in parsed,
         qos=parsed.get("qos", ""),
         stdout=output_path(parsed.get("output")),
         stderr=output_path(parsed.get("error")),
@@ -152,6 +154,12 @@ def _request(parsed: Mapping[str, Any]) -> Request:
         array=parsed.get("array"),
         hold="hold" in parsed or None,
     )
+
+
+def _most_nodes(last: Mapping[str, Option]) -> dict[str, int]:
+    if "nodes" in last:
+        return {"nodes": max(map(int, re.findall("[0-9]+", last["nodes"].value or "")))}
+    return {"nodes": 1} if "ntasks-per-node" in last and "ntasks" not in last else {}
 
 
 def _bad_value(option: Option, error: ValueError) -> Finding:

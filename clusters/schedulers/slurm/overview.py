@@ -43,7 +43,7 @@ def overview_commands() -> list[str]:
         "scontrol -a -o show node",
         f"{PLAIN}squeue -h -a -r -t PD,R -o '%P|%t'",
         f"{PLAIN}sinfo -h -a -N -O 'NodeList:|,GresUsed:'",
-        "scontrol show config; sbatch --help; timeout 5 sacctmgr -nP show qos format=name,flags",
+        "scontrol show config; salloc --help; timeout 5 sacctmgr -nP show qos format=name,flags",
     ]
 
 
@@ -102,6 +102,7 @@ def _queue(record: dict[str, str], counts: Counter[tuple[str, str]], hosts: Sequ
         running=counts[name, "R"],
         free_cpus=_free_cpus(record, members) if hosts else None,  # A site may keep its nodes private.
         cpus_per_node=min(largest, _number(record.get("MaxCPUsPerNode", "")) or largest) or None,
+        capacity=_capacity(members),
     )
 
 
@@ -116,6 +117,17 @@ def _free_cpus(partition: dict[str, str], hosts: Sequence[dict[str, str]]) -> in
             idle = max(0, cap - used)
         free += idle
     return free
+
+
+def _capacity(hosts: Sequence[dict[str, str]]) -> dict[str, int]:
+    amounts = {
+        "nodes": len(hosts),
+        "cpus": sum(map(_usable_cpus, hosts)),
+        "gpus": sum(_gpus(host.get("Gres", "")) for host in hosts),
+        "memory_mb": max((_number(host.get("RealMemory", "")) for host in hosts), default=0),
+    }
+    is_fixed = not any("DYNAMIC" in host.get("State", "") for host in hosts)  # Or more may be on their way.
+    return {name: amount for name, amount in amounts.items() if amount > 1 and is_fixed}
 
 
 def _usable_cpus(host: dict[str, str]) -> int:

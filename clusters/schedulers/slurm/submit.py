@@ -7,8 +7,8 @@ from clusters.schedulers.slurm.options import BURST_BUFFER, NEXT_PART
 from clusters.schedulers.submission import Accepted, JobSpec, Refused, Unsure
 from clusters.transport.shell import Reply, command
 
-# A user's profile may set these. The portal would then wait for the job's end, or lose track of it.
-UNSET = "unset SBATCH_WAIT SBATCH_CLUSTERS SBATCH_ARRAY_INX; "
+# A user's profile may set these. The portal would then lose track of the job, or it would not be the one checked.
+UNSET = "unset SBATCH_WAIT SBATCH_CLUSTERS SBATCH_ARRAY_INX SBATCH_PARTITION SBATCH_TIMELIMIT; "
 # As variables, which versions before 20.11 ignore; they would refuse the flags.
 SHELL_STEP = "env SLURM_OVERLAP=1 SLURM_WHOLE=1 srun --pty -N1 -n1 --preserve-env --mpi=none env -u SLURM_WHOLE"
 REFUSAL = re.compile(r"^sbatch: (error: |fatal: |unrecognized option|invalid option|option )|not found", re.MULTILINE)

@@ -81,10 +81,12 @@ def test_an_administrators_default_and_tighter_cap_are_sent(ada, cluster, tells)
     assert flags(ada) == "--time=00:10:00"
 
 
-def test_a_site_that_routes_jobs_gets_no_queue_unless_the_application_is_kept_to_some(ada, tells):
+def test_a_site_that_routes_jobs_gets_no_queue_or_time_unless_the_application_is_kept_to_some(ada, cluster, tells):
     tells(routes_jobs=True)
-    assert flags(ada, "-t 100:00:00") == "--time=100:00:00"
+    assert flags(ada) == ""
     assert flags(ada, application="gpuserial") == "--partition=pequena"
+    cluster.applications.update(max_walltime_seconds=HOUR)
+    assert flags(ada) == "--time=01:00:00"
 
 
 def test_a_qos_lifts_the_schedulers_limit_but_not_an_administrators(ada, cluster, tells):
@@ -99,6 +101,8 @@ def test_a_qos_lifts_the_schedulers_limit_but_not_an_administrators(ada, cluster
     ("directives", "body", "message"),
     [
         ("", {"cpus": 17}, "needs 17 CPUs on one node, and those of pequena have at most 16"),
+        ("-n 1 hetjob -c 17", {}, "needs 17 CPUs on one node"),
+        ("--ntasks-per-node=17", {}, "needs 17 CPUs on one node"),
         ("-c 17", {}, "needs 17 CPUs on one node"),
         ("--array=1-1001", {}, "indices up to 1000, not 1001"),
         ("--gpus-per-task=1", {}, "does not take --gpus-per-task alone"),
@@ -118,7 +122,10 @@ def test_what_the_cluster_would_refuse_is_refused(ada, tells, directives, body, 
     assert message in refusals(ada, directives, **body)
 
 
-@pytest.mark.parametrize("directives", ["-N 1,2", "-M lab", "--project=x", "--gpus-per-task=1 -n 2"])
+@pytest.mark.parametrize(
+    "directives",
+    ["-N 1,2", "-M lab", "--project=x", "--gpus-per-task=1 -n 2", "-N 1-3 -n 40", "-n 1 hetjob -n 64", "-O -N 1 -n 32"],
+)
 def test_what_this_cluster_takes_is_taken_without_a_word(ada, tells, directives):
     tells(version="24.11.5", name="lab", known_options=["project"])
     assert ada.checks(f"#!/bin/bash\n#SBATCH {directives}\ntrue")["findings"] == []
@@ -165,7 +172,9 @@ def test_an_applications_own_python_is_kept_and_a_name_that_does_not_tell_is_ref
     [
         ("", {}, 1),
         ("", {"cpus": 4}, 4),
-        ("type mpirun >/dev/null", {"cpus": 4}, 1),
+        ("false && time mpirun x", {"cpus": 4}, 1),
+        ("echo -n '' # no mpirun", {"cpus": 4}, 4),
+        (": run it without mpirun", {"cpus": 4}, 4),
         ("", {"cpus": 4, "cpus_per_task": 2}, 2),
     ],
 )
