@@ -26,8 +26,9 @@ SMALL_ENTRIES, SMALL_BYTES = 500, 32 * 2**20
 MAX_ACTIVE = 50
 KEPT_FOR = timedelta(days=7)
 GIVEN_UP_AFTER = timedelta(minutes=10)  # For a small one whose web process has died.
-MODE = re.compile(r"[0-7]{3,4}|[ugoa]{0,4}[-+=][rwxXst]{0,6}(,[ugoa]{0,4}[-+=][rwxXst]{0,6}){0,5}")
-# Says whether any is on another disk. Only what is real is compared, since links can disguise a folder.
+MODE = re.compile(r"[0-7]{3,4}|[ugoa]{0,4}[-+=][rwxXst]{0,6}(,[ugoa]{0,4}[-+=][rwxXst]{0,6}){0,11}")
+# Says whether any is on another disk, and whether the folder gives a group or an ACL to what comes into it.
+# Only what is real is compared, since links can disguise a folder.
 COMPARE = """
 cd -P -- "$folder" && disks=$(stat -c %d -- . "${paths[@]}") || exit
 for path in "${paths[@]}"; do
@@ -40,7 +41,8 @@ for path in "${paths[@]}"; do
     target=$PWD/${path##*/}
     ((merges)) && is_folder "$target" && [[ $(cd -P -- "${path%/*}/" && pwd)/ == "$target"/* ]] && echo inside && exit
 done
-echo $beside $(echo "$disks" | sort -u | wc -l)
+[[ -g . || $(ls -ld .) == ??????????+* ]] && shared=shared
+echo $beside $shared $(echo "$disks" | sort -u | wc -l)
 """
 
 
@@ -72,13 +74,14 @@ def start(
     operation = Operation(registration=registration, action=action, folder=common_folder(paths))
     if action in (Action.DELETE, Action.MOVE):
         _spare_home(registration, paths)
+    is_into_shared = False
     if action == Action.CHMOD:
         operation.mode, operation.recursive = _valid_mode(mode, recursive), recursive
     elif action != Action.DELETE:
-        paths = _aim(operation, paths, destination, clash)
+        paths, is_into_shared = _aim(operation, paths, destination, clash)
     operation.refs = [path.ref for path in paths]
 
-    only_renames = action == Action.MOVE and not operation.is_across_disks
+    only_renames = action == Action.MOVE and not operation.is_across_disks and not is_into_shared
     has_few_bytes = size.bytes <= SMALL_BYTES or action in (Action.DELETE, Action.CHMOD)
     is_small = size.complete and has_few_bytes and action != Action.EXTRACT
     is_quick = is_small or (
@@ -139,8 +142,10 @@ def _valid_mode(mode: str, recursive: bool) -> str:
     return "u={},g={},o={} {}".format(*letters, for_folders).strip()
 
 
-def _aim(operation: Operation, paths: list[RemotePath], destination: RemotePath | None, clash: str) -> list[RemotePath]:
-    """Settles the folder and the names of what it makes. Returns the paths that are not skipped."""
+def _aim(
+    operation: Operation, paths: list[RemotePath], destination: RemotePath | None, clash: str
+) -> tuple[list[RemotePath], bool]:
+    """Settles the folder and the names of what it makes. Returns the paths that are not skipped, and `is_shared`."""
     action = operation.action
     if action == Action.EXTRACT:
         if len(paths) > 1:
@@ -158,7 +163,7 @@ def _aim(operation: Operation, paths: list[RemotePath], destination: RemotePath 
     if len(set(names)) < len(names):
         raise Problem("same_name", _("Two of these have the same name, and a folder holds only one."))
 
-    is_beside = _compare(operation, paths, merges=action == Action.MOVE and clash == Clash.REPLACE)
+    is_beside, is_shared = _compare(operation, paths, merges=action == Action.MOVE and clash == Clash.REPLACE)
     if is_beside and not makes_one and (action == Action.MOVE or clash == Clash.REPLACE):
         raise Problem("same_folder", _("It is in %s already.") % destination.display)
     if free := free_names(operation.registration, operation.folder, names):
@@ -171,11 +176,11 @@ def _aim(operation: Operation, paths: list[RemotePath], destination: RemotePath 
             names = [name for name in names if name not in free]
     operation.clash = clash
     operation.name_refs = [RemotePath(name).ref for name in names]
-    return paths
+    return paths, is_shared
 
 
-def _compare(operation: Operation, paths: list[RemotePath], *, merges: bool) -> bool:
-    """Whether any of them is in the folder already."""
+def _compare(operation: Operation, paths: list[RemotePath], *, merges: bool) -> tuple[bool, bool]:
+    """Whether any of them is in the folder already, and whether that is shared by its group or an ACL."""
     folder = operation.folder
     with access.connect(operation.registration) as connection:
         reply = connection.run(bash(folder=folder, paths=paths, merges=merges) + COMPARE)
@@ -185,4 +190,4 @@ def _compare(operation: Operation, paths: list[RemotePath], *, merges: bool) -> 
     if "inside" in words:
         raise Problem("into_itself", _("A folder cannot go into itself, or be merged with one that it is in."))
     operation.is_across_disks = words[-1] != "1"
-    return "beside" in words
+    return "beside" in words, "shared" in words

@@ -13,6 +13,7 @@ from clusters.transport.shell import Reply
 
 # By code: what the core utilities or our scripts say under LC_ALL=C, the HTTP status, and the sentence.
 CAUSES = {
+    "partly_replaced": ("Partly replaced", 507, _("The disk failed in the middle of %(path)s. Write it again.")),
     "quota_exceeded": ("quota exceeded", 507, _("Disk quota exceeded at %(path)s.")),
     # tar and unzip give up at a short write, without trying again to learn its cause.
     "no_space": (r"No space left|Wrote only \d+ of|disk full\?", 507, _("No space left on the disk at %(path)s.")),
@@ -46,6 +47,11 @@ CAUSES = {
         "Unknown compression",
         400,
         _("%(path)s is compressed in a way that the cluster's unzip cannot read. Use tar, or a zip with Deflate."),
+    ),
+    "garbled_names": (
+        "Garbled names",
+        400,
+        _("The cluster's unzip would spoil the accents in the names of %(path)s. Upload the folder itself, or a tar."),
     ),
     "no_zip": ("Needs (un)?zip", 400, _("The cluster lacks zip and unzip, which %(path)s needs. Use tar.")),
     "too_many_entries": (

@@ -121,6 +121,8 @@ def _work(operation: Operation) -> str:
     paths, is_archive = operation.paths, operation.action in (Operation.Action.COMPRESS, Operation.Action.EXTRACT)
     parent = common_folder(paths)
     return bash(
+        "inherit",
+        "replace",
         "place",
         "measure",
         "archives",

@@ -19,6 +19,7 @@ from filebrowser.problems import cause_in, checked, path_named_in
 from filebrowser.remote import bash
 
 SECONDS_OF_SILENCE = 120
+DRAFTING = ("inherit", "replace", "draft")
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Attributes:
     """What a file brings along from where it was. Empty is "not given"."""
 
     modified: str = ""  # Seconds since 1970.
-    mode: str = ""  # In octal. The umask applies, and a file that is replaced keeps its own.
+    mode: str = ""  # In octal. The umask or a default ACL applies, and a file that is replaced keeps its own.
 
 
 def check_size(size: int) -> int:
@@ -45,10 +46,14 @@ def write_file(
     overwrite: bool,
     attributes: Attributes | None = None,
     if_version: str = "",
+    follows_link: bool = False,
 ) -> str:
-    """Returns the new version. With `if_version`, the file must still have that one."""
+    """Returns the new version. With `if_version`, the file must still have that one, or with `*` any.
+
+    A link at `path` is replaced, unless `follows_link`: its file may be a data set that other folders link to as well.
+    """
     values = {"size": check_size(size), "overwrite": overwrite, **vars(attributes or Attributes())}
-    script = bash("draft", "write", path=path, if_version=if_version, **values)
+    script = bash(*DRAFTING, "write", path=path, if_version=if_version, follows_link=follows_link, **values)
     with access.connect_for_transfer(registration) as connection:
         reply = connection.send(script, chunks, timeout=SECONDS_OF_SILENCE)
     checked(reply, at_fault(path, reply))
@@ -68,7 +73,7 @@ def unpack(
     """Returns the number of its entries, and of those that were skipped for want of `overwrite`."""
     values = {"size": check_size(size), "overwrite": overwrite, "max_entries": settings.MAX_ARCHIVE_ENTRIES}
     with access.connect_for_transfer(registration) as connection:
-        script = bash("place", "unpack", folder=folder, keeps_times=keeps_times, **values)
+        script = bash("inherit", "replace", "place", "unpack", folder=folder, keeps_times=keeps_times, **values)
         reply = connection.send(script, chain(tar, [b"whole\n"]), timeout=SECONDS_OF_SILENCE)
     entries, skipped = map(int, checked(reply, path_named_in(reply.error, folder)).stdout.split())
     record_upload(registration, folder, size, entries=entries)

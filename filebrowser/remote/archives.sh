@@ -1,6 +1,7 @@
 # The actions of operations.sh that compress and extract.
 # zip and unzip take names to be in the locale's encoding.
 in_utf8() { env -u LC_ALL -u ZIPOPT -u UNZIP LANG=C LC_MESSAGES=C LC_CTYPE="$(locale -a | grep -im1 'utf-\?8')" "$@"; }
+has_member() { [[ -n $(find "${paths[@]}" "${is_draft[@]}" -prune -o "$@" -print -quit 2>/dev/null) ]]; }
 
 do_compress() {
     cd -- "$parent" && mkdir -m 700 -- "$draft.0" || exit
@@ -13,33 +14,58 @@ do_compress() {
     local program=${programs[${ending,,}]}
     if [[ ${ending,,} == zip ]]; then
         hash zip 2>/dev/null || fail 'Needs zip'
-        in_utf8 zip -r -y -nw "$archive" "${members[@]/#/./}" | count_lines '*adding: *' || exit
+        # Its patterns are off for the members' sake, so it is told each draft by name.
+        local name left_out=()
+        while IFS= read -rd '' name; do left_out+=("$name"); done < <(
+            find "${members[@]/#/./}" "${is_draft[@]}" -prune \
+                -exec find {} -type d -printf '%p/\0' -o -print0 \; 2>/dev/null
+        )
+        in_utf8 zip -r -y -nw "$archive" "${members[@]/#/./}" ${left_out:+-x} "${left_out[@]}" |
+            count_lines '*adding: *' || exit
     else
         # 1 says only that a file changed while it was read.
         {
             tar --create --verbose ${program:+-I $program} --no-unquote --warning=none --file="$archive" \
-                -- "${members[@]}" || (($? == 1))
+                "${draft_names[@]/#/--exclude=}" -- "${members[@]}" || (($? == 1))
         } | count_lines '*' || exit
     fi
+    # Whoever may not read all of the files may not read their archive.
+    if has_member ! -perm -o+r; then
+        chmod o= -- "$archive"
+        ! has_member ! -perm -o+r \( ! -perm -g+r -o ! -gid "$(stat -c %g -- "$archive")" \) || chmod g= -- "$archive"
+    fi
     commit
-    place "$archive" "$folder/${names[0]}"
+    place "$archive" "$folder/${names[0]}" "$folder"
 }
 # PATTERN, of a line such as `-rw-a-- 2.0 fat 512 b- defN 24-Jan-31 12:00 name`.
 zip_has() { grep -aqE "$1" < <(unzip -Z -s /dev/fd/4 2>/dev/null); }
+# unzip shows a garbled accent as another byte, or as ? or +. A true + is also in the names at the zip's end.
+has_garbled_names() {
+    local name
+    while IFS= read -r name; do
+        [[ $name != *[!\ -~]* && $name != *\?* ]] && grep -aqF -- "$name" < <(tail -c 64M /dev/fd/4) || return 0
+    done < <(unzip -Z1 /dev/fd/4 2>/dev/null | grep -a '[^ -~]\|[?+]' | head -n 100)
+    return 1
+}
 extract_zip() {
     local entry='^[^ ]+ +[0-9.]+'
     # unzip would leave such files out, without a word.
     ! zip_has "$entry [^ ]+ +[0-9]+ [TB]" || fail 'Needs a password'
-    # It shows a garbled accent as another byte, or as ? or +. Python cannot read Deflate64.
-    if zip_has "$entry (fat|hpf|ntf) +[0-9]+ [tb]. .*([^ -~]|[?+])" && ! zip_has "$entry [^ ]+ +[0-9]+ .. d64" &&
-        hash python3 2>/dev/null; then
-        in_utf8 python3 -I -c "$windows_zip" /dev/fd/4 "$draft.0"
-        return
+    if zip_has "$entry (fat|hpf|ntf) +[0-9]+ [tb]. .*([^ -~]|[?+])"; then
+        # Python cannot read Deflate64.
+        if ! zip_has "$entry [^ ]+ +[0-9]+ .. d64" && hash python3 2>/dev/null; then
+            in_utf8 python3 -I -c "$windows_zip" /dev/fd/4 "$draft.0"
+            return
+        fi
+        ! has_garbled_names || fail 'Garbled names'
     fi
+    local widest=$(stat -c %a -- "$draft.0")
     in_utf8 unzip -qq -o -^ -P '' /dev/fd/4 -d "$draft.0"
     local status=$?
     ((status != 81)) || fail 'Unknown compression'
-    ((status <= 1))
+    ((status <= 1)) || return
+    # unzip heeds neither the umask nor a default ACL.
+    limit_to "$widest" "$draft.0"
 }
 do_extract() {
     [[ -f ${paths[0]} ]] || fail 'Not a regular file'
@@ -62,5 +88,5 @@ do_extract() {
     # data.zip usually holds data/, which need not become data/data/.
     local inside=("$draft.0"/*) source=$draft.0
     [[ ${#inside[@]} == 1 && ${inside[0]##*/} == "$stem" ]] && is_folder "$inside" && [[ -w $inside ]] && source=$inside
-    place "$source" "$folder/${names[0]}"
+    place "$source" "$folder/${names[0]}" "$folder"
 }

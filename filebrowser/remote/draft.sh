@@ -1,27 +1,43 @@
 # A file is written as a draft beside `$path`, and gets its name only once it is whole.
 check_target() {
-    [[ -z $if_version || $(version_of "$path" 2>/dev/null) == "$if_version" ]] || fail 'Changed meanwhile'
+    case $if_version in
+    '') ;;
+    '*') [[ -e $path ]] || fail 'Changed meanwhile' ;;
+    *) [[ $(version_of "$path" 2>/dev/null) == "$if_version" ]] || fail 'Changed meanwhile' ;;
+    esac
+    is_replacing=0
     is_there "$path" || return 0
     ((overwrite)) || fail 'File exists'
+    [[ -L $path && ! -d $path ]] && ((!follows_link)) && return
     [[ -f $path ]] || fail 'Not a regular file'
     [[ -w $path ]] || fail 'Permission denied'
     IFS= read -rd '' path < <(readlink -fz -- "$path")
-    # The draft gets the old file's mode only at the end.
-    umask 077
+    is_replacing=1
 }
-# With `mode`, the file may be a private one.
-create_draft() { : >"$draft" && { [[ -z $mode ]] || chmod 600 -- "$draft"; }; }
+# The draft gets its mode only at the end, and that may be a private one. A default ACL would outrank the umask.
+create_draft() {
+    if ((is_replacing)) || [[ -n $mode ]]; then
+        (umask 077 && : >"$draft") && chmod 600 -- "$draft"
+    else
+        : >"$draft"
+    fi
+}
 date_draft() { [[ -z $modified ]] || touch -cmd "@$modified" -- "$draft"; }
 name_draft() {
+    local widest
     check_target
-    if [[ -e $path ]]; then
-        chgrp -f --reference="$path" -- "$draft"
-        chmod --reference="$path" -- "$draft"
+    if ((is_replacing)); then
+        replace_file "$draft" "$path"
+        return
+    fi
+    if [[ -n $mode ]]; then
+        widest=$(widest_mode_in "${draft%/*}") && chmod "$(printf %o $((8#$mode & 8#$widest)))" -- "$draft"
+    fi
+    if ((overwrite)) && [[ -L $path ]]; then
         mv -fT -- "$draft" "$path"
     else
-        [[ -z $mode ]] || chmod "$(printf %o $((8#$mode & ~$(umask))))" -- "$draft"
         mv -nT -- "$draft" "$path"
-        [[ ! -e $draft ]] || [[ ! -e $path ]] || fail 'File exists'
+        [[ ! -e $draft ]] || ! is_there "$path" || fail 'File exists'
         [[ ! -e $draft ]]
     fi
 }

@@ -35,24 +35,28 @@ watch_drafts() {
     disown
 }
 
-# SOURCE TARGET. What is merged has to be taken out of its draft, even if that is a copy of a read-only folder.
+# SOURCE TARGET ORIGIN. What is merged has to be taken out of its draft, even if that is a copy of a read-only folder.
 place_draft() {
     ! is_folder "$2" || find "$1" -type d ! -perm -u+w -exec chmod u+w {} +
-    place "$1" "$2"
+    place "$@"
 }
+# A group's rights must not pass to another group, unless the folder is one that gives its own to all in it.
 copy_to_drafts() {
+    local kept=(--preserve="$1,ownership")
+    [[ ! -g $folder ]] || kept+=(--no-preserve=ownership)
     find_totals "${paths[@]}"
     watch_drafts
-    for n in "${!paths[@]}"; do cp -RPT --preserve="$1" -- "${paths[n]}" "$draft.$n" || exit; done
+    for n in "${!paths[@]}"; do cp -RPT "${kept[@]}" -- "${paths[n]}" "$draft.$n" || exit; done
+    [[ $action == move ]] || find "$draft".* -mindepth 1 "${is_draft[@]}" -prune -exec rm -rf {} + 2>/dev/null
     commit
-    for n in "${!paths[@]}"; do place_draft "$draft.$n" "$folder/${names[n]}" || exit; done
+    for n in "${!paths[@]}"; do place_draft "$draft.$n" "$folder/${names[n]}" "${paths[n]%/*}/" || exit; done
 }
 do_copy() { copy_to_drafts mode,timestamps; }
 list_files() { find "${paths[@]}" -xdev ! -type d -printf '%i %s %T@%p\0'; }
 # A job may be writing there, so only what is as it was before the copy is removed.
 move_across_disks() {
     list_files >"$draft.before" || exit
-    copy_to_drafts mode,timestamps,links
+    copy_to_drafts all
     list_files | sort -z - "$draft.before" | uniq -zd | sed -z 's|^[^/]*||' | xargs -0r rm -f -- 2>/dev/null
     find "${paths[@]}" -xdev -depth -type d -empty -delete 2>/dev/null
     for path in "${paths[@]}"; do ! is_there "$path" || fail "'$path': Left behind"; done
@@ -63,8 +67,9 @@ do_move() {
         return
     fi
     commit
+    is_renamed=1
     for n in "${!paths[@]}"; do
-        place "${paths[n]}" "$folder/${names[n]}" || exit
+        place "${paths[n]}" "$folder/${names[n]}" "${paths[n]%/*}/" || exit
         ! is_folder "${paths[n]}" || find "${paths[n]}" -depth -type d -empty -delete
     done
 }

@@ -3,7 +3,8 @@ set -o pipefail
 mkdir -p -- "$folder" || exit
 draft=$folder/.hpcportal-upload.$$.$RANDOM
 mkdir -m 700 -- "$draft" || exit
-trap 'remove_drafts "$draft"' EXIT
+own_drafts=("$draft")
+trap 'remove_drafts "${own_drafts[@]}"' EXIT
 times=--touch
 ((!keeps_times)) || times=--warning=no-timestamp
 entries=$(dd iflag=count_bytes,fullblock count="$size" bs=64K status=none | {
@@ -14,5 +15,5 @@ status=$?
 ((entries <= max_entries)) || fail 'Too many entries'
 ((status == 0)) || exit 1
 read -r word && [[ $word == whole ]] || fail 'Incomplete upload'
-keeps_modes=1
+is_upload=1
 merge "$draft" "$folder" && echo "$entries $skipped"

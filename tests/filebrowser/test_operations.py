@@ -204,7 +204,7 @@ def test_an_archive_of_one_folder_does_not_nest_it(local):
     local.operate("delete", "run")
     assert local.operate("extract", "run.tgz")["results"][0]["path"] == f"{local.folder}/run"
     assert local.tree()["run/a"] == "1"
-    assert local.start("extract", "run.tgz", to="run", clash="replace").status_code == 409
+    assert local.start("extract", "run.tgz", to="run").status_code == 409
 
 
 @pytest.mark.parametrize("kind", ["zip", "tar"])
@@ -278,6 +278,16 @@ def test_a_zip_from_windows_that_also_spells_its_names_in_unicode_is_believed(lo
     zip_as_windows_does(local.folder / "data.zip", ["данные.txt", "C++ (ш).txt"], "cp866", unicode_path)
     local.operate("extract", "data.zip")
     assert set(local.tree()) == {"data.zip", "data/данные.txt", "data/C++ (ш).txt"}
+
+
+@pytest.mark.parametrize(("name", "is_extracted"), [("müller", False), ("C++.txt", True)])
+def test_without_python_a_zip_from_windows_is_refused_rather_than_garbled(local, monkeypatch, name, is_extracted):
+    needs.zip_tools()
+    work = running._work
+    monkeypatch.setattr(running, "_work", lambda operation: "hash() { [[ $1 != python3 ]]; }\n" + work(operation))
+    zip_as_windows_does(local.folder / "data.zip", [name])
+    assert ("would spoil the accents" in local.operate("extract", "data.zip")["explanation"]) != is_extracted
+    assert set(local.tree()) == {"data.zip", *[f"data/{name}"] * is_extracted}
 
 
 def test_a_zip_from_windows_that_cannot_be_written_is_refused_with_the_cause(local):

@@ -40,13 +40,6 @@ def test_private_file_stays_private_while_it_is_replaced(local):
     assert modes == {0o600}
 
 
-def test_overwriting_a_link_writes_to_its_file(local):
-    (local.folder / "real").touch()
-    (local.folder / "link").symlink_to("real")
-    local.put("link", b"new", "&overwrite=true")
-    assert (local.folder / "real").read_bytes() == b"new"
-
-
 def test_upload_that_cannot_be_written_says_why(local, settings):
     settings.MAX_UPLOAD_BYTES = len(DATA)
     assert local.put("no/folder", DATA).status_code == 404
