@@ -12,6 +12,7 @@ from accounts.problems import Problem
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from filebrowser.archive import zip_folder, zip_name, zip_selection
+from filebrowser.listing import look_at
 from filebrowser.paths import common_folder, selection, valid_path
 from filebrowser.reading import Download, Source, Span
 
@@ -102,6 +103,8 @@ def selection_response(
     request: HttpRequest, registration: Registration, paths: Sequence[RemotePath]
 ) -> HttpResponseBase:
     paths = selection(paths)
+    if len(paths) == 1 and look_at(registration, paths[0]).type == "directory":
+        return folder_response(request, registration, paths[0])
     return _zip_response(request, zip_selection(registration, paths), common_folder(paths))
 
 

@@ -29,6 +29,7 @@ class Transfer(models.Model):
     path = PathField()
     size = models.PositiveBigIntegerField()
     overwrite = models.BooleanField(default=False)
+    metadata = models.TextField(blank=True, default="")  # tus's header, as the client gave it.
     draft = PathField()
     inode = models.CharField(max_length=20)  # The draft's, by which it is known again once it has been renamed.
     is_complete = models.BooleanField(default=False)

@@ -15,20 +15,20 @@ from filebrowser.models import Transfer
 from filebrowser.paths import valid_name
 from filebrowser.problems import FileProblem, checked
 from filebrowser.remote import bash
-from filebrowser.writing import SECONDS_OF_SILENCE, Attributes, at_fault, check_size, record_upload
+from filebrowser.writing import DRAFTING, SECONDS_OF_SILENCE, Attributes, at_fault, check_size, record_upload
 
 KEPT_FOR = timedelta(days=7)  # From the last byte.
 MAX_UNFINISHED = 1000
 
 
 def begin(
-    registration: Registration, path: RemotePath, size: int, attributes: Attributes, *, overwrite: bool
+    registration: Registration, path: RemotePath, size: int, attributes: Attributes, *, overwrite: bool, metadata: str
 ) -> Transfer:
     valid_name(path.name)
     if registration.transfers.filter(is_complete=False).count() >= MAX_UNFINISHED:
         raise Problem("too_many", _("You may have %d unfinished uploads. Finish or cancel some.") % MAX_UNFINISHED, 429)
     transfer = Transfer(registration=registration, path=path, size=check_size(size), overwrite=overwrite)
-    transfer.expires_at = timezone.now() + KEPT_FOR
+    transfer.metadata, transfer.expires_at = metadata, timezone.now() + KEPT_FOR
     with access.connect(registration) as connection:
         reply = connection.run(_script(transfer, attributes, name=f".hpcportal-upload.{transfer.pk.hex}") + "begin")
     inode, _space, draft = checked(reply, at_fault(path, reply)).stdout.partition(b" ")
@@ -67,14 +67,15 @@ def discard(transfer: Transfer) -> None:
 
 
 def _script(transfer: Transfer, attributes: Attributes, **values: str | int | RemotePath) -> str:
-    own = {"size": transfer.size, "overwrite": transfer.overwrite, **vars(attributes)}
-    return bash("draft", "transfer", path=transfer.path, inode=transfer.inode, if_version="", **own, **values)
+    own = {"size": transfer.size, "overwrite": transfer.overwrite, "follows_link": False, **vars(attributes)}
+    return bash(*DRAFTING, "transfer", path=transfer.path, inode=transfer.inode, if_version="", **own, **values)
 
 
 def _settled(transfer: Transfer, reply: Reply) -> int:
     offset = int(checked(reply, transfer.path).stdout)
     unfinished = Transfer.objects.filter(pk=transfer.pk, is_complete=False)
     is_complete = offset == transfer.size
-    if unfinished.update(is_complete=is_complete, expires_at=timezone.now() + KEPT_FOR) and is_complete:
+    transfer.expires_at = timezone.now() + KEPT_FOR
+    if unfinished.update(is_complete=is_complete, expires_at=transfer.expires_at) and is_complete:
         record_upload(transfer.registration, transfer.path, transfer.size)
     return offset

@@ -1,13 +1,18 @@
 """What the routes for files share."""
 
-from typing import Any, TypeVar
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from typing import Any, ClassVar, TypeVar
 
+from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
+from rest_framework.exceptions import UnsupportedMediaType
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 
+from accounts.problems import Problem
 from clusters.lookups import own_registration
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
@@ -19,6 +24,7 @@ PATH = OpenApiParameter("path", description="The path's bytes, percent-encoded o
 PATHS = OpenApiParameter("path", many=True, description="As elsewhere, and more than once for a selection.")
 OVERWRITE = OpenApiParameter("overwrite", bool)
 BYTES = {(200, "application/octet-stream"): OpenApiTypes.BINARY, (206, "application/octet-stream"): OpenApiTypes.BINARY}
+PAGING = ("page", "page_size")
 
 Body = TypeVar("Body", bound=serializers.Serializer)
 
@@ -47,12 +53,40 @@ class AttributesQuery(serializers.Serializer):
     mode = serializers.RegexField(r"^[0-7]{3}$", required=False, help_text="For a new file, less the umask. In octal.")
 
 
+class OverwriteQuery(serializers.Serializer):
+    overwrite = serializers.BooleanField(required=False)
+
+
 class FilesView(GenericAPIView):
     registration: Registration
+    # By method, all that the query may hold. None leaves the query to the view.
+    query_options: ClassVar[Mapping[str, Collection[str]] | None] = None
+    repeatable_options: ClassVar[Collection[str]] = ()
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         self.registration = own_registration(request, kwargs["cluster"])
+        self._check_query(request)
+
+    def _check_query(self, request: Request) -> None:
+        method = str(request.method).lower()
+        if self.query_options is None or method == "options" or not hasattr(self, method):
+            return
+        taken = self.query_options.get(method, self.query_options.get("get", ()) if method == "head" else ())
+        errors = {}
+        for name, values in request.query_params.lists():
+            if name not in taken:
+                errors[name] = [_("This route has no such option.")]
+            elif len(values) > 1 and name not in self.repeatable_options:
+                errors[name] = [_("Give this only once.")]
+        if errors:
+            raise serializers.ValidationError(errors)
+
+    def refuse_body(self) -> None:
+        with suppress(UnsupportedMediaType):
+            if not self.request.data:
+                return
+        raise Problem("unexpected_body", _("This route takes no body."))
 
     @property
     def requested_path(self) -> RemotePath:
@@ -60,11 +94,16 @@ class FilesView(GenericAPIView):
 
     @property
     def overwrites(self) -> bool:
-        return self.request.query_params.get("overwrite", "").lower() in serializers.BooleanField.TRUE_VALUES
+        return bool(self.asked(OverwriteQuery).get("overwrite"))
 
     @property
     def attributes(self) -> Attributes:
-        return Attributes(**self.validated(AttributesQuery, self.request.query_params.dict()))
+        return Attributes(**self.asked(AttributesQuery))
+
+    def asked(self, serializer_class: type[Body]) -> dict[str, Any]:
+        """Those of the query's options that are the serializer's."""
+        names, query = serializer_class().fields, self.request.query_params
+        return self.validated(serializer_class, {name: query[name] for name in query if name in names})
 
     def validated(self, serializer_class: type[Body], data: Any = None) -> dict[str, Any]:
         body = serializer_class(

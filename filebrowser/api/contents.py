@@ -23,6 +23,12 @@ class WrittenSerializer(serializers.Serializer):
     size = serializers.IntegerField()
 
 
+class LinkQuery(serializers.Serializer):
+    follow_link = serializers.BooleanField(
+        required=False, help_text="Write to a link's file, instead of replacing the link. The default with `If-Match`."
+    )
+
+
 class UnpackingQuery(serializers.Serializer):
     keep_times = serializers.BooleanField(default=False, help_text="The tar's times, instead of the time of arrival.")
 
@@ -33,13 +39,15 @@ class UnpackedSerializer(serializers.Serializer):
 
 
 class Content(FilesView):
+    query_options = {"get": ["path"], "put": ["path", "overwrite", "follow_link", "modified", "mode"]}
+
     @extend_schema(parameters=[PATH], responses=BYTES)
     def get(self, request: Request, cluster: str) -> HttpResponseBase:
         """A file's bytes. Honours `Range`."""
         return http.file_response(request, self.registration, Source(self.requested_path))
 
     @extend_schema(
-        parameters=[PATH, OVERWRITE, IF_MATCH, AttributesQuery],
+        parameters=[PATH, OVERWRITE, IF_MATCH, LinkQuery, AttributesQuery],
         request={"application/octet-stream": OpenApiTypes.BINARY},
         responses={201: WrittenSerializer},
     )
@@ -48,7 +56,7 @@ class Content(FilesView):
         path, size = self.requested_path, http.body_size(request)
         if request.query_params.get("path", "").endswith("/"):
             raise Problem("not_a_file", _("End the path with the file's name, not with a slash."))
-        expected = request.headers.get("If-Match", "").removeprefix("W/").strip('"*').replace("\0", "")
+        expected = request.headers.get("If-Match", "").removeprefix("W/").strip('"').replace("\0", "")
         version = writing.write_file(
             self.registration,
             path,
@@ -57,11 +65,14 @@ class Content(FilesView):
             overwrite=self.overwrites,
             attributes=self.attributes,
             if_version=expected,
+            follows_link=self.asked(LinkQuery).get("follow_link", bool(expected)),
         )
         return Response(WrittenSerializer({"path": path, "size": size}).data, 201, headers={"ETag": f'"{version}"'})
 
 
 class Archive(FilesView):
+    query_options = {"get": ["path"], "put": ["path", "overwrite", "keep_times"]}
+
     @extend_schema(parameters=[PATH], responses=ZIP)
     def get(self, request: Request, cluster: str) -> HttpResponseBase:
         """A folder as one zip, which lists what it had to leave out."""
@@ -80,7 +91,7 @@ class Archive(FilesView):
     def put(self, request: Request, cluster: str) -> Response:
         """Unpack an uncompressed tar into a folder. Files that are there stay, unless `overwrite` is true."""
         tar, size = http.body(request._request), http.body_size(request)
-        keeps_times = self.validated(UnpackingQuery, request.query_params.dict())["keep_times"]
+        keeps_times = self.asked(UnpackingQuery)["keep_times"]
         entries, skipped = writing.unpack(
             self.registration, self.requested_path, tar, size, overwrite=self.overwrites, keeps_times=keeps_times
         )

@@ -1,5 +1,8 @@
 """Looking at folders, and the changes that take no time."""
 
+from typing import Any
+
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -7,7 +10,7 @@ from rest_framework.response import Response
 
 from clusters.transport.paths import RemotePath
 from filebrowser import changes, places
-from filebrowser.api.common import PATH, PATHS, FilesView, PathField, PathSerializer
+from filebrowser.api.common import PAGING, PATH, PATHS, FilesView, PathField, PathSerializer
 from filebrowser.clashes import free_names
 from filebrowser.http import requested_paths
 from filebrowser.listing import SORT_CHOICES, Entry, Listing, Query, look_at
@@ -38,6 +41,11 @@ class ListingQuery(serializers.Serializer):
     )
     search = serializers.CharField(default="", allow_blank=True, max_length=255, help_text="The same, at any depth.")
     dotfiles = serializers.BooleanField(default=True)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs["filter"] and attrs["search"]:
+            raise serializers.ValidationError({"filter": _("Give either this or “search”.")})
+        return attrs
 
 
 class NewEntrySerializer(serializers.Serializer):
@@ -75,13 +83,14 @@ class TakenNameSerializer(serializers.Serializer):
 
 class Files(FilesView):
     serializer_class = EntrySerializer
+    query_options = {"get": ["path", "sort", "filter", "search", "dotfiles", *PAGING]}
 
     @extend_schema(
         parameters=[PATH, ListingQuery], responses=EntrySerializer(many=True), operation_id="clusters_files_list"
     )
     def get(self, request: Request, cluster: str) -> Response:
         """What a folder holds, dotfiles included. The page also has `free_bytes`, and for a search `cut_short`."""
-        asked = self.validated(ListingQuery, request.query_params.dict())
+        asked = self.asked(ListingQuery)
         query = Query(asked["sort"], asked["search"] or asked["filter"], bool(asked["search"]), asked["dotfiles"])
         listing = Listing(self.registration, self.requested_path, query)
         response = self.get_paginated_response(EntrySerializer(self.paginate_queryset(listing), many=True).data)
@@ -97,6 +106,8 @@ class Files(FilesView):
 
 
 class OneEntry(FilesView):
+    query_options = {"get": ["path"]}
+
     @extend_schema(parameters=[PATH], responses=EntrySerializer)
     def get(self, request: Request, cluster: str) -> Response:
         """One file or folder, as in a listing. A link is followed."""
@@ -104,6 +115,8 @@ class OneEntry(FilesView):
 
 
 class Rename(FilesView):
+    query_options = {}
+
     @extend_schema(request=RenamingSerializer, responses=PathSerializer)
     def post(self, request: Request, cluster: str) -> Response:
         """Give a file or folder another name. 409 if that is taken."""
@@ -112,6 +125,9 @@ class Rename(FilesView):
 
 
 class Size(FilesView):
+    query_options = {"get": ["path"]}
+    repeatable_options = ["path"]
+
     @extend_schema(parameters=[PATHS], responses=SizeSerializer)
     def get(self, request: Request, cluster: str) -> Response:
         """How much is in it, at any depth. Counts for up to 30 seconds."""
@@ -120,6 +136,7 @@ class Size(FilesView):
 
 class Clashes(FilesView):
     pagination_class = None
+    query_options = {}
 
     @extend_schema(request=NamesSerializer, responses=TakenNameSerializer(many=True))
     def post(self, request: Request, cluster: str) -> Response:
@@ -131,6 +148,8 @@ class Clashes(FilesView):
 
 
 class Places(FilesView):
+    query_options = {"get": PAGING}
+
     @extend_schema(responses=PlaceSerializer(many=True))
     def get(self, request: Request, cluster: str) -> Response:
         """The home, the stage area, the site's other roots and your bookmarks."""
@@ -140,12 +159,16 @@ class Places(FilesView):
 
 @extend_schema(parameters=[PATH], request=None, responses={204: None})
 class Bookmarks(FilesView):
+    query_options = {"put": ["path"], "delete": ["path"]}
+
     def put(self, request: Request, cluster: str) -> Response:
         """Bookmark a folder."""
+        self.refuse_body()
         places.add_bookmark(self.registration, self.requested_path)
         return Response(status=204)
 
     def delete(self, request: Request, cluster: str) -> Response:
         """Remove a bookmark."""
+        self.refuse_body()
         places.remove_bookmark(self.registration, self.requested_path)
         return Response(status=204)

@@ -1,17 +1,29 @@
 """Changes that may take long."""
 
+from typing import Any
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from filebrowser import operations, running
-from filebrowser.api.common import FilesView, PathField, PathSerializer, SelectionSerializer
+from filebrowser.api.common import PAGING, FilesView, PathField, PathSerializer, SelectionSerializer
 from filebrowser.clashes import Clash
 from filebrowser.models import Operation
+
+Action = Operation.Action
+OPTIONS: dict[str, tuple[str, ...]] = {
+    Action.COPY: ("destination", "clash"),
+    Action.MOVE: ("destination", "clash"),
+    Action.DELETE: (),
+    Action.CHMOD: ("mode", "recursive"),
+    Action.COMPRESS: ("destination", "clash"),
+    Action.EXTRACT: ("destination", "clash"),
+}
 
 
 class NewOperationSerializer(SelectionSerializer):
@@ -20,6 +32,15 @@ class NewOperationSerializer(SelectionSerializer):
     clash = serializers.ChoiceField(Clash.choices, required=False, help_text="Without it, a name that is taken is 409.")
     mode = serializers.CharField(required=False, max_length=100, help_text="For `chmod`: `750` or `u+x`.")
     recursive = serializers.BooleanField(required=False, help_text="For `chmod`.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        action = attrs["action"]
+        others = set(self.fields) - {"action", "paths", *OPTIONS[action]}
+        if given := sorted(others.intersection(self.initial_data)):
+            raise serializers.ValidationError(dict.fromkeys(given, _("This does not apply to “%s”.") % action))
+        if action == Action.EXTRACT and attrs.get("clash", Clash.KEEP_BOTH) != Clash.KEEP_BOTH:
+            raise serializers.ValidationError({"clash": _("An archive goes into a new folder: use “keep_both”.")})
+        return attrs
 
 
 class OperationSerializer(serializers.ModelSerializer):
@@ -39,6 +60,8 @@ class OperationSerializer(serializers.ModelSerializer):
 
 
 class Operations(FilesView):
+    query_options = {"get": PAGING}
+
     @extend_schema(responses=OperationSerializer(many=True), operation_id="clusters_files_operations_list")
     def get(self, request: Request, cluster: str) -> Response:
         """Those of the last week, newest first."""
@@ -56,6 +79,8 @@ class Operations(FilesView):
 
 
 class OneOperation(FilesView):
+    query_options = {}
+
     @extend_schema(responses=OperationSerializer)
     def get(self, request: Request, cluster: str, pk: UUID) -> Response:
         """How far it has come."""
@@ -63,9 +88,12 @@ class OneOperation(FilesView):
 
 
 class CancelOperation(FilesView):
+    query_options = {}
+
     @extend_schema(request=None, responses={202: OperationSerializer})
     def post(self, request: Request, cluster: str, pk: UUID) -> Response:
         """Stop it. What it was making is removed; what it has deleted stays deleted."""
+        self.refuse_body()
         operation = get_object_or_404(self.registration.operations, pk=pk)
         operations.cancel(operation)
         return Response(OperationSerializer(operation).data, status=202)

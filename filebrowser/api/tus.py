@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from uuid import UUID
 
 from django.conf import settings
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.http import http_date
@@ -20,7 +20,7 @@ from accounts.problems import Problem
 from accounts.queries import whole_number
 from clusters.transport.paths import RemotePath
 from filebrowser import http, transfers
-from filebrowser.api.common import OVERWRITE, PATH, AttributesQuery, FilesView
+from filebrowser.api.common import OVERWRITE, PATH, AttributesQuery, FilesView, OverwriteQuery
 from filebrowser.models import Transfer
 from filebrowser.paths import valid_name, valid_path
 
@@ -32,6 +32,11 @@ METADATA = OpenApiParameter("Upload-Metadata", str, "header", description="With 
 
 
 class TusView(FilesView):
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        # Before the CSRF check, which goes by the method.
+        request.method = request.headers.get("X-HTTP-Method-Override", "").upper() or request.method
+        return super().dispatch(request, *args, **kwargs)
+
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         if request.method != "OPTIONS" and request.headers.get("Tus-Resumable", VERSION) != VERSION:
@@ -48,14 +53,19 @@ class TusView(FilesView):
 
 
 class Uploads(TusView):
+    query_options = {"post": ["path", "overwrite", "modified", "mode"]}
+
     @extend_schema(parameters=[PATH, OVERWRITE, LENGTH, METADATA, AttributesQuery], request=None, responses={201: None})
     def post(self, request: Request, cluster: str) -> Response:
         """Begin an upload that can be resumed (tus). `PATCH` its bytes to `Location`, and `HEAD` its offset."""
-        path = self.requested_path
-        if name := _metadata(request).get("filename"):
+        self.refuse_body()
+        path, metadata = self.requested_path, request.headers.get(METADATA.name, "")
+        if name := _decoded(metadata).get("filename"):
             path = valid_path(path / valid_name(str(RemotePath.from_bytes(name))))
         size, attributes = _number(request, LENGTH.name), self.attributes
-        transfer = transfers.begin(self.registration, path, size, attributes, overwrite=self.overwrites)
+        transfer = transfers.begin(
+            self.registration, path, size, attributes, overwrite=self.overwrites, metadata=metadata
+        )
         location = request.build_absolute_uri(reverse("api:upload", args=[cluster, transfer.pk]))
         # They are needed with the last byte, and every tus client comes back to this very address.
         if query := urlencode({name: value for name, value in vars(attributes).items() if value}):
@@ -64,10 +74,13 @@ class Uploads(TusView):
 
 
 class Upload(TusView):
+    query_options = dict.fromkeys(["head", "patch", "delete"], ("overwrite", "modified", "mode"))
+
     def head(self, request: Request, cluster: str, pk: UUID) -> Response:
         transfer = self._transfer(pk)
         offset = transfers.offset_of(transfer, self.attributes)
-        return Response(headers={OFFSET.name: str(offset), LENGTH.name: str(transfer.size)})
+        headers = {OFFSET.name: str(offset), LENGTH.name: str(transfer.size), **_expiry(transfer)}
+        return Response(headers=headers | ({METADATA.name: transfer.metadata} if transfer.metadata else {}))
 
     @extend_schema(parameters=[OFFSET, OVERWRITE], request={CHUNK_TYPE: OpenApiTypes.BINARY}, responses={204: None})
     def patch(self, request: Request, cluster: str, pk: UUID) -> Response:
@@ -75,7 +88,6 @@ class Upload(TusView):
         transfer = self._transfer(pk)
         if request.content_type != CHUNK_TYPE:
             raise Problem("wrong_type", _("Send the bytes as %s.") % CHUNK_TYPE, 415)
-        transfer.overwrite |= self.overwrites  # For a name that was taken in the meantime.
         start, size = _number(request, OFFSET.name), http.body_size(request)
         offset = transfers.append(transfer, start, http.body(request._request), size, self.attributes)
         return Response(status=204, headers={OFFSET.name: str(offset), **_expiry(transfer)})
@@ -83,11 +95,15 @@ class Upload(TusView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, cluster: str, pk: UUID) -> Response:
         """Give the upload up, and remove what has arrived of it."""
+        self.refuse_body()
         transfers.discard(self._transfer(pk))
         return Response(status=204)
 
     def _transfer(self, pk: UUID) -> Transfer:
-        return get_object_or_404(self.registration.transfers, pk=pk)
+        transfer = get_object_or_404(self.registration.transfers, pk=pk)
+        # The name may have been taken in the meantime, or the user may have thought again.
+        transfer.overwrite = self.asked(OverwriteQuery).get("overwrite", transfer.overwrite)
+        return transfer
 
 
 def _number(request: Request, header: str) -> int:
@@ -96,8 +112,11 @@ def _number(request: Request, header: str) -> int:
     return number
 
 
-def _metadata(request: Request) -> dict[str, bytes]:
-    pairs = [pair.strip().partition(" ") for pair in request.headers.get(METADATA.name, "").split(",")]
+def _decoded(metadata: str) -> dict[str, bytes]:
+    pairs = [pair.strip().partition(" ") for pair in metadata.split(",")] if metadata else []
+    keys = {key for key, _space, _value in pairs if key}
+    if len(keys) < len(pairs) or not metadata.isprintable():  # It is sent back as a header.
+        raise Problem("bad_header", _("Each key in %s must be printable, and be given once.") % METADATA.name)
     try:
         return {key: base64.b64decode(value, validate=True) for key, _space, value in pairs}
     except ValueError as error:

@@ -52,7 +52,8 @@ class Files:
         return self.api(f"operations/{answer.json()['id']}/").json()
 
     def api(self, route, name="", options="", **headers):
-        return self.researcher.get(f"/api/v1/clusters/gpu/files/{route}{self.query(name)}{options}", headers=headers)
+        query = "" if route.startswith(("operations/", "places/")) else self.query(name)
+        return self.researcher.get(f"/api/v1/clusters/gpu/files/{route}{query}{options}", headers=headers)
 
     def page(self, route, name="", options="", **headers):
         return self.researcher.get(f"/files/gpu/{route}{self.query(name)}{options}", headers=headers)

@@ -8,6 +8,8 @@ import pytest
 
 from filebrowser import zip_stream
 from tests.filebrowser.conftest import DATA
+from tests.filebrowser.test_uploads import begin
+from tests.support import needs
 
 
 def unzipped(answer):
@@ -46,6 +48,27 @@ def test_zip_of_a_selection_holds_only_that(local):
     for answer in (local.post("archive/", paths=chosen), local.researcher.post("/files/gpu/zip/", {"paths": chosen})):
         assert {name: data for name, data in unzipped(answer).items() if not name.endswith("/")} == files
     assert local.post("archive/", paths=local.refs("c", "gone")).status_code == 404
+
+
+def test_zip_of_one_selected_folder_is_named_after_it(local):
+    local.make({"run/a": "1"})
+    chosen = local.refs("run")
+    for answer in (local.post("archive/", paths=chosen), local.researcher.post("/files/gpu/zip/", {"paths": chosen})):
+        assert answer["Content-Disposition"] == 'attachment; filename="run.zip"'
+        assert unzipped(answer) == {"run/": b"", "run/a": b"1"}
+
+
+def test_the_parts_of_unfinished_work_go_into_no_archive_and_no_copy(local):
+    needs.zip_tools()
+    local.make({"run/.hpcportal-notes": "1", f"run/.hpcportal-{'0a' * 16}.0/half": ""})
+    begin(local, "run/large", 9)
+    assert set(unzipped(local.api("archive/", "run"))) == {"run/", "run/.hpcportal-notes"}
+    for name in ("a.zip", "b.tar"):
+        local.operate("compress", "run", to=name)
+        local.operate("extract", name)
+    local.operate("copy", "run", to="", clash="keep_both")
+    for made in ("a/run", "b/run", "run-2"):
+        assert [path.name for path in (local.folder / made).iterdir()] == [".hpcportal-notes"]
 
 
 def test_zip_says_which_files_could_not_be_read(bob):

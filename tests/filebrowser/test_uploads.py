@@ -88,6 +88,39 @@ def test_a_tus_client_may_name_the_file_in_its_metadata(local):
     assert begin(local, "x", 1, **{"Tus-Resumable": "0.2.2"}).status_code == 412
 
 
+def test_head_gives_the_metadata_back_as_it_came(local):
+    metadata = "filename ZGF0YQ==,is_confidential"
+    url = begin(local, "", 3, **{"Upload-Metadata": metadata})["Location"]
+    assert local.researcher.head(url)["Upload-Metadata"] == metadata
+    assert "Upload-Metadata" not in local.researcher.head(begin(local, "other", 3)["Location"])
+    for bad in ("a YQ==,a Yg==", "a YQ==,,b", "a\nb YQ=="):
+        assert begin(local, "bad", 3, **{"Upload-Metadata": bad}).json()["code"] == "bad_header"
+
+
+def test_a_post_may_stand_for_any_method_and_is_not_held_to_a_forms_size(local, settings):
+    def post_as(method, url, data=b"", **headers):
+        headers["X-HTTP-Method-Override"] = method
+        return local.researcher.generic("POST", url, data, "application/offset+octet-stream", headers=headers)
+
+    url, other = begin(local, "data", 3)["Location"], begin(local, "other", 3)["Location"]
+    settings.MAX_JOB_UPLOAD_BYTES = 2
+    assert post_as("HEAD", url)["Upload-Offset"] == "0"
+    assert post_as("PATCH", url, b"abc", **{"Upload-Offset": "0"})["Upload-Offset"] == "3"
+    assert (post_as("DELETE", other).status_code, local.tree()) == (204, {"data": "abc"})
+
+
+def test_a_get_that_stands_for_a_change_needs_the_csrf_token(local):
+    url = begin(local, "data", 3)["Location"]
+    local.researcher.handler.enforce_csrf_checks = True
+    assert local.researcher.get(url, headers={"X-HTTP-Method-Override": "DELETE"}).status_code == 403
+
+
+def test_an_upload_that_was_begun_to_replace_can_be_told_not_to(local):
+    local.make({"data": "old"})
+    url = begin(local, "data", 3, "&overwrite=true")["Location"]
+    assert (patch(local, f"{url}?overwrite=false", 0, b"new").status_code, local.tree()["data"]) == (409, "old")
+
+
 def test_an_upload_over_the_limit_is_refused_before_a_byte_is_sent(local):
     answer = begin(local, "large", 100 * 2**30 + 1)
     assert (answer.status_code, local.names()) == (413, [])
