@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
 
@@ -40,6 +41,7 @@ def home(request: HttpRequest) -> HttpResponse:
     return redirect("browse", registration.cluster.name) if registration else redirect("register")
 
 
+@never_cache  # Or Back would show files that have gone.
 @vary_on_headers("HX-Request")
 def browse(request: HttpRequest, cluster: str) -> HttpResponse:
     registration = own_registration(request, cluster)

@@ -24,6 +24,7 @@ from filebrowser.listing import describe
 from filebrowser.models import Operation
 from filebrowser.paths import archive_stem, as_editable, as_edited, common_folder, given_path, valid_name
 from filebrowser.sizes import measure
+from filebrowser.views import permissions
 from filebrowser.views.selecting import selected_paths
 
 NEW = {"new-file": "file", "new-folder": "directory"}
@@ -33,10 +34,6 @@ CHANGES = {
     "rename": gettext_lazy("Rename"),
     "executable": gettext_lazy("Make executable"),
     **dict(Operation.Action.choices),
-}
-PERMISSIONS = {
-    "classes": (gettext_lazy("You"), gettext_lazy("Group"), gettext_lazy("Everyone")),
-    "rights": (gettext_lazy("Read"), gettext_lazy("Write"), gettext_lazy("Run or open")),
 }
 SECONDS_TO_COUNT = 5
 MAX_ADDRESS = 8000
@@ -61,7 +58,9 @@ def change(request: HttpRequest, cluster: str, verb: str) -> HttpResponse:
     if verb == Operation.Action.DELETE:
         with suppress(Problem):
             context["size"] = measure(registration, paths, seconds=SECONDS_TO_COUNT)
-    return render(request, "filebrowser/_dialog.html", context | PERMISSIONS | {"title": CHANGES[verb]})
+    if verb == Operation.Action.CHMOD:
+        context |= permissions.table(registration, paths)
+    return render(request, "filebrowser/_dialog.html", context | {"title": CHANGES[verb]})
 
 
 @require_POST
@@ -89,18 +88,12 @@ def _suggested(registration: Registration, verb: str, paths: list[RemotePath], f
         "rename": lambda: {"name": as_editable(paths[0].name)},
         "compress": lambda: {"name": f"{(paths[0] if len(paths) == 1 else common_folder(paths)).display_name}.tar.gz"},
         "extract": lambda: {"name": _free_name(registration, paths[0].parent, archive_stem(paths[0].display_name))},
-        "chmod": lambda: {"mode": _mode_of(registration, paths[0])},
     }
     return suggestions[verb]() if verb in suggestions else {"destination": folder.as_typed}
 
 
 def _free_name(registration: Registration, folder: RemotePath, name: str) -> str:
     return free_names(registration, folder, [name]).get(name, name)
-
-
-def _mode_of(registration: Registration, path: RemotePath) -> str:
-    found = describe(registration, path.parent, [encode(path.name)])
-    return f"{found[0].mode & 0o777:03o}" if found and found[0].type != "link" else ""
 
 
 def _make(

@@ -23,15 +23,25 @@ MAX_EDITED_BYTES = 16 * 2**20
 
 
 def preview(request: HttpRequest, cluster: str) -> HttpResponse:
-    """`view` is `start` or `end` for the text, whatever else the file could be shown as."""
+    """`view` is `start` or `end` for the text, whatever else the file could be shown as.
+
+    With `shown`, the page asks whether that version still holds, and an empty answer closes the preview.
+    """
     registration = own_registration(request, cluster)
     path, view = http.requested_path(request, registration), request.GET.get("view", "")
     suffix = path.suffix.lower()
     rich_view = "image" if suffix in http.IMAGE_TYPES else "frame" if suffix in http.FRAMED_TYPES else ""
     rich_view = "table" if suffix in tables.SUFFIXES else rich_view
     view = view if view in ("start", "end") else rich_view or "start"
-    excerpt = _read(registration, path, Span(-WINDOW if view == "end" else 0, WINDOW))
+    try:
+        excerpt = _read(registration, path, Span(-WINDOW if view == "end" else 0, WINDOW))
+    except Problem as problem:
+        if "shown" in request.GET and problem.code in ("not_found", "not_a_folder", "not_a_file"):
+            return HttpResponse()
+        raise
     part = excerpt.part
+    if request.GET.get("shown") == part.version:
+        return HttpResponse(status=204)
     context = _text_context(cluster, excerpt) | {
         "rich_view": rich_view,
         "is_pdf": suffix == ".pdf",

@@ -76,7 +76,7 @@ function open(whole, version) {
     saveButton.disabled = true;
     const saving = changes;
     const body = toBytes(bom + editor.session.getDocument().getAllLines().map((line, row) => line + (ends[row] ?? "")).join(""));
-    const answer = await request(`${url}&overwrite=true`, { method: "PUT", body, headers: { ...headers, "X-CSRFToken": csrfToken() } });
+    const answer = await request(`${url}&overwrite=true&follow_link=true`, { method: "PUT", body, headers: { ...headers, "X-CSRFToken": csrfToken() } });
     if (answer) [version, savedChanges] = [answer.headers.get("ETag"), saving];
     saveButton.disabled = false;
     showState();

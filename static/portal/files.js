@@ -1,6 +1,7 @@
 // The Files page: the selection, its menu and dialogs, and the keyboard.
 
 import "./files_upload.js";
+import { showMode } from "./permissions.js";
 import { fill, on } from "./portal.js";
 
 const ARCHIVE = /\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz|zst))$/i;
@@ -83,6 +84,14 @@ document.addEventListener("htmx:afterSwap", ({ target }) => {
   select((box) => kept?.all || kept?.refs.has(box.value));
   if (kept?.focused) focusRow(boxes().find((box) => box.value === kept.focused)?.closest("tr") ?? listing().querySelector("tbody tr"));
   kept = null;
+  checkPreview();
+});
+
+// The file that is shown may have changed or gone with the list.
+const checkPreview = () => document.querySelector("#preview [data-check]")?.dispatchEvent(new Event("check"));
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  const asker = detail.requestConfig.elt;
+  if (asker.matches("[data-check]") && !asker.isConnected) detail.shouldSwap = false; // Another file is shown by now.
 });
 for (const type of ["upload-ended", "operation-ended"]) document.body.addEventListener(type, reload);
 document.body.addEventListener("files-changed", ({ detail }) => {
@@ -97,7 +106,7 @@ let cameByKeyboard = false;
 document.addEventListener("htmx:afterSwap", ({ target }) => {
   if (target === dialog && dialog.children.length) {
     if (!dialog.open) dialog.showModal();
-    showMode();
+    showMode(dialog);
     const name = dialog.querySelector("#name");
     name?.setSelectionRange(0, name.value.slice(1).search(/\.|$/) + 1);
   } else if (dialog.contains(target) && target.matches(".browser")) {
@@ -105,6 +114,7 @@ document.addEventListener("htmx:afterSwap", ({ target }) => {
     target.wasShown = true;
   } else if (target.matches(".browser")) {
     showSelection();
+    checkPreview();
     if (cameByKeyboard) focusRow(listing().querySelector("tbody tr"));
     cameByKeyboard = false;
   }
@@ -116,16 +126,6 @@ on("keydown", "#dialog input", (input, event) => {
   if (event.key !== "Enter" || !dialog.querySelector("[name=clash]")) return;
   event.preventDefault();
   input.form.requestSubmit();
-});
-
-const bits = () => [...dialog.querySelectorAll("[data-bit]")];
-function showMode() {
-  const mode = dialog.querySelector("#mode")?.value;
-  bits().forEach((box, n) => (box.checked = /^[0-7]{3,4}$/.test(mode) && Boolean(parseInt(mode, 8) & (256 >> n))));
-}
-on("input", "#mode", showMode);
-on("change", "[data-bit]", () => {
-  dialog.querySelector("#mode").value = bits().reduce((mode, box) => 2 * mode + box.checked, 0).toString(8).padStart(3, "0");
 });
 
 function focusRow(row) {
@@ -165,5 +165,8 @@ on("keydown", "body", (body, event) => {
   event.preventDefault();
   keys[key]();
 });
-addEventListener("pageshow", () => setTimeout(showSelection));
+addEventListener("pageshow", ({ persisted }) => {
+  setTimeout(showSelection);
+  if (persisted) reload(); // Back has brought the page as it was left.
+});
 showSelection();

@@ -3,6 +3,7 @@
 import { chosen, dropped } from "./local_files.js";
 import { fill, on, onDrop, send } from "./portal.js";
 import { transferRow, words } from "./transfer.js";
+import { remember } from "./unfinished.js";
 import { checked, SMALL, Upload } from "./upload.js";
 
 const FEWEST_TO_BUNDLE = 5;
@@ -20,7 +21,7 @@ function ask(names) {
 
 // Returns how to treat files that are there, having renamed in `groups` what is to be kept beside them.
 async function settleClashes(folder, groups) {
-  const question = JSON.stringify({ path: folder, names: [...groups.keys()] });
+  const question = JSON.stringify({ path: folder.ref, names: [...groups.keys()] });
   const taken = JSON.parse(checked(await send("POST", `${api}clashes/`, question, { "Content-Type": "application/json" }).done).responseText);
   const answer = taken.length ? await ask(taken.map(({ name }) => name)) : "none";
   for (const { name, free_name: freeName } of answer === "keep_both" ? taken : []) {
@@ -30,8 +31,14 @@ async function settleClashes(folder, groups) {
   return answer;
 }
 
-function addRow(name, upload) {
-  tray.append(transferRow(name, upload, () => document.body.dispatchEvent(new Event("upload-ended"))));
+function addRow(folder, label, groups, clash) {
+  const forget = remember(folder, label, groups.map(([name]) => name));
+  const ended = (row) => {
+    if (row.dataset.state === "done") forget();
+    document.body.dispatchEvent(new Event("upload-ended"));
+  };
+  const upload = new Upload(api, folder.ref, groups.flatMap(([, items]) => items), clash);
+  tray.append(transferRow(label, upload, ended, () => upload.steps.length && forget()));
 }
 
 async function upload(folder, groups) {
@@ -54,16 +61,26 @@ async function upload(folder, groups) {
   const loose = [...groups].filter(([name, [item]]) => item.path === name && item.file?.size <= SMALL);
   if (loose.length >= FEWEST_TO_BUNDLE) {
     for (const [name] of loose) groups.delete(name);
-    addRow(fill(words.files, { count: loose.length }), new Upload(api, folder, loose.flatMap(([, items]) => items), clash));
+    addRow(folder, fill(words.files, { count: loose.length }), loose, clash);
   }
-  for (const [name, items] of groups) addRow(name, new Upload(api, folder, items, clash));
+  for (const [name, items] of groups) addRow(folder, name, [[name, items]], clash);
 }
 
-const openFolder = () => document.querySelector(".with-preview .listing").dataset.folder;
+function openFolder() {
+  const { folder, typed } = document.querySelector(".with-preview .listing").dataset;
+  return { ref: folder, shown: typed };
+}
 
+// Only a drop brings all of a folder. The file chooser omits empty folders, and showDirectoryPicker names such as `12:30.log`.
+const folderDialog = document.getElementById("folder-upload");
+on("click", "[data-upload-folder]", () => folderDialog.showModal());
 on("change", "[data-upload]", (input) => {
+  folderDialog.close();
   upload(openFolder(), chosen(input.files));
   input.value = "";
 });
 document.body.dataset.drop = "upload";
-onDrop(async (zone, transfer) => upload(openFolder(), await dropped(transfer)));
+onDrop(async (zone, transfer) => {
+  folderDialog.close();
+  upload(openFolder(), await dropped(transfer));
+});

@@ -16,12 +16,12 @@ function header(name, size, mode, type) {
   return block;
 }
 
-// An item is {path, file}; one without a file is a folder.
+// An item is {path, file, isProgram}; one without a file is a folder.
 export function tar(items) {
-  const parts = items.flatMap(({ path, file }) => {
+  const parts = items.flatMap(({ path, file, isProgram }) => {
     const name = encoder.encode(path);
     const longName = name.length < 100 ? [] : [header(encoder.encode("././@LongLink"), name.length, 0, "L"), name, padding(name.length)];
-    const entry = file ? [header(name, file.size, 0o666, "0"), file, padding(file.size)] : [header(name, 0, 0o777, "5")];
+    const entry = file ? [header(name, file.size, isProgram ? 0o777 : 0o666, "0"), file, padding(file.size)] : [header(name, 0, 0o777, "5")];
     return [...longName, ...entry];
   });
   return new Blob([...parts, new Uint8Array(2 * BLOCK)]);

@@ -31,7 +31,7 @@ async function inTurn(work) {
 }
 
 // `ended` is called with the row each time that the upload stops, and the row's `data-state` says how.
-export function transferRow(name, upload, ended) {
+export function transferRow(name, upload, ended, dismissed = () => {}) {
   const row = template.content.firstElementChild.cloneNode(true);
   const part = (role) => row.querySelector(`[data-${role}]`);
   const progress = row.querySelector("progress");
@@ -83,6 +83,7 @@ export function transferRow(name, upload, ended) {
   part("cancel").addEventListener("click", () => {
     upload.cancel();
     row.remove();
+    dismissed();
     if (row.dataset.state !== "active") ended(row);
   });
   start();

@@ -9,6 +9,7 @@ const BUNDLE_ITEMS = 2000;
 const CHUNK = 64 * 2 ** 20;
 const SECONDS_BEFORE_RETRIES = [1, 1, 2, 3, 5, 8, 10, 15, 15, 30, 30, 30, 30];
 const SECONDS_OF_SILENCE = 150;
+const PART = "part "; // Begins the key by which a large file's upload is found again, even after the page was closed.
 
 export class Failure extends Error {
   constructor(code, message = "", isPassing = false) {
@@ -32,11 +33,10 @@ export class Upload {
   #failures = 0;
   #isCancelled = false;
   #request;
-  #unfinished;
 
   // `clash` is "replace", "skip", or nothing if no clash is expected.
   constructor(api, folder, items, clash) {
-    Object.assign(this, { api, folder, items, clash, wasToReplace: clash === "replace" });
+    Object.assign(this, { api, folder, items, clash });
     this.size = items.reduce((sum, { file }) => sum + (file?.size ?? 0), 0);
     this.steps = stepsFor(items);
   }
@@ -59,14 +59,17 @@ export class Upload {
       this.#failures = 0;
       this.steps.shift();
     }
+    await this.#discardParts();
   }
 
   cancel() {
     this.#isCancelled = true;
     this.#request?.abort();
-    if (!this.#unfinished) return;
-    send("DELETE", localStorage.getItem(this.#unfinished));
-    localStorage.removeItem(this.#unfinished);
+    if (this.steps.length) this.#discardParts();
+  }
+
+  #discardParts() {
+    return discardParts(this.api, this.folder, new Set(this.items.map(({ path }) => path.split("/")[0])));
   }
 
   async #waitOrThrow(failure, step) {
@@ -97,46 +100,89 @@ export class Upload {
 
   #url(route, path) {
     const ref = path ? `${this.folder}%2F${encodeURIComponent(path)}` : this.folder;
-    return `${this.api}${route}/?path=${ref}&overwrite=${this.clash === "replace"}`;
+    return `${this.api}${route}/?path=${ref}`;
+  }
+
+  #replacing(url) {
+    return `${url}${url.includes("?") ? "&" : "?"}overwrite=${this.clash === "replace"}`;
   }
 
   async #sendBundle({ items, size }) {
-    const body = tar(items);
-    const answer = checked(await this.#ask("PUT", this.#url("archive"), body, {}, (bytes) => (bytes * size) / body.size));
+    const body = tar(await Promise.all(items.map(async (item) => ({ ...item, isProgram: item.file && (await isProgram(item.file)) }))));
+    const answer = checked(await this.#ask("PUT", this.#replacing(this.#url("archive")), body, {}, (bytes) => (bytes * size) / body.size));
     const { skipped } = JSON.parse(answer.responseText);
     if (skipped && this.clash !== "skip") throw new Failure("exists");
     this.skipped += skipped;
   }
 
   async #sendFile({ path, file }) {
-    // By this the upload is found again, even after the page was closed.
-    const key = `upload ${this.api} ${this.folder}/${path} ${this.wasToReplace} ${file.size} ${file.lastModified}`;
-    const tus = (method, url, headers, ...rest) => this.#ask(method, url, rest[0], { "Tus-Resumable": "1.0.0", ...headers }, rest[1]);
-    const known = localStorage.getItem(key) && (await tus("HEAD", localStorage.getItem(key)));
+    const key = PART + JSON.stringify([this.api, this.folder, path, file.size, file.lastModified]);
+    const note = JSON.parse(localStorage.getItem(key));
+    // It arrived before its folder's upload was cut, and nobody has touched it since.
+    if (note?.arrived && note.arrived === (await this.#factsOf(path))) return;
+    try {
+      await this.#sendByTus(path, file, key, note?.url);
+    } catch (failure) {
+      if (failure.code !== "exists" || this.clash !== "skip") throw failure;
+      await discard(key);
+      return void this.skipped++;
+    }
+    localStorage.removeItem(key);
+    const arrived = this.steps.length > 1 && (await this.#factsOf(path));
+    if (arrived) localStorage.setItem(key, JSON.stringify({ arrived }));
+  }
+
+  async #factsOf(path) {
+    const answer = await this.#ask("GET", this.#url("entry", path));
+    if (answer.status !== 200) return null;
+    const { size, modified } = JSON.parse(answer.responseText);
+    return `${size} ${modified}`;
+  }
+
+  async #sendByTus(path, file, key, url) {
+    const tus = (method, address, headers, body, onProgress) => this.#ask(method, this.#replacing(address), body, { "Tus-Resumable": "1.0.0", ...headers }, onProgress);
+    const known = url && (await tus("HEAD", url));
     let offset = 0;
     if (known && known.status !== 404) {
       // An answer to HEAD has no body, so it is left to the next request to say what is wrong.
       offset = Number(known.getResponseHeader("Upload-Offset") ?? file.size);
     } else {
-      try {
-        const begun = checked(await tus("POST", this.#url("uploads", path), { "Upload-Length": file.size }));
-        localStorage.setItem(key, new URL(begun.getResponseHeader("Location")).pathname);
-      } catch (failure) {
-        if (failure.code !== "exists" || this.clash !== "skip") throw failure;
-        return void this.skipped++;
-      }
+      const mode = (await isProgram(file)) ? "&mode=777" : "";
+      const begun = checked(await tus("POST", this.#url("uploads", path) + mode, { "Upload-Length": file.size }));
+      const { pathname, search } = new URL(begun.getResponseHeader("Location"));
+      url = pathname + search;
+      localStorage.setItem(key, JSON.stringify({ url }));
     }
-    this.#unfinished = key;
     do {
       const headers = { "Upload-Offset": offset, "Content-Type": "application/offset+octet-stream" };
-      const answer = await tus("PATCH", `${localStorage.getItem(key)}?overwrite=${this.clash === "replace"}`, headers, file.slice(offset, offset + CHUNK), (bytes) => offset + bytes);
+      const answer = await tus("PATCH", url, headers, file.slice(offset, offset + CHUNK), (bytes) => offset + bytes);
       offset = Number(checked(answer).getResponseHeader("Upload-Offset"));
       this.#failures = 0;
     } while (offset < file.size);
-    localStorage.removeItem(key);
-    this.#unfinished = null;
   }
 }
+
+// A browser does not tell a file's mode.
+async function isProgram(file) {
+  const start = await file.slice(0, 4).text().catch(() => "");
+  return start.startsWith("#!") || start === "\x7fELF";
+}
+
+function discard(key) {
+  const { url } = JSON.parse(localStorage.getItem(key)) ?? {};
+  localStorage.removeItem(key);
+  return url && send("DELETE", url).done;
+}
+
+// The notes of the large files that were sent as one of these names, or inside it, in any version.
+function partsOf(api, folder, names) {
+  return Object.keys(localStorage).filter((key) => {
+    const [itsApi, itsFolder, path] = key.startsWith(PART) ? JSON.parse(key.slice(PART.length)) : [];
+    return itsApi === api && itsFolder === folder && names.has(path.split("/")[0]);
+  });
+}
+
+export const discardParts = (api, folder, names) => Promise.all(partsOf(api, folder, names).map(discard));
 
 function stepsFor(items) {
   const bundles = [];

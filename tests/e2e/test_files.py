@@ -13,8 +13,10 @@ from playwright.sync_api import expect
 
 from tests.filebrowser.conftest import AWKWARD
 from tests.support import lab
-from tests.support.browsing import drop, register, submit
+from tests.support.browsing import drop, register, submit, upload
 from tests.support.waiting import until
+
+START = b"\x7fELF".ljust(1000)
 
 
 def contents(folder):
@@ -227,3 +229,119 @@ def test_changing_viewing_and_submitting_by_keyboard_and_menu(page, portal, tmp_
     submit(page)
     expect(page.locator("#log")).to_have_text("first second")
     expect(page.locator("#folder")).to_have_text(str(folder))
+
+
+def test_nothing_is_changed_unasked_shown_stale_or_left_behind(page, portal, tmp_path):
+    portal.serve("demo")
+    page.goto(portal.printed_link())
+    folder = portal.folder / "data/demo/home/work"
+    folder.mkdir()
+    changes_only_the_bits_that_were_touched(page, portal, folder)
+    shows_nothing_that_has_gone(page, folder)
+    goes_on_with_a_folder_after_a_reload(page, folder, tmp_path / "study")
+    gives_an_unfinished_upload_up(page, folder, tmp_path / "study/b")
+
+
+def changes_only_the_bits_that_were_touched(page, portal, folder):
+    modes = {"program": 0o755, "secret": 0o600, "tree": 0o775, "tree/data": 0o600}
+    (folder / "tree").mkdir()
+    for name, mode in modes.items():
+        (folder / name).touch()
+        (folder / name).chmod(mode)
+    go_to(page, portal, folder)
+    for name in ("program", "secret"):
+        page.get_by_label(f"Select: {name}").check()
+    page.locator("#selected").get_by_text("Permissions").click()
+    expect(page.get_by_label("Group: Read")).to_have_js_property("indeterminate", True)
+    page.get_by_label("Group: Write").check()
+    for _state in ("on", "off", "as it was"):
+        page.get_by_label("Everyone: Read").click()
+    confirm(page, "Change permissions")
+    from_menu(page, folder / "tree", "Permissions")
+    page.get_by_label("Also all that is inside").check()
+    for right in ("Read", "Run or open"):
+        page.get_by_label(f"Group: {right}").check()
+    confirm(page, "Change permissions")
+    assert [(folder / name).stat().st_mode & 0o777 for name in modes] == [0o775, 0o620, 0o775, 0o640]
+
+
+def shows_nothing_that_has_gone(page, folder):
+    (folder / "link").symlink_to("program")
+    page.reload()
+    from_menu(page, folder / "link", "Edit")
+    expect(page.get_by_role("button", name="Save", exact=True)).to_be_enabled()
+    page.keyboard.type("edited")
+    page.keyboard.press("Control+s")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    (folder / "secret").unlink()
+    page.go_back()
+    expect(row(page, folder / "program")).to_contain_text("6 bytes")
+    expect(row(page, folder / "secret")).to_have_count(0)
+    (folder / "link").unlink()
+    page.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', {persisted: true}))")  # Playwright has no bfcache.
+    expect(row(page, folder / "link")).to_have_count(0)
+
+    page.get_by_role("link", name="program").click()
+    expect(page.locator("#preview pre")).to_have_text("edited")
+    page.get_by_label("Upload files").set_input_files(upload("program", "replaced"))
+    confirm(page, "Replace")
+    expect(page.locator("#preview pre")).to_have_text("replaced")
+    from_menu(page, folder / "program", "Delete")
+    confirm(page, "Delete")
+    expect(page.locator("#preview")).to_be_empty()
+
+
+def cut_by_a_reload(page, start, whole_files=0):
+    """Of the large file after those, only the first thousand bytes arrive."""
+    sent, held, upload_url = [], [], "**/uploads/*-*"
+
+    def hold(route):
+        if route.request.method == "PATCH":
+            sent.append(route)
+        if len(sent) <= whole_files:
+            route.continue_()
+        else:
+            held.append(page.request.patch(route.request.url, headers=route.request.headers, data=START).status)
+
+    page.route(upload_url, hold)
+    start()
+    until(lambda: page.evaluate("true") and held == [204])  # Playwright handles routes only while it is called.
+    page.reload()
+    page.unroute(upload_url)
+    expect(page.locator("#tray li")).to_contain_text("This upload did not finish.")
+
+
+def goes_on_with_a_folder_after_a_reload(page, folder, study):
+    (study / "empty").mkdir(parents=True)
+    (study / "run").write_text("#!/bin/sh")
+    (study / "data").write_text("1")
+    for name in ("a", "b"):
+        (study / name).write_bytes(START + bytes(2**21))
+
+    def drop_it():
+        page.get_by_role("button", name="Upload a folder").click()
+        drop(page, page.get_by_text("Drop the folder here"), study)
+
+    cut_by_a_reload(page, drop_it, whole_files=1)
+    page.get_by_role("link", name="Home", exact=True).click()
+    expect(row(page, folder)).to_be_visible()
+    page.get_by_role("link", name="To go on").click()
+    expect(row(page, folder / "study")).to_be_visible()
+    offsets = []
+    page.on("request", lambda request: request.method == "PATCH" and offsets.append(request.headers["upload-offset"]))
+    drop_it()
+    confirm(page, "Replace")
+    expect(page.locator("#tray li")).to_contain_text("Uploaded")
+    assert (offsets, contents(folder / "study")) == (["1000"], contents(study))
+    executable = {path.name for path in (folder / "study").iterdir() if path.stat().st_mode & 0o100}
+    assert executable == {"empty", "run", "a", "b"}
+
+
+def gives_an_unfinished_upload_up(page, folder, file):
+    before = set(folder.iterdir())
+    cut_by_a_reload(page, lambda: page.get_by_label("Upload files").set_input_files(file))
+    assert len(set(folder.iterdir()) - before) == 1
+    page.get_by_role("button", name="Give up").click()
+    until(lambda: set(folder.iterdir()) == before)
+    page.reload()
+    assert page.evaluate("Object.keys(localStorage)") == []
