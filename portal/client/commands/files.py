@@ -19,6 +19,9 @@ from portal.client.transfers.remote import Remote, shown
 from portal.client.transfers.tally import Tally
 
 LETTERS = {"file": "-", "directory": "d", "link": "l"}
+newer_option = click.option(
+    "--overwrite-newer", is_flag=True, help="Also replace files that are newer than their source."
+)
 
 
 def _complete_source(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
@@ -52,9 +55,10 @@ def ls(path: str, dotfiles: bool, sort: str, reverse: bool, cluster: str | None,
 
 @click.command(cls=Command)
 @click.argument("paths", nargs=-1, required=True, metavar="PATH|JOB... [DESTINATION]", shell_complete=_complete_source)
+@newer_option
 @cluster_option
 @json_option
-def get(paths: tuple[str, ...], cluster: str | None, as_json: bool) -> None:
+def get(paths: tuple[str, ...], overwrite_newer: bool, cluster: str | None, as_json: bool) -> None:
     """Fetch files, folders or a job's results.
 
     They go into the folder DESTINATION, or the current one. A single file or job can be given a new name there, and
@@ -81,7 +85,7 @@ def get(paths: tuple[str, ...], cluster: str | None, as_json: bool) -> None:
             if job:
                 so_far = "" if job["state"] in ENDED else f", which is still {job['state']},"
                 display.say(f"The folder of job {shown_id(job)}{so_far} goes to {target}.")
-            wanted.append((remote, list(down.plan(remote, entry, target, tally))))
+            wanted.append((remote, list(down.plan(remote, entry, target, tally, overwrite_newer=overwrite_newer))))
     for route in dict.fromkeys(remote.route for remote, _files in wanted):  # Together, for each cluster.
         own = [pair for pair in wanted if pair[0].route == route]
         down.download(own[0][0], [file for _remote, files in own for file in files], tally)
@@ -90,9 +94,10 @@ def get(paths: tuple[str, ...], cluster: str | None, as_json: bool) -> None:
 
 @click.command(cls=Command)
 @click.argument("paths", nargs=-1, required=True, metavar="PATH... [DESTINATION]", shell_complete=_complete_put)
+@newer_option
 @cluster_option
 @json_option
-def put(paths: tuple[str, ...], cluster: str | None, as_json: bool) -> None:
+def put(paths: tuple[str, ...], overwrite_newer: bool, cluster: str | None, as_json: bool) -> None:
     """Send files and folders to the cluster.
 
     They go into the folder DESTINATION, or your home. A single file can be given a new name there, and FOLDER/. means
@@ -114,7 +119,7 @@ def put(paths: tuple[str, ...], cluster: str | None, as_json: bool) -> None:
         for source in local.walk(Path(text), name, tally):
             if sources.setdefault(source.name, source).file != source.file and not source.is_folder:
                 raise Failure(f"Two of these are named {shown(source.name)}. Nothing was sent.")
-    up.upload(remote, list(sources.values()), folder, tally)
+    up.upload(remote, list(sources.values()), folder, tally, overwrite_newer=overwrite_newer)
     _finish(tally, as_json)
 
 

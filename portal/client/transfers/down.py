@@ -44,11 +44,13 @@ class Wanted:
         tally.add(size)
 
 
-def plan(remote: Remote, entry: Entry, target: Path, tally: Tally) -> Iterator[Wanted]:
+def plan(
+    remote: Remote, entry: Entry, target: Path, tally: Tally, *, overwrite_newer: bool = False
+) -> Iterator[Wanted]:
     """The files that `target` needs in order to be a copy of `entry`. Makes its folders."""
     if entry.type != "directory":
         target.parent.mkdir(parents=True, exist_ok=True)
-        yield from _if_needed(entry, target, tally)
+        yield from _if_needed(entry, target, tally, overwrite_newer)
         return
     tree = remote.tree(entry.path, tally)
     target.mkdir(parents=True, exist_ok=True)
@@ -62,7 +64,7 @@ def plan(remote: Remote, entry: Entry, target: Path, tally: Tally) -> Iterator[W
         if key in taken:
             tally.fail(f"{shown(inner.path)} would replace another file, since this system takes their names for one.")
         elif inner.type != "directory":
-            yield from _if_needed(inner, file, tally)
+            yield from _if_needed(inner, file, tally, overwrite_newer)
         elif file.is_symlink():
             tally.fail(f"{file} is a link, so nothing is written through it.")
         else:
@@ -72,7 +74,7 @@ def plan(remote: Remote, entry: Entry, target: Path, tally: Tally) -> Iterator[W
         taken.add(key)
 
 
-def _if_needed(entry: Entry, file: Path, tally: Tally) -> Iterator[Wanted]:
+def _if_needed(entry: Entry, file: Path, tally: Tally, overwrite_newer: bool) -> Iterator[Wanted]:
     if entry.type != "file":
         tally.leave_out(shown(entry.path), "a link" if entry.type == "link" else "not an ordinary file")
     elif file.exists() and not file.is_file():
@@ -81,6 +83,8 @@ def _if_needed(entry: Entry, file: Path, tally: Tally) -> Iterator[Wanted]:
         tally.unchanged += 1
         if entry.mode & ~status.st_mode & 0o100 and not file.is_symlink():
             file.chmod(status.st_mode | 0o100)
+    elif file.exists() and entry.lead_over(file.stat().st_mtime) < 0 and not overwrite_newer:
+        tally.keep_newer(str(file))
     else:
         yield Wanted(entry, file)
 

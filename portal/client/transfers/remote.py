@@ -42,10 +42,14 @@ class Entry:
         modified = datetime.fromisoformat(data["modified"]).timestamp()
         return cls(unquote_to_bytes(data["ref"]), data["type"], data["size"], modified, int(data["mode"], 8))
 
-    def matches(self, size: int, modified: float) -> bool:
-        """Some file systems keep only whole seconds."""
+    def lead_over(self, modified: float) -> float:
+        """By how many seconds it is newer. Some file systems keep only whole ones."""
         is_coarse = self.modified.is_integer() or modified.is_integer()
-        return self.size == size and abs(self.modified - modified) < (1 if is_coarse else 1e-4)
+        lead = self.modified - modified
+        return 0 if abs(lead) < (1 if is_coarse else 1e-4) else lead
+
+    def matches(self, size: int, modified: float) -> bool:
+        return self.size == size and not self.lead_over(modified)
 
 
 class Remote:

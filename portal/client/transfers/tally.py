@@ -35,6 +35,9 @@ class Tally:
         self.failures.append(message)
         say(message)
 
+    def keep_newer(self, name: str) -> None:
+        self.fail(f"{name} is newer than what would replace it, so it is kept. Add --overwrite-newer to replace it.")
+
     @contextmanager
     def going_on(self) -> Iterator[None]:
         """A fault of one file does not stop the others."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from portal.client.display import Advance, progress
 from portal.client.transfers.local import Source
-from portal.client.transfers.remote import Entry, Remote, ref
+from portal.client.transfers.remote import Entry, Remote, ref, shown
 from portal.client.transfers.tally import SMALL_BYTES, Tally, batches
 from portal.client.transfers.tus import Upload
 
@@ -15,13 +15,18 @@ BLOCK = 512
 FEW = 5
 
 
-def upload(remote: Remote, sources: Sequence[Source], folder: bytes, tally: Tally) -> None:
+def upload(
+    remote: Remote, sources: Sequence[Source], folder: bytes, tally: Tally, *, overwrite_newer: bool = False
+) -> None:
     """Sends those that `folder` lacks, or has in another size or time."""
     there = _existing(remote, sources, folder, tally)
     wanted, lack_execute = [], []
     for source in sources:
         entry = there.get(source.name)
         if entry and entry.type == "file" and not source.is_folder:
+            if entry.lead_over(float(source.modified)) > 0 and not overwrite_newer:
+                tally.keep_newer(shown(entry.path))
+                continue
             if source.mode & ~entry.mode & 0o100:
                 lack_execute.append(entry)
             if entry.matches(source.size, float(source.modified)):

@@ -46,6 +46,19 @@ def test_a_folder_comes_back_as_it_went_and_only_changes_travel_again(alice, the
     assert tree(data) == tree(there / "data") == tree(alice.folder / "back/data")
 
 
+@pytest.mark.parametrize("verb", ["put", "get"])
+def test_a_newer_file_is_replaced_only_on_request(alice, there, verb):
+    source, target = (alice.folder, there) if verb == "put" else (there, alice.folder)
+    lab.run_as("alice", f"touch {there}/notes")
+    (source / "notes").write_text("old")
+    os.utime(source / "notes", (1_700_000_000, 1_700_000_000))
+    (target / "notes").write_text("edited since")
+    assert "is newer" in alice(verb, source / "notes", target, status=1).stderr
+    assert (target / "notes").read_text() == "edited since"
+    alice(verb, "--overwrite-newer", source / "notes", target)
+    assert (target / "notes").read_text() == "old"
+
+
 def test_a_thousand_small_files_take_a_few_requests(alice, there, wire):
     alice.write({f"many/{n % 50}/{n}": str(n) for n in range(1000)})
     alice("put", "many/.", there)
