@@ -1,11 +1,10 @@
 from typing import Any
 
 from django.contrib.auth.signals import user_logged_in, user_logged_out
-from django.contrib.sessions.models import Session
 from django.db.models.signals import post_save, pre_save
 from django.dispatch import receiver
 
-from accounts import audit
+from accounts import audit, sessions
 from accounts.models import User
 from accounts.signals import user_disabled
 
@@ -33,12 +32,18 @@ def record_rights(instance: User, **kwargs: Any) -> None:
 
 
 @receiver(post_save, sender=User)
+def end_sessions_of_the_old_password(instance: User, created: bool, **kwargs: Any) -> None:
+    """Django would end each at its next request, which an open terminal never makes."""
+    if not created and getattr(instance, "_password", None) is not None:  # Set by `set_password`.
+        audit.record("user_changed", whose=instance.username, password="changed")
+        sessions.end_all_of(instance)
+
+
+@receiver(post_save, sender=User)
 def end_access(instance: User, **kwargs: Any) -> None:
     """For good: enabling the user again does not bring back a session or a token that may have been stolen."""
     if instance.is_active:
         return
     instance.tokens.all().delete()
-    for session in Session.objects.iterator():
-        if session.get_decoded().get("_auth_user_id") == str(instance.pk):
-            session.delete()
+    sessions.end_all_of(instance)
     user_disabled.send(User, user=instance)
