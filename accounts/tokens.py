@@ -29,6 +29,10 @@ def revoke(token: ApiToken) -> None:
     audit.record("token_revoked", name=token.name)
 
 
+def is_of(user: User, secret: str) -> bool:
+    return user.tokens.filter(digest=_digest(secret)).exists()
+
+
 def delete_expired() -> None:
     ApiToken.objects.filter(expires_at__lt=timezone.now()).delete()
 

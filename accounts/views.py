@@ -15,6 +15,8 @@ from accounts.forms import LocalSignInForm, TokenForm
 from accounts.lookups import signed_in
 from accounts.preferences import PreferencesForm
 
+NEW_TOKEN_COOKIE = "hpcportal_new_token"
+
 
 class LocalSignIn(LoginView):
     template_name = "accounts/local_sign_in.html"
@@ -49,10 +51,24 @@ def _without_cookies(request: HttpRequest) -> HttpRequest:
 
 @never_cache
 def token_list(request: HttpRequest) -> HttpResponse:
-    user, form, secret = signed_in(request), TokenForm(request.POST or None), None
+    user, form = signed_in(request), TokenForm(request.POST or None)
     if form.is_valid():
-        secret, form = tokens.issue(user, form.cleaned_data["name"])[0], TokenForm()
-    return render(request, "accounts/tokens.html", {"form": form, "secret": secret, "tokens": user.tokens.all()})
+        response, secret = redirect("tokens"), tokens.issue(user, form.cleaned_data["name"])[0]
+        # The browser carries it to the next page. In the session, it would be in the database.
+        response.set_cookie(
+            NEW_TOKEN_COOKIE, secret, 60, path=request.path, secure=settings.HTTPS, httponly=True, samesite="Strict"
+        )
+        return response
+    secret = request.COOKIES.get(NEW_TOKEN_COOKIE, "")
+    context = {
+        "form": form,
+        "secret": secret if secret and tokens.is_of(user, secret) else "",
+        "tokens": user.tokens.all(),
+    }
+    page = render(request, "accounts/tokens.html", context)
+    if secret:
+        page.delete_cookie(NEW_TOKEN_COOKIE, request.path)
+    return page
 
 
 @require_POST

@@ -8,7 +8,7 @@ from accounts.models import ApiToken
 
 
 def new_token(researcher):
-    return re.search(r"hpcp_[\w-]+", researcher.post("/tokens/", {"name": "laptop"}).text)[0]
+    return re.search(r"hpcp_[\w-]+", researcher.post("/tokens/", {"name": "laptop"}, follow=True).text)[0]
 
 
 def status_with(token):
@@ -21,6 +21,19 @@ def test_token_is_shown_once_and_never_stored(ada):
     page = ada.opens("/tokens/")
     assert "laptop" in page and "Never" not in page
     assert token not in page + str(ApiToken.objects.values().get())
+
+
+def test_reloading_the_page_of_a_new_token_makes_no_second_one(ada):
+    page = ada.post("/tokens/", {"name": "laptop"}, follow=True)
+    assert "hpcp_" in page.text and page.request["REQUEST_METHOD"] == "GET"
+    assert "hpcp_" not in ada.opens("/tokens/")
+    assert ApiToken.objects.count() == 1
+
+
+def test_a_new_token_is_not_shown_to_the_next_user_of_the_browser(ada, eve):
+    ada.post("/tokens/", {"name": "laptop"})
+    ada.force_login(eve.user)
+    assert "hpcp_" not in ada.opens("/tokens/")
 
 
 def test_only_its_owner_sees_and_revokes_a_token(ada, eve):
