@@ -11,21 +11,25 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
-from typing import Protocol
+from typing import Protocol, TypeVar
 
-from clusters.transport.errors import TransportError, Unreachable
+from clusters.transport.errors import SessionRefused, TransportError, Unreachable
 from clusters.transport.shell import Reply, quote
 from clusters.transport.terminal import Pty, Size
 
 TIMEOUT = 45.0
 MAX_OUTPUT = 64 * 2**20
 MAX_NOISE = 2**20
-# sshd allows ten sessions a connection, and frees them late. Separate counts keep transfers from starving polls.
+# By default sshd allows ten sessions a connection, and frees them late.
+# Separate counts keep transfers from starving polls.
 MAX_SHELLS = 3
 MAX_STREAMS = 5
 MAX_TERMINALS = 8  # They have a connection to themselves.
 SECONDS_TO_START = 20
+SECONDS_TO_FREE_A_SESSION = 4
 STATUS_DIGITS = 3
+
+Session = TypeVar("Session")
 
 
 class Channel(Protocol):
@@ -66,10 +70,16 @@ class Connection(ABC):
     def is_open(self) -> bool: ...
 
     @abstractmethod
-    def start_bash(self, *, login: bool) -> Channel: ...
+    def start_bash(self, *, login: bool) -> Channel:
+        """Raises SessionRefused."""
 
     @abstractmethod
-    def start_pty(self, script: str, size: Size, *, login: bool) -> Pty: ...
+    def start_pty(self, script: str, size: Size, *, login: bool) -> Pty:
+        """Raises SessionRefused."""
+
+    @property
+    def seconds_without_sessions(self) -> float:
+        return 0
 
     def start_spare(self) -> Channel:
         """Nobody has asked for it, so failing must harm nothing."""
@@ -112,7 +122,7 @@ class Connection(ABC):
         """
         marker = secrets.token_hex(12).encode()
         line = b"printf %s; printf %s >&2; (eval %s); printf %s$? >&2; exit\n"
-        with self._slot(self._stream_slots, timeout), self._fresh_bash() as channel:
+        with self._slot(self._stream_slots, timeout), self._fresh_bash(timeout) as channel:
             _feed(channel, line % (marker, marker, quote(script).encode(), marker), data, timeout)
             banner: bytes | None = b""
             stderr = b""
@@ -148,7 +158,8 @@ class Connection(ABC):
     def terminal(self, script: str, size: Size, *, login: bool) -> Iterator[Pty]:
         """Runs the script in bash on a pseudo-terminal, which is hung up when the block ends."""
         with self._slot(self._terminal_slots, SECONDS_TO_START):
-            pty = self.start_pty(script, size, login=login)
+            # Other terminals hold their sessions for hours, so a long wait would be in vain.
+            pty = self._in_turn(lambda: self.start_pty(script, size, login=login), 2 * SECONDS_TO_FREE_A_SESSION)
             with closing(pty):
                 yield pty
 
@@ -173,6 +184,22 @@ class Connection(ABC):
                 self._last_used = time.monotonic()
             slots.release()
 
+    def _in_turn(self, start: Callable[[], Session], timeout: float) -> Session:
+        """Waits while the server's MaxSessions are in use. Those sessions go on, whatever becomes of this one."""
+        began, pause = time.monotonic(), 0.05
+        while True:
+            with suppress(SessionRefused):
+                return start()
+            self._close_idle_shells()
+            waited = time.monotonic() - began
+            if min(waited, self.seconds_without_sessions) > SECONDS_TO_FREE_A_SESSION:
+                self.close()  # Abandoned commands have all its sessions. A new connection will have its own.
+                raise Unreachable("no_free_session")
+            if waited > timeout:
+                raise TransportError("busy")
+            time.sleep(pause)
+            pause = min(2 * pause, 1)
+
     @contextmanager
     def _login_shell(self, timeout: float) -> Iterator[Channel]:
         with self._lock:
@@ -181,7 +208,7 @@ class Connection(ABC):
             shell.close()
             shell = None
         is_new = shell is None
-        shell = shell or self.start_bash(login=True)
+        shell = shell or self._in_turn(lambda: self.start_bash(login=True), timeout)
         try:
             if is_new:
                 shell.send(self._greeting, timeout)
@@ -193,14 +220,15 @@ class Connection(ABC):
             self._idle_shells.append(shell)
 
     @contextmanager
-    def _fresh_bash(self) -> Iterator[Channel]:
+    def _fresh_bash(self, timeout: float) -> Iterator[Channel]:
         """Starting one costs two round trips, so the next is started as soon as this one has done its work."""
         with self._lock:
             spare, self._spare = self._spare, None
         channel = spare.result() if spare and not spare.exception() else None
         if channel and not channel.is_open:
             channel.close()
-        with closing(channel if channel and channel.is_open else self.start_bash(login=False)) as fresh:
+            channel = None
+        with closing(channel or self._in_turn(lambda: self.start_bash(login=False), timeout)) as fresh:
             yield fresh
         with self._lock:
             if self._spare is None and self.keeps_a_spare:

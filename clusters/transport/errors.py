@@ -17,3 +17,7 @@ class HostKeyMismatch(TransportError):
 
 class LoginRefused(TransportError):
     """The host did not accept the credential."""
+
+
+class SessionRefused(Exception):
+    """The server allows no further session on this connection for now. The connection itself is sound."""

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import paramiko
 
 from clusters.transport.connection import Connection
-from clusters.transport.errors import TransportError, Unreachable
+from clusters.transport.errors import SessionRefused, TransportError, Unreachable
 from clusters.transport.handshake import (
     CONNECT_TIMEOUT,
     LOGIN_TIMEOUT,
@@ -30,7 +30,6 @@ from clusters.transport.terminal import TERM, Size
 CHUNK = 2**20
 PACKET = 2**15
 KEEPALIVE_SECONDS = 60
-PAUSES_FOR_A_FREE_SESSION = (0.05, 0.2, 0.5, 1.0, 2.0)
 # sshd starts to drop connections when ten are waiting to log in.
 _handshakes: defaultdict[tuple[str, int], threading.Semaphore] = defaultdict(lambda: threading.Semaphore(8))
 
@@ -62,6 +61,8 @@ class SSHConnection(Connection):
         assert transport
         self._transport = transport
         self._transport.set_keepalive(KEEPALIVE_SECONDS)
+        self._sessions: list[paramiko.Channel] = []
+        self._had_sessions_at = time.monotonic()
         self.takes_keys = all(admission.takes_keys for admission in admissions)
         self.used_code = any(admission.used_code for admission in admissions)
 
@@ -74,6 +75,12 @@ class SSHConnection(Connection):
         """(0, 0) for another server."""
         found = re.search(r"OpenSSH_(\d+)\.(\d+)", self._transport.remote_version)
         return (int(found[1]), int(found[2])) if found else (0, 0)
+
+    @property
+    def seconds_without_sessions(self) -> float:
+        if not all(channel.closed for channel in self._sessions):
+            self._had_sessions_at = time.monotonic()
+        return time.monotonic() - self._had_sessions_at
 
     def start_bash(self, *, login: bool) -> "SSHChannel":
         try:
@@ -99,7 +106,7 @@ class SSHConnection(Connection):
 
     def start_spare(self) -> "SSHChannel":
         with watchdog(self._transport, 2 * LOGIN_TIMEOUT):
-            channel = self._transport.open_session(timeout=LOGIN_TIMEOUT)
+            channel = self._open_session(timeout=LOGIN_TIMEOUT)
             channel.exec_command("bash -s")
         return SSHChannel(channel)
 
@@ -107,18 +114,19 @@ class SSHConnection(Connection):
         self._opened.close()
         super().close()
 
-    def _open_session(self, window: int | None = None) -> paramiko.Channel:
-        for pause in PAUSES_FOR_A_FREE_SESSION:
-            try:
-                return self._transport.open_session(window, timeout=CONNECT_TIMEOUT)
-            except paramiko.SSHException as error:
-                if "Timeout" in str(error):
-                    raise TimeoutError from error
-                if not self.is_open:
-                    raise
-            self._close_spare()  # This server allows few sessions.
-            time.sleep(pause)
-        raise Unreachable("no_free_session")
+    def _open_session(self, window: int | None = None, timeout: float = CONNECT_TIMEOUT) -> paramiko.Channel:
+        try:
+            channel = self._transport.open_session(window, timeout=timeout)
+        except paramiko.SSHException as error:
+            if "Timeout" in str(error):
+                raise TimeoutError from error
+            if not self.is_open:
+                raise
+            raise SessionRefused from error
+        with self._lock:
+            self._sessions = [*(each for each in self._sessions if not each.closed), channel]
+            self._had_sessions_at = time.monotonic()
+        return channel
 
 
 class SSHChannel:
