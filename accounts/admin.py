@@ -1,11 +1,14 @@
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
+from django.contrib.admin.utils import unquote
 from django.contrib.auth import admin as auth_admin
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import AuditEntry, User
+from accounts.passwords import NOT_THE_PORTALS
 
 
 class ReadOnly:
@@ -37,9 +40,23 @@ class UserAdmin(auth_admin.UserAdmin):
     list_filter = ["is_local", "is_active", "is_staff"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> Any:
-        return (
-            ["username", "is_staff", "is_superuser", "groups", "user_permissions"] if obj and not obj.is_local else []
-        )
+        if obj and not obj.is_local:
+            return ["username", "is_staff", "is_superuser", "groups", "user_permissions"]
+        # Only another superuser takes a superuser's rights away, so one is always left.
+        return ["is_active", "is_staff", "is_superuser"] if obj == request.user else []
+
+    def get_fieldsets(self, request: HttpRequest, obj: User | None = None) -> Any:
+        first, *others = super().get_fieldsets(request, obj)
+        return [(None, {"fields": ["username"]}) if obj and not obj.is_local else first, *others]
+
+    def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> HttpResponse:
+        user = self.get_object(request, unquote(id))
+        if user == request.user:  # This form could turn their password off.
+            return redirect("password")
+        if user and not user.is_local and self.has_change_permission(request):
+            messages.error(request, NOT_THE_PORTALS % user)
+            return redirect("admin:accounts_user_change", user.pk)
+        return super().user_change_password(request, id, form_url)
 
     # Whoever edits users can make themselves a superuser.
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -47,3 +64,6 @@ class UserAdmin(auth_admin.UserAdmin):
 
     def has_change_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
         return request.user.is_superuser
+
+    def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        return request.user.is_superuser and obj != request.user

@@ -7,7 +7,7 @@ import sys
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
@@ -23,6 +23,14 @@ FULL_DATABASE = re.compile("disk is full|No space left on device")
 class ExplainProblems(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         return explain(request, exception) if isinstance(exception, Problem) else None
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if not isinstance(response, HttpResponseNotAllowed):  # Django's is a blank page.
+            return response
+        message = _("This address belongs to a button, and cannot be opened by itself. Nothing was done.")
+        page = explain(request, Problem("method_not_allowed", message, 405))
+        page["Allow"] = response["Allow"]
+        return page
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
@@ -67,4 +68,12 @@ class SignInRequired(LoginRequiredMiddleware):
     def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> Any:
         if is_from_htmx(request):  # Leaving the page would lose what has been typed into it.
             return explain(request, Problem("signed_out", _("Your session has ended."), 403))
-        return super().handle_no_permission(request, view_func)
+        if request.method in ("GET", "HEAD"):
+            return super().handle_no_permission(request, view_func)
+        # A form's address may take nothing but its POST, so signing in leads back to the page that has the form.
+        return redirect_to_login(_page_before(request), self.get_login_url(view_func))
+
+
+def _page_before(request: HttpRequest) -> str:
+    site, referrer = request.build_absolute_uri("/"), request.headers.get("Referer", "")
+    return "/" + referrer.removeprefix(site) if referrer.startswith(site) else "/"

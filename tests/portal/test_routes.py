@@ -13,6 +13,7 @@ PUBLIC = {
     "/language/",
     "/sign-in/",
     "/sign-in/local/",
+    "/sign-out/",
     "/api/v1/",
     "/api/v1/tokens/",
     "/api/v1/schema/",
