@@ -1,10 +1,8 @@
-import logging
-
 from celery.canvas import Signature
 from django.db import transaction
 from kombu.exceptions import OperationalError
 
-logger = logging.getLogger(__name__)
+from accounts import outages
 
 
 def wake(task: Signature) -> None:
@@ -14,6 +12,6 @@ def wake(task: Signature) -> None:
         try:
             task.apply_async(expires=60)
         except OperationalError as error:
-            logger.warning("The broker does not answer: %s", error)
+            outages.broker.note_failure(error)
 
     transaction.on_commit(send)

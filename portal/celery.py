@@ -21,6 +21,7 @@ app.conf.update(
     worker_pool="threads",
     worker_concurrency=settings.WORKER_THREADS,
     worker_prefetch_multiplier=1,
+    worker_cancel_long_running_tasks_on_connection_loss=True,  # Of late acknowledgement, so none. Unset, it warns.
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,

@@ -232,7 +232,10 @@ LOGGING = {
             "timestamp": True,
         },
     },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": read("PORTAL_LOG_FORMAT")}},
+    "filters": {"outages": {"()": "accounts.outages.LogOnce"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": read("PORTAL_LOG_FORMAT"), "filters": ["outages"]}
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         **{name: {"level": read("PORTAL_LOG_LEVEL").upper()} for name in OWN_APPS},

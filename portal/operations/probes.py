@@ -1,5 +1,7 @@
 """/healthz and /metrics. A middleware, so that a probe needs neither the site's host name nor HTTPS."""
 
+import logging
+
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse
@@ -10,6 +12,8 @@ from jobs.models import Job
 from portal.middleware import Handler
 from portal.operations.metrics import SiteCollector
 
+logger = logging.getLogger(__name__)
+
 
 def probes(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
@@ -18,7 +22,8 @@ def probes(get_response: Handler) -> Handler:
             return get_response(request)
         try:
             return probe(request)
-        except DatabaseError:
+        except DatabaseError as error:
+            logger.warning("%s failed: %s", request.path, error)
             return HttpResponse("The database does not answer, or is not migrated.\n", "text/plain", status=503)
 
     return middleware
