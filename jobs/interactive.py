@@ -1,16 +1,20 @@
-"""An interactive job lives as long as its terminal, which submits it and says now and then that it is still there.
+"""An interactive job is submitted by its terminal, which then says now and then that it is still there.
 
-The job's next action is a worker's: to end it if that terminal has fallen silent, as when the portal was killed.
+It does so by putting off the job's next action. Once that has passed, any web process may attach a new terminal.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from copy import copy
 from dataclasses import replace
 from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from clusters import access
+from clusters.models import Registration
 from clusters.problems import ClusterProblem
 from jobs import lifecycle, wakeups
 from jobs.following.verdicts import Verdict, reaches_limit
@@ -20,6 +24,7 @@ from jobs.states import ACTIVE, ENDED, State
 
 PATIENCE = timedelta(seconds=90)
 LATE, TIME_TO_SPEAK_UP = timedelta(seconds=10), timedelta(seconds=20)
+LAST_EVENTS = ("shell_ended", "all_revoked", "unattended", "terminal_lost")
 
 
 def deadline() -> datetime:
@@ -37,36 +42,66 @@ def begin(job: Job) -> str | None:
     return command
 
 
-def accept(job: Job, scheduler_id: str) -> None:
-    lifecycle.move(job, State.QUEUED, scheduler_id=scheduler_id, submitted_at=timezone.now())
+@transaction.atomic
+def accept(job: Job, scheduler_id: str) -> Job:
+    """Returns a copy, so that a failure leaves the job fit to try again with."""
+    accepted = copy(job)
+    lifecycle.move(accepted, State.QUEUED, scheduler_id=scheduler_id, submitted_at=timezone.now())
+    accepted.scheduler_id = scheduler_id
     wakeups.hurry_poll(job.registration)
+    return accepted
 
 
 def attend(ids: Collection[UUID]) -> set[UUID]:
     """Returns those that have been cancelled. Hanging up ends a shell that would ignore its scheduler's SIGTERM."""
     jobs = Job.objects.filter(pk__in=ids)
-    jobs.filter(state__in=ACTIVE, next_action_at__lt=deadline() - PATIENCE / 3).update(next_action_at=deadline())
+    jobs.filter(_is_due_by(deadline() - PATIENCE / 3), state__in=ACTIVE).update(next_action_at=deadline())
     return set(jobs.filter(cancel_requested_at__isnull=False).values_list("pk", flat=True))
 
 
-def note_exit(job: Job, printed: str) -> None:
-    """The scheduler's command has ended by itself."""
+def let_go(job: Job) -> None:
+    job.row().update(next_action_at=None)
+
+
+def can_attach(job: Job) -> bool:
+    return bool(job.scheduler_id) and _with_a_shell().filter(pk=job.pk).exists()
+
+
+def claim_unattended() -> Iterator[Job]:
+    """Those whose terminal has fallen silent. Each is this caller's until the deadline."""
+    # A login in maintenance may be refused, which would cost the user their key.
+    registrations = Registration.objects.active().filter(cluster__allows_terminals=True, cluster__in_maintenance=False)
+    is_silent = _is_due_by(timezone.now())
+    jobs = _with_a_shell().filter(is_silent, registration__in=registrations)
+    for job in jobs.select_related("cluster", "registration__cluster", "registration__user"):
+        if access.can_connect(job.registration) and job.row().filter(is_silent).update(next_action_at=deadline()):
+            yield job
+
+
+def _with_a_shell() -> QuerySet[Job]:
+    begun = Job.objects.filter(kind=Job.Kind.INTERACTIVE, state__in=ACTIVE, attempt_number=1)
+    return begun.exclude(events__code__in=LAST_EVENTS)
+
+
+def _is_due_by(moment: datetime) -> Q:
+    return Q(next_action_at=None) | Q(next_action_at__lt=moment)
+
+
+def note_exit(job: Job, printed: str, at: datetime | None = None) -> None:
+    """The scheduler's command has ended by itself, just now unless `at` is given."""
     job.refresh_from_db()
     if job.state == State.SUBMITTING:
         lifecycle.move(job, State.FAILED, cause="refused", detail=printed[-2000:])
     elif job.is_active:
-        lifecycle.record(job, "shell_ended")
+        lifecycle.record(job, "shell_ended", at)
         # Ctrl-C can leave it in the queue.
         job.row().filter(state__in=[State.QUEUED, State.HELD]).update(cancel_requested_at=timezone.now())
         wakeups.hurry_poll(job.registration)
 
 
 def note_failure(job: Job, problem: ClusterProblem) -> None:
-    job.refresh_from_db()
-    if job.state == State.SUBMITTING:
-        lifecycle.move(job, State.FAILED, cause=problem.code, detail=problem.detail)
-    else:
-        abandon(job, "terminal_lost")
+    """Its terminal could not be opened."""
+    lifecycle.move(job, State.FAILED, cause=problem.code, detail=problem.detail)
 
 
 def abandon(job: Job, cause: str) -> None:
@@ -83,7 +118,8 @@ def give_up(job: Job) -> timedelta | None:
     """For a worker that finds the job due."""
     if job.next_action_at and timezone.now() - job.next_action_at > LATE:  # The terminal may have been shut out too.
         return TIME_TO_SPEAK_UP
-    abandon(job, "terminal_lost" if job.attempt_number else "unattended")
+    if not (job.attempt_number and job.cluster.allows_terminals):
+        abandon(job, "unattended")
     return None
 
 
@@ -95,12 +131,14 @@ def judge(job: Job, verdict: Verdict | None) -> Verdict | None:
     ended = replace(verdict, exit_code=None) if verdict else Verdict(State.UNKNOWN, ended_at=events.get("shell_ended"))
     if "cancel_requested" in events:
         return replace(ended, state=State.CANCELLED, cause="by_user", detail="")
+    if "all_revoked" in events:
+        return replace(ended, state=State.CANCELLED, cause="all_revoked", detail="")
     missing_for = timezone.now() - (job.missing_since or timezone.now())
     if "shell_ended" in events:
         return _after_its_shell(job, verdict, ended, events["shell_ended"], missing_for)
     if cause := next((code for code in ("unattended", "terminal_lost") if code in events), None):
         return replace(ended, state=State.CANCELLED, cause=cause, detail="")
-    # Its terminal is about to speak, or a worker will find it silent.
+    # Its terminal is about to speak, or a new one will find out.
     return verdict if missing_for > 2 * PATIENCE else None
 
 

@@ -16,6 +16,7 @@ from gunicorn.app.base import BaseApplication
 
 from portal import broker
 from portal.celery import BEAT_SECONDS, app
+from portal.operations import lockdown
 from terminals import keeper
 
 
@@ -60,6 +61,8 @@ def _begin(web_worker: Any) -> None:
         web_worker.handle_exit(number, frame)
 
     signal.signal(signal.SIGTERM, stop)
+    keeper.start()
+    lockdown.obey()
     if settings.EMBEDDED:
         _start_celery()
 

@@ -1,10 +1,13 @@
-"""The terminals of this process, and the thread that closes those which have no right to go on."""
+"""The terminals of this process. A thread closes those with no right to go on, and takes up jobs that have none."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import suppress
+from datetime import timedelta
+from functools import partial
+from itertools import count
 from uuid import UUID
 
 from django.conf import settings
@@ -17,30 +20,34 @@ from django.utils.translation import gettext as _
 from accounts.problems import Problem
 from clusters.models import Registration
 from clusters.transport.connection import MAX_TERMINALS as MAX_FOR_A_USER
+from clusters.transport.terminal import Size
 from jobs import interactive
+from terminals.programs import JobShell
 from terminals.terminal import Terminal
 
 SECONDS_BETWEEN_ROUNDS = 1
+ROUNDS_BETWEEN_SEARCHES = 30
+RENEWAL_PRECISION = timedelta(minutes=10)
 
 logger = logging.getLogger(__name__)
 _terminals: dict[tuple[int, UUID], Terminal] = {}  # By user and id.
 _lock = threading.Lock()
-_keeper: threading.Thread | None = None
+
+
+def start() -> None:
+    threading.Thread(target=_keep, name="terminal-keeper", daemon=True).start()
 
 
 def find_or_start(user_id: int, terminal_id: UUID, make: Callable[[], Terminal]) -> Terminal:
     """Raises Problem."""
-    global _keeper
     with _lock:
-        if terminal := _terminals.get((user_id, terminal_id)):
+        terminal = _terminals.get((user_id, terminal_id))
+        if terminal and not (terminal.has_ended and terminal.program.goes_on):
             return terminal
         _check_room(user_id)
         terminal = make()
         terminal.start()
         _terminals[user_id, terminal_id] = terminal
-        if _keeper is None:
-            _keeper = threading.Thread(target=_keep, name="terminal-keeper", daemon=True)
-            _keeper.start()
         return terminal
 
 
@@ -59,51 +66,68 @@ def close_all(cause: str) -> None:
 def _check_room(user_id: int) -> None:
     owners = [owner for (owner, _id), terminal in _terminals.items() if not terminal.has_ended]
     if owners.count(user_id) >= MAX_FOR_A_USER:
-        message = _("You may have %d terminals at once. Type “exit” in one, or close one and wait a minute.")
+        message = _("You may have %d terminals at once, counting interactive jobs. Type “exit” in one.")
         raise Problem("too_many_terminals", message % MAX_FOR_A_USER, 429)
     if len(owners) >= settings.MAX_TERMINALS:
         raise Problem("too_many_terminals", _("The portal has all the terminals that it allows. Try later."), 503)
 
 
 def _keep() -> None:
-    global _keeper
-    with closing(database):
-        while True:
-            time.sleep(SECONDS_BETWEEN_ROUNDS)
-            with _lock:
-                if not (terminals := list(_terminals.values())):
-                    _keeper = None
-                    return
-            try:
-                _close_unattended(terminals)
-                _close_forbidden(terminals)
-            except DatabaseError as error:
-                logger.warning("Terminals could not be checked: %s", error)
-            except Exception:  # This thread alone ends terminals at sign-out, so it must go on.
-                logger.exception("Checking the terminals failed.")
-            database.close_if_unusable_or_obsolete()
+    for number in count():
+        with _lock:
+            terminals = list(_terminals.values())
+        try:
+            _close_unattended(terminals)
+            if live := [each for each in terminals if not each.has_ended]:
+                _check_sessions(live)
+                _close_forbidden(live)
+            if number % ROUNDS_BETWEEN_SEARCHES == 0:
+                _take_up_jobs()
+        except DatabaseError as error:
+            logger.warning("Terminals could not be checked: %s", error)
+        except Exception:  # This thread alone ends terminals at sign-out, so it must go on.
+            logger.exception("Checking the terminals failed.")
+        database.close_if_unusable_or_obsolete()
+        time.sleep(SECONDS_BETWEEN_ROUNDS)
 
 
 def _close_unattended(terminals: list[Terminal]) -> None:
     for terminal in terminals:
         if terminal.seconds_unattended > settings.TERMINAL_GRACE_SECONDS:
-            terminal.close("unattended")
             if terminal.has_ended:
                 forget(terminal)
+            elif not terminal.program.job_id:
+                terminal.close("unattended")
+
+
+def _check_sessions(terminals: list[Terminal]) -> None:
+    """By the database, since another process may have ended a session. One lasts from its last keystroke."""
+    digests = {terminal: terminal.session_digest for terminal in terminals}
+    sessions = Session.objects.filter(pk__in=digests.values(), expire_date__gt=timezone.now())
+    ends = dict(sessions.values_list("pk", "expire_date"))
+    for terminal, digest in digests.items():
+        if digest not in ends:
+            terminal.sign_out(digest)
+        elif terminal.typed_at:
+            end = terminal.typed_at + timedelta(seconds=settings.SESSION_COOKIE_AGE)
+            if end - ends[digest] > RENEWAL_PRECISION:
+                sessions.filter(pk=digest).update(expire_date=end)
 
 
 def _close_forbidden(terminals: list[Terminal]) -> None:
-    """By the database, since another process may have ended a session or revoked a registration."""
-    keys = {terminal: terminal.session_key for terminal in terminals}
-    sessions = Session.objects.filter(pk__in=keys.values(), expire_date__gt=timezone.now())
-    signed_in = set(sessions.values_list("pk", flat=True))
     registrations = Registration.objects.active().filter(pk__in={each.registration.pk for each in terminals})
-    allowed = set(registrations.filter(cluster__allows_terminals=True).values_list("pk", flat=True))
+    permitted = registrations.filter(cluster__allows_terminals=True, user__is_active=True)
+    allowed = set(permitted.values_list("pk", flat=True))
     cancelled = interactive.attend([each.program.job_id for each in terminals if each.program.job_id])
-    for terminal, key in keys.items():
-        if key not in signed_in:
-            terminal.close("signed_out")
-        elif terminal.registration.pk not in allowed:
+    for terminal in terminals:
+        if terminal.registration.pk not in allowed:
             terminal.close("withdrawn")
         elif terminal.program.job_id in cancelled:
             terminal.close("cancelled")
+
+
+def _take_up_jobs() -> None:
+    """After a restart or a lost connection. A program whose output nobody reads would soon have to wait."""
+    for job in interactive.claim_unattended():
+        with suppress(Problem):
+            find_or_start(job.user_id, job.pk, partial(Terminal, job.registration, JobShell(job), Size(80, 24), ""))

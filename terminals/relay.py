@@ -10,7 +10,7 @@ import json
 from django.utils.translation import gettext as _
 
 from clusters.transport.terminal import CHUNK, Size
-from terminals.terminal import Terminal
+from terminals.terminal import ENDINGS, Terminal
 from terminals.websocket import Closed, WebSocket
 
 MAX_UNREAD_INPUT = 4 * 2**20
@@ -37,7 +37,8 @@ def relay(socket: WebSocket, terminal: Terminal) -> bool:
             socket.send(printed + more)
             printed = b""
         if has_ended:
-            say_ended(socket, terminal.ending)
+            if not terminal.was_interrupted:
+                say_ended(socket, terminal.ending)
             return True
         for message in socket.receive(0.02 if typed else 5):
             if isinstance(message, str):
@@ -48,7 +49,8 @@ def relay(socket: WebSocket, terminal: Terminal) -> bool:
             del typed[:taken]
         if len(typed) > MAX_UNREAD_INPUT:
             raise Closed
-    say_ended(socket, _("This terminal has been opened in another tab. Reload to take it back."))
+    signed_out = _("Your session has ended. Sign in again, and reload this page.")
+    say_ended(socket, str(ENDINGS["taken"]) if terminal.viewer else signed_out)
     return False
 
 

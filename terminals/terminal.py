@@ -5,8 +5,10 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from datetime import datetime
 
 from django.db import connection as database
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from accounts import audit
@@ -27,6 +29,8 @@ ENDINGS = {
     "withdrawn": _("This terminal was closed because its cluster no longer allows it, or is no longer registered."),
     "stopping": _("This terminal was closed because the portal is being stopped or restarted."),
     "cancelled": _("You cancelled it."),
+    "taken": _("This terminal has been opened in another tab. Reload to take it back."),
+    "lost": _("This job's shell can no longer be reached, so the job is being cancelled."),
     "failed": _("The portal failed, and has logged why. Submitted jobs are not affected."),
 }
 
@@ -34,8 +38,9 @@ logger = logging.getLogger(__name__)
 
 
 class Terminal:
-    def __init__(self, registration: Registration, program: LoginShell, size: Size, session_key: str) -> None:
-        self.registration, self.program, self.session_key = registration, program, session_key
+    def __init__(self, registration: Registration, program: LoginShell, size: Size, session_digest: str) -> None:
+        self.registration, self.program, self.session_digest = registration, program, session_digest
+        self.typed_at: datetime | None = None
         self.output = Output()
         self.has_ended = False
         self.viewer: Callable[[], None] | None = None  # Wakes the socket of the page that is attached.
@@ -52,10 +57,10 @@ class Terminal:
     def close(self, cause: str) -> None:
         self._cause = self._cause or cause
 
-    def attach(self, viewer: Callable[[], None], session_key: str) -> None:
+    def attach(self, viewer: Callable[[], None], session_digest: str) -> None:
         """A page that was attached finds that it no longer is."""
         with self._lock:
-            earlier, self.viewer, self.session_key = self.viewer, viewer, session_key
+            earlier, self.viewer, self.session_digest = self.viewer, viewer, session_digest
         if earlier:
             earlier()
 
@@ -64,15 +69,34 @@ class Terminal:
             if self.viewer == viewer:
                 self.viewer, self._left_at = None, time.monotonic()
 
+    def sign_out(self, session_digest: str) -> None:
+        """Unless another session has attached meanwhile. A job loses only its page."""
+        with self._lock:
+            if session_digest != self.session_digest:
+                return
+            if not self.program.job_id:
+                self.close("signed_out")
+            elif viewer := self.viewer:
+                self.viewer, self._left_at = None, time.monotonic()
+                viewer()
+
     @property
     def seconds_unattended(self) -> float:
         return 0 if self.viewer else time.monotonic() - self._left_at
 
     @property
     def ending(self) -> str:
+        if self._problem and self.program.goes_on:
+            return _("%s The job goes on. Reload this page to attach to it again.") % self._problem.message
         return self._problem.message if self._problem else str(ENDINGS[self._cause])
 
+    @property
+    def was_interrupted(self) -> bool:
+        """So that its page should just attach again."""
+        return bool(self.program.goes_on and self._pty and self._cause in ("stopping", "connection_lost"))
+
     def write(self, typed: bytes) -> int:
+        self.typed_at = timezone.now()
         return self._pty.write(typed) if self._pty else 0
 
     def resize(self, size: Size) -> None:
@@ -85,6 +109,8 @@ class Terminal:
             try:
                 self._run()
             except ClusterProblem as problem:
+                if self._cause == "exited":  # What has ended is not known: a job's shell, or only the way to it.
+                    self._cause = ""
                 self._problem = None if self._cause else problem
                 self.close(problem.code)
             except Exception:
@@ -99,26 +125,30 @@ class Terminal:
 
     def _run(self) -> None:
         installed_keys.match_terminal_setting(self.registration)
-        with (
-            access.connect_aside(self.registration, access.TERMINALS) as connection,
-            connection.terminal(self.program.script, self._size, login=self.program.needs_profile) as pty,
-        ):
-            self._pty = pty
-            pty.resize(self._size)
-            while not self._cause:
-                with suppress(TimeoutError):
-                    if self.output.wait_for_room(SECONDS_BETWEEN_LOOKS) and not self._pass_on(pty):
+        with access.connect_aside(self.registration, access.TERMINALS) as connection:
+            with connection.terminal(self.program.script, self._size, login=self.program.needs_profile) as pty:
+                self._pty = pty
+                pty.resize(self._size)
+                while not self._cause:
+                    if not self._pass_on(pty):
                         if not connection.is_open:
                             raise Unreachable("connection_lost")
                         self.close("exited")
+            self._cause = self.program.leave(connection, self._cause)
 
     def _pass_on(self, pty: Pty) -> bool:
-        printed = pty.read(SECONDS_BETWEEN_LOOKS)
-        self.output.append(printed)
-        self._wake_viewer()
-        self.program.read(printed)
+        """Returns False at the end of the output."""
+        printed = None
+        if self.output.wait_for_room(SECONDS_BETWEEN_LOOKS):
+            with suppress(TimeoutError):
+                printed = pty.read(SECONDS_BETWEEN_LOOKS)
+                self.output.append(printed)
+                self._wake_viewer()
+        elif not self.viewer:  # A program must not wait for a page that has gone. A flood is only slowed.
+            self.output.mark_shown(self.output.end)
+        self.program.read(printed or b"")
         give_back()
-        return bool(printed)
+        return printed != b""
 
     def _wake_viewer(self) -> None:
         if viewer := self.viewer:

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from accounts import sessions
 from accounts.database import give_back
 from accounts.lookups import signed_in
 from accounts.problems import Problem
@@ -77,9 +78,11 @@ def job_socket(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
     job = get_object_or_404(signed_in(request).jobs, pk=pk, kind=Job.Kind.INTERACTIVE)
 
     def program() -> JobShell:
-        if not (command := interactive.begin(job)):
-            raise _gone()
-        return JobShell(job, command)
+        if not job.attempt_number and (command := interactive.begin(job)):
+            return JobShell(job, command)
+        if not interactive.can_attach(job):
+            raise Problem("gone", _("This job's shell has ended."), 410)
+        return JobShell(job)
 
     return _serve(request, job.registration, pk, program)
 
@@ -88,18 +91,18 @@ def _serve(
     request: HttpRequest, registration: Registration, pk: uuid.UUID, program: Callable[[], LoginShell]
 ) -> HttpResponse:
     size = size_of(whole_number(request.GET.get("columns")) or 80, whole_number(request.GET.get("rows")) or 24)
-    session_key = request.session.session_key or ""
+    session_digest = sessions.digest(request.session.session_key)
     with WebSocket(request) as socket:
         try:
             _check_allowed(registration)
             terminal = keeper.find_or_start(
-                registration.user_id, pk, lambda: Terminal(registration, program(), size, session_key)
+                registration.user_id, pk, lambda: Terminal(registration, program(), size, session_digest)
             )
         except Problem as problem:
             say_ended(socket, problem.message)
         else:
             give_back()
-            terminal.attach(socket.wake, session_key)
+            terminal.attach(socket.wake, session_digest)
             try:
                 if relay(socket, terminal):
                     keeper.forget(terminal)

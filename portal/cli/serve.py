@@ -75,6 +75,10 @@ def _celery(*arguments: str) -> None:
     if settings.EMBEDDED:
         raise click.ClickException("Set PORTAL_BROKER_URL. Without it, `hpcportal serve` does this work itself.")
     prepare_database()
+    if arguments[0] == "worker":
+        from portal.operations import lockdown
+
+        lockdown.obey()
     click.echo(f"hpcportal {arguments[0]} is running.")
     app.start(["--quiet", *arguments])
 

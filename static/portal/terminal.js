@@ -115,17 +115,18 @@ function reconnect() {
   socket.close();
   if (hasEnded) return;
   lostAt ??= Date.now();
-  if (Date.now() - lostAt > 2000 * texts.graceSeconds + 10_000) return end(wasOpen ? texts.lost : texts.neverOpened);
+  const isLate = Date.now() - lostAt > 2000 * texts.graceSeconds + 10_000;
+  if (isLate && !texts.isJob) return end(wasOpen ? texts.lost : texts.neverOpened);
   say(wasOpen ? texts.reconnecting : texts.neverOpened);
-  setTimeout(connect, 1000);
+  setTimeout(connect, isLate ? 5000 : 1000);
 }
 
 connect();
 addEventListener("pagehide", () => socket.close()); // A page that is kept for Back would stay attached.
 addEventListener("hashchange", () => hasEnded || remember());
 
-// Leaving this page would end the terminal.
-on("click", "a[href]:not([href^='#'])", (link) => (link.target = hasEnded ? "" : "_blank"));
+// Leaving this page would end a terminal on the login node.
+on("click", "a[href]:not([href^='#'])", (link) => (link.target = hasEnded || texts.isJob ? "" : "_blank"));
 
 readerMode.checked = terminal.options.screenReaderMode = localStorage.getItem("screen-reader") === "true";
 readerMode.addEventListener("change", () => localStorage.setItem("screen-reader", (terminal.options.screenReaderMode = readerMode.checked)));

@@ -23,10 +23,9 @@ def types(page, line):
 
 
 @pytest.mark.parametrize("scheduler", SCHEDULERS)
-def test_an_interactive_job_prints_its_own_id_and_closing_its_page_frees_the_allocation(page, portal, scheduler):
+def test_an_interactive_job_prints_its_own_id_and_its_user_can_come_back_to_it(page, portal, scheduler):
     needs.lab(scheduler)
     variable, listing = SCHEDULERS[scheduler]
-    portal.environment["PORTAL_TERMINAL_GRACE_SECONDS"] = "8"
     portal.import_site(lab.site(scheduler=scheduler))
     portal.serve()
     register(page, portal, "alice")
@@ -50,15 +49,25 @@ def test_an_interactive_job_prints_its_own_id_and_closing_its_page_frees_the_all
     page.reload()
     expect(screen).to_contain_text(f"id={own_id}.")
 
-    with page.context.expect_page() as opened:
-        page.get_by_role("link", name="Monitoring").click()
-    row = opened.value.get_by_role("row", name="interactive")
+    page.get_by_role("link", name="Monitoring").click()
+    row = page.get_by_role("row", name="interactive")
     expect(row).to_contain_text(re.compile(f"Running.*{own_id}", re.DOTALL))
     assert own_id in lab.run_as("alice", listing).split()
-    page.close()
-    until(lambda: own_id not in lab.run_as("alice", listing).split(), pause=1)
     row.get_by_role("link").click()
-    expect(opened.value.locator("#status")).to_contain_text("because its terminal was closed")
+    page.get_by_role("link", name="Go to its terminal").click()
+    expect(screen).to_contain_text(f"id={own_id}.")
+
+    if scheduler == "slurm":  # An open page attaches again by itself.
+        portal.processes[0].popen.terminate()
+        expect(page.locator("#terminal-news")).to_contain_text("Trying again")
+        portal.processes[0].popen.wait()
+        portal.serve()
+        expect(page.locator("#terminal-news")).to_be_hidden()
+        types(page, f"echo still=${variable}.")
+        expect(screen).to_contain_text(f"still={own_id}.")
+    types(page, "exit")
+    expect(page.locator("#status")).to_contain_text("It ended when its shell did.")
+    until(lambda: own_id not in lab.run_as("alice", listing).split(), pause=1)
 
 
 def test_a_terminal_opens_from_files_and_follows_its_window(page, portal, stage_root):

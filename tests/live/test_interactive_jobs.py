@@ -1,5 +1,8 @@
 """Interactive jobs on each scheduler, through a real portal's socket."""
 
+import signal
+from pathlib import Path
+
 import pytest
 
 from tests.support import lab, needs
@@ -10,6 +13,10 @@ from tests.support.waiting import listens, until
 OWN_ID = "env | grep -E '^(SLURM_|OAR_|PBS_)?JOB_?ID=' | grep -Eo '[0-9]+' | head -1"
 
 
+def holder_of(job_id):
+    return Path(f"/tmp/hpcportal-{job_id.replace('-', '')}")
+
+
 class User:
     def __init__(self, portal, login):
         self.portal, self.browser, self.api = portal, signed_in_browser(portal, login), portal.api(login)
@@ -17,6 +24,12 @@ class User:
     def starts(self, **fields):
         job_id = start_job(self.browser, **fields)
         return job_id, Page.of_job(self.browser, job_id)
+
+    def restarts_the_portal(self, how):
+        self.portal.processes[-1].signal(how)
+        self.portal.processes[-1].popen.wait()
+        until(lambda: not listens(self.portal.port))
+        self.portal.serve()
 
     def sees(self, job_id, *states):
         def arrived():
@@ -36,7 +49,7 @@ def enter(tmp_path, scheduler, pytestconfig):
 
         def enter(login, **changes):
             prologue = f"PATH={folder}:$PATH" if folder else ""
-            portal.import_site(lab.site(scheduler=scheduler, command_prologue=prologue, **changes))
+            portal.import_site(lab.site(scheduler=scheduler, **{"command_prologue": prologue} | changes))
             portal.serve()
             return User(portal, login)
 
@@ -84,32 +97,80 @@ def test_it_times_out_at_its_wall_time(enter):
     assert alice.sees(job_id, "timeout")["explanation"].startswith("It was stopped at its time limit of 15 s")
 
 
-@pytest.mark.schedulers("oar")
-def test_one_that_a_killed_portal_has_left_is_cancelled_by_the_next(enter):
+def test_its_shell_outlives_a_killed_portal(enter):
     alice = enter("alice")
+    job_id, page = alice.starts()
+    process = page.asks("echo $$")
+    alice.sees(job_id, "running")
+    alice.restarts_the_portal(signal.SIGKILL)
+    page = Page(alice.browser, page.address, "columns=101&rows=31")
+    assert page.asks("echo $$") == process
+    until(lambda: page.asks("stty size") == "31 101")
+    page.types("exit\r")
+    alice.sees(job_id, "completed")
+    assert not holder_of(job_id).exists()
+
+
+@pytest.mark.schedulers("slurm")
+def test_it_works_on_without_its_page_its_session_and_across_a_restart(enter):
+    alice = enter("alice")
+    folder = lab.new_folder("alice")
+    job_id, page = alice.starts()
+    process = page.asks("echo $$")
+    # Each prints more than all the buffers on the way can hold.
+    page.types(f"cd {folder}; for n in 1 2; do until [ -e go$n ]; do sleep .1; done; seq 120000; touch done$n; done\r")
+    page.sees("done")
+    login_shell = Page(alice.browser)
+    login_process = login_shell.asks("echo $$")
+    login_shell.socket.close()
+    page.socket.close()
+    until(lambda: not Path("/proc", login_process).exists())  # So the grace period is over.
+    (folder / "go1").touch()
+    until((folder / "done1").exists)
+
+    page = Page.of_job(alice.browser, job_id)
+    page.sees("120000")
+    alice.browser.post("/sign-out/")
+    assert "session has ended" in page.ends()
+    alice.restarts_the_portal(signal.SIGTERM)
+    (folder / "go2").touch()
+    until((folder / "done2").exists, 150)
+
+    page = Page.of_job(signed_in_browser(alice.portal), job_id)
+    assert page.asks("echo $$") == process
+    alice.api.post(f"jobs/{job_id}/cancel/")
+    alice.sees(job_id, "cancelled")
+    until(lambda: not holder_of(job_id).exists())
+    lab.run_as("alice", f"rm -r {folder}")
+
+
+@pytest.mark.schedulers("slurm")
+def test_without_script_on_the_login_node_it_runs_but_a_restart_ends_it(enter):
+    alice = enter("alice", command_prologue="script() { false; }")
     job_id, page = alice.starts()
     page.asks("true")
     never_opened = start_job(alice.browser)
-    alice.portal.processes[0].kill()
-    until(lambda: not listens(alice.portal.port))
-    alice.portal.serve()
+    alice.restarts_the_portal(signal.SIGKILL)
+    assert "no longer be reached" in Page.of_job(alice.browser, job_id).ends()
+    assert "portal was restarted" in alice.sees(job_id, "cancelled")["explanation"]
     alice.portal.shell(
         "from jobs.models import *; import django.utils.timezone as t; Job.objects.update(next_action_at=t.now())"
     )
     assert "terminal was closed" in alice.sees(never_opened, "cancelled")["explanation"]
-    assert "portal was restarted" in alice.sees(job_id, "cancelled")["explanation"]
 
 
-@pytest.mark.schedulers("gridengine")
-def test_a_portal_that_is_stopped_says_so(enter):
+@pytest.mark.schedulers("slurm")
+def test_revoke_all_ends_it_and_closes_the_running_portals_connections(enter):
     alice = enter("alice")
     job_id, page = alice.starts()
-    page.asks("true")
-    alice.portal.processes[0].popen.terminate()
-    assert "being stopped" in page.ends()
-    alice.portal.processes[0].popen.wait()
-    alice.portal.serve()
-    assert "portal was restarted" in alice.sees(job_id, "cancelled")["explanation"]
+    process, login_shell = page.asks("echo $$"), Page(alice.browser)
+    sshd = login_shell.asks("echo $PPID")
+    alice.sees(job_id, "running")
+    alice.portal.run("revoke-all", "--yes")
+    assert login_shell.ends()
+    until(lambda: not any(Path("/proc", each).exists() for each in (process, sshd)))
+    alice.api = alice.portal.api("alice")
+    assert "administrator revoked" in alice.sees(job_id, "cancelled")["explanation"]
 
 
 @pytest.mark.schedulers("slurm", "gridengine")

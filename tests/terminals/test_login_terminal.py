@@ -159,3 +159,13 @@ def test_a_terminal_works_over_the_portals_own_tls(portal, tmp_path):
     browser = signed_in_browser(portal, verify=trust)
     browser.post("/clusters/register/", data={"cluster": "gpu", "method": "sign_in"})
     assert Page(browser, ssl=trust).asks("seq 100000 | tee /dev/stderr | tail -1") == "100000"
+
+
+def test_typing_keeps_a_terminals_session_from_expiring(enter, portal):
+    page = Page(enter()[0])
+    sessions = (
+        "from django.contrib.sessions.models import Session as S; from datetime import *; now = datetime.now(UTC)"
+    )
+    portal.shell(f"{sessions}; S.objects.update(expire_date=now + timedelta(minutes=30))")
+    page.asks("true")
+    until(lambda: portal.shell(f"{sessions}; print((S.objects.get().expire_date - now).seconds // 3600)") == "11\n")

@@ -8,4 +8,3 @@ fi
 
 eval "$prologue" </dev/null
 printf '\e[2m$ %s\e[0m\n' "$submit"
-eval "exec $submit"

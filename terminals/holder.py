@@ -1,0 +1,36 @@
+"""What keeps an interactive job's command running on the login node while the portal has no connection to it.
+
+util-linux's `script`, in a session of its own, gives the command a terminal. Two named pipes lead to it, in a private
+folder, and nothing that passes is stored.
+"""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from clusters.transport import scripts
+from clusters.transport.connection import Connection
+from jobs.models import Job
+
+
+def start_script(job: Job, command: str) -> str:
+    values = {"folder": "", "submit": command, "prologue": job.cluster.command_prologue}
+    return _script(job, "start", "hold", "attach", **values)
+
+
+def attach_script(job: Job) -> str:
+    return _script(job, "attach")
+
+
+def look(connection: Connection, job: Job) -> Literal["held", "gone"] | datetime:
+    """Or when the command ended."""
+    said = connection.run(_script(job, "look")).text.strip()
+    return datetime.fromtimestamp(int(said), UTC) if said.isdecimal() else "held" if said == "held" else "gone"
+
+
+def hang_up(connection: Connection, job: Job) -> None:
+    connection.run(_script(job, "hang_up"))
+
+
+def _script(job: Job, *names: str, **values: str) -> str:
+    # Not in the home: a pipe works on one machine only. Nor in $TMPDIR, which may go with the login.
+    return scripts.filled(f"{__package__}.remote", "holder", *names, holder=f"/tmp/hpcportal-{job.token}", **values)

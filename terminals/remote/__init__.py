@@ -1,0 +1,1 @@
+"""Bash that runs on the login node."""

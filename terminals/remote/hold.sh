@@ -1,0 +1,18 @@
+set +euC
+# Without these, the job lasts as long as this connection.
+if ! { [[ $(script --version) == *util-linux* ]] && type -P setsid && mkdir -m 700 "$holder"; } &>/dev/null; then
+    eval "exec $submit"
+fi
+mkfifo "$holder/in" "$holder/out" || exit
+# Open before the command starts, or a quick refusal would be lost.
+exec 3<>"$holder/out" 4<"$holder/out"
+read -r rows columns < <(stty size)
+printf -v inside 'echo $PPID >script && tty >tty || exit; stty %q rows %d cols %d; cd %q; SHELL=%q; exec %s' \
+    "$(stty -g)" "$rows" "$columns" "$PWD" "$SHELL" "$submit"
+(
+    # Without job control, what is started in the background ignores Ctrl-C.
+    set -m
+    enter && SHELL=$BASH setsid "$BASH" --norc -c 'script -qfc "$0" /dev/null; date +%s >ended' "$inside" \
+        <>in >&3 2>&3 3>&- 4<&- &
+) </dev/null &>/dev/null
+is_open=1
