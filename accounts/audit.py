@@ -10,6 +10,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
+from accounts import journal
 from accounts.models import AuditEntry, User
 
 logger = logging.getLogger(__name__)
@@ -35,7 +36,8 @@ def record(action: str, user: User | None = None, **values: Any) -> None:
     actor = user or getattr(request, "user", None)
     username = actor.get_username() if actor else ""
     address = request.META.get("REMOTE_ADDR", "") if request else ""
-    AuditEntry.objects.create(action=AuditEntry.Action(action), username=username, address=address, values=values)
+    kind = AuditEntry.Action(action)
+    journal.note(AuditEntry.objects.create(action=kind, username=username, address=address, values=values))
     if actor or request:  # A command has its own output.
         logger.info(
             "%s %r %r", action, username, values, extra={"action": action, "user": username, "address": address}
@@ -44,3 +46,4 @@ def record(action: str, user: User | None = None, **values: Any) -> None:
 
 def delete_old_entries() -> None:
     AuditEntry.objects.filter(at__lt=timezone.now() - timedelta(days=settings.AUDIT_DAYS)).delete()
+    journal.delete_old_files()

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.contrib.auth.signals import user_logged_in, user_logged_out
-from django.db.models.signals import post_save, pre_save
+from django.db.models.signals import post_delete, post_save, pre_save
 from django.dispatch import receiver
 
 from accounts import audit, sessions
@@ -29,6 +29,11 @@ def record_rights(instance: User, **kwargs: Any) -> None:
         name: getattr(instance, name) for name in RIGHTS if getattr(instance, name) != getattr(before, name)
     }:
         audit.record("user_changed", whose=instance.username, **changed)
+
+
+@receiver(post_delete, sender=User)
+def record_deletion(instance: User, **kwargs: Any) -> None:
+    audit.record("user_changed", whose=instance.username, is_active=False, deleted=True)
 
 
 @receiver(post_save, sender=User)

@@ -26,7 +26,7 @@ def issue(user: User, name: str) -> tuple[str, ApiToken]:
 
 def revoke(token: ApiToken) -> None:
     token.delete()
-    audit.record("token_revoked", name=token.name)
+    audit.record("token_revoked", name=token.name, created=token.created_at.isoformat())
 
 
 def is_of(user: User, secret: str) -> bool:

@@ -25,23 +25,24 @@ def doctor() -> None:
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--secrets/--no-secrets", default=True, help="Include the keys that decrypt users' credentials.")
-def backup(file: Path, secrets: bool) -> None:
-    """Write the database, secrets and waiting uploads to the new FILE. The portal may be running."""
+@click.option("--no-secrets", is_flag=True, expose_value=False, hidden=True)
+def backup(file: Path) -> None:
+    """Write the database and waiting uploads, but no secret key, to the new FILE. The portal may be running."""
     load_django()
+    from django.conf import settings
     from django.db import Error as DatabaseError
 
     from portal.operations.backup import BackupError, write_backup
 
-    if secrets:
-        _require_the_sites_own_keys()
     try:
-        write_backup(file, with_secrets=secrets)
+        write_backup(file)
     except OSError as error:
         raise click.ClickException(f"Cannot write {file}: {error.strerror}.") from error
     except (BackupError, DatabaseError) as error:
         raise click.ClickException(str(error)) from error
-    click.echo(f"Wrote {file}." + (" It gives access to users' cluster accounts: guard it." if secrets else ""))
+    click.echo(
+        f"Wrote {file}. The key to its credentials is not in it: keep {settings.CREDENTIAL_KEYS_FILE} elsewhere."
+    )
 
 
 @click.command()
@@ -49,15 +50,26 @@ def backup(file: Path, secrets: bool) -> None:
 def restore(file: Path) -> None:
     """Load the backup FILE into a new database, SQLite or PostgreSQL. Stop the portal first."""
     load_django()
+    from django.conf import settings
     from django.db import Error as DatabaseError
 
+    from clusters.rotation import count_unreadable
+    from portal.operations import withdrawals
     from portal.operations.backup import BackupError, restore_backup
 
     try:
         restore_backup(file)
+        without_password = withdrawals.repeat()
     except (BackupError, DatabaseError, OSError) as error:
         raise click.ClickException(str(error)) from error
     click.echo(f"Restored {file}.")
+    for name in without_password:
+        click.echo(f"{name} has changed their password since. Set it with: hpcportal manage changepassword {name}")
+    if unreadable := count_unreadable()[0]:
+        click.echo(
+            f"Stored credentials that cannot be decrypted: {unreadable}. Before you start the portal, put the site's "
+            f"own key file at {settings.CREDENTIAL_KEYS_FILE}. Without it, their users have to sign in again."
+        )
 
 
 @click.command("rotate-key")
@@ -75,16 +87,27 @@ def rotate_key() -> None:
 
 
 @click.command("revoke-all")
-@click.confirmation_option(prompt="Destroy every stored key and password, and end every session and API token?")
+@click.confirmation_option(
+    prompt="Destroy every stored key and password, end every session, API token and terminal, cancel interactive and "
+    "unsent jobs and continuations, and turn set-up lines and e-mail addresses off?"
+)
 def revoke_all() -> None:
     """After a theft. Users get new keys when they next sign in, and their jobs are followed again from then."""
     load_django()
     prepare_database()
+    from clusters.models import Registration
+    from clusters.rotation import rotate
     from portal.operations.lockdown import revoke_everything
 
+    for each in Registration.objects.active():
+        if each.has_password:
+            click.echo(f"The portal held the password of {each}: its user must change it.")
+        if each.has_key and not each.key_expires_at:
+            click.echo(f"The portal held a key that {each} installed: its user must take it off the cluster.")
     for registration in revoke_everything():
         click.echo(f"Could not reach authorized_keys of {registration}: remove its line that ends in “hpcportal”.")
-    click.echo("Done. Now run rotate-key, and restart the portal so that its connections close.")
+    rotate()
+    click.echo("Done. The key that encrypts credentials is a new one.")
 
 
 @click.command()

@@ -1,4 +1,6 @@
-"""A site as one zip: its database, secrets and waiting uploads, in a form that any later release can restore.
+"""A site as one zip: its database and waiting uploads, in a form that any later release can restore.
+
+It holds users' credentials as the database does, encrypted, and never their key.
 
 Rows are stored with the migrations that they were written under. Restoring builds the schema of that time, loads them,
 and then migrates, so it also moves a site between SQLite and PostgreSQL.
@@ -30,18 +32,18 @@ FORMAT = 1
 BATCH = 500
 LEFT_OUT = ("sessions.session", "accounts.signinattempt", "jobs.worker")
 MADE_BY_MIGRATING = ("django_migrations", "django_content_type", "auth_permission")
-KEYS = "secrets/credential_keys"
+KEYS = "secrets/credential_keys"  # In backups by earlier releases.
 
 
 class BackupError(Exception):
     pass
 
 
-def write_backup(file: Path, *, with_secrets: bool) -> None:
+def write_backup(file: Path) -> None:
     """The portal may be running. The file gets its name only once it is whole, and only its owner can read it."""
     with tempfile.NamedTemporaryFile(dir=file.parent, prefix=".backup-") as draft:
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
-            _write_site(archive, with_secrets)
+            _write_site(archive)
         draft.flush()
         os.fsync(draft.fileno())
         os.link(draft.name, file)
@@ -59,7 +61,7 @@ def restore_backup(file: Path) -> None:
         raise BackupError(f"{file} is not a whole backup of hpcportal.") from error
 
 
-def _write_site(archive: zipfile.ZipFile, with_secrets: bool) -> None:
+def _write_site(archive: zipfile.ZipFile) -> None:
     executor = MigrationExecutor(connection)
     applied = executor.loader.applied_migrations
     if not applied:
@@ -79,8 +81,6 @@ def _write_site(archive: zipfile.ZipFile, with_secrets: bool) -> None:
     for name in uploads:
         with suppress(FileNotFoundError):  # Its job has been staged meanwhile.
             archive.write(settings.UPLOAD_DIR / name, f"uploads/{name}")
-    if with_secrets:
-        archive.write(settings.CREDENTIAL_KEYS_FILE, KEYS)
 
 
 def _restore_site(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:

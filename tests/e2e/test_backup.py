@@ -1,4 +1,5 @@
 import json
+import shutil
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -8,6 +9,43 @@ import pytest
 
 from tests.support import lab, needs, processes
 from tests.support.waiting import until
+
+KEYS = "data/secrets/credential_keys"
+FILL = """
+import datetime
+from accounts import tokens
+from accounts.models import User
+from clusters.models import Cluster, Registration
+cluster = Cluster.objects.create(name="c", host="127.0.0.1", port=1, scheduler="slurm")
+for name in ("ada", "eve", "ivo"):
+    user = User.objects.create_user(name, password="the first one")
+    registration = Registration.objects.create(user=user, cluster=cluster, login=name)
+    registration.hold_password(name + "'s", datetime.timedelta(hours=1))
+    for which in ("kept", "withdrawn"):
+        tokens.issue(user, which)
+        user.jobs.create(cluster=cluster, registration=registration, name=which, scheduler="slurm")
+"""
+WITHDRAW = """
+from accounts import tokens
+from accounts.models import User
+from clusters import credentials
+from jobs import actions
+ada, eve, ivo = User.objects.order_by("pk")
+tokens.revoke(ada.tokens.get(name="withdrawn"))
+actions.cancel([ada.jobs.get(name="withdrawn")])
+eve.is_active = False
+eve.save()
+credentials.revoke(ivo.registrations.get())
+ivo.set_password("the second one")
+ivo.save()
+"""
+IN_FORCE = """
+from accounts.models import User
+for user in User.objects.filter(is_active=True).order_by("pk"):
+    names = lambda rows: sorted(rows.values_list("name", flat=True))
+    password = user.registrations.get().password()
+    print(user, user.has_usable_password(), password, names(user.tokens), names(user.jobs.filter(state="staging")))
+"""
 
 
 def new_portal(tmp_path, name, **settings):
@@ -21,7 +59,7 @@ def ended(api, job):
 
 def tables(backup):
     with zipfile.ZipFile(backup) as archive:
-        files = {name: archive.read(name) for name in archive.namelist() if "/" in name and "secrets" not in name}
+        files = {name: archive.read(name) for name in archive.namelist() if "/" in name}
     return {
         name: list(map(json.loads, data.splitlines())) if "tables/" in name else data for name, data in files.items()
     }
@@ -49,14 +87,15 @@ def test_a_site_moves_from_sqlite_to_postgresql_whole_and_an_old_backup_starts_n
             old.start("beat")
             first = ended(api, job)
         assert backup.stat().st_mode & 0o777 == 0o600
+        secrets = [file.read_bytes().strip() for file in (old.folder / "data/secrets").iterdir()]
+        with zipfile.ZipFile(backup) as archive:
+            assert not any(secret in archive.read(name) for name in archive.namelist() for secret in secrets)
 
         with new_portal(tmp_path, "new", PORTAL_DATABASE_URL=database.url) as new:
             new.run("manage", "migrate")
-            own_key = (new.folder / "data/secrets/credential_keys").read_text()
-            new.run("restore", backup)
-            assert own_key in (new.folder / "data/secrets/credential_keys").read_text()
-            astray = new_portal(tmp_path, "astray", PORTAL_DATABASE_URL=database.url)
-            assert "Check PORTAL_DATA_DIR" in astray.run("backup", again, check=False).stderr
+            assert "cannot be decrypted: 1." in new.run("restore", backup).stdout
+            assert "Check PORTAL_DATA_DIR" in new.run("rotate-key", check=False).stderr
+            shutil.copy(old.folder / KEYS, new.folder / KEYS)
             new.run("backup", again)
             assert tables(again) == tables(backup)
             assert "holds a site already" in new.run("restore", backup, check=False).stderr
@@ -79,8 +118,7 @@ def backup(portal):
     return portal.folder / "site.zip"
 
 
-def test_a_backup_restores_into_a_new_sqlite_site_and_can_leave_the_secrets_out(portal, backup, tmp_path):
-    assert not any(name.startswith("secrets/") for name in zipfile.ZipFile(backup).namelist())
+def test_a_backup_restores_into_a_new_sqlite_site(portal, backup, tmp_path):
     assert "File exists" in portal.run("backup", backup, check=False).stderr
     new = new_portal(tmp_path, "new")
     new.run("restore", backup)
@@ -93,3 +131,34 @@ def test_a_backup_that_is_cut_short_is_refused_and_changes_nothing(backup, tmp_p
     assert "is not a whole backup" in new.run("restore", backup, check=False).stderr
     with closing(sqlite3.connect(new.folder / "data/db.sqlite3")) as database:
         assert database.execute("SELECT count(*) FROM sqlite_master").fetchone() == (0,)
+
+
+def test_a_backup_with_its_key_as_earlier_releases_wrote_it_restores_its_credentials(portal, tmp_path):
+    portal.run("unblock")  # Makes the database.
+    portal.shell(FILL)
+    portal.run("backup", backup := tmp_path / "site.zip")
+    with zipfile.ZipFile(backup, "a") as archive:
+        archive.write(portal.folder / KEYS, "secrets/credential_keys")
+    new = new_portal(tmp_path, "new")
+    assert new.run("restore", backup).stdout == f"Restored {backup}.\n"
+    assert "ada True ada's" in new.shell(IN_FORCE)
+    assert len((new.folder / KEYS).read_text().split()) == 2
+
+
+def test_a_restore_brings_back_nothing_that_was_withdrawn_since_the_backup(portal, tmp_path):
+    def restores_as(name):
+        portal.environment["PORTAL_DATABASE_URL"] = f"sqlite:///{tmp_path / name}"
+        return portal.run("restore", "site.zip").stdout
+
+    portal.run("unblock")
+    portal.shell(FILL)
+    portal.run("backup", "site.zip")
+    portal.shell(WITHDRAW)
+    assert "changepassword ivo" in restores_as("second")
+    assert portal.shell(IN_FORCE).splitlines() == [
+        "ada True ada's ['kept'] ['kept']",
+        "ivo False  ['kept', 'withdrawn'] ['kept', 'withdrawn']",
+    ]
+    assert "password of ada@c" in portal.run("revoke-all", "--yes").stdout
+    restores_as("third")
+    assert portal.shell(IN_FORCE).splitlines() == ["ada True  [] []", "ivo False  [] []"]
