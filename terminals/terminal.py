@@ -22,6 +22,7 @@ from terminals.output import Output
 from terminals.programs import LoginShell
 
 SECONDS_BETWEEN_LOOKS = 0.5
+LOGINS_TO_FIND_A_JOB = 12
 ENDINGS = {
     "exited": _("The shell has ended."),
     "unattended": _("This terminal was closed because no page was attached to it."),
@@ -125,6 +126,16 @@ class Terminal:
 
     def _run(self) -> None:
         installed_keys.match_terminal_setting(self.registration)
+        self._attend()
+        # A cluster's name may lead to several login nodes, and a job's command runs on only one.
+        for _login in range(LOGINS_TO_FIND_A_JOB):
+            if self._cause != "lost" or not (self.registration.has_key or self.registration.has_password):
+                break
+            access.retire_connection(self.registration)
+            self._cause = ""
+            self._attend()
+
+    def _attend(self) -> None:
         with access.connect_aside(self.registration, access.TERMINALS) as connection:
             with connection.terminal(self.program.script, self._size, login=self.program.needs_profile) as pty:
                 self._pty = pty

@@ -4,9 +4,11 @@ import signal
 from pathlib import Path
 
 import pytest
+from websockets.exceptions import ConnectionClosed
 
 from tests.support import lab, needs
 from tests.support.processes import Portal
+from tests.support.relay import Relay
 from tests.support.terminal import Page, signed_in_browser, start_job
 from tests.support.waiting import listens, until
 
@@ -142,6 +144,42 @@ def test_it_works_on_without_its_page_its_session_and_across_a_restart(enter):
     alice.sees(job_id, "cancelled")
     until(lambda: not holder_of(job_id).exists())
     lab.run_as("alice", f"rm -r {folder}")
+
+
+@pytest.mark.schedulers("slurm")
+def test_after_a_lost_connection_it_is_sought_on_other_login_nodes_and_its_end_meanwhile_is_the_true_one(enter):
+    class TwoNodes(Relay):
+        """The job's folder is seen again from the connection of a certain number."""
+
+        comes_back_at = None
+
+        def __setattr__(self, name, value):
+            if name == "connections" and value == self.comes_back_at:
+                elsewhere.rename(holder_of(job_id))
+            super().__setattr__(name, value)
+
+    with TwoNodes() as relay:
+        alice = enter("alice", port=relay.port)
+        job_id, page = alice.starts()
+        process = page.asks("echo $$")
+        alice.sees(job_id, "running")
+        elsewhere = holder_of(job_id).rename(f"{holder_of(job_id)}-elsewhere")
+        relay.comes_back_at = relay.connections + 4
+        relay.cut()
+        with pytest.raises(ConnectionClosed):  # Which a page answers by attaching again.
+            page.ends()
+        page = Page.of_job(alice.browser, job_id)
+        until(holder_of(job_id).exists)
+        assert page.asks("echo $$") == process
+
+        page.types(f"echo waits$((1+1)); until [ -e {holder_of(job_id)}/go ]; do sleep .1; done; exit\r")
+        page.sees("waits2")
+        alice.portal.processes[-1].signal(signal.SIGTERM)
+        alice.portal.processes[-1].popen.wait()
+        (holder_of(job_id) / "go").touch()
+        until((holder_of(job_id) / "ended").exists)
+        alice.portal.serve()
+        assert alice.sees(job_id, "completed")["explanation"] == "It ended when its shell did."
 
 
 @pytest.mark.schedulers("slurm")
