@@ -49,7 +49,7 @@ class UserAdmin(auth_admin.UserAdmin):
         first, *others = super().get_fieldsets(request, obj)
         return [(None, {"fields": ["username"]}) if obj and not obj.is_local else first, *others]
 
-    def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> HttpResponse:
+    def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> HttpResponse:  # noqa: A002
         user = self.get_object(request, unquote(id))
         if user == request.user:  # This form could turn their password off.
             return redirect("password")

@@ -1,4 +1,4 @@
-"""A copy, outside the database, of the audit entries that withdraw something. Restoring a backup must not undo those."""
+"""A copy, outside the database, of the audit entries that withdraw something, which a restore must not undo."""
 
 import json
 import logging

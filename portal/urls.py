@@ -62,7 +62,11 @@ urlpatterns = [
     path("setup/cluster/<slug:cluster>/test-job/", add_cluster.test_job, name="test-job"),
     path("setup/<str:secret>/", first_run.create_administrator, name="first-run"),
     # The admin's own forms would not be throttled.
-    path("admin/password_change/", admin.site.admin_view(RedirectView.as_view(pattern_name="password"))),
+    path(
+        "admin/password_change/",
+        admin.site.admin_view(RedirectView.as_view(pattern_name="password")),
+        name="admin-password",
+    ),
     path("admin/login/", login_not_required(RedirectView.as_view(pattern_name="local-sign-in", query_string=True))),
     path("admin/health/", admin.site.admin_view(health_page), name="health"),
     path("admin/", admin.site.urls),

@@ -9,13 +9,13 @@ from datetime import timedelta
 from django.contrib.sessions.models import Session
 from django.db import Error as DatabaseError
 from django.db import connection as database
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 
 from accounts import audit
 from accounts.models import ApiToken, AuditEntry
 from clusters import access, credentials
-from clusters.models import Identity, KeyStatus, Registration
+from clusters.models import Identity, Registration
 from clusters.models.registration import NO_PASSWORD
 from clusters.problems import ClusterProblem
 from filebrowser import operations
@@ -36,7 +36,8 @@ def revoke_everything() -> list[Registration]:
     """Returns the registrations whose line is still in authorized_keys."""
     _shut_out("begun")
     _end_interactive_jobs()
-    unreached = [each for each in Registration.objects.active() if not _discard_credential(each)]
+    holding = Registration.objects.filter(Q(is_active=True) | ~Q(key_secret="")).select_related("cluster")
+    unreached = [each for each in holding if not credentials.discard_credential(each)]
     # Reaching every cluster takes a while, in which a request may have been under way, or a stored key used.
     _shut_out("done")
     return unreached
@@ -79,14 +80,6 @@ def _end_interactive_jobs() -> None:
             with access.connect(job.registration, to_leave=True) as connection:
                 holder.hang_up(connection, job)
             polling.poll(job.registration)
-
-
-def _discard_credential(registration: Registration) -> bool:
-    line = {"public_key": registration.public_key, "key_expires_at": registration.key_expires_at}
-    is_clean = credentials.discard_credential(registration)
-    if not is_clean:  # So that the next sign-in takes the line out.
-        Registration.objects.filter(pk=registration.pk).update(key_status=KeyStatus.REFUSED, **line)
-    return is_clean
 
 
 def _watch() -> None:

@@ -1,14 +1,12 @@
 """What `revoke-all` leaves of what an intruder has set up."""
 
-from clusters import access
-from clusters.models import Cluster, Registration
+from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from filebrowser.models import Operation
 from jobs.models import Job, Subscription
 from jobs.sending import attempts
 from portal.operations.lockdown import revoke_everything
-from tests.support import lab
-from tests.support.researcher import Researcher, work
+from tests.support.researcher import work
 
 
 def test_no_unsent_job_continuation_or_set_up_line_runs(ada, home):
@@ -45,14 +43,3 @@ def test_no_waiting_file_operation_runs_and_no_address_gets_mail(ada, home):
     Subscription.objects.create(user=ada.user, address="thief@example.org")
     revoke_everything()
     assert (Operation.objects.get().state, Subscription.objects.get().address) == ("cancelled", "")
-
-
-def test_a_key_that_could_not_be_reached_is_taken_out_at_the_next_sign_in(lab_cluster):
-    cluster = lab_cluster()
-    stolen = Researcher.in_lab("alice", cluster, install_key=True).registration.public_key
-    access.pool.close()
-    Cluster.objects.update(host_keys="")
-    assert len(revoke_everything()) == 1 and stolen in lab.authorized_keys("alice")
-    Cluster.objects.update(host_keys=cluster.host_keys)
-    assert Researcher.in_lab("alice", cluster, install_key=True).registration.has_key
-    assert stolen not in lab.authorized_keys("alice")
