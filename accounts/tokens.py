@@ -26,7 +26,11 @@ def issue(user: User, name: str) -> tuple[str, ApiToken]:
 
 def revoke(token: ApiToken) -> None:
     token.delete()
-    audit.record("token_revoked", name=token.name)
+    audit.record("token_revoked", name=token.name, created=token.created_at.isoformat())
+
+
+def is_of(user: User, secret: str) -> bool:
+    return user.tokens.filter(digest=_digest(secret)).exists()
 
 
 def delete_expired() -> None:

@@ -166,6 +166,7 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "home"
+SESSION_ENGINE = "accounts.sessions"
 SESSION_COOKIE_NAME = "hpcportal_session"
 SESSION_COOKIE_AGE = 12 * 3600
 CSRF_COOKIE_NAME = "hpcportal_csrf"
@@ -231,7 +232,10 @@ LOGGING = {
             "timestamp": True,
         },
     },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": read("PORTAL_LOG_FORMAT")}},
+    "filters": {"outages": {"()": "accounts.outages.LogOnce"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": read("PORTAL_LOG_FORMAT"), "filters": ["outages"]}
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         **{name: {"level": read("PORTAL_LOG_LEVEL").upper()} for name in OWN_APPS},
