@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import QueryDict
 from django.utils.translation import gettext as _
-from rest_framework.exceptions import ErrorDetail, ParseError, ValidationError
+from rest_framework.exceptions import ErrorDetail, ParseError, UnsupportedMediaType, ValidationError
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -39,7 +39,7 @@ class Pages(PageNumberPagination):
 
 def read_body(request: Request, serializer_class: type[S], **kwargs: Any) -> S:
     """The validated body. A misspelt or misplaced field must not quietly give the default."""
-    body = serializer_class(data=request.data, context={"request": request}, **kwargs)
+    body = serializer_class(data=request.data, **{"context": {"request": request}} | kwargs)
     if isinstance(request.data, Mapping):
         _refuse_unused(request.data, body)
     if misplaced := sorted(request.query_params.keys() & body.fields.keys()):
@@ -50,7 +50,10 @@ def read_body(request: Request, serializer_class: type[S], **kwargs: Any) -> S:
 
 def refuse_body(request: Request) -> None:
     """For a route that takes no fields."""
-    read_body(request, Serializer)
+    try:
+        read_body(request, Serializer)
+    except UnsupportedMediaType as error:
+        raise Problem("unexpected_body", _("This route takes no body.")) from error
 
 
 def _refuse_unused(data: Mapping[str, Any], body: Serializer) -> None:

@@ -22,6 +22,7 @@ NOTICEABLE = timedelta(seconds=10)
 COMMAND_PREFIX = re.compile(r"^(sbatch|qsub|oarsub): (error: )?(Batch job submission failed: )?")
 BY_CAUSE = {
     "abandoned": gettext_lazy("An administrator told the portal to stop following it."),
+    "all_revoked": gettext_lazy("Cancelled, because an administrator revoked all access to the portal."),
     "by_user": gettext_lazy("You cancelled it."),
     "dependency_failed": gettext_lazy("Cancelled, because a job that had to complete first did not (%(detail)s)."),
     "folder_gone": gettext_lazy("Its folder went missing while it was being submitted."),
@@ -59,6 +60,7 @@ BY_STATE = {
     State.UNKNOWN: gettext_lazy("It left the queue without a trace of how it ended; its node may have failed."),
 }
 EVENTS = {
+    "all_revoked": gettext_lazy("An administrator revoked all access to the portal"),
     "cancel_requested": gettext_lazy("You asked to cancel it"),
     "hold_requested": gettext_lazy("You asked to hold it"),
     "release_requested": gettext_lazy("You released it"),

@@ -22,6 +22,8 @@ AT_THE_SAME_TIME = timedelta(seconds=5)
 def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields: Any) -> bool:
     """False if the table forbids it, or if someone else has moved the job first."""
     now, was_unsent = timezone.now(), job.state in UNSENT
+    if cause == "by_user" and job.events.filter(code="all_revoked").exists():  # Which is who asked for the cancel.
+        cause = "all_revoked"
     fields |= {"state": state, "cause": cause, "detail": detail, "missing_since": None}
     if state in ENDED:
         fields["ended_at"] = fields.get("ended_at") or now

@@ -47,7 +47,10 @@ def body_limit(get_response: Handler) -> Handler:
 
     def middleware(request: HttpRequest) -> HttpResponse:
         length = request.headers.get("Content-Length", "")
-        if request.method == "POST" and length.isdecimal():
+        # By tus, a POST may stand for a PATCH, whose bytes go straight to the cluster.
+        is_tus = request.path.startswith("/api/v1/clusters/") and "/files/uploads/" in request.path
+        is_streamed = is_tus and request.headers.get("X-HTTP-Method-Override", "").upper() == "PATCH"
+        if request.method == "POST" and length.isdecimal() and not is_streamed:
             # The API checks its token before it reads a body; the CSRF check of a page does not wait.
             may_upload = request.path.startswith("/api/v1/jobs/") or request.user.is_authenticated
             limit = settings.MAX_JOB_UPLOAD_BYTES if may_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE

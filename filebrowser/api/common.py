@@ -1,18 +1,16 @@
 """What the routes for files share."""
 
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from typing import Any, ClassVar, TypeVar
 
 from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
-from rest_framework.exceptions import UnsupportedMediaType
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 
-from accounts.problems import Problem
+from accounts.rest import read_body
 from clusters.lookups import own_registration
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
@@ -82,12 +80,6 @@ class FilesView(GenericAPIView):
         if errors:
             raise serializers.ValidationError(errors)
 
-    def refuse_body(self) -> None:
-        with suppress(UnsupportedMediaType):
-            if not self.request.data:
-                return
-        raise Problem("unexpected_body", _("This route takes no body."))
-
     @property
     def requested_path(self) -> RemotePath:
         return requested_path(self.request, self.registration)
@@ -103,11 +95,11 @@ class FilesView(GenericAPIView):
     def asked(self, serializer_class: type[Body]) -> dict[str, Any]:
         """Those of the query's options that are the serializer's."""
         names, query = serializer_class().fields, self.request.query_params
-        return self.validated(serializer_class, {name: query[name] for name in query if name in names})
+        options = serializer_class(data={name: query[name] for name in query if name in names})
+        options.is_valid(raise_exception=True)
+        return dict(options.validated_data)
 
-    def validated(self, serializer_class: type[Body], data: Any = None) -> dict[str, Any]:
-        body = serializer_class(
-            data=self.request.data if data is None else data, context={"registration": self.registration}
+    def validated(self, serializer_class: type[Body]) -> dict[str, Any]:
+        return dict(
+            read_body(self.request, serializer_class, context={"registration": self.registration}).validated_data
         )
-        body.is_valid(raise_exception=True)
-        return dict(body.validated_data)

@@ -8,6 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts.rest import refuse_body
 from clusters.transport.paths import RemotePath
 from filebrowser import changes, places
 from filebrowser.api.common import PAGING, PATH, PATHS, FilesView, PathField, PathSerializer
@@ -163,12 +164,12 @@ class Bookmarks(FilesView):
 
     def put(self, request: Request, cluster: str) -> Response:
         """Bookmark a folder."""
-        self.refuse_body()
+        refuse_body(request)
         places.add_bookmark(self.registration, self.requested_path)
         return Response(status=204)
 
     def delete(self, request: Request, cluster: str) -> Response:
         """Remove a bookmark."""
-        self.refuse_body()
+        refuse_body(request)
         places.remove_bookmark(self.registration, self.requested_path)
         return Response(status=204)

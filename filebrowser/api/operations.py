@@ -10,6 +10,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts.rest import refuse_body
 from filebrowser import operations, running
 from filebrowser.api.common import PAGING, FilesView, PathField, PathSerializer, SelectionSerializer
 from filebrowser.clashes import Clash
@@ -93,7 +94,7 @@ class CancelOperation(FilesView):
     @extend_schema(request=None, responses={202: OperationSerializer})
     def post(self, request: Request, cluster: str, pk: UUID) -> Response:
         """Stop it. What it was making is removed; what it has deleted stays deleted."""
-        self.refuse_body()
+        refuse_body(request)
         operation = get_object_or_404(self.registration.operations, pk=pk)
         operations.cancel(operation)
         return Response(OperationSerializer(operation).data, status=202)

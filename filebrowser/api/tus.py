@@ -18,6 +18,7 @@ from rest_framework.response import Response
 
 from accounts.problems import Problem
 from accounts.queries import whole_number
+from accounts.rest import refuse_body
 from clusters.transport.paths import RemotePath
 from filebrowser import http, transfers
 from filebrowser.api.common import OVERWRITE, PATH, AttributesQuery, FilesView, OverwriteQuery
@@ -58,7 +59,7 @@ class Uploads(TusView):
     @extend_schema(parameters=[PATH, OVERWRITE, LENGTH, METADATA, AttributesQuery], request=None, responses={201: None})
     def post(self, request: Request, cluster: str) -> Response:
         """Begin an upload that can be resumed (tus). `PATCH` its bytes to `Location`, and `HEAD` its offset."""
-        self.refuse_body()
+        refuse_body(request)
         path, metadata = self.requested_path, request.headers.get(METADATA.name, "")
         if name := _decoded(metadata).get("filename"):
             path = valid_path(path / valid_name(str(RemotePath.from_bytes(name))))
@@ -95,7 +96,7 @@ class Upload(TusView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, cluster: str, pk: UUID) -> Response:
         """Give the upload up, and remove what has arrived of it."""
-        self.refuse_body()
+        refuse_body(request)
         transfers.discard(self._transfer(pk))
         return Response(status=204)
 

@@ -1,9 +1,9 @@
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from filebrowser.api.common import FilesView
+from filebrowser.api.common import PAGING, FilesView
 from jobs.history import folders
 
 
@@ -19,13 +19,17 @@ class StageFolderSerializer(serializers.Serializer):
         return str(job.pk) if job else None
 
 
+class StageFoldersQuery(serializers.Serializer):
+    sort = serializers.ChoiceField(["size", "age"], default="size")
+
+
 class StageFolders(FilesView):
-    @extend_schema(
-        parameters=[OpenApiParameter("sort", enum=["size", "age"])], responses=StageFolderSerializer(many=True)
-    )
+    query_options = {"get": ["sort", *PAGING]}
+
+    @extend_schema(parameters=[StageFoldersQuery], responses=StageFolderSerializer(many=True))
     def get(self, request: Request, cluster: str) -> Response:
         """The folders in your stage area, largest or oldest first. `complete` is false if 30 seconds were too few."""
-        found, is_complete = folders.measure(self.registration, by_age=request.query_params.get("sort") == "age")
+        found, is_complete = folders.measure(self.registration, by_age=self.asked(StageFoldersQuery)["sort"] == "age")
         page = self.paginate_queryset(found) or []
         jobs = folders.jobs_in(self.registration, [folder.path for folder in page])
         response = self.get_paginated_response(StageFolderSerializer(page, many=True, context={"jobs": jobs}).data)

@@ -7,7 +7,7 @@ from rest_framework import mixins, serializers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.rest import read_body
+from accounts.rest import read_body, refuse_body
 from jobs import saved
 from jobs.api.submissions import DraftSerializer
 from jobs.models import Template
@@ -52,3 +52,7 @@ class Templates(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         return Response(
             TemplateSerializer(saved.save(body.validated_data["title"], body.submission())[0]).data, status=201
         )
+
+    def destroy(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        refuse_body(request)
+        return super().destroy(request, *args, **kwargs)

@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from django.conf import settings
-
 from clusters import access, overview
 from clusters.models import Queue, Registration
 from clusters.problems import ClusterProblem
-from clusters.schedulers.findings import Finding, refuse, warn
+from clusters.schedulers.findings import Finding, refuse
 from clusters.schedulers.request import Array, Request
 from clusters.schedulers.status import Overview
 from clusters.transport.paths import RemotePath
@@ -47,8 +45,6 @@ def check(
     planned = [finding for finding in plan.findings if not (findings and finding.code == "empty_script")]
     findings += [*values.findings, *_check_inputs(submission, registration), *_check_folder(submission)]
     findings += _check_sweep(submission, plan)
-    if submission.is_interactive and (submission.asked.walltime_seconds or 0) > settings.SESSION_COOKIE_AGE:
-        findings.append(warn("outlasts_session", hours=settings.SESSION_COOKIE_AGE // 3600))
     if registration and plan.queue:
         findings += check_cap(registration, plan.queue)
     if registration:

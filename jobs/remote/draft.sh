@@ -13,14 +13,15 @@ take_upload() { # SOURCE TARGET
 
 copy() { # SOURCE NAME
     local target=$PWD/$draft/$2 large=(-type f -size "+${link_above}c")
+    local not_ours=(\( -name .portal -o -name '.hpcportal-upload.*' \) -prune -o)
     if [[ $1 == "$holding"/*/* ]]; then
         take_upload "$1" "$target"
     elif [[ -d $1 ]]; then
         mkdir -- "$target" && (
             cd -- "$1" &&
-                find . -mindepth 1 -name .portal -prune -o ! \( "${large[@]}" \) ! -type s -print0 |
+                find . -mindepth 1 "${not_ours[@]}" ! \( "${large[@]}" \) ! -type s -print0 |
                 tar --create --null --no-recursion --files-from=- --file=- | tar --extract --file=- -C "$target" &&
-                find . "${large[@]}" -print0 | while IFS= read -rd '' file; do ln -sT "$PWD/${file#./}" "$target/$file" || exit; done
+                find . -mindepth 1 "${not_ours[@]}" "${large[@]}" -print0 | while IFS= read -rd '' file; do ln -sT "$PWD/${file#./}" "$target/$file" || exit; done
         )
     elif [[ -e $1 && ! -f $1 ]]; then
         echo "$1: Not a regular file" >&2 && false

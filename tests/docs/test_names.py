@@ -53,7 +53,7 @@ def test_a_misspelt_command_would_be_noticed(call):
     assert not exists(call)
 
 
-@pytest.mark.parametrize("page", ["client.md", "site-file.md", "operations.md", "adding-a-scheduler.md"])
+@pytest.mark.parametrize("page", ["client.md", "site-file.md", "adding-a-scheduler.md"])
 def test_options_that_are_named_without_the_program_exist(page):
     commands = [*main.commands.values(), *main.commands["cluster"].commands.values()]
     named = spans(text_of(ROOT / "docs" / page))

@@ -309,6 +309,7 @@ def administering(tour):
     tour.fill(password=PASSWORD)
     tour.send()
     tour.visit("/usage/?scope=site")
+    tour.visit("/admin/password_change/")
     tour.visit("/admin/health/")
     tour.visit("/admin/")
     for path in [link.get_attribute("href") for link in page.locator("#content-main th a").all()]:

@@ -23,7 +23,8 @@ def test_a_sweeps_rows_reach_their_tasks_and_only_a_failed_one_runs_again(bob):
 
 @pytest.mark.schedulers("slurm", "gridengine")
 def test_a_dry_run_gives_the_schedulers_refusal_and_the_modules_that_are_lacking(bob, scheduler):
-    refused = bob.checks("#!/bin/bash\nmodule load helo", cpus=500, dry_run=True)
+    impossible = {"slurm": "--constraint=none", "gridengine": "-l arch=none"}[scheduler]
+    refused = bob.checks("#!/bin/bash\nmodule load helo", extra_directives=impossible, dry_run=True)
     assert [finding["code"] for finding in refused["findings"]] == ["unknown_module_near", "scheduler_refuses"]
     assert "hello" in refused["findings"][0]["message"] and not refused["ok"]
     taken = bob.checks("#!/bin/bash\nmodule load hello", dry_run=True)

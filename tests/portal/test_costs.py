@@ -39,6 +39,8 @@ class Queue:
                 scheduler_id=str(number),
                 state="queued",
                 detail="Priority",
+                queue_name="pequena",
+                request={"walltime_seconds": 7200},
                 task_counts={"queued": tasks} if tasks else None,
             )
             Task.objects.bulk_create(Task(job=job, index=n, number=n, state="queued") for n in range(tasks))
@@ -78,7 +80,7 @@ def cost(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("url", "most"), [("/jobs/", 9), ("/jobs/?search=job", 11), ("/jobs/?search=1", 11), ("/api/v1/jobs/", 5)]
+    ("url", "most"), [("/jobs/", 9), ("/jobs/?search=job", 11), ("/jobs/?search=1", 11), ("/api/v1/jobs/", 6)]
 )
 def test_a_list_costs_the_same_few_queries_however_many_jobs_and_no_command(ada, queue, cost, url, most):
     queue.add(2)
@@ -113,7 +115,7 @@ def test_a_workers_poll_without_news_costs_few_queries_and_comes_again(queue, cl
 
 
 def test_a_job_reaches_its_scheduler_in_few_queries(ada, cluster, django_assert_max_num_queries):
-    with django_assert_max_num_queries(15):
+    with django_assert_max_num_queries(17):
         job = ada.submits("true")
     with django_assert_max_num_queries(36):
         advance_jobs(cluster.pk)

@@ -41,7 +41,8 @@ def test_no_request_gives_a_server_error(lab_cluster, mode):
                 if isinstance(case.body, dict) and "jobs" in case.path:
                     case.body |= {"cluster": "gpu", "application": "script"}
             if "files" in case.path:  # Never out of the test's own folder.
-                case.query = (case.query or {}) | {"path": confined(str((case.query or {}).get("path", "")))}
+                if any(parameter.name == "path" for parameter in case.operation.query):
+                    case.query = (case.query or {}) | {"path": confined(str((case.query or {}).get("path", "")))}
                 if isinstance(case.body, dict):
                     case.body |= {key: confined(case.body[key]) for key in case.body.keys() & PATH_FIELDS}
             status = case.call(headers={"Authorization": f"Bearer {token}"}).status_code

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from portal.client.commands.submit import _in_the_job
+from portal.client.inputs import Inputs
 from tests.support.waiting import until
 
 
@@ -134,10 +134,20 @@ def test_a_held_job_is_released_and_a_repeated_key_says_whose_job_it_is(alice):
 
 @pytest.mark.parametrize(
     ("value", "meant"),
-    [("./runs/fit.py", "fit.py"), ("in/data/a", "data/a"), ("other/fit.py", "other/fit.py"), ("1/2", "1/2"), ("", "")],
+    [
+        ("./runs/fit.py", "fit.py"),
+        ("in/data/a", "in/data/a"),
+        ("other/fit.py", "other/fit.py"),
+        ("1/2", "1/2"),
+        ("", ""),
+    ],
 )
-def test_a_field_that_names_an_input_means_that_input_and_not_its_namesake_on_the_cluster(value, meant):
-    assert _in_the_job(value, [Path("runs/fit.py"), Path("in/data")]) == meant
+def test_a_field_that_names_an_input_means_that_input_and_not_its_namesake(tmp_path, monkeypatch, value, meant):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("runs", "in/data"):
+        Path(folder).mkdir(parents=True)
+    Path("runs/fit.py").touch()
+    assert Inputs([Path("runs/fit.py"), Path("in/data")], Path("runs/job.sh")).in_the_job(value) == meant
 
 
 def test_an_input_keeps_its_folders_and_a_job_without_gpus_stays_out_of_their_queue(alice):
