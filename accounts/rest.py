@@ -1,6 +1,7 @@
 """What all of the API's routes share."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
@@ -16,6 +17,7 @@ from rest_framework.views import exception_handler
 from accounts.problems import Problem, TooMany
 
 S = TypeVar("S", bound=Serializer)
+CSRF_FIELD = "csrfmiddlewaretoken"
 
 
 class Pages(PageNumberPagination):
@@ -39,7 +41,8 @@ class Pages(PageNumberPagination):
 
 def read_body(request: Request, serializer_class: type[S], **kwargs: Any) -> S:
     """The validated body. A misspelt or misplaced field must not quietly give the default."""
-    body = serializer_class(data=request.data, **{"context": {"request": request}} | kwargs)
+    kwargs.setdefault("context", {"request": request})
+    body = serializer_class(data=request.data, **kwargs)
     if isinstance(request.data, Mapping):
         _refuse_unused(request.data, body)
     if misplaced := sorted(request.query_params.keys() & body.fields.keys()):
@@ -50,15 +53,15 @@ def read_body(request: Request, serializer_class: type[S], **kwargs: Any) -> S:
 
 def refuse_body(request: Request) -> None:
     """For a route that takes no fields."""
-    try:
-        read_body(request, Serializer)
-    except UnsupportedMediaType as error:
-        raise Problem("unexpected_body", _("This route takes no body.")) from error
+    with suppress(UnsupportedMediaType):
+        if not request.data or (isinstance(request.data, Mapping) and request.data.keys() == {CSRF_FIELD}):
+            return
+    raise Problem("unexpected_body", _("This route takes no body."))
 
 
 def _refuse_unused(data: Mapping[str, Any], body: Serializer) -> None:
     errors = {}
-    for name in data.keys() - {"csrfmiddlewaretoken"}:
+    for name in data.keys() - {CSRF_FIELD}:
         field = body.fields.get(name)
         # A client may send back all that it has read.
         if field is None or (field.read_only and data[name] != getattr(body.instance, name, None)):

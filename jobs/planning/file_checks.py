@@ -48,14 +48,14 @@ def look(
     elif folder:
         names = map(RemotePath.from_bytes, next(replies).stdout.split(b"\0")[:-1])
         replaceable = earlier_inputs.replaceable_in(folder, registration)
-        for name in names:
-            path = str(folder / name)
-            findings.append(
-                warn("input_replaces", path=path)
-                if name in replaceable
-                else refuse("taken_in_place", field="files", path=path)
-            )
+        findings += [_clash(folder / each, each in replaceable) for each in names]
     return findings
+
+
+def _clash(path: RemotePath, is_replaceable: bool) -> Finding:
+    if is_replaceable:
+        return warn("input_replaces", path=str(path))
+    return refuse("taken_in_place", field="files", path=str(path))
 
 
 def _clashes_command(folder: RemotePath, inputs: Sequence[RemotePath], uploaded: Mapping[str, int]) -> str:

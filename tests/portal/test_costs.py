@@ -39,7 +39,7 @@ class Queue:
                 scheduler_id=str(number),
                 state="queued",
                 detail="Priority",
-                queue_name="pequena",
+                queue_name="media",
                 request={"walltime_seconds": 7200},
                 task_counts={"queued": tasks} if tasks else None,
             )

@@ -38,7 +38,7 @@ def test_a_script_with_directives_needs_no_option_and_its_streams_and_code_becom
     [
         ("plain.sh", "echo hello", [], ("script", "pequena", 1)),
         ("plain.py", "print(1)", [], ("gpuserial", "pequena", 1)),
-        ("wide.py", "print(1)", ["--cpus", "2"], ("gpuparalela", "gpuparalela", 2)),
+        ("wide.py", "print(1)", ["--cpus", "2"], ("script", "pequena", 2)),
         ("long.sh", "#!/bin/sh\n#SBATCH -t 50:00:00\ntrue", [], ("gpuserial", "media", 1)),
     ],
 )
