@@ -44,10 +44,25 @@ class SignInAttempt(models.Model):
     """One that has failed, or is under way."""
 
     account = models.CharField(max_length=64, db_index=True)
-    address = models.CharField(max_length=45, db_index=True)
+    address = models.CharField(max_length=45, db_index=True)  # Its source, as `Visitor.source` gives it.
     host = models.CharField(max_length=255, blank=True, db_index=True)
     has_failed = models.BooleanField(default=False)
     started_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.account
+
+
+class PlaceInLine(models.Model):
+    """A sign-in that was told when to come back. It holds no password."""
+
+    account = models.CharField(max_length=64, db_index=True)
+    address = models.CharField(max_length=45)
+    host = models.CharField(max_length=255, blank=True)
+    cause = models.CharField(max_length=10)  # The cap that it waits for.
+    rank = models.PositiveSmallIntegerField()
+    joined_at = models.DateTimeField()
+    due_at = models.DateTimeField(db_index=True)
 
     def __str__(self) -> str:
         return self.account
@@ -73,6 +88,7 @@ class AuditEntry(models.Model):
         TERMINAL_CLOSED = "terminal_closed", _("A terminal was closed")
         SITE_CHANGED = "site_changed", _("Changed the site")
         USER_CHANGED = "user_changed", _("Changed a user's rights")
+        ACCOUNTS_JOINED = "accounts_joined", _("Joined two accounts")
         ALL_REVOKED = "all_revoked", _("Revoked all credentials")
         HOST_KEY_CHANGED = "host_key_changed", _("A host key changed")
         KEY_ROTATED = "key_rotated", _("Rotated the encryption key")

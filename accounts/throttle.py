@@ -1,75 +1,99 @@
-"""Caps on failed sign-ins.
+"""Caps on failed sign-ins, and the line of those who wait.
 
 All of the portal's logins come from one address, so a few failures could get it banned, or a user's cluster account
-locked. Attempts under way count too, or a burst would get through before its first failure was known.
+locked. The last part of each cap is kept for sources that have not failed, so that a stranger cannot use it up.
+Attempts under way count too, or a burst would get through before its first failure was known.
 """
 
+import math
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
+from enum import IntEnum
 
 from django.conf import settings
-from django.db.models import Q
-from django.http import HttpRequest, HttpResponse
+from django.db import connection, transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from accounts import audit
-from accounts.models import SignInAttempt
+from accounts.database import give_back
+from accounts.models import PlaceInLine, SignInAttempt
 from accounts.problems import TooMany
+from accounts.visitors import Visitor, digest_of
+
+__all__ = ["Throttled", "Visitor", "attempt", "forget_old_attempts"]
 
 ACCOUNT_WINDOW = timedelta(minutes=15)  # pam_faillock's default.
 HOST_WINDOW = timedelta(minutes=10)  # fail2ban's default.
+MEMORY = timedelta(days=1)  # Of a source's failure.
 LONGEST_ATTEMPT = timedelta(seconds=90)
+# Others wait for someone in line from just before their turn until a little after. Their place is kept for longer.
+TURN_OPENS, TURN_LASTS, PLACE_LASTS = timedelta(seconds=5), timedelta(seconds=20), timedelta(minutes=10)
+MOMENT = timedelta(seconds=2)
 PATIENCE_SECONDS = 20
-KNOWN_BROWSER_COOKIE = "hpcportal_known"
+POSTGRESQL_LOCK = 0x7369676E
 CAUSES = {
     "account": _("Too many sign-ins to this account have failed, and more could get it locked."),
     "address": _("Too many sign-ins from your address have failed."),
     "host": _("Too many sign-ins to this cluster have failed, and more could get the portal banned from it."),
+    "line": _("Other sign-ins are ahead of yours."),
 }
+# Attempts under way end in a moment, so a few threads may wait for them. Nobody waits here for a failure to lapse.
+_waiting_threads = threading.Semaphore(max(1, settings.WEB_THREADS // 4))
+
+
+class Rank(IntEnum):
+    OWNER = 0  # A browser that has signed in to the account before. Its own failures move it down, one rank each.
+    CLEAN = 1
+    FAILED = 2
 
 
 class Throttled(TooMany):
     def __init__(self, cause: str, seconds: int) -> None:
         minutes = -(-seconds // 60)
-        wait = ngettext("Try again in %d minute.", "Try again in %d minutes.", minutes) % minutes
+        if seconds < 60:
+            wait = ngettext("Try again in %d second.", "Try again in %d seconds.", seconds) % seconds
+        else:
+            wait = ngettext("Try again in %d minute.", "Try again in %d minutes.", minutes) % minutes
         super().__init__(f"{CAUSES[cause]} {wait}", seconds)
 
 
 @dataclass(frozen=True)
-class Visitor:
-    address: str
-    is_known: bool = False
-
-    @classmethod
-    def of(cls, request: HttpRequest) -> "Visitor":
-        is_known = request.get_signed_cookie(KNOWN_BROWSER_COOKIE, default=None) is not None
-        return cls(request.META.get("REMOTE_ADDR", ""), is_known)
+class _Cap:
+    cause: str  # Also the column that its attempts share.
+    limit: int
+    window: timedelta
+    attempts: Q
 
 
-def remember_browser(response: HttpResponse) -> None:
-    secure = settings.SESSION_COOKIE_SECURE
-    response.set_signed_cookie(KNOWN_BROWSER_COOKIE, "1", max_age=365 * 86400, httponly=True, secure=secure)
+@dataclass(frozen=True)
+class _Wait:
+    cause: str
+    duration: timedelta = MOMENT
+    is_for_failures: bool = False
 
 
 @contextmanager
 def attempt(account: str, visitor: Visitor, host: str = "", *, shown_as: str = "") -> Iterator[SignInAttempt]:
     """Raises Throttled. Set `has_failed` on the attempt if the credential was wrong.
 
-    People type passwords into the login box, so a name is kept only as a digest. `shown_as` is for one that is known.
+    `host` is empty for a local account. `shown_as` is the account's name for the audit trail, if it is a known one.
     """
-    digest = salted_hmac("sign-in", account.lower(), algorithm="sha256").hexdigest()
-    row = SignInAttempt.objects.create(account=digest, address=visitor.address, host=host)
+    digest = digest_of(account)
+    row = SignInAttempt(account=digest, address=visitor.source(digest), host=host)
+    _wait_for_turn(row, visitor.owns(digest))
     try:
-        _wait_for_turn(row, visitor)
         yield row
-        if not row.has_failed:  # As with pam_faillock, a success clears the account's count.
-            SignInAttempt.objects.filter(account=row.account, has_failed=True).update(account="")
+        if not row.has_failed:
+            failures = SignInAttempt.objects.filter(account=digest, has_failed=True)
+            failures.filter(address=row.address).update(address="")  # They were its user's typing mistakes.
+            failures.update(account="")  # As with pam_faillock, a success clears the account's count.
     finally:
         if row.has_failed:
             row.save()
@@ -79,31 +103,84 @@ def attempt(account: str, visitor: Visitor, host: str = "", *, shown_as: str = "
 
 
 def forget_old_attempts() -> None:
-    SignInAttempt.objects.filter(started_at__lt=timezone.now() - ACCOUNT_WINDOW).delete()
+    SignInAttempt.objects.filter(started_at__lt=timezone.now() - MEMORY).delete()
+    PlaceInLine.objects.filter(due_at__lt=timezone.now() - PLACE_LASTS).delete()
 
 
-def _wait_for_turn(row: SignInAttempt, visitor: Visitor) -> None:
-    host_cap = settings.SIGNIN_CLUSTER_CAP if row.host else 0
-    caps = {
-        "account": (settings.SIGNIN_ACCOUNT_CAP if row.host else settings.SIGNIN_ADDRESS_CAP, ACCOUNT_WINDOW),
-        "address": (settings.SIGNIN_ADDRESS_CAP, ACCOUNT_WINDOW),
-        # A third is kept for browsers that have signed in before, so that strangers cannot shut everyone out.
-        "host": (host_cap if visitor.is_known else host_cap - host_cap // 3, HOST_WINDOW),
-    }
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    for cause, (cap, window) in caps.items():
-        while cap and _is_crowded(row, cause, cap, window):
-            if time.monotonic() > deadline:
-                raise Throttled(cause, PATIENCE_SECONDS)
-            time.sleep(0.1)
+def _wait_for_turn(row: SignInAttempt, is_owner: bool) -> None:
+    wait = _start_or_join_line(row, is_owner)
+    if wait and not wait.is_for_failures and _waiting_threads.acquire(blocking=False):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        try:
+            while wait and not wait.is_for_failures and time.monotonic() < deadline:
+                give_back()
+                time.sleep(0.1)
+                wait = _start_or_join_line(row, is_owner)
+        finally:
+            _waiting_threads.release()
+    if wait:
+        raise Throttled(wait.cause if wait.is_for_failures else "line", math.ceil(wait.duration.total_seconds()))
 
 
-def _is_crowded(row: SignInAttempt, cause: str, cap: int, window: timedelta) -> bool:
-    now = timezone.now()
+@transaction.atomic
+def _start_or_join_line(row: SignInAttempt, is_owner: bool) -> _Wait | None:
+    if connection.vendor == "postgresql":  # SQLite's transactions take turns by themselves.
+        connection.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [POSTGRESQL_LOCK])
+    now, whose = timezone.now(), {"account": row.account, "address": row.address, "host": row.host}
+    place = PlaceInLine.objects.filter(**whose).first() or PlaceInLine(**whose, joined_at=now)
+    best = Rank.OWNER if is_owner else Rank.CLEAN
+    own = _counted(Q(address=row.address), MEMORY, now)
+    place.rank = min(best + own.filter(has_failed=True).count(), Rank.FAILED)
+    # Those under way may yet fail, so they must not all start on the strength of a clean record.
+    rank_at_worst = Rank(min(best + own.count(), Rank.FAILED))
+    waits = [_wait_for(cap, place, now) for cap in _caps(row, Rank(place.rank), is_owner)]
+    if rank_at_worst != place.rank and not any(waits):
+        waits = [_Wait(cap.cause) for cap in _caps(row, rank_at_worst, is_owner) if _wait_for(cap, place, now)]
+    if wait := max(filter(None, waits), key=lambda each: (each.is_for_failures, each.duration), default=None):
+        place.cause, place.due_at = wait.cause, now + wait.duration
+        place.save()
+        return wait
+    PlaceInLine.objects.filter(**whose).delete()
+    row.started_at = now
+    row.save()
+    return None
+
+
+def _caps(row: SignInAttempt, rank: Rank, is_owner: bool) -> list[_Cap]:
+    of_source, of_account = Q(address=row.address), Q(account=row.account)
+    if row.host:
+        account_cap = _share(settings.SIGNIN_ACCOUNT_CAP, rank == Rank.FAILED)
+    else:  # Nothing can lock a local account, so its cap only slows guessing.
+        account_cap = settings.SIGNIN_ADDRESS_CAP * (1 if rank == Rank.FAILED else 2)
+    caps = [
+        _Cap("address", settings.SIGNIN_ADDRESS_CAP, ACCOUNT_WINDOW, of_source),
+        _Cap("account", account_cap, ACCOUNT_WINDOW, of_account & of_source if is_owner else of_account),
+        _Cap("host", _share(settings.SIGNIN_CLUSTER_CAP, rank) if row.host else 0, HOST_WINDOW, Q(host=row.host)),
+    ]
+    return [cap for cap in caps if cap.limit]
+
+
+def _share(cap: int, better_ranks: int) -> int:
+    """What is left once a quarter is kept for each better rank."""
+    return cap and max(1, cap - better_ranks * max(1, cap // 4))
+
+
+def _counted(attempts: Q, window: timedelta, now: datetime) -> QuerySet[SignInAttempt]:
     failed = Q(has_failed=True, started_at__gt=now - window)
-    under_way = Q(has_failed=False, started_at__gt=now - LONGEST_ATTEMPT, pk__lt=row.pk)
-    others = list(SignInAttempt.objects.filter(failed | under_way, **{cause: getattr(row, cause)}))
-    failures = sorted(other.started_at for other in others if other.has_failed)
-    if len(failures) >= cap:
-        raise Throttled(cause, int((failures[-cap] + window - now).total_seconds()) + 1)
-    return len(others) >= cap
+    return SignInAttempt.objects.filter(attempts, failed | Q(has_failed=False, started_at__gt=now - LONGEST_ATTEMPT))
+
+
+def _wait_for(cap: _Cap, place: PlaceInLine, now: datetime) -> _Wait | None:
+    attempts = list(_counted(cap.attempts, cap.window, now))
+    failures = sorted(each.started_at for each in attempts if each.has_failed)
+    if len(failures) >= cap.limit:
+        return _Wait(cap.cause, failures[-cap.limit] + cap.window - now, is_for_failures=True)
+    ahead = PlaceInLine.objects.filter(
+        Q(rank__lt=place.rank) | Q(rank=place.rank, joined_at__lt=place.joined_at),
+        cause=cap.cause,
+        due_at__range=(now - TURN_LASTS, now + TURN_OPENS),
+        **{cap.cause: getattr(place, cap.cause)},
+    )
+    # A source never waits for itself, or it could fill the line with places that it does not use.
+    sources = ahead.exclude(address=place.address).values("address").distinct()
+    return _Wait(cap.cause) if len(attempts) + sources.count() >= cap.limit else None

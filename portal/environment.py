@@ -99,9 +99,9 @@ VARIABLES: dict[str, tuple[Callable[[str], Any], str]] = {
     "PORTAL_MAX_JOB_UPLOAD_MB": (_positive, "10240"),
     "PORTAL_MAX_JOBS_A_MINUTE": (_positive, "2000"),
     "PORTAL_TOKEN_DAYS": (_positive, "90"),
-    "PORTAL_SIGNIN_ACCOUNT_CAP": (_count, "2"),
+    "PORTAL_SIGNIN_ACCOUNT_CAP": (_count, "3"),
     "PORTAL_SIGNIN_ADDRESS_CAP": (_count, "10"),
-    "PORTAL_SIGNIN_CLUSTER_CAP": (_count, "3"),
+    "PORTAL_SIGNIN_CLUSTER_CAP": (_count, "4"),
 }
 
 

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from accounts.problems import Problem
+from accounts.visitors import remember_browser
 from clusters.models import Cluster
 
 VALID_SECONDS = 86400
@@ -37,7 +38,9 @@ def create_administrator(request: HttpRequest, secret: str) -> HttpResponse:
     form = AdministratorForm(request.POST or None, instance=User(is_staff=True, is_superuser=True))
     if form.is_valid():
         auth.login(request, form.save())
-        return redirect("admin:index" if Cluster.objects.exists() else "add-cluster")
+        response = redirect("admin:index" if Cluster.objects.exists() else "add-cluster")
+        remember_browser(request, response, form.instance.username)
+        return response
     return render(request, "onboarding/administrator.html", {"form": form})
 
 

@@ -1,15 +1,18 @@
 import os
 import socket
 import sys
+import time
 
 import click
 
 from portal.client import session
-from portal.client.api import Api
+from portal.client.api import Api, Json
 from portal.client.commands.common import Command, cluster_option
 from portal.client.display import plain, say
 from portal.client.errors import Failure, Refused
 from portal.client.storage import saved_login
+
+CODE_LASTS_SECONDS = 20
 
 
 @click.command(cls=Command)
@@ -57,12 +60,14 @@ def login(
             "name": f"Client on {socket.gethostname()}"[:100],
         }
         try:
-            token = api.call("POST", "tokens/", json=body | {"code": code})["token"]
+            answer = _in_turn(api, body, code, may_ask)
         except Refused as error:
             if code or error.status != 400 or list(error.body) != ["code"]:
                 raise
-            code = _ask("One-time code", "--code", may_ask)
-            token = api.call("POST", "tokens/", json=body | {"code": code})["token"]
+            answer = _in_turn(api, body, _ask("One-time code", "--code", may_ask), may_ask)
+        token = answer["token"]
+        if install_key and answer.get("has_key") is False:
+            say("The portal has no key on this cluster, so it follows your jobs for up to 12 hours after each login.")
     saved_login().write(url=api.url, token=token, cluster=cluster, ca_file=ca_file)
     say(f"Signed in to {api.url}. The token is in {saved_login().file}.")
     if os.environ.get("PORTAL_TOKEN"):
@@ -86,6 +91,21 @@ def logout() -> None:
                 f"{error.message}\nThe token is forgotten here. Revoke it on the page “API tokens”."
             ) from error
     say(f"Signed out of {saved['url']}.")
+
+
+def _in_turn(api: Api, body: Json, code: str, may_ask: bool) -> Json:
+    """The portal keeps a place in line for whoever comes back when it says."""
+    while True:
+        try:
+            return dict(api.call("POST", "tokens/", json=body | {"code": code}))
+        except Refused as error:
+            seconds = error.retry_after
+            is_stale = bool(code) and seconds > CODE_LASTS_SECONDS
+            if error.status != 429 or not seconds or (is_stale and not may_ask):
+                raise
+            say(f"{plain(str(error.body.get('detail')))} Waiting for your turn ...")
+        time.sleep(seconds)
+        code = _ask("One-time code", "--code", may_ask) if is_stale else code
 
 
 def _cluster(api: Api, name: str | None, may_ask: bool) -> str:
