@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import NamedTuple
@@ -13,11 +13,10 @@ from django.db import connection as database
 from django.db.models import F, Q
 from django.utils import timezone, translation
 
-from accounts import audit
 from accounts.database import give_back
 from accounts.models import User
-from clusters import signals, transfer_slots, vault
-from clusters.models import Cluster, ClusterStatus, KeyStatus, Registration
+from clusters import refusals, signals, transfer_slots, vault
+from clusters.models import Cluster, ClusterStatus, Registration
 from clusters.models.cluster import admits
 from clusters.problems import ClusterProblem
 from clusters.schedulers.status import NoAnswer
@@ -32,7 +31,6 @@ from clusters.transport.ssh import SSHConnection
 MAX_IDLE_SECONDS = 600
 LOGIN_LEASE = timedelta(seconds=45)
 REST_AFTER_TIMEOUT = timedelta(seconds=10)
-REST_AFTER_REFUSALS, MOST_REFUSALS = timedelta(minutes=10), 10
 COMMANDS, TRANSFERS, TERMINALS = PURPOSES = ("commands", "transfers", "terminals")
 
 logger = logging.getLogger(__name__)
@@ -67,7 +65,7 @@ def registration_of(user: User, cluster: Cluster) -> Registration:
 
 @contextmanager
 def connect(registration: Registration, *, to_leave: bool = False) -> Iterator[Connection]:
-    """Raises ClusterProblem, for what goes wrong inside the block too. `to_leave` is for removing the portal's key."""
+    """Raises ClusterProblem, for what goes wrong inside the block too. `to_leave` is for tending the portal's key."""
     if not to_leave:
         check_admitted(registration)
     with explained(registration.cluster):
@@ -123,8 +121,8 @@ def retire_connection(registration: Registration) -> None:
 
 
 def disconnect(registration: Registration) -> None:
-    whose = (registration.user_id, registration.cluster_id)
-    pool.close(lambda key: isinstance(key, PoolKey) and (key.user_id, key.cluster_id) == whose)
+    whose = (registration.user_id, registration.cluster_id, registration.login)
+    pool.close(lambda key: isinstance(key, PoolKey) and key[:3] == whose)
 
 
 @contextmanager
@@ -147,6 +145,9 @@ def log_in(cluster: Cluster, credential: Credential) -> SSHConnection:
     try:
         connection = SSHConnection(cluster.endpoint, credential, cluster.command_prologue)
     except (Unreachable, HostKeyMismatch) as error:
+        # This is how a push that nobody approves ends. Trying again would send the phone another.
+        if credential.password and "Authentication timeout" in error.detail:
+            raise LoginRefused("login_unanswered") from error
         note_problem(ClusterProblem(cluster, error.code, error.detail), cluster)
         status.update(failed_connections=F("failed_connections") + 1)
         raise
@@ -160,7 +161,7 @@ def log_in(cluster: Cluster, credential: Credential) -> SSHConnection:
 
 
 def note_problem(problem: ClusterProblem, cluster: Cluster) -> None:
-    if cluster.pk is None:
+    if cluster.pk is None or problem.code in ("key_resting", "logins_paused"):  # Those are one user's.
         return
     ClusterStatus.objects.get_or_create(cluster=cluster)
     status, values = (
@@ -177,15 +178,21 @@ def note_problem(problem: ClusterProblem, cluster: Cluster) -> None:
 
 
 def close_withdrawn() -> None:
-    """Another process may have revoked a registration, or disabled its user."""
+    """Another process may have revoked a registration, disabled or deleted its user, or deleted its cluster."""
+    held: set[Hashable] = set()
+    pool.close(lambda key: bool(held.add(key)))  # type: ignore[func-returns-value]  # Lists them, and closes none.
     try:
         withdrawn = set(Registration.objects.filter(is_active=False).values_list("user", "cluster", "login"))
-        disabled = set(User.objects.filter(is_active=False).values_list("pk", flat=True))
+        users = set(User.objects.filter(is_active=True).values_list("pk", flat=True))
+        clusters = set(Cluster.objects.values_list("pk", flat=True))
     except DatabaseError:
         return
     finally:
         database.close()
-    pool.close(lambda key: isinstance(key, PoolKey) and key.user_id in disabled)
+    gone = {
+        key for key in held if isinstance(key, PoolKey) and not (key.user_id in users and key.cluster_id in clusters)
+    }
+    pool.close(lambda key: key in gone)
     pool.close(lambda key: isinstance(key, PoolKey) and key[:3] in withdrawn, spare_kept=True)
 
 
@@ -199,26 +206,16 @@ def _log_in_with_stored_credential(registration: Registration) -> Connection:
         if settings.LOCAL_HOME is None:
             raise ClusterProblem(cluster, "local_forbidden")
         return LocalConnection(settings.LOCAL_HOME, cluster.command_prologue)
-    # Many refusals at once mean that homes or the directory are down, not that everyone has withdrawn a key.
-    refusals = cluster.registrations.filter(refused_at__gt=timezone.now() - REST_AFTER_REFUSALS).exclude(
-        pk=registration.pk
-    )
-    if refusals.count() >= (settings.SIGNIN_CLUSTER_CAP or MOST_REFUSALS):
-        raise ClusterProblem(cluster, "logins_paused")
     with _only_login(registration) as current:
         try:
             if current.has_key:
-                return log_in(cluster, Credential(current.login, private_key=current.private_key()))
+                with refusals.trying_key(current):
+                    return log_in(cluster, Credential(current.login, private_key=current.private_key()))
             if current.has_password:
-                return log_in(cluster, Credential(current.login, current.password()))
+                with refusals.trying_password(current):
+                    return log_in(cluster, Credential(current.login, current.password()))
         except (LoginRefused, vault.Unreadable):
-            # A second try would be a second failure against the portal's address. It waits for its user now.
-            audit.record("credential_refused", current.user, cluster=cluster.name, login=current.login)
-            if current.has_key:
-                current.key_status = KeyStatus.REFUSED
-            current.refused_at = timezone.now()
-            current.save(update_fields=["key_status", "refused_at"])
-            current.drop_password()
+            refusals.give_up(current)
     raise ClusterProblem(cluster, "sign_in_needed")
 
 

@@ -1,5 +1,6 @@
 """The portal's one line in a user's authorized_keys. Other lines stay as they are, even when the disk is full."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from clusters.models import Cluster
@@ -23,8 +24,10 @@ chmod --reference="$file" "$draft" && mv -f "$draft" "$file"
 """
 
 
-def line_for(public_key: str, cluster: Cluster, expires_at: datetime | None = None) -> str:
+def line_for(public_key: str, cluster: Cluster, expires_at: datetime | None = None, sources: Sequence[str] = ()) -> str:
     options = ["restrict", "pty"] if cluster.allows_terminals else ["restrict"]
+    if sources:
+        options.append(f'from="{",".join(sources)}"')
     if cluster.jump_host:
         options += ["port-forwarding", f'permitopen="{cluster.host}:{cluster.port}"']
     if expires_at:  # sshd reads this in its own time zone, so leave it a day's slack.
@@ -34,6 +37,13 @@ def line_for(public_key: str, cluster: Cluster, expires_at: datetime | None = No
 
 def has(connection: Connection, public_key: str) -> bool:
     return connection.run(f"grep -aqsF -e {quote(public_key.split()[1])} ~/.ssh/authorized_keys").ok
+
+
+def has_as_shown(connection: Connection, public_key: str, cluster: Cluster) -> bool:
+    """Whether the user has added the very line that the Clusters page gave them, with no options of their own."""
+    line = line_for(public_key, cluster).replace("restrict,pty", "restrict", 1)
+    with_pty = line.replace("restrict", "restrict,pty", 1)
+    return connection.run(f"grep -aqsxF -e {quote(line)} -e {quote(with_pty)} ~/.ssh/authorized_keys").ok
 
 
 def install(connection: Connection, public_key: str, line: str) -> Reply:

@@ -4,14 +4,15 @@ from contextlib import suppress
 from datetime import timedelta
 
 from django.conf import settings
+from django.db import transaction
 from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
 from accounts.throttle import Visitor
-from clusters import access, signals, vault
-from clusters.installed_keys import can_reuse_key, install_key, remove_installed_key
-from clusters.logins import Login, UnixUser, read_unix_user, try_login
+from clusters import access, refusals, signals, vault
+from clusters.installed_keys import can_reuse_key, install_key, remove_installed_key, remove_leftovers, rewrite_line
+from clusters.logins import Login, UnixUser, read_unix_user, try_login, used_second_factor
 from clusters.models import Cluster, Identity, KeyStatus, Registration
 from clusters.models.registration import NO_PASSWORD
 from clusters.problems import ClusterProblem
@@ -21,18 +22,28 @@ from clusters.transport.login import Credential
 from clusters.transport.ssh import SSHConnection
 
 PASSWORD_LIFETIME = timedelta(hours=12)
+NO_KEY = {
+    "key_status": KeyStatus.NONE,
+    "key_secret": "",
+    "public_key": "",
+    "key_expires_at": None,
+    "key_bound_for": "",
+    "doubtful_refusals": 0,
+}
 
 
 def register(user: User, login: Login, *, wants_key: bool) -> Registration:
-    registration = _activate(user, login.cluster, login.unix_user.login)
+    registration = _prepare(user, login.cluster, login.unix_user.login)
+    wants_key = wants_key and login.cluster.allows_keys
     if wants_key and registration.key_status == KeyStatus.UNPROVEN and not registration.wants_key:
         registration.key_status = KeyStatus.NONE  # Asked for anew, so worth one more try.
-    registration.wants_key = wants_key or registration.has_key
+    registration.wants_key = wants_key or (registration.has_key and registration.wants_key)
     registration.save(update_fields=["wants_key", "key_status"])
     reconnect(registration, login)
     if not (settings.EMBEDDED or registration.has_key or registration.has_password):
         revoke(registration)
         raise ClusterProblem(login.cluster, "not_reusable")
+    _activate(registration)
     for identity in user.identities.all():
         identity.drop_password()
     return registration
@@ -40,35 +51,47 @@ def register(user: User, login: Login, *, wants_key: bool) -> Registration:
 
 def register_own_key(user: User, login: Login, private_key: str) -> Registration:
     """With a key that the user brought, and has just logged in with."""
-    registration = _activate(user, login.cluster, login.unix_user.login)
-    remove_installed_key(registration, login.connection)
+    registration = _prepare(user, login.cluster, login.unix_user.login)
+    with access.explained(login.cluster):
+        remove_installed_key(registration, login.connection)
     _store_key(registration, private_key, KeyStatus.WORKING)
     reconnect(registration, login)
+    _activate(registration)
     return registration
 
 
 def register_for_key_service(user: User, cluster: Cluster, login: str) -> Registration:
-    """Makes a key for the user to install by the site's own means. Nothing works until `try_key` succeeds."""
-    registration = _activate(user, cluster, login)
+    """Makes a key for the user to install by the site's own means. Nothing changes until `try_key` succeeds."""
+    registration = _prepare(user, cluster, login)
     if not can_reuse_key(registration):
+        remove_installed_key(registration, None)
         _store_key(registration, new_private_key(), KeyStatus.UNPROVEN)
+    for earlier in registration.awaiting_keys():
+        discard_credential(earlier)
+    if not Registration.objects.active().filter(user=user, cluster=cluster, home__isnull=False).exists():
+        _activate(registration)  # No other login has ever worked.
     return registration
 
 
 def reconnect(registration: Registration, login: Login) -> None:
     """Make the most of a login that the user has just made."""
     connection, cluster = login.connection, registration.cluster
-    keep_seconds = PASSWORD_LIFETIME.total_seconds() if connection.used_code else 0
-    access.pool.put(access.pool_key(registration.user_id, cluster, registration.login), connection, keep_seconds)
-    with access.explained(cluster):
-        _learn(registration, login.unix_user, connection)
-        if registration.wants_key and (cluster.keys_after_code or not connection.used_code):
-            install_key(registration, connection)
+    keep_seconds = PASSWORD_LIFETIME.total_seconds() if used_second_factor(cluster, connection) else 0
+    try:
+        with access.explained(cluster):
+            _learn(registration, login.unix_user, connection)
+            remove_leftovers(registration, connection)
+            if registration.wants_key and (cluster.keys_after_code or not connection.used_code):
+                install_key(registration, connection)
+            if registration.has_key and not registration.key_expires_at:
+                rewrite_line(registration, connection)
+    finally:  # Last, since another sign-in that replaces it in the pool gets it closed.
+        access.pool.put(access.pool_key(registration.user_id, cluster, registration.login), connection, keep_seconds)
     keep_password(registration, login.password)
 
 
 def keep_password(registration: Registration, password: str) -> None:
-    if registration.has_key:
+    if registration.has_key or registration.cluster.sends_push:
         registration.drop_password()
     elif password:
         registration.hold_password(password, PASSWORD_LIFETIME)
@@ -92,10 +115,12 @@ def try_key(registration: Registration, visitor: Visitor) -> None:
         raise ClusterProblem(registration.cluster, "sign_in_needed") from error
     login = try_login(registration.cluster, credential, visitor)
     registration.key_status = KeyStatus.WORKING
-    # The portal goes on tending a line of its own. If the user placed the key, it leaves authorized_keys alone.
+    # The portal goes on renewing a line of its own. One that the user placed has no expiry.
     registration.wants_key = registration.key_expires_at is not None
     registration.save(update_fields=["key_status", "wants_key"])
+    refusals.note_working_key(registration)
     reconnect(registration, login)
+    _activate(registration)
 
 
 def renew_key(registration: Registration) -> None:
@@ -107,8 +132,20 @@ def renew_key(registration: Registration) -> None:
             install_key(registration, connection)
 
 
+def withdraw_key(registration: Registration) -> None:
+    """Raises ClusterProblem, and then keeps the key to take its line out with later."""
+    with access.connect(registration, to_leave=True):
+        discard_credential(registration)
+
+
 def revoke(registration: Registration) -> bool:
     """Returns False if the portal's line is still in authorized_keys."""
+    for awaiting in registration.awaiting_keys():
+        discard_credential(awaiting)
+    return _deactivate(registration)
+
+
+def _deactivate(registration: Registration) -> bool:
     is_clean = discard_credential(registration)
     registration.is_active = registration.wants_key = False
     registration.save(update_fields=["is_active", "wants_key"])
@@ -118,15 +155,15 @@ def revoke(registration: Registration) -> bool:
 
 def discard_credential(registration: Registration) -> bool:
     """Forgets it in any case. Returns False if the portal's line is still in authorized_keys."""
-    is_clean = registration.key_expires_at is None
-    if not is_clean:
+    remove_installed_key(registration, None)
+    if registration.leftover_keys:
+        Registration.objects.filter(pk=registration.pk).update(doubtful_refusals=0)  # Its last chance.
         with suppress(ClusterProblem), access.connect(registration, to_leave=True) as connection:
-            is_clean = remove_installed_key(registration, connection)
-    registration.key_status, registration.key_secret, registration.public_key = KeyStatus.NONE, "", ""
-    vars(registration).update(NO_PASSWORD, key_expires_at=None)
-    registration.save()
+            remove_leftovers(registration, connection)
+    vars(registration).update(NO_PASSWORD | NO_KEY, key_addresses={})
+    registration.save(update_fields=[*NO_PASSWORD, *NO_KEY, "key_addresses"])
     access.disconnect(registration)
-    return is_clean
+    return not registration.leftover_keys
 
 
 def forget_expired_passwords() -> None:
@@ -134,13 +171,27 @@ def forget_expired_passwords() -> None:
         model._default_manager.filter(password_expires_at__lt=timezone.now()).update(**NO_PASSWORD)
 
 
-def _activate(user: User, cluster: Cluster, login: str) -> Registration:
-    for other in Registration.objects.active().filter(user=user, cluster=cluster).exclude(login=login):
-        revoke(other)
-    if not Registration.objects.active().filter(user=user, cluster=cluster).exists():
-        audit.record("registered", user, cluster=cluster.name, login=login)
-    active = {"is_active": True}
-    return Registration.objects.update_or_create(user=user, cluster=cluster, login=login, defaults=active)[0]
+def _prepare(user: User, cluster: Cluster, login: str) -> Registration:
+    """While another login is registered, this one stays inactive: it may never work."""
+    with transaction.atomic():
+        registration = Registration.objects.get_or_create(
+            user=user, cluster=cluster, login=login, defaults={"is_active": False}
+        )[0]
+        if not Registration.objects.active().filter(user=user, cluster=cluster).exists():
+            _activate(registration)
+    return registration
+
+
+def _activate(registration: Registration) -> None:
+    if registration.is_active:
+        return
+    user, cluster = registration.user, registration.cluster
+    for other in Registration.objects.active().filter(user=user, cluster=cluster).exclude(pk=registration.pk):
+        _deactivate(other)
+    registration.is_active = True
+    registration.save(update_fields=["is_active"])
+    audit.record("registered", user, cluster=cluster.name, login=registration.login)
+    signals.reconnected.send(Registration, registration=registration)
 
 
 def _learn(registration: Registration, unix_user: UnixUser, connection: Connection) -> None:
@@ -153,7 +204,7 @@ def _learn(registration: Registration, unix_user: UnixUser, connection: Connecti
 
 
 def _store_key(registration: Registration, private_key: str, status: KeyStatus) -> None:
+    vars(registration).update(NO_KEY, key_addresses={}, wants_key=False)
     registration.key_secret = vault.seal(registration, "key_secret", private_key)
     registration.public_key, registration.key_status = public_key_of(private_key), status
-    registration.wants_key, registration.key_expires_at = False, None
-    registration.save(update_fields=["key_secret", "public_key", "key_status", "wants_key", "key_expires_at"])
+    registration.save(update_fields=[*NO_KEY, "key_addresses", "wants_key"])

@@ -5,13 +5,12 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from clusters import access, authorized_keys, vault
+from clusters import access, addresses, authorized_keys, refusals, vault
 from clusters.models import KeyStatus, Registration
 from clusters.transport.connection import Connection
 from clusters.transport.errors import LoginRefused, TransportError
 from clusters.transport.keys import new_private_key, public_key_of
 from clusters.transport.login import Credential
-from clusters.transport.shell import Reply
 from clusters.transport.ssh import SSHConnection
 
 logger = logging.getLogger(__name__)
@@ -22,41 +21,80 @@ FIRST_OPENSSH_WITH_EXPIRY = (7, 7)
 def match_terminal_setting(registration: Registration) -> None:
     """Rewrites the portal's line if terminals have been turned on or off since. Raises ClusterProblem."""
     is_stale = registration.key_permits_terminals != registration.cluster.allows_terminals
-    if not (is_stale and registration.has_key and registration.key_expires_at):
-        return
-    with access.connect(registration) as connection:
-        if isinstance(connection, SSHConnection) and authorized_keys.has(connection, registration.public_key):
-            _write_line(registration, connection, registration.key_expires_at)
+    if is_stale and registration.has_key and registration.has_line:
+        update_line(registration)
+
+
+def update_line(registration: Registration) -> None:
+    """Brings a working key's line up to date with the cluster's settings. Raises ClusterProblem."""
+    with access.connect(registration, to_leave=True) as connection:
+        if isinstance(connection, SSHConnection):
+            rewrite_line(registration, connection)
     access.retire_connection(registration)  # sshd reads a key's options only at login.
+
+
+def rewrite_line(registration: Registration, connection: SSHConnection) -> None:
+    """Never adds a line, and leaves alone one that the user has worded."""
+    key, cluster, expires_at = registration.public_key, registration.cluster, registration.key_expires_at
+    is_ours = (
+        authorized_keys.has(connection, key)
+        if registration.has_line
+        else authorized_keys.has_as_shown(connection, key, cluster)
+    )
+    was_bound = bool(registration.key_addresses)
+    if not is_ours:
+        _note_line(registration)
+    elif _write_line(registration, connection, expires_at) and not was_bound and _is_refused(registration):
+        # The address had to be guessed. The line must go on working, so that it can be bound to the right one.
+        logger.warning("The key of %s cannot be bound. Give the cluster the addresses of the portal.", registration)
+        line = authorized_keys.line_for(key, cluster, _expiry(connection, expires_at))
+        if authorized_keys.install(connection, key, line).ok:
+            registration.key_addresses = {}
+            _note_line(registration)
 
 
 def install_key(registration: Registration, connection: SSHConnection) -> None:
     """Adds or renews the portal's line. If the key does not work in the end, its status says so."""
-    if registration.key_status == KeyStatus.UNPROVEN or (registration.has_key and not registration.key_expires_at):
+    if not registration.cluster.allows_keys or registration.key_status == KeyStatus.UNPROVEN:
+        return
+    if registration.has_key and not registration.key_expires_at:
         return
     if registration.has_key and not authorized_keys.has(connection, registration.public_key):
         _set_key(registration, KeyStatus.REFUSED)
     _ensure_key_pair(registration, connection)
     if not connection.takes_keys:
         _set_key(registration, KeyStatus.UNPROVEN, installed=False)
-        return
-    reply = _write_line(registration, connection, timezone.now() + KEY_LIFETIME)
-    if not reply.ok:
-        logger.warning("The key of %s could not be installed: %s", registration, reply.error)
-    elif registration.has_key:
-        _set_key(registration, KeyStatus.WORKING)
-    else:
-        _prove_key(registration, connection)
+    elif _write_line(registration, connection, timezone.now() + KEY_LIFETIME):
+        if registration.has_key:
+            _set_key(registration, KeyStatus.WORKING)
+        else:
+            _prove_key(registration, connection)
 
 
-def _write_line(registration: Registration, connection: SSHConnection, expires_at: datetime) -> Reply:
-    cluster, can_expire = registration.cluster, connection.openssh_version >= FIRST_OPENSSH_WITH_EXPIRY
-    line = authorized_keys.line_for(registration.public_key, cluster, expires_at if can_expire else None)
-    reply = authorized_keys.install(connection, registration.public_key, line)
-    if reply.ok:
-        registration.key_permits_terminals = cluster.allows_terminals
-        registration.save(update_fields=["key_permits_terminals"])
-    return reply
+def _write_line(registration: Registration, connection: SSHConnection, expires_at: datetime | None) -> bool:
+    key, cluster, earlier = registration.public_key, registration.cluster, registration.key_addresses
+    addresses.announce(cluster)
+    site = addresses.of_the_site(cluster)  # First, so that a machine which appears meanwhile is not taken as done.
+    sources = addresses.learn(registration, connection)
+    line = authorized_keys.line_for(key, cluster, _expiry(connection, expires_at), sources)
+    reply = authorized_keys.install(connection, key, line) if sources else None
+    if not (reply and reply.ok):
+        registration.key_addresses = earlier
+        logger.warning("The key of %s could not be installed: %s", registration, reply.error if reply else "no address")
+        return False
+    _note_line(registration, site)
+    return True
+
+
+def _expiry(connection: SSHConnection, expires_at: datetime | None) -> datetime | None:
+    return expires_at if connection.openssh_version >= FIRST_OPENSSH_WITH_EXPIRY else None
+
+
+def _note_line(registration: Registration, site: str = "") -> None:
+    cluster = registration.cluster
+    registration.key_permits_terminals, registration.doubtful_refusals = cluster.allows_terminals, 0
+    registration.key_bound_for = site or addresses.of_the_site(cluster)
+    registration.save(update_fields=["key_permits_terminals", "doubtful_refusals", "key_bound_for", "key_addresses"])
 
 
 def can_reuse_key(registration: Registration) -> bool:
@@ -79,25 +117,46 @@ def _ensure_key_pair(registration: Registration, connection: Connection) -> None
     registration.refresh_from_db(fields=["key_secret", "public_key", "key_status"])
 
 
+def _is_refused(registration: Registration) -> bool:
+    """Raises TransportError if the cluster does not say."""
+    try:
+        credential = Credential(registration.login, private_key=registration.private_key())
+        access.log_in(registration.cluster, credential).close()
+    except (LoginRefused, vault.Unreadable):
+        return True
+    refusals.note_working_key(registration)
+    return False
+
+
 def _prove_key(registration: Registration, connection: Connection) -> None:
     try:
-        access.log_in(
-            registration.cluster, Credential(registration.login, private_key=registration.private_key())
-        ).close()
-    except LoginRefused:
-        authorized_keys.remove(connection, registration.public_key)
-        _set_key(registration, KeyStatus.UNPROVEN, installed=False)
+        is_refused = _is_refused(registration)
     except TransportError:
         _set_key(registration, KeyStatus.REFUSED)
-    else:
-        _set_key(registration, KeyStatus.WORKING)
+        return
+    if is_refused:
+        authorized_keys.remove(connection, registration.public_key)
+    _set_key(registration, KeyStatus.UNPROVEN if is_refused else KeyStatus.WORKING, installed=not is_refused)
 
 
 def _set_key(registration: Registration, status: KeyStatus, *, installed: bool = True) -> None:
     registration.key_status = status
     registration.key_expires_at = timezone.now() + KEY_LIFETIME if installed else None
-    registration.save(update_fields=["key_status", "key_expires_at"])
+    registration.key_addresses = registration.key_addresses if installed else {}
+    registration.save(update_fields=["key_status", "key_expires_at", "key_addresses"])
 
 
-def remove_installed_key(registration: Registration, connection: Connection) -> bool:
-    return registration.key_expires_at is None or authorized_keys.remove(connection, registration.public_key).ok
+def remove_installed_key(registration: Registration, connection: Connection | None) -> bool:
+    """Before a key is destroyed. A line that cannot be taken out now is taken out at its user's next sign-in."""
+    if registration.has_line and registration.public_key:
+        registration.leftover_keys = [*{*registration.leftover_keys, registration.public_key}]
+        registration.save(update_fields=["leftover_keys"])
+    if connection:
+        remove_leftovers(registration, connection)
+    return not registration.leftover_keys
+
+
+def remove_leftovers(registration: Registration, connection: Connection) -> None:
+    if keys := registration.leftover_keys:
+        registration.leftover_keys = [key for key in keys if not authorized_keys.remove(connection, key).ok]
+        registration.save(update_fields=["leftover_keys"])

@@ -1,5 +1,7 @@
 """A login that a user has just typed, tried once on the cluster."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from accounts import throttle
@@ -38,22 +40,35 @@ def try_login(cluster: Cluster, credential: Credential, visitor: throttle.Visito
         raise ClusterProblem(cluster, "root_refused")
     if cluster.is_local:
         raise ClusterProblem(cluster, "local_forbidden")
-    account = f"{cluster.effective_realm} {credential.login}"
-    is_known = Identity.objects.filter(realm=cluster.effective_realm, login=credential.login).exists()
-    host, shown_as = cluster.jump_host or cluster.host, credential.login if is_known else ""
-    with access.explained(cluster), throttle.attempt(account, visitor, host, shown_as=shown_as) as attempt:
-        try:
-            connection = access.log_in(cluster, credential)
-        except LoginRefused:
-            attempt.has_failed = True
-            raise
+    with counted(cluster, credential.login, visitor):
+        connection = access.log_in(cluster, credential)
     try:
         with access.explained(cluster):
             found = read_unix_user(connection, cluster)
     except ClusterProblem:
         connection.close()
         raise
-    return Login(cluster, found, connection, "" if connection.used_code else credential.password)
+    return Login(cluster, found, connection, "" if used_second_factor(cluster, connection) else credential.password)
+
+
+@contextmanager
+def counted(cluster: Cluster, login: str, visitor: throttle.Visitor) -> Iterator[None]:
+    """Around each use of a credential that someone has typed. Raises ClusterProblem or Throttled."""
+    shown_as = login if Identity.objects.filter(realm=cluster.effective_realm, login=login).exists() else ""
+    with (
+        access.explained(cluster),
+        throttle.attempt(cluster.account_of(login), visitor, cluster.first_host, shown_as=shown_as) as attempt,
+    ):
+        try:
+            yield
+        except LoginRefused:
+            attempt.has_failed = True
+            raise
+
+
+def used_second_factor(cluster: Cluster, connection: SSHConnection) -> bool:
+    """A push cannot be seen from here, so only the administrator can tell of it."""
+    return connection.used_code or cluster.sends_push
 
 
 def read_unix_user(connection: Connection, cluster: Cluster) -> UnixUser:

@@ -30,7 +30,11 @@ OF_THE_CLUSTER = {
     ),
     "host_key_missing": _("An administrator has yet to confirm the host key of %(cluster)s, so nothing was sent."),
     "maintenance": _("%(cluster)s is in maintenance, and takes no jobs for now. %(detail)s"),
-    "logins_paused": _("%(cluster)s has just refused several users' stored logins, so the portal waits a few minutes."),
+    "logins_paused": _("%(cluster)s has just refused several logins, so the portal waits before it tries yours."),
+    "key_resting": _(
+        "%(cluster)s has refused the portal's key, which will be tried again. Reconnect on the Clusters page to go on "
+        "at once. If this comes back, an administrator should check the addresses of the portal."
+    ),
     "local_forbidden": _("%(cluster)s runs jobs on the portal's own machine, which only the demo allows."),
 }
 OF_THE_CREDENTIAL = {
@@ -41,13 +45,14 @@ OF_THE_CREDENTIAL = {
     "unknown_prompt": _("%(cluster)s asked something that the portal cannot answer: “%(detail)s”"),
     "keys_only": _("%(cluster)s takes no passwords, only keys. Ask the administrator for a local account."),
     "key_refused": _("%(cluster)s did not accept the key."),
+    "login_unanswered": _("%(cluster)s did not finish the login in time. If it asks your phone, approve it there."),
     "no_password_set": _("This account on %(cluster)s has no password, so the portal will not use it."),
     "root_refused": _("The portal does not act as root. Use an ordinary account."),
     "no_shell": _("You can log in to %(cluster)s, but bash does not start there. Check your shell's start-up files."),
     "group_refused": _("%(cluster)s is open only to some groups, and you are in none of them."),
     "not_reusable": _(
-        "%(cluster)s asks for a one-time code and does not allow the portal's key, so the portal's workers could not "
-        "reach it. An administrator can allow keys after a code."
+        "%(cluster)s asks for a second factor and the portal has no key there, so its workers could not reach it. "
+        "An administrator can allow keys, and keys after a code."
     ),
 }
 OF_THE_REGISTRATION = {

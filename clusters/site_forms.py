@@ -36,7 +36,8 @@ class ClusterForm(SiteForm):
         model = Cluster
         fields = [
             "name", "title", "host", "port", "host_keys", "jump_host", "jump_port", "jump_host_keys", "scheduler",
-            "scheduler_options", "realm", "stage_root", "groups", "requires_account", "keys_after_code",
+            "scheduler_options", "realm", "stage_root", "groups", "requires_account", "allows_keys", "keys_after_code",
+            "sends_push", "portal_addresses",
             "in_maintenance", "maintenance_message", "command_prologue", "job_prologue", "file_roots",
             "lists_shell_jobs",
             "allows_terminals",

@@ -1,19 +1,20 @@
 import logging
-from contextlib import suppress
 from datetime import timedelta
 
 from celery import shared_task
 from django.conf import settings
 from django.core.mail import send_mail
+from django.db.models import Q
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from clusters import credentials, installed_keys
+from clusters import addresses, credentials, installed_keys
 from clusters.models import Cluster, KeyStatus, Registration
 from clusters.problems import ClusterProblem
 
 KEYS_AT_A_TIME = 50
+LAST_HOUR = timedelta(hours=1)  # A key's line is taken out while it still works: an old sshd would never expire it.
 
 logger = logging.getLogger(__name__)
 
@@ -34,13 +35,30 @@ def revoke_disabled() -> None:
 
 
 @shared_task
-def withdraw_terminals() -> None:
-    """From the keys on clusters that have turned them off. After a problem, the rest wait for the next time."""
-    keys = Registration.objects.active().filter(key_status=KeyStatus.WORKING, key_expires_at__gt=timezone.now())
-    stale = keys.filter(key_permits_terminals=True, cluster__allows_terminals=False, cluster__in_maintenance=False)
-    with suppress(ClusterProblem):
-        for registration in stale.order_by("?")[:KEYS_AT_A_TIME]:
-            installed_keys.match_terminal_setting(registration)
+def tend_keys() -> None:
+    """Brings the portal's lines in authorized_keys in line with each cluster's settings, some at a time."""
+    for cluster in Cluster.objects.filter(is_local=False, in_maintenance=False).exclude(host_keys=""):
+        keys = cluster.registrations.filter(is_active=True, key_status=KeyStatus.WORKING)
+        keys = keys.exclude(key_expires_at__lte=timezone.now()).filter(doubtful_refusals=0)
+        if not (cluster.allows_keys or keys.exists()):
+            continue
+        addresses.announce(cluster)
+        unwanted_until = timezone.now() + (LAST_HOUR if cluster.allows_keys else installed_keys.KEY_LIFETIME)
+        has_changed = ~Q(key_bound_for=addresses.of_the_site(cluster))
+        if not cluster.allows_terminals:
+            has_changed |= Q(key_permits_terminals=True)
+        has_line = Q(key_expires_at__isnull=False) | ~Q(key_addresses={})
+        # Any other key is looked at once, in case its user has added the portal's line for it.
+        is_stale = Q(key_expires_at__lte=unwanted_until) | (has_line & has_changed) | Q(key_bound_for="")
+        for registration in keys.filter(is_stale).order_by("?")[:KEYS_AT_A_TIME]:
+            try:
+                if registration.key_expires_at and registration.key_expires_at <= unwanted_until:
+                    credentials.withdraw_key(registration)
+                else:
+                    installed_keys.update_line(registration)
+            except ClusterProblem as problem:
+                if problem.is_of_the_cluster and problem.code != "key_resting":
+                    break  # The rest wait for the next time.
 
 
 @shared_task

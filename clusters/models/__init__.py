@@ -1,4 +1,4 @@
-from clusters.models.cluster import Cluster, ClusterStatus
+from clusters.models.cluster import Cluster, ClusterStatus, PortalHost
 from clusters.models.leased import Leased
 from clusters.models.parameters import Parameter
 from clusters.models.queues import LIMIT_FIELDS, LIMITED, Application, Limits, Queue
@@ -15,6 +15,7 @@ __all__ = [
     "Leased",
     "Limits",
     "Parameter",
+    "PortalHost",
     "Queue",
     "Registration",
 ]

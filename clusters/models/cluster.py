@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from ipaddress import ip_network
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
@@ -40,6 +41,19 @@ def validate_roots(text: str) -> None:
         STAGE_ROOT(line.strip())
 
 
+def networks_in(text: str) -> list[str]:
+    """Raises ValueError."""
+    networks = [ip_network(word.partition("%")[0]) for word in text.replace(",", " ").split()]
+    return [str(each.network_address if each.num_addresses == 1 else each) for each in networks]
+
+
+def validate_networks(text: str) -> None:
+    try:
+        networks_in(text)
+    except ValueError as error:
+        raise ValidationError(_("Give addresses or networks, such as 192.0.2.10 or 192.0.2.0/28.")) from error
+
+
 def admits(allowed_groups: str, groups: Iterable[str]) -> bool:
     allowed = {name.strip() for name in allowed_groups.split(",")} - {""}
     return not allowed or not allowed.isdisjoint(groups)
@@ -69,10 +83,26 @@ class Cluster(models.Model):
     realm = models.SlugField(
         _("realm"), blank=True, help_text=_("Give the same realm to clusters where one login is one person.")
     )
+    allows_keys = models.BooleanField(
+        _("the site's policy lets the portal install SSH keys"),
+        default=False,
+        help_text=_("A key follows a user's jobs for 90 days. It logs in without the password or any second factor."),
+    )
     keys_after_code = models.BooleanField(
         _("install keys after a one-time code"),
         default=False,
         help_text=_("The portal's key then logs in without the code."),
+    )
+    sends_push = models.BooleanField(
+        _("logins are approved on a phone"),
+        default=False,
+        help_text=_("The portal then keeps no password, so no phone is asked to approve a login that nobody made."),
+    )
+    portal_addresses = models.TextField(
+        _("addresses of the portal"),
+        blank=True,
+        validators=[validate_networks],
+        help_text=_("One a line. Its keys work from these, and from those that it finds by itself."),
     )
     groups = models.CharField(
         _("groups"), max_length=1000, blank=True, help_text=_("Unix groups, with commas between. Empty for everyone.")
@@ -151,6 +181,15 @@ class Cluster(models.Model):
     def effective_realm(self) -> str:
         return self.realm or self.own_realm
 
+    @property
+    def first_host(self) -> str:
+        """The one that sees the portal's address, and would ban it."""
+        return self.jump_host or self.host
+
+    def account_of(self, login: str) -> str:
+        """Its name for the caps on failed sign-ins."""
+        return f"{self.effective_realm} {login}"
+
 
 class NotesProblem(models.Model):
     problem = models.CharField(max_length=40, blank=True)
@@ -167,6 +206,8 @@ class ClusterStatus(NotesProblem):
     problem_at = models.DateTimeField(null=True)
     failed_connections = models.PositiveBigIntegerField(default=0)
     failed_logins = models.PositiveBigIntegerField(default=0)
+    keys_refused_in_a_row = models.PositiveIntegerField(default=0)
+    next_key_at = models.DateTimeField(null=True)  # While many are being refused, keys are tried one at a time.
     overview = models.JSONField(default=dict)  # Queues and nodes, shared by all users.
     overview_at = models.DateTimeField(null=True)
     asked_at = models.DateTimeField(null=True)
@@ -176,3 +217,18 @@ class ClusterStatus(NotesProblem):
 
     def __str__(self) -> str:
         return str(self.cluster)
+
+
+class PortalHost(models.Model):
+    """An address of its own from which a machine of the portal reaches a cluster. NAT may show the cluster another."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="portal_hosts")
+    address = models.CharField(max_length=45)
+    seen_at = models.DateTimeField()
+    has_used_a_key = models.BooleanField(default=False)  # One that is bound to addresses.
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["cluster", "address"], name="one_host_of_an_address")]
+
+    def __str__(self) -> str:
+        return self.address

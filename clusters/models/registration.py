@@ -42,13 +42,16 @@ class HeldPassword(models.Model):
 class Identity(HeldPassword):
     """Who signs in. The password is held only until the user has registered a cluster with it."""
 
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="identities")
-    realm = models.CharField(max_length=60)
-    login = models.CharField(max_length=255)
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, related_name="identities", verbose_name=_("user")
+    )
+    realm = models.CharField(_("realm"), max_length=60)
+    login = models.CharField(_("login"), max_length=255)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["realm", "login"], name="one_user_for_a_login")]
-        verbose_name_plural = "identities"
+        verbose_name = _("identity")
+        verbose_name_plural = _("identities")
 
     def __str__(self) -> str:
         return f"{self.login}@{self.realm}"
@@ -87,7 +90,11 @@ class Registration(HeldPassword):
     # Set only for a key that the portal put into authorized_keys, and so may take out again.
     key_expires_at = models.DateTimeField(_("key expires"), null=True)
     key_permits_terminals = models.BooleanField(default=False, editable=False)  # As that line was last written.
+    key_addresses = models.JSONField(default=dict, editable=False)  # As the cluster saw the portal, and on which day.
+    key_bound_for = models.TextField(blank=True, editable=False)  # `addresses.of_the_site` when the line was written.
+    leftover_keys = models.JSONField(default=list, editable=False)  # Destroyed, but still in authorized_keys.
     refused_at = models.DateTimeField(null=True, editable=False)  # When a stored credential last was.
+    doubtful_refusals = models.PositiveSmallIntegerField(default=0, editable=False)  # Of the key, in a row.
     logging_in_until = models.DateTimeField(null=True, editable=False)
 
     setup_lines = models.TextField(
@@ -119,6 +126,16 @@ class Registration(HeldPassword):
     @property
     def key_lapses_soon(self) -> bool:
         return self.has_key and self.key_expires_at is not None and self.key_expires_at < timezone.now() + KEY_WARNING
+
+    @property
+    def has_line(self) -> bool:
+        """Whether the portal has written a line for its key into authorized_keys."""
+        return self.key_expires_at is not None or bool(self.key_addresses)
+
+    def awaiting_keys(self) -> "RegistrationQuerySet":
+        """Other logins of this user here. One takes this registration's place once its key has worked."""
+        others = Registration.objects.filter(user=self.user_id, cluster=self.cluster_id, is_active=False)
+        return others.exclude(pk=self.pk).exclude(key_secret="")
 
     def private_key(self) -> str:
         return vault.unseal(self, "key_secret")

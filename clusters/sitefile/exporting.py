@@ -8,7 +8,7 @@ from clusters.models import Application, Cluster, Limits
 from clusters.sitefile import keys
 from clusters.units import format_duration
 
-ALWAYS = ("port", "stage_root")
+ALWAYS = ("port", "stage_root", "allows_keys")
 
 
 def export_site() -> str:

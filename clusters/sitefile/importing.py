@@ -34,7 +34,10 @@ def import_site(data: bytes) -> list[Cluster]:
 
 def _import_cluster(name: str, item: Value, entry: Entry) -> Cluster:
     cluster = Cluster.objects.filter(name=name).first() or Cluster()
-    _save(ClusterForm, cluster, item, _fields(entry, keys.CLUSTER))
+    fields = _fields(entry, keys.CLUSTER)
+    if "keys_after_code" in fields and fields["keys_after_code"].boolean() and not cluster.keys_after_code:
+        fields.setdefault("allows_keys", fields["keys_after_code"])  # Who allows the greater allows the lesser.
+    _save(ClusterForm, cluster, item, fields)
     for name, item, queue_entry in _named_entries(entry.get("queues"), [*keys.QUEUE, *keys.RANGES]):
         queue = cluster.queues.filter(name=name).first() or Queue(cluster=cluster)
         _save(ImportedQueueForm, queue, item, _fields(queue_entry, keys.QUEUE))

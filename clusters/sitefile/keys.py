@@ -2,7 +2,7 @@
 
 RANGES = ("cpus", "gpus", "nodes", "memory_mb")  # Each a mapping of min and max.
 WALLTIMES = {"min_walltime": "min_walltime_seconds", "max_walltime": "max_walltime_seconds"}
-LINE_LISTS = ("host_keys", "jump_host_keys", "file_roots", "extra_directives", "choices")
+LINE_LISTS = ("host_keys", "jump_host_keys", "portal_addresses", "file_roots", "extra_directives", "choices")
 
 
 def _same(*names: str) -> dict[str, str]:
@@ -13,6 +13,7 @@ CLUSTER = _same(
     "name", "title", "host", "port", "host_keys", "jump_host", "jump_port", "jump_host_keys", "scheduler",
     "scheduler_options", "realm", "stage_root", "groups", "requires_account", "keys_after_code", "command_prologue",
     "job_prologue", "in_maintenance", "maintenance_message", "file_roots", "lists_shell_jobs", "allows_terminals",
+    "allows_keys", "sends_push", "portal_addresses",
 )  # fmt: skip
 QUEUE = {
     **_same("name", "description", "groups"),

@@ -1,6 +1,6 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.debug import sensitive_post_parameters
@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from accounts.lookups import signed_in
 from accounts.models import User
 from accounts.problems import Problem
-from accounts.throttle import Visitor
+from accounts.visitors import Visitor
 from clusters import authorized_keys, credentials, installed_keys, signin
 from clusters.forms import SIGN_IN_FORGOTTEN, RegisterForm, SetupLinesForm
 from clusters.logins import try_login
@@ -44,12 +44,15 @@ def register(request: HttpRequest) -> HttpResponse:
             awaits_key = form.cleaned_data["method"] == "key_service" and not registration.has_key
             messages.success(request, _outcome(registration, awaits_key))
             return redirect("submit" if is_first and not awaits_key else "clusters")
-    line = (
-        authorized_keys.line_for("ssh-ed25519 AAAA…", cluster, timezone.now() + installed_keys.KEY_LIFETIME)
-        if cluster
-        else ""
-    )
-    return render(request, "clusters/register.html", {"form": form, "is_first": is_first, "key_line": line})
+    keyed = [each for each in (cluster, *clusters) if each and each.allows_keys]
+    expires_at = timezone.now() + installed_keys.KEY_LIFETIME
+    context = {
+        "form": form,
+        "is_first": is_first,
+        "key_line": authorized_keys.line_for("ssh-ed25519 AAAA…", keyed[0], expires_at, ["…"]) if keyed else "",
+        "keyless": [each for each in clusters if not each.allows_keys],
+    }
+    return render(request, "clusters/register.html", context)
 
 
 def _register(user: User, form: RegisterForm, visitor: Visitor) -> Registration:
@@ -102,6 +105,8 @@ def test(request: HttpRequest, cluster: str) -> HttpResponse:
 @require_POST
 def try_key(request: HttpRequest, cluster: str) -> HttpResponse:
     registration = own_registration(request, cluster)
+    if "login" in request.POST:
+        registration = get_object_or_404(registration.awaiting_keys(), login=request.POST["login"])
     try:
         credentials.try_key(registration, Visitor.of(request))
     except Problem as problem:
@@ -121,7 +126,7 @@ def revoke(request: HttpRequest, cluster: str) -> HttpResponse:
     else:
         message = _(
             "The portal has destroyed its key for %s, but could not reach your ~/.ssh/authorized_keys. "
-            "You may delete the line that ends in “hpcportal”."
+            "It takes its line out when you next sign in."
         )
         messages.warning(request, message % registration.cluster)
     return redirect("clusters")

@@ -4,6 +4,7 @@ clusters:
     title: GPU
     host: gpu.example.org
     host_keys: []  # Lines of `ssh-keyscan HOST`, or use "Test connection" in the admin.
+    allows_keys: false  # true, if the site's policy lets the portal install SSH keys.
     scheduler: slurm
     stage_root: /stage/{user}
     queues:

@@ -50,7 +50,7 @@ def add_cluster(transactional_db, sshd):
 
     def add(name="hpc", **changes):
         values = {"host": "127.0.0.1", "port": sshd.port, "host_keys": sshd.host_key, "scheduler": "direct"}
-        return Cluster.objects.create(name=name, **values | changes)
+        return Cluster.objects.create(name=name, **values | {"allows_keys": True} | changes)
 
     return add
 

@@ -39,7 +39,7 @@ def test_registering_trades_the_password_for_a_key_and_revoking_removes_it(lab_c
     assert "keeps no password" in browser.registers(cluster="gpu", wants_key=True)
     key = Registration.objects.get().public_key
     [line] = [line for line in lab.authorized_keys(login).splitlines() if key in line]
-    assert line.startswith("restrict,pty,expiry-time=")
+    assert line.startswith('restrict,pty,from="127.0.0.1",expiry-time=')
     assert held_passwords() == []
     assert f"It works: logged in as {login}@gpu, and found Slurm" in browser.presses("gpu/test")
     assert "no longer has access" in browser.presses("gpu/revoke")
@@ -107,12 +107,52 @@ def test_key_is_renewed_in_place(carol, sshd, by_worker):
     assert "20200101" not in line
 
 
-def test_revoking_during_an_outage_destroys_the_key_and_says_what_is_left(carol, sshd):
+def test_revoking_during_an_outage_destroys_the_key_and_the_next_sign_in_takes_its_line_out(carol, sshd):
     carol.registers(wants_key=True)
     access.pool.close()
-    sshd.stop()
+    sshd.is_too_old = True
     assert "could not reach your ~/.ssh/authorized_keys" in carol.presses("hpc/revoke")
-    assert Registration.objects.get().key_secret == ""
+    assert (Registration.objects.get().key_secret, len(sshd.key_lines())) == ("", 1)
+    sshd.is_too_old = False
+    carol.signs_in()
+    assert sshd.key_lines() == []
+
+
+def test_line_is_taken_out_before_its_key_lapses(carol, sshd):
+    carol.registers(wants_key=True)
+    Registration.objects.update(key_expires_at=timezone.now() + timedelta(minutes=30))
+    tasks.tend_keys()
+    assert (sshd.key_lines(), Registration.objects.get().key_secret) == ([], "")
+    carol.signs_in()
+    assert Registration.objects.get().has_key
+
+
+def test_mistyped_login_for_a_key_service_leaves_the_working_key(carol, sshd):
+    carol.registers(wants_key=True)
+    lines = sshd.key_lines()
+    page = carol.registers("key_service", username="carlo")
+    assert "you stay registered as carol" in page and Registration.objects.get(login="carlo").public_key in page
+    assert "did not accept the key" in carol.presses("hpc/try-key", login="carlo")
+    assert (sshd.key_lines(), lists_files_after_restart(carol).status_code) == (lines, 200)
+    carol.presses("hpc/revoke")
+    assert not Registration.objects.exclude(key_secret="").exists()
+
+
+def test_other_login_takes_over_once_its_key_has_worked(carol, sshd):
+    carol.registers(wants_key=True)
+    carol.registers("key_service", username="dave")
+    sshd.key_service.append(Registration.objects.get(login="dave").public_key)
+    assert "The key works" in carol.presses("hpc/try-key", login="dave")
+    assert (Registration.objects.active().get().login, sshd.key_lines()) == ("dave", [])
+    assert lists_files_after_restart(carol).status_code == 200
+
+
+def test_other_login_that_the_workers_could_not_use_leaves_the_working_key(carol, sshd, settings):
+    settings.EMBEDDED = False
+    carol.registers(wants_key=True)
+    sshd.asks(ASK_PASSWORD, ASK_CODE)
+    assert "could not reach it" in carol.registers("password", username="dave", password=PASSWORD, code=CODE)
+    assert lists_files_after_restart(carol).status_code == 200
 
 
 def test_own_key_works_and_its_line_outlives_revoking(lab_cluster, browser, admin_user, own_key):
@@ -183,7 +223,7 @@ def test_after_a_code_production_needs_leave_to_install_a_key(add_cluster, sshd,
     sshd.asks(ASK_PASSWORD, ASK_CODE)
     answer = browser.asks_for_token(code=CODE)
     assert answer.status_code == (201 if is_allowed else 400)
-    assert is_allowed or "can allow keys after a code" in text_of(answer)
+    assert is_allowed or "and keys after a code" in text_of(answer)
     assert len(sshd.key_lines()) == Registration.objects.active().count() == is_allowed
 
 

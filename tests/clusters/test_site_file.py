@@ -112,3 +112,21 @@ def test_error_names_its_place_and_nothing_is_imported(right, wrong, said):
 def test_file_of_another_kind_is_explained(data, said):
     with pytest.raises(SiteFileError, match=said):
         load(data)
+
+
+def test_keys_are_allowed_only_by_a_file_that_says_so():
+    load(SITE)
+    assert not Cluster.objects.get().allows_keys
+    after_code = SITE.replace("realm: campus", "keys_after_code: true")
+    load(after_code)
+    assert Cluster.objects.values_list("allows_keys", "keys_after_code").get() == (True, True)
+    Cluster.objects.update(allows_keys=False)
+    exported = load(after_code)
+    Cluster.objects.all().delete()
+    load(exported)
+    assert not Cluster.objects.get().allows_keys
+
+
+def test_addresses_of_the_portal_cannot_carry_other_options():
+    with pytest.raises(SiteFileError, match="Give addresses or networks"):
+        load(SITE.replace("realm: campus", """portal_addresses: ['192.0.2.1",command="x']"""))

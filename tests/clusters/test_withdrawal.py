@@ -12,7 +12,6 @@ from jobs.models import Job
 from portal.celery import app
 from portal.operations.lockdown import revoke_everything
 from tests.support.researcher import text_of
-from tests.support.sshd import LOGIN, PASSWORD
 
 
 @pytest.fixture
@@ -81,6 +80,15 @@ def test_a_process_closes_the_connections_that_another_has_withdrawn(hpc, browse
     assert not ssh.is_open
 
 
+@pytest.mark.parametrize("model", [User, Cluster])
+def test_a_process_closes_the_connections_of_what_another_has_deleted(hpc, browser, model):
+    browser.asks_for_token()
+    with access.connect(Registration.objects.get()) as ssh:
+        model.objects.all().delete()
+    access.close_withdrawn()
+    assert not ssh.is_open
+
+
 @pytest.mark.usefixtures("_tasks_run_at_once")
 def test_a_changed_host_key_gets_no_credential_and_alerts_the_administrators_once(
     hpc, sshd, browser, admin_client, mailoutbox
@@ -121,15 +129,3 @@ def test_limiting_a_cluster_to_a_group_stops_those_who_have_registered_too(hpc, 
     assert browser.lists_files().json()["code"] == "group_refused"
     browser.presses("hpc/revoke")
     assert sshd.key_lines() == []
-
-
-def test_a_cluster_that_refuses_everyone_costs_only_a_few_users_their_keys(hpc, sshd, new_browser):
-    browsers = [new_browser() for _ in range(5)]
-    for number, browser in enumerate(browsers):
-        browser.force_login(User.objects.create_user(f"user{number}"))
-        browser.registers("password", username=LOGIN, password=PASSWORD, wants_key=True)
-    sshd.reads_authorized_keys = False
-    access.pool.close()
-    codes = [browser.lists_files().json()["code"] for browser in browsers]
-    assert codes == ["sign_in_needed"] * 3 + ["logins_paused"] * 2
-    assert [each.has_key for each in Registration.objects.all()] == [False] * 3 + [True] * 2

@@ -25,7 +25,7 @@ def site(example="gpu", **changes):
     """An example's site file, as data, with its cluster moved to the lab."""
     document = yaml.safe_load((EXAMPLES / example / "site.yaml").read_text(encoding="utf-8"))
     document["clusters"][0]["lists_shell_jobs"] = False  # Or a test would see those of others that run beside it.
-    document["clusters"][0] |= {"host": HOST, "port": PORT, "host_keys": [host_key()]} | changes
+    document["clusters"][0] |= {"host": HOST, "port": PORT, "host_keys": [host_key()], "allows_keys": True} | changes
     return document
 
 

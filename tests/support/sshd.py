@@ -23,17 +23,19 @@ ID = r"""() { case $1 in -un) echo "$USER" ;; -u) echo "$STAND_IN_UID" ;; *) pri
 class StandIn:
     """Its attributes can be changed between logins. `received` lists each credential that it was sent."""
 
-    def __init__(self, home):
+    def __init__(self, home, address=("127.0.0.1", 0)):
         home.mkdir()
         self.home, self.authorized_keys = home, home / ".ssh/authorized_keys"
         self.methods, self.password, self.uid = "publickey,password", PASSWORD, 1000
         self.dialogue = []  # Prompts with their right answers, for keyboard-interactive.
         self.reads_authorized_keys, self.key_service = True, []
-        self.is_too_old, self.forwards_to = False, None
+        self.is_too_old, self.forwards_to, self.sees_address = False, None, "127.0.0.1"
+        self.approved = threading.Event()  # A right password is accepted only while this is set, as after a push.
+        self.approved.set()
         self.received, self._transports = [], []
         self._private_key = new_private_key()
         self.host_key = public_key_of(self._private_key)
-        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._listener = socket.create_server(address)
         self.port = self._listener.getsockname()[1]
         _in_thread(self._accept)
 
@@ -44,6 +46,7 @@ class StandIn:
         self.stop()
 
     def stop(self):
+        self.approved.set()
         with suppress(OSError):
             self._listener.shutdown(socket.SHUT_RDWR)
         self._listener.close()
@@ -89,6 +92,7 @@ class _Visit(paramiko.ServerInterface):
 
     def check_auth_password(self, username, password):
         self.server.received.append(password)
+        self.server.approved.wait()
         return AUTH_SUCCESSFUL if password == self.server.password else AUTH_FAILED
 
     def check_auth_publickey(self, username, key):
@@ -120,6 +124,7 @@ class _Visit(paramiko.ServerInterface):
         home, pipe = self.server.home, subprocess.PIPE
         environment = {"PATH": os.environ["PATH"], "HOME": str(home), "USER": self.login.lower()}
         environment |= {"STAND_IN_UID": str(self.server.uid), "BASH_FUNC_id%%": ID}
+        environment["SSH_CONNECTION"] = f"{self.server.sees_address} 50000 127.0.0.1 {self.server.port}"
         bash = subprocess.Popen(command.split(), stdin=pipe, stdout=pipe, stderr=pipe, cwd=home, env=environment)
         _in_thread(_relay, bash, channel)
         return True

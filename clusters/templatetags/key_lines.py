@@ -1,0 +1,11 @@
+from django import template
+
+from clusters import authorized_keys
+from clusters.models import Registration
+
+register = template.Library()
+
+
+@register.filter
+def key_line(registration: Registration) -> str:
+    return authorized_keys.line_for(registration.public_key, registration.cluster)
