@@ -23,7 +23,9 @@ class Migration(migrations.Migration):
                 verbose_name="script template",
             ),
         ),
-        migrations.AddField(
+        # Off for the clusters that exist, since an upgrade must not widen what the portal reads.
+        migrations.AddField(model_name="cluster", name="lists_shell_jobs", field=models.BooleanField(default=False)),
+        migrations.AlterField(
             model_name="cluster",
             name="lists_shell_jobs",
             field=models.BooleanField(

@@ -9,7 +9,9 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.AddField(
+        # Off for the clusters that exist, since an upgrade must not widen access.
+        migrations.AddField(model_name="cluster", name="allows_terminals", field=models.BooleanField(default=False)),
+        migrations.AlterField(
             model_name="cluster",
             name="allows_terminals",
             field=models.BooleanField(

@@ -1,0 +1,37 @@
+from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+from django.db.migrations.recorder import MigrationRecorder
+from django.db.migrations.state import StateApps
+from django.db.models import Q
+
+
+def keep_keys(apps: StateApps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+    """A cluster that has keys goes on with them. Any other gets none until an administrator allows it."""
+    has_keys = Q(registrations__wants_key=True) | Q(registrations__key_expires_at__isnull=False)
+    apps.get_model("clusters.Cluster").objects.filter(has_keys | Q(keys_after_code=True)).update(allows_keys=True)
+
+
+def turn_off_terminals_that_nobody_chose(apps: StateApps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+    """0004 used to turn them on for the clusters that it found."""
+    rows = MigrationRecorder(schema_editor.connection).migration_qs.filter(app="clusters")
+    applied = dict(rows.values_list("name", "applied"))
+    # Restoring a backup applies both at once, and then nothing tells how a cluster came by its terminals.
+    before = (applied["0001_initial"], applied["0004_terminals"])
+    edits = apps.get_model("accounts.AuditEntry").objects.filter(action="site_changed", values__kind="cluster")
+    for cluster in apps.get_model("clusters.Cluster").objects.filter(allows_terminals=True, is_local=False):
+        own = edits.filter(values__cluster=cluster.name)
+        is_older = (
+            own.filter(at__range=before).exists() or cluster.registrations.filter(created_at__range=before).exists()
+        )
+        if is_older and not any("allows_terminals" in edit.values.get("fields", ()) for edit in own):
+            cluster.allows_terminals = False
+            cluster.save(update_fields=["allows_terminals"])
+
+
+class Migration(migrations.Migration):
+    dependencies = [("clusters", "0006_key_policy"), ("accounts", "0005_languages")]
+
+    operations = [
+        migrations.RunPython(keep_keys, migrations.RunPython.noop),
+        migrations.RunPython(turn_off_terminals_that_nobody_chose, migrations.RunPython.noop),
+    ]
