@@ -7,8 +7,8 @@ from accounts import audit
 from accounts.background import wake
 from accounts.models import User
 from accounts.signals import user_disabled
-from clusters import tasks
-from clusters.models import Application, Cluster, Parameter, Queue
+from clusters import realms, tasks
+from clusters.models import Application, Cluster, Identity, KeyStatus, Parameter, Queue
 from clusters.models.registration import NO_PASSWORD
 from clusters.problems import ClusterProblem
 from clusters.signals import host_key_changed
@@ -26,6 +26,28 @@ def revoke_access(user: User, **kwargs: Any) -> None:
 def alert_superusers(cluster: Cluster, problem: ClusterProblem, **kwargs: Any) -> None:
     audit.record("host_key_changed", cluster=cluster.name, fingerprint=problem.detail)
     wake(tasks.report_host_key.s(cluster.pk, problem.detail))
+
+
+@receiver(pre_save, sender=Cluster)
+def follow_edit(instance: Cluster, update_fields: frozenset[str] | None, **kwargs: Any) -> None:
+    before = Cluster.objects.filter(pk=instance.pk).first()
+    if before is None:
+        return
+
+    def changes(name: str) -> bool:
+        return getattr(before, name) != getattr(instance, name) and name in (update_fields or [name])
+
+    if changes("realm") and before.realm:
+        realms.leave(instance, before.realm)
+    if changes("sends_push") and instance.sends_push:
+        instance.registrations.update(**NO_PASSWORD)
+    if changes("portal_addresses"):  # Keys that were refused may work now.
+        instance.registrations.filter(key_status=KeyStatus.UNPROVEN, wants_key=True).update(key_status=KeyStatus.NONE)
+
+
+@receiver(pre_delete, sender=Cluster)
+def forget_logins(instance: Cluster, **kwargs: Any) -> None:
+    Identity.objects.filter(realm=instance.own_realm).delete()
 
 
 def record_edit(sender: type[SiteRow], instance: SiteRow, **kwargs: Any) -> None:

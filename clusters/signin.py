@@ -3,14 +3,13 @@
 from contextlib import suppress
 from datetime import timedelta
 
-from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from accounts.background import wake
 from accounts.models import User
 from accounts.problems import Problem
-from accounts.throttle import Visitor
-from clusters import access, credentials, tasks, vault
+from accounts.visitors import Visitor
+from clusters import access, credentials, installed_keys, joining, realms, tasks, vault
 from clusters.logins import Login, read_unix_user, try_login
 from clusters.models import Cluster, Identity, Registration
 from clusters.problems import ClusterProblem
@@ -20,43 +19,83 @@ from clusters.transport.ssh import SSHConnection
 TIME_TO_REGISTER = timedelta(minutes=30)
 
 
-def sign_in(cluster: Cluster, credential: Credential, visitor: Visitor) -> tuple[User, Login]:
+def sign_in(cluster: Cluster, credential: Credential, visitor: Visitor) -> User:
     """Raises Problem."""
-    login = try_login(cluster, credential, visitor)
-    identity = _identity(cluster, login.unix_user.login)
+    identity, login = _prove(cluster, credential, visitor)
     user = identity.user
-    if not user.is_active:
-        login.connection.close()
-        raise Problem("disabled", _("An administrator has disabled your account on this portal."), 403)
-
-    registered = Registration.objects.active().filter(user=user, login=identity.login)
-    if registration := registered.filter(cluster=cluster).first():
-        with suppress(ClusterProblem):  # Who they are is proven, whatever becomes of the key.
+    registration = user.registrations.filter(cluster=cluster, login=identity.login).first()
+    with suppress(ClusterProblem), access.explained(cluster):  # Who they are is proven, whatever becomes of the key.
+        if registration and registration.is_active:
             credentials.reconnect(registration, login)
-    else:
+        elif registration:
+            installed_keys.remove_leftovers(registration, login.connection)
+    if not (registration and registration.is_active):
         key = access.pool_key(user.pk, cluster, identity.login)
         access.pool.put(key, login.connection, TIME_TO_REGISTER.total_seconds())
         if login.password:
             identity.hold_password(login.password, TIME_TO_REGISTER)
-    if cluster.realm:
-        for sibling in registered.filter(cluster__realm=cluster.realm).exclude(cluster=cluster):
+    _refresh_other_clusters(user, login)
+    return user
+
+
+def sign_in_and_register(
+    cluster: Cluster, credential: Credential, visitor: Visitor, *, wants_key: bool
+) -> Registration:
+    """Raises Problem."""
+    identity, login = _prove(cluster, credential, visitor)
+    registration = credentials.register(identity.user, login, wants_key=wants_key)
+    _refresh_other_clusters(identity.user, login)
+    return registration
+
+
+def _prove(cluster: Cluster, credential: Credential, visitor: Visitor) -> tuple[Identity, Login]:
+    login = try_login(cluster, credential, visitor)
+    identity = realms.identity_of(cluster, login.unix_user.login)
+    if not identity.user.is_active:
+        login.connection.close()
+        raise Problem("disabled", _("An administrator has disabled your account on this portal."), 403)
+    return identity, login
+
+
+def _refresh_other_clusters(user: User, login: Login) -> None:
+    if realm := login.cluster.realm:
+        siblings = Registration.objects.active().filter(user=user, login=login.unix_user.login, cluster__realm=realm)
+        for sibling in siblings.exclude(cluster=login.cluster):
             credentials.keep_password(sibling, login.password)
     wake(tasks.renew_keys.s(user.pk))
-    return user, login
+
+
+def join_login(user: User, cluster: Cluster, credential: Credential, visitor: Visitor) -> None:
+    """Once the login is proven, it leads to this user's account, with all that its own held. Raises Problem."""
+    login = try_login(cluster, credential, visitor)
+    try:
+        other = realms.identity_of(cluster, login.unix_user.login, new_owner=user).user
+        if other != user:
+            joining.join(user, other)
+    except Problem:
+        login.connection.close()
+        raise
+    if registration := Registration.objects.active().filter(user=user, cluster=cluster, login=login.unix_user.login):
+        with suppress(ClusterProblem):
+            credentials.reconnect(registration.get(), login)
+    else:
+        login.connection.close()
 
 
 def can_reuse_sign_in(user: User, clusters: list[Cluster]) -> bool:
-    identity = user.identities.first()
-    return identity is not None and (
+    return any(
         identity.has_password or any(_open_connection(identity, cluster) for cluster in clusters)
+        for identity in user.identities.all()
     )
 
 
 def reuse_sign_in(user: User, cluster: Cluster, visitor: Visitor) -> Login | None:
     """A login with the credentials that the user signed in with, unless the portal no longer has them."""
-    identity, password = user.identities.first(), ""
+    identities = [each for each in user.identities.all() if each.has_password or _open_connection(each, cluster)]
+    identity = max(identities, key=lambda each: each.realm == cluster.effective_realm, default=None)
     if identity is None:
         return None
+    password = ""
     with suppress(vault.Unreadable):
         password = identity.password()
     if connection := _open_connection(identity, cluster):
@@ -68,26 +107,3 @@ def reuse_sign_in(user: User, cluster: Cluster, visitor: Visitor) -> Login | Non
 def _open_connection(identity: Identity, cluster: Cluster) -> SSHConnection | None:
     connection = access.pool.find(access.pool_key(identity.user_id, cluster, identity.login))
     return connection if isinstance(connection, SSHConnection) else None
-
-
-def _identity(cluster: Cluster, login: str) -> Identity:
-    realm, known = cluster.effective_realm, Identity.objects.filter(login=login).select_related("user")
-    if identity := known.filter(realm=realm).first():
-        return identity
-    # A cluster that joins a realm brings its users along.
-    if not known.filter(realm=cluster.own_realm).update(realm=realm):
-        try:
-            with transaction.atomic():
-                user = User.objects.create_user(_free_name(f"{login}@{cluster.realm or cluster.name}"), is_local=False)
-                Identity.objects.create(user=user, realm=realm, login=login)
-        except IntegrityError:
-            pass  # Another first sign-in got there first.
-    return known.get(realm=realm)
-
-
-def _free_name(wanted: str) -> str:
-    name, number = wanted[:140], 1
-    while User.objects.filter(username=name).exists():
-        number += 1
-        name = f"{wanted[:140]}-{number}"
-    return name

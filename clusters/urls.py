@@ -6,6 +6,7 @@ urlpatterns = [
     path("sign-in/", signin.sign_in, name="sign-in"),
     path("clusters/", overview.cluster_list, name="clusters"),
     path("clusters/register/", registrations.register, name="register"),
+    path("clusters/join/", signin.join, name="join"),
     path("clusters/<slug:cluster>/load/", overview.load, name="cluster-load"),
     path("clusters/<slug:cluster>/queue/", overview.whole_queue, name="whole-queue"),
     path("clusters/<slug:cluster>/modules/", software.modules, name="modules"),

@@ -9,8 +9,8 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts import audit, tokens
-from accounts.throttle import Visitor
-from clusters import credentials, signin
+from accounts.visitors import Visitor
+from clusters import signin
 from clusters.api.fields import ClusterName
 from clusters.forms import LOGIN
 from clusters.models import Cluster
@@ -23,13 +23,14 @@ class SignInSerializer(serializers.Serializer):
     username = serializers.CharField(max_length=100, validators=[LOGIN])
     password = serializers.CharField(max_length=1024, trim_whitespace=False)
     code = serializers.CharField(max_length=100, default="", allow_blank=True, allow_null=True)
-    install_key = serializers.BooleanField(default=True)
+    install_key = serializers.BooleanField(default=True, help_text="Where the site allows it: see `has_key`.")
     name = serializers.CharField(max_length=100, default="API", help_text="Shown in your list of tokens.")
 
 
 class TokenSerializer(serializers.Serializer):
     token = serializers.CharField()
     expires_at = serializers.DateTimeField()
+    has_key = serializers.BooleanField(help_text="Without a key, jobs are followed for 12 hours after each sign-in.")
 
 
 class SignInClusterSerializer(serializers.Serializer):
@@ -71,12 +72,14 @@ class Tokens(APIView):
         values = body.validated_data
         credential = Credential(values["username"], values["password"], values["code"] or "")
         try:
-            user, login = signin.sign_in(values["cluster"], credential, Visitor.of(request._request))
-            credentials.register(user, login, wants_key=values["install_key"])
+            registration = signin.sign_in_and_register(
+                values["cluster"], credential, Visitor.of(request._request), wants_key=values["install_key"]
+            )
         except ClusterProblem as problem:
             if problem.field:
                 raise serializers.ValidationError({problem.field: [problem.message]}) from problem
             raise
-        audit.record("signed_in", user)
-        secret, token = tokens.issue(user, values["name"])
-        return Response(TokenSerializer({"token": secret, "expires_at": token.expires_at}).data, status=201)
+        audit.record("signed_in", registration.user)
+        secret, token = tokens.issue(registration.user, values["name"])
+        answer = {"token": secret, "expires_at": token.expires_at, "has_key": registration.has_key}
+        return Response(TokenSerializer(answer).data, status=201)

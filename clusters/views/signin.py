@@ -1,19 +1,26 @@
+import time
+
 from django.conf import settings
-from django.contrib import auth
+from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
+from accounts.lookups import signed_in
 from accounts.problems import Problem
-from accounts.throttle import Throttled, Visitor, remember_browser
+from accounts.throttle import Throttled
+from accounts.turns import retry_context
+from accounts.visitors import Visitor, remember_browser
 from clusters import signin
 from clusters.forms import SignInForm
 from clusters.models import Cluster
 
 LAST_CLUSTER_COOKIE = "hpcportal_cluster"
+PROVEN_AT, PROOF_LASTS_SECONDS = "proven_at", 600
 
 
 @login_not_required
@@ -25,25 +32,47 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         cluster = form.cleaned_data["cluster"]
         try:
-            user, _ = signin.sign_in(cluster, form.credential(), Visitor.of(request))
+            user = signin.sign_in(cluster, form.credential(), Visitor.of(request))
         except Problem as problem:
             form.add_problem(problem)
             throttled = problem if isinstance(problem, Throttled) else None
         else:
             auth.login(request, user)
+            request.session[PROVEN_AT] = time.time()
             response = redirect(_next_page(request))
             response.set_cookie(LAST_CLUSTER_COOKIE, cluster.name, 365 * 86400, secure=settings.HTTPS, httponly=True)
-            remember_browser(response)
+            remember_browser(request, response, cluster.account_of(form.cleaned_data["username"]))
             return response
     context = {
         "form": form,
         "has_clusters": Cluster.objects.filter(is_local=False).exists(),
         "is_demo": settings.LOCAL_HOME is not None,
+        **retry_context(form, throttled),
     }
     page = render(request, "clusters/sign_in.html", context, status=429 if throttled else 200)
     if throttled:
         page["Retry-After"] = throttled.retry_after
     return page
+
+
+@never_cache
+@sensitive_post_parameters()
+def join(request: HttpRequest) -> HttpResponse:
+    user = signed_in(request)
+    if user.is_local:
+        raise Problem("local_account", _("A local account cannot be joined to another."))
+    # A session alone proves too little: whoever found it open could add a login of their own for good.
+    is_fresh = time.time() - request.session.get(PROVEN_AT, 0) < PROOF_LASTS_SECONDS
+    form = SignInForm(request.POST or None)
+    if is_fresh and form.is_valid():
+        try:
+            signin.join_login(user, form.cleaned_data["cluster"], form.credential(), Visitor.of(request))
+        except Problem as problem:
+            form.add_problem(problem)
+        else:
+            messages.success(request, _("Both logins now lead to this account."))
+            return redirect("clusters")
+    return render(request, "clusters/join.html", {"form": form, "is_fresh": is_fresh})
 
 
 def _next_page(request: HttpRequest) -> str:

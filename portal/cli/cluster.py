@@ -11,6 +11,12 @@ if TYPE_CHECKING:
     from clusters.models import Cluster
     from clusters.transport.login import Credential
 
+KEYS_QUESTION = (
+    "To follow jobs for 90 days, the portal can install an SSH key for each user.\n"
+    "It logs in without the password or any second factor. Does the site's policy allow that?"
+)
+PUSH_QUESTION = "Does a login with a password have to be approved on a phone?"
+
 
 @click.group()
 def cluster() -> None:
@@ -28,6 +34,13 @@ def cluster() -> None:
 @click.option("--prologue", default="", help="Bash that makes the scheduler's commands available.")
 @click.option("--password-stdin", is_flag=True, help="Read the password, or the key's passphrase, from standard input.")
 @click.option("--accept-host-key", is_flag=True, help="Pin a new cluster's host key without asking.")
+@click.option(
+    "--allow-keys/--no-allow-keys",
+    default=None,
+    help="Whether the site's policy lets the portal install SSH keys, which bypass any second factor.  [default: ask]",
+)
+@click.option("--push/--no-push", default=None, help="Whether logins are approved on a phone.  [default: ask]")
+@click.option("--same-logins-as", metavar="CLUSTER", help="One login is one person on both clusters.  [default: ask]")
 @click.option("--test-job/--no-test-job", default=None, help="Prove that the nodes see the stage root.  [default: ask]")
 def add(
     name: str,
@@ -40,6 +53,9 @@ def add(
     prologue: str,
     password_stdin: bool,
     accept_host_key: bool,
+    allow_keys: bool | None,
+    push: bool | None,
+    same_logins_as: str | None,
     test_job: bool | None,
 ) -> None:
     """Find the scheduler, queues and stage root of a cluster, and save it as NAME.
@@ -49,8 +65,8 @@ def add(
     load_django()
     prepare_database()
     from accounts.problems import Problem
-    from accounts.throttle import Visitor
-    from clusters import discovery, reconciling
+    from accounts.visitors import Visitor
+    from clusters import discovery, realms, reconciling
     from clusters.logins import try_login
 
     try:
@@ -59,19 +75,49 @@ def add(
         target.command_prologue = prologue or target.command_prologue
         _validate(target)
         target.host_keys = target.host_keys or _confirmed(discovery.host_key_of(target), host, accept_host_key)
-        login = try_login(
-            target, _credential(user, identity, code, password_stdin), Visitor("command line", is_known=True)
-        )
+        may_ask, allowed_keys = target.pk is None and _at_a_terminal() and not password_stdin, target.allows_keys
+        target.allows_keys = _answer(allow_keys, target.allows_keys, KEYS_QUESTION, may_ask)
+        target.sends_push = _answer(push, target.sends_push, PUSH_QUESTION, may_ask)
+        sibling = _sibling(name, same_logins_as, may_ask)
+        credential = _credential(user, identity, code, password_stdin)
+        login = try_login(target, credential, Visitor.owner_of(target.account_of(user)))
+        target.keys_after_code |= target.allows_keys and not allowed_keys and login.connection.used_code
         with closing(login.connection):
             found = discovery.discover(login)
             changes = reconciling.apply(target, found)
+            if sibling:
+                realms.share(target, sibling)
             click.echo(f"{name} runs {target.adapter.title} {found.version}. Jobs are staged in {target.stage_root}.")
             click.echo("\n".join(changes) or "Nothing has changed.")
-            if test_job or (test_job is None and sys.stdin.isatty() and click.confirm("Run a test job?", default=True)):
+            if not target.allows_keys and allow_keys is None and not may_ask:
+                click.echo("The portal installs no SSH keys here. If the site's policy allows them, give --allow-keys.")
+            if test_job or (test_job is None and _at_a_terminal() and click.confirm("Run a test job?", default=True)):
                 _test(login)
     except Problem as problem:
         hint = " The option is --scheduler." if problem.code == "several_schedulers" else ""
         raise click.ClickException(problem.message + hint) from problem
+
+
+def _at_a_terminal() -> bool:
+    return sys.stdin.isatty()
+
+
+def _answer(given: bool | None, present: bool, question: str, may_ask: bool) -> bool:
+    if given is not None:
+        return given
+    return click.confirm(question, default=None) if may_ask else present
+
+
+def _sibling(name: str, wanted: str | None, may_ask: bool) -> "Cluster | None":
+    from clusters.models import Cluster
+
+    others = {each.name: each for each in Cluster.objects.filter(is_local=False).exclude(name=name)}
+    if wanted is None and may_ask and others:
+        question = f"On which of {', '.join(others)} is the same login the same person? Leave it empty for none"
+        wanted = click.prompt(question, "", type=click.Choice(["", *others]), show_choices=False, show_default=False)
+    if wanted and wanted not in others:
+        raise click.BadParameter(f"there is no other cluster named {wanted}.", param_hint="--same-logins-as")
+    return others.get(wanted or "")
 
 
 def _validate(target: "Cluster") -> None:
@@ -91,7 +137,7 @@ def _confirmed(host_key: str, host: str, accept: bool) -> str:
     from clusters.transport.keys import fingerprint
 
     click.echo(f"The {host_key.split()[0]} host key of {host} is {fingerprint(host_key)}")
-    if not accept and not sys.stdin.isatty():
+    if not accept and not _at_a_terminal():
         raise click.ClickException("Check that fingerprint, then repeat with --accept-host-key.")
     if not accept:
         click.confirm("Is that the fingerprint that the centre publishes?", abort=True)

@@ -12,8 +12,8 @@ from django.views.decorators.http import require_POST
 
 from accounts.lookups import signed_in
 from accounts.problems import Problem
-from accounts.throttle import Visitor
-from clusters import access, credentials, discovery, reconciling
+from accounts.visitors import Visitor
+from clusters import access, credentials, discovery, realms, reconciling
 from clusters.forms import KeyOrPasswordForm, wants_key_field
 from clusters.logins import try_login
 from clusters.models import Application, Cluster
@@ -44,7 +44,25 @@ class LoginForm(KeyOrPasswordForm):
     prologue = forms.CharField(
         label=_("Prologue for commands"), required=False, help_text=_("Only if needed, such as “module load slurm”.")
     )
+    allows_keys = Cluster._meta.get_field("allows_keys").formfield()
+    sends_push = Cluster._meta.get_field("sends_push").formfield()
+    same_logins_as = forms.ModelChoiceField(
+        Cluster.objects.filter(is_local=False),
+        label=_("Same logins as"),
+        required=False,
+        to_field_name="name",
+        empty_label=_("No other cluster"),
+        help_text=_("Where one login is one person on both clusters, they get one account for both."),
+    )
     wants_key = wants_key_field()
+
+    def __init__(self, *args: Any, cluster: Cluster, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        others = Cluster.objects.filter(is_local=False).exclude(name=cluster.name)
+        # Leaving a realm is for the admin.
+        self.fields["same_logins_as"].queryset = others.none() if cluster.realm else others  # type: ignore[attr-defined]
+        self.fields["wants_key"].help_text = _("With a key for your own login, if the site's policy allows keys.")
+        self.initial.update(allows_keys=cluster.allows_keys, sends_push=cluster.sends_push)
 
     def clean(self) -> None:
         if "private_key" not in self.errors and not self.cleaned_data["private_key"]:
@@ -66,8 +84,8 @@ def add_cluster(request: HttpRequest) -> HttpResponse:
         host_form.add_error(None, problem.message)
         return render(request, "onboarding/host.html", context)
 
-    is_confirmed = "host_key" in request.POST
-    form = LoginForm(request.POST, request.FILES) if is_confirmed else LoginForm(initial={"host_key": host_key})
+    sent = (request.POST, request.FILES) if "host_key" in request.POST else ()
+    form = LoginForm(*sent, cluster=cluster, initial={"host_key": host_key})
     if form.is_valid():
         try:
             return render(request, "onboarding/found.html", _discover(request, cluster, form))
@@ -84,13 +102,18 @@ def _discover(request: HttpRequest, cluster: Cluster, form: LoginForm) -> dict[s
     cluster.host_keys = cluster.host_keys or values["host_key"]
     cluster.scheduler = values["scheduler"] or cluster.scheduler
     cluster.command_prologue = values["prologue"] or cluster.command_prologue
+    is_newly_allowed = values["allows_keys"] and not cluster.allows_keys
+    cluster.allows_keys, cluster.sends_push = values["allows_keys"], values["sends_push"]
     login = try_login(cluster, form.credential(), Visitor.of(request))
+    cluster.keys_after_code |= is_newly_allowed and login.connection.used_code  # The question named second factors.
     try:
         found = discovery.discover(login)
     except Problem:
         login.connection.close()
         raise
     context = {"cluster": cluster, "version": found.version, "changes": reconciling.apply(cluster, found)}
+    if values["same_logins_as"]:
+        realms.share(cluster, values["same_logins_as"])
     try:
         if values["private_key"]:
             credentials.register_own_key(user, login, values["private_key"])

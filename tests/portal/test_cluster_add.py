@@ -122,3 +122,33 @@ def test_command_works_on_a_new_database(sshd, tmp_path):
     options = ["--password-stdin", "--accept-host-key", "--test-job"]
     done = Portal(tmp_path).run("cluster", "add", "desk", *where, *options, stdin=f"{PASSWORD}\r\n")
     assert f"sees the folder {sshd.home}/jobs/portal-test" in done.stdout
+
+
+def test_keys_are_allowed_only_when_said_and_repeating_keeps_the_answer(add, sshd):
+    def policy(*options):
+        output = add(sshd.port, LOGIN, PASSWORD, "--accept-host-key", "--scheduler", "direct", *options).output
+        return *Cluster.objects.values_list("allows_keys", "sends_push").get(), "give --allow-keys" in output
+
+    assert policy() == (False, False, True)
+    assert policy("--allow-keys", "--push") == policy() == (True, True, False)
+
+
+def test_at_a_terminal_it_asks_about_keys_pushes_and_logins(add, sshd, monkeypatch):
+    monkeypatch.setattr("portal.cli.cluster._at_a_terminal", lambda: True)
+    Cluster.objects.create(name="first", host="127.0.0.1", scheduler="direct")
+    words = f"cluster add hpc --host 127.0.0.1 --port {sshd.port} --user {LOGIN} --scheduler direct --no-test-job"
+    done = CliRunner().invoke(main, words, f"y\ny\nn\nfirst\n{PASSWORD}\n")
+    assert "Does the site's policy allow that?" in done.output
+    rows = Cluster.objects.values_list("allows_keys", "sends_push", "realm")
+    assert list(rows) == [(False, False, "first"), (True, False, "first")]
+
+
+@pytest.mark.parametrize("is_allowed", [True, False])
+def test_set_up_page_installs_a_key_only_if_told_that_it_may(transactional_db, admin_client, sshd, is_allowed):
+    Cluster.objects.create(name="first", host="127.0.0.1", scheduler="direct", realm="campus")
+    host = {"host": "127.0.0.1", "port": sshd.port, "name": "hpc"}
+    assert not admin_client.post("/setup/cluster/", host).context["form"]["allows_keys"].value()
+    login = {"host_key": sshd.host_key, "username": LOGIN, "password": PASSWORD, "scheduler": "direct"}
+    answers = {"wants_key": True, "allows_keys": is_allowed, "same_logins_as": "first"}
+    admin_client.post("/setup/cluster/", host | login | answers)
+    assert (len(sshd.key_lines()), Cluster.objects.get(name="hpc").realm) == (is_allowed, "campus")
