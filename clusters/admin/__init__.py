@@ -1,3 +1,3 @@
-from clusters.admin import registrations, site
+from clusters.admin import registrations, site, users
 
-__all__ = ["registrations", "site"]
+__all__ = ["registrations", "site", "users"]

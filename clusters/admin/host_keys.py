@@ -1,6 +1,8 @@
 """The action "Test connection": show each host's key, and pin it once an administrator has confirmed it."""
 
-from dataclasses import dataclass
+import socket
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from django.contrib import admin
 from django.db.models import QuerySet
@@ -10,9 +12,13 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 
 from accounts.problems import Problem
-from clusters import access
+from accounts.visitors import Visitor
+from clusters import access, logins
 from clusters.forms import CredentialForm
 from clusters.models import Cluster, ClusterStatus
+from clusters.models.cluster import host_keys_in
+from clusters.transport.errors import TransportError
+from clusters.transport.handshake import Endpoint
 from clusters.transport.keys import fingerprint, parse_public_key
 from clusters.transport.login import Credential
 from clusters.transport.ssh import scan_host_key
@@ -25,7 +31,7 @@ class ShownKey:
     host: str = ""
     key: str = ""
     is_pinned: bool = False
-    replaces: tuple[str, ...] = ()
+    pinned: tuple[str, ...] = ()  # Fingerprints.
     problem: str = ""
     needs_credential: bool = False
 
@@ -46,21 +52,25 @@ def test_connection(model_admin: admin.ModelAdmin, request: HttpRequest, cluster
         "title": _("Test connection"),
         "opts": model_admin.opts,
         "form": form,
-        "sightings": [_look(cluster, credential) for cluster in clusters.filter(is_local=False)],
+        "sightings": [_look(cluster, credential, Visitor.of(request)) for cluster in clusters.filter(is_local=False)],
     }
     return TemplateResponse(request, "admin/clusters/test_connection.html", context)
 
 
-def _look(cluster: Cluster, credential: Credential | None) -> ShownKey:
+def _look(cluster: Cluster, credential: Credential | None, visitor: Visitor) -> ShownKey:
     """The first host on the way to the cluster whose key is not pinned, or else the login node."""
     endpoint = cluster.endpoint
     hops = [("jump_host_keys", endpoint.jump)] if endpoint.jump else []
     try:
         for field, hop in [*hops, ("host_keys", endpoint)]:
-            if hop.jump and credential is None:
+            if not hop.jump:
+                with access.explained(cluster):
+                    key = _first_unpinned(hop)
+            elif credential:
+                with logins.counted(cluster, credential.login, visitor):
+                    key = scan_host_key(hop, credential)
+            else:
                 return ShownKey(cluster, needs_credential=True)
-            with access.explained(cluster):
-                key = scan_host_key(hop, credential)
             pinned = tuple(map(fingerprint, hop.host_keys))
             sighting = ShownKey(cluster, field, f"{hop.host}:{hop.port}", key, key in hop.host_keys, pinned)
             if not sighting.is_pinned:
@@ -70,14 +80,34 @@ def _look(cluster: Cluster, credential: Credential | None) -> ShownKey:
     return sighting
 
 
+def _first_unpinned(endpoint: Endpoint) -> str:
+    """Or else a pinned one. Each node behind a round-robin name may have a key of its own."""
+    key, nodes = scan_host_key(endpoint), []
+    with suppress(OSError):
+        nodes = [
+            str(found[4][0]) for found in socket.getaddrinfo(endpoint.host, endpoint.port, type=socket.SOCK_STREAM)
+        ]
+    for node in nodes if len(nodes) > 1 else ():
+        if key in endpoint.host_keys:
+            with suppress(TransportError):
+                key = scan_host_key(replace(endpoint, host=node))
+    return key
+
+
 def _pin(model_admin: admin.ModelAdmin, request: HttpRequest, cluster: Cluster) -> None:
-    """Pins the very key that was shown, whatever the host would show now."""
+    """Pins the very key that was shown, whatever the host would show now. Others stay, unless they were ticked."""
     try:
         key = parse_public_key(request.POST["key"])
     except ValueError as error:
         raise Problem("invalid", _("This is not a host key.")) from error
     field = "jump_host_keys" if request.POST.get("field") == "jump_host_keys" else "host_keys"
-    setattr(cluster, field, key)
+    unpinned = request.POST.getlist("unpin")
+    lines = [
+        line
+        for line in getattr(cluster, field).splitlines()
+        if not any(each == key or fingerprint(each) in unpinned for each in host_keys_in(line))
+    ]
+    setattr(cluster, field, "\n".join([*lines, key]))
     cluster.save(update_fields=[field])
     ClusterStatus.objects.filter(cluster=cluster).update(**ClusterStatus.NO_PROBLEM)
     model_admin.log_change(request, cluster, [{"changed": {"fields": [field]}}])

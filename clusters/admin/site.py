@@ -11,6 +11,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from clusters.admin import host_keys
+from clusters.admin.deleting import DeletesRegistrations
 from clusters.models import LIMITED, Application, Cluster, Parameter, Queue
 from clusters.problems import ClusterProblem
 from clusters.site_forms import ApplicationForm, ClusterForm, ParameterForm, QueueForm
@@ -35,26 +36,19 @@ class SiteAdmin(admin.ModelAdmin):
 
 
 @admin.register(Cluster)
-class ClusterAdmin(SiteAdmin):
+class ClusterAdmin(DeletesRegistrations, SiteAdmin):
     form = ClusterForm
+    registrations_by = "cluster"
     list_display = ["name", "title", "host", "port", "scheduler", "health"]
     actions = ["test_connection"]
     for_superusers = [name for name in ClusterForm.Meta.fields if name not in FOR_MANAGERS]
     fieldsets = [
         (None, {"fields": ["name", "title", "scheduler", "stage_root", "file_roots"]}),
         (_("Login node"), {"fields": [("host", "port"), "host_keys"]}),
+        (_("Access"), {"fields": ["groups", "requires_account", "realm", "lists_shell_jobs", "allows_terminals"]}),
         (
-            _("Access"),
-            {
-                "fields": [
-                    "groups",
-                    "requires_account",
-                    "realm",
-                    "keys_after_code",
-                    "lists_shell_jobs",
-                    "allows_terminals",
-                ]
-            },
+            _("Logins for users who are away"),
+            {"fields": ["allows_keys", "keys_after_code", "sends_push", "portal_addresses"]},
         ),
         (_("Maintenance"), {"fields": ["in_maintenance", "maintenance_message"]}),
         (_("Jump host"), {"classes": ["collapse"], "fields": [("jump_host", "jump_port"), "jump_host_keys"]}),
@@ -62,9 +56,6 @@ class ClusterAdmin(SiteAdmin):
     ]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return request.user.is_superuser
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.is_superuser
 
     def has_pin_permission(self, request: HttpRequest) -> bool:

@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 from django.contrib.auth.models import Permission
 from django.test import Client
@@ -6,6 +8,7 @@ from accounts.models import User
 from clusters.models import Cluster, Queue
 from clusters.transport.keys import fingerprint, new_private_key, public_key_of
 from tests.support.researcher import text_of
+from tests.support.sshd import StandIn
 
 CLUSTERS = "/admin/clusters/cluster/"
 
@@ -76,9 +79,39 @@ def test_host_key_is_shown_and_pinned_only_once_confirmed(add_cluster, sshd, adm
     assert browser.asks_for_token().status_code == 201
 
 
+def test_pinning_a_key_unpins_only_those_that_were_ticked(add_cluster, sshd, admin_client):
+    other, old = (public_key_of(new_private_key()) for _ in range(2))
+    cluster = add_cluster(host_keys=f"# login2\n{other}\n{old}")
+    use_test_connection(admin_client, cluster, key=sshd.host_key)
+    assert Cluster.objects.get().endpoint.host_keys == (other, old, sshd.host_key)
+    use_test_connection(admin_client, cluster, key=sshd.host_key, unpin=fingerprint(old))
+    assert Cluster.objects.get().host_keys == f"# login2\n{other}\n{sshd.host_key}"
+
+
+def test_every_node_behind_a_round_robin_name_is_shown(add_cluster, sshd, admin_client, tmp_path, monkeypatch):
+    resolve, nodes = socket.getaddrinfo, {"login.test": ["127.0.0.1", "127.0.0.2"]}
+
+    def round_robin(host, *rest, **options):
+        return [found for node in nodes.get(host, [host]) for found in resolve(node, *rest, **options)]
+
+    monkeypatch.setattr(socket, "getaddrinfo", round_robin)
+    with StandIn(tmp_path / "second", ("127.0.0.2", sshd.port)) as second:
+        cluster = add_cluster(host="login.test")
+        assert fingerprint(second.host_key) in use_test_connection(admin_client, cluster)
+        use_test_connection(admin_client, cluster, key=second.host_key)
+        assert "It is the pinned key" in use_test_connection(admin_client, cluster)
+
+
+def test_wrong_passwords_for_a_jump_host_count_like_any_others(add_cluster, sshd, admin_client):
+    cluster = add_cluster(jump_host="127.0.0.1", jump_port=sshd.port, jump_host_keys=sshd.host_key)
+    for _ in range(3):
+        page = use_test_connection(admin_client, cluster, username="carol", password="wrong")
+    assert ("Too many sign-ins" in page, len(sshd.received)) == (True, 2)
+
+
 def test_changed_key_and_outage_are_reported(add_cluster, sshd, admin_client):
     cluster = add_cluster(host_keys=public_key_of(new_private_key()))
-    assert "This is not the pinned key" in use_test_connection(admin_client, cluster)
+    assert "This is not a pinned key" in use_test_connection(admin_client, cluster)
     sshd.stop()
     assert "refuses connections" in use_test_connection(admin_client, cluster)
 
