@@ -14,6 +14,8 @@ from accounts import tokens
 from accounts.forms import LocalSignInForm, TokenForm
 from accounts.lookups import signed_in
 from accounts.preferences import PreferencesForm
+from accounts.turns import retry_context
+from accounts.visitors import remember_browser
 
 NEW_TOKEN_COOKIE = "hpcportal_new_token"
 
@@ -21,6 +23,15 @@ NEW_TOKEN_COOKIE = "hpcportal_new_token"
 class LocalSignIn(LoginView):
     template_name = "accounts/local_sign_in.html"
     form_class = LocalSignInForm
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        context = super().get_context_data(**kwargs)
+        return context | retry_context(context["form"], context["form"].throttled)
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        response = super().form_valid(form)
+        remember_browser(self.request, response, form.cleaned_data["username"])
+        return response
 
     def form_invalid(self, form: Any) -> HttpResponse:
         page = super().form_invalid(form)

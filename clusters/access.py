@@ -207,6 +207,7 @@ def _log_in_with_stored_credential(registration: Registration) -> Connection:
             raise ClusterProblem(cluster, "local_forbidden")
         return LocalConnection(settings.LOCAL_HOME, cluster.command_prologue)
     with _only_login(registration) as current:
+        refusals.rest_in_maintenance(current)
         try:
             if current.has_key:
                 with refusals.trying_key(current):

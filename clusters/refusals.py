@@ -21,11 +21,12 @@ MANY = 3
 FIRST_REST, MOST_RESTS = timedelta(minutes=2), 8  # Each is twice the last: more than eight hours in all.
 # sshd 9.8 adds 5 s of penalty for a refusal, and enforces it from 15 s. fail2ban's default filter ignores refused keys.
 PAUSE, RECENT = timedelta(seconds=6), timedelta(seconds=30)
+REST_IN_MAINTENANCE = timedelta(minutes=10)
 
 
 @contextmanager
 def trying_key(registration: Registration) -> Iterator[None]:
-    """Lets LoginRefused through only if the key is surely at fault. Otherwise the key rests, and is tried again."""
+    """Unless the key is surely at fault, or `give_up` will spare it, a refused key rests and is tried again."""
     cluster, rests = registration.cluster, registration.doubtful_refusals
     row, status = Registration.objects.filter(pk=registration.pk), ClusterStatus.objects.filter(cluster=cluster)
     if rests and registration.refused_at and timezone.now() < registration.refused_at + FIRST_REST * 2 ** (rests - 1):
@@ -36,7 +37,8 @@ def trying_key(registration: Registration) -> Iterator[None]:
     except LoginRefused as refusal:
         status.update(keys_refused_in_a_row=F("keys_refused_in_a_row") + 1, next_key_at=timezone.now() + PAUSE)
         is_one_of_many = status.filter(keys_refused_in_a_row__gt=MANY).exists()
-        if rests >= MOST_RESTS or (not is_one_of_many and addresses.surely_admit_this_machine(registration)):
+        is_at_fault = not is_one_of_many and addresses.surely_admit_this_machine(registration)
+        if is_at_fault or rests >= MOST_RESTS or cluster.in_maintenance:
             raise
         row.update(refused_at=timezone.now(), doubtful_refusals=rests + 1)
         raise ClusterProblem(cluster, "key_resting") from refusal
@@ -68,8 +70,18 @@ def trying_password(registration: Registration) -> Iterator[None]:
         raise ClusterProblem(cluster, "logins_paused") from wait
 
 
+def rest_in_maintenance(registration: Registration) -> None:
+    cluster, refused_at = registration.cluster, registration.refused_at
+    if cluster.in_maintenance and refused_at and timezone.now() < refused_at + REST_IN_MAINTENANCE:
+        raise ClusterProblem(cluster, "maintenance", cluster.maintenance_message)
+
+
 def give_up(registration: Registration) -> None:
     """A second try would be a second failure against the portal's address. It waits for its user now."""
+    if registration.cluster.in_maintenance:  # Logins may be shut for everyone, which says nothing of this credential.
+        registration.refused_at = timezone.now()
+        registration.save(update_fields=["refused_at"])
+        return rest_in_maintenance(registration)
     audit.record("credential_refused", registration.user, cluster=registration.cluster.name, login=registration.login)
     if registration.has_key:
         registration.key_status = KeyStatus.REFUSED

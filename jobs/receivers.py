@@ -6,8 +6,9 @@ from django.dispatch import receiver
 from accounts.models import User
 from accounts.signals import user_disabled
 from clusters.models import Cluster, Registration
-from clusters.signals import reconnected
+from clusters.signals import joining, reconnected
 from jobs import lifecycle, wakeups
+from jobs.models import Job
 from jobs.states import UNSENT, State
 
 
@@ -15,6 +16,16 @@ from jobs.states import UNSENT, State
 def catch_up(registration: Registration, **kwargs: Any) -> None:
     wakeups.hurry_jobs(registration.jobs.all())
     wakeups.hurry_poll(registration)
+
+
+@receiver(joining)
+def drop_copies(kept: Registration, absorbed: Registration, **kwargs: Any) -> None:
+    """Both registrations have followed the login's jobs from a shell."""
+    keys = kept.jobs.filter(kind=Job.Kind.SHELL).values_list("idempotency_key", flat=True)
+    known = {key.partition(" ")[2] for key in keys}
+    for job in absorbed.jobs.filter(kind=Job.Kind.SHELL):
+        if job.idempotency_key.partition(" ")[2] in known:
+            job.delete()
 
 
 @receiver(post_save, sender=Cluster)

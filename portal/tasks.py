@@ -4,7 +4,7 @@ from django.core.management import call_command
 from accounts import audit, throttle, tokens
 from accounts.background import wake
 from clusters import credentials
-from clusters.tasks import revoke_disabled, withdraw_terminals
+from clusters.tasks import revoke_disabled, tend_keys
 from filebrowser import operations
 from filebrowser.tasks import discard_lapsed_transfers
 from jobs.sending import uploads
@@ -16,7 +16,7 @@ def tidy() -> None:
     uploads.delete_leftovers()
     operations.forget_old()
     wake(discard_lapsed_transfers.s())
-    wake(withdraw_terminals.s())
+    wake(tend_keys.s())
     throttle.forget_old_attempts()
     tokens.delete_expired()
     audit.delete_old_entries()

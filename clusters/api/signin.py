@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts import audit, tokens
+from accounts.rest import read_body, refuse_body
 from accounts.visitors import Visitor
 from clusters import signin
 from clusters.api.fields import ClusterName
@@ -61,15 +62,14 @@ class Tokens(APIView):
         if found is None:
             raise NotAuthenticated
         request.user, token = found
+        refuse_body(request)
         tokens.revoke(token)
         return Response(status=204)
 
     @extend_schema(request=SignInSerializer, responses={201: TokenSerializer})
     def post(self, request: Request) -> Response:
         """Sign in with a cluster's login, register that cluster, and get a token."""
-        body = SignInSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        values = body.validated_data
+        values = read_body(request, SignInSerializer).validated_data
         credential = Credential(values["username"], values["password"], values["code"] or "")
         try:
             registration = signin.sign_in_and_register(

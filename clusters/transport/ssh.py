@@ -82,6 +82,22 @@ class SSHConnection(Connection):
             self._had_sessions_at = time.monotonic()
         return time.monotonic() - self._had_sessions_at
 
+    def ask_jump_host(self, command: str) -> bytes:
+        """The start of a short command's output there. Empty if that host only forwards."""
+        tunnel = self._transport.sock
+        if isinstance(tunnel, paramiko.Channel):
+            jump: Transport = tunnel.get_transport()  # type: ignore[assignment]
+            with (
+                suppress(OSError, EOFError, paramiko.SSHException),
+                watchdog(jump, 2 * LOGIN_TIMEOUT),
+                jump.open_session(timeout=CONNECT_TIMEOUT) as channel,
+            ):
+                channel.settimeout(CONNECT_TIMEOUT)
+                channel.exec_command(command)
+                channel.shutdown_write()
+                return channel.makefile("rb").read(PACKET)
+        return b""
+
     def start_bash(self, *, login: bool) -> "SSHChannel":
         try:
             with network_errors(), watchdog(self._transport, 2 * CONNECT_TIMEOUT):

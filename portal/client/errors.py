@@ -48,6 +48,7 @@ class Unanswered(Failure):
 class Refused(Failure):
     def __init__(self, status: int, body: Any, retry_after: str = "") -> None:
         self.status = status
+        self.retry_after = int(retry_after) if retry_after.isdecimal() else 0
         self.body: dict[str, Any] = body if isinstance(body, dict) else {}
         self.code = self.body.get("code") if "detail" in self.body else None
         if "detail" in self.body:

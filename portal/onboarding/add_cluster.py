@@ -72,6 +72,9 @@ class LoginForm(KeyOrPasswordForm):
 @superusers_only
 @sensitive_post_parameters()
 def add_cluster(request: HttpRequest) -> HttpResponse:
+    found = request.session.get("found_cluster") if "found" in request.GET else None
+    if found and (added := Cluster.objects.filter(pk=found["pk"]).first()):
+        return render(request, "onboarding/found.html", found | {"cluster": added})
     host_form = HostForm(request.POST or None, initial=request.GET.dict())
     context: dict[str, Any] = {"host_form": host_form}
     if not host_form.is_valid():
@@ -88,7 +91,8 @@ def add_cluster(request: HttpRequest) -> HttpResponse:
     form = LoginForm(*sent, cluster=cluster, initial={"host_key": host_key})
     if form.is_valid():
         try:
-            return render(request, "onboarding/found.html", _discover(request, cluster, form))
+            request.session["found_cluster"] = _discover(request, cluster, form)
+            return redirect(f"{request.path}?found")  # Or reloading would send the password and its used code again.
         except Problem as problem:
             form.add_problem(problem)
     if "host_key" in form.errors:
@@ -111,7 +115,8 @@ def _discover(request: HttpRequest, cluster: Cluster, form: LoginForm) -> dict[s
     except Problem:
         login.connection.close()
         raise
-    context = {"cluster": cluster, "version": found.version, "changes": reconciling.apply(cluster, found)}
+    changes = list(map(str, reconciling.apply(cluster, found)))
+    context = {"pk": cluster.pk, "version": found.version, "changes": changes}
     if values["same_logins_as"]:
         realms.share(cluster, values["same_logins_as"])
     try:
@@ -120,7 +125,7 @@ def _discover(request: HttpRequest, cluster: Cluster, form: LoginForm) -> dict[s
         else:
             credentials.register(user, login, wants_key=values["wants_key"])
     except Problem as problem:
-        context["problem"] = problem
+        context["problem"] = {"code": problem.code, "message": problem.message}
     return context
 
 

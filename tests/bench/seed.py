@@ -85,7 +85,7 @@ def active(users, jobs_each, tasks, folder, quiet_seconds):
         registration, private = new_user(f"user{number}-{tasks}"), keys.new_private_key()
         public = keys.public_key_of(private)
         registration.key_secret, registration.public_key = vault.seal(registration, "key_secret", private), public
-        registration.key_status = KeyStatus.WORKING
+        registration.key_status, registration.key_bound_for = KeyStatus.WORKING, "from and"
         registration.save()
         started = {
             "state": "running",

@@ -7,7 +7,7 @@ from django.db.models import F
 
 from accounts.models import User
 from clusters import access, refusals
-from clusters.models import ClusterStatus, Registration
+from clusters.models import Cluster, ClusterStatus, Registration
 from tests.support.sshd import LOGIN, PASSWORD
 
 
@@ -66,3 +66,14 @@ def test_refused_passwords_get_the_portal_no_ban(register, sshd):
     sshd.password, sshd.received = "changed", []
     assert "logins_paused" in codes(browsers)
     assert len(sshd.received) == 4
+
+
+@pytest.mark.parametrize("wants_key", [True, False])
+def test_a_credential_that_is_refused_in_maintenance_is_tried_once_and_works_afterwards(register, sshd, wants_key):
+    browsers = register(1, wants_key)
+    Cluster.objects.update(in_maintenance=True)
+    sshd.reads_authorized_keys, sshd.password, sshd.received = False, "shut", []
+    assert (codes(browsers * 2), len(sshd.received)) == (["maintenance"] * 2, 1)
+    Cluster.objects.update(in_maintenance=False)
+    sshd.reads_authorized_keys, sshd.password = True, PASSWORD
+    assert codes(browsers) == [None]

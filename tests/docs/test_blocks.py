@@ -203,7 +203,8 @@ def test_completion_is_set_up_in_bash_and_offered_to_the_other_shells(block, rea
 def test_a_cluster_is_added_from_its_host_name_and_runs_a_test_job(block, portal, reader):
     needs.lab("slurm")
     address = f"{lab.HOST} --port {lab.PORT} --scheduler slurm"  # Three schedulers share the lab's host.
-    answers = {"publishes?": "y", "Password of alice:": lab.password("alice"), "Run a test job?": ""}
+    answers = {"publishes?": "y", "allow that?": "y", "on a phone?": "n"}
+    answers |= {"Password of alice:": lab.password("alice"), "Run a test job?": ""}
     shown = reader.pastes(swapped(block, {"login.example.org": address}), answers)
     assert "The node node01 sees the folder /stage/alice/" in shown
     [cluster] = yaml.safe_load(portal.run("site", "export").stdout)["clusters"]

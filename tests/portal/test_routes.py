@@ -77,3 +77,17 @@ def test_every_page_has_a_strict_content_security_policy(ada):
     policy = ada.get("/jobs/")["Content-Security-Policy"]
     assert "default-src 'self'" in policy
     assert "unsafe" not in policy
+
+
+def test_no_route_of_the_api_ignores_a_field(urls, ada):
+    takes_bytes, tried = ("/content/", "/uploads/"), 0
+    for route, url in urls.items():
+        for method in ("post", "put", "patch", "delete") if route.startswith("/api/") else ():
+            if any(part in route for part in takes_bytes) or (method == "put" and url.endswith("/archive/")):
+                continue
+            answer = getattr(ada, method)(url, {"unheard_of": 1}, "application/json")
+            if answer.status_code not in (401, 404, 405):
+                tried += 1
+                assert answer.status_code == 400, (method, url)
+                assert "unheard_of" in answer.json() or answer.json()["code"] == "unexpected_body", (method, url)
+    assert tried > 20

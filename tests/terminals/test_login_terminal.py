@@ -120,7 +120,7 @@ def test_the_portals_key_permits_a_terminal_only_while_they_are_on(enter, portal
         assert page.asks("tty </dev/stderr").startswith("/dev/pts/") and "pty" in options()
         portal.import_site(lab.site(allows_terminals=False))
         assert "no longer allows" in page.ends()
-        portal.shell("from clusters.tasks import withdraw_terminals; withdraw_terminals()")
+        portal.shell("from clusters.tasks import tend_keys; tend_keys()")
         assert options()[0] == "restrict" and "pty" not in options()
     finally:
         browser.post("/clusters/gpu/revoke/")
