@@ -81,7 +81,7 @@ def give_up(registration: Registration) -> None:
     if registration.cluster.in_maintenance:  # Logins may be shut for everyone, which says nothing of this credential.
         registration.refused_at = timezone.now()
         registration.save(update_fields=["refused_at"])
-        return rest_in_maintenance(registration)
+        raise ClusterProblem(registration.cluster, "maintenance", registration.cluster.maintenance_message)
     audit.record("credential_refused", registration.user, cluster=registration.cluster.name, login=registration.login)
     if registration.has_key:
         registration.key_status = KeyStatus.REFUSED

@@ -1,6 +1,7 @@
+from django.db import migrations, models
+
 import clusters.fields
 import clusters.models.queues
-from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
