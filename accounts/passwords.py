@@ -13,7 +13,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from accounts import throttle
 from accounts.lookups import signed_in
-from accounts.problems import Problem
+from common.problems import Problem
 
 NOT_THE_PORTALS = _("%s signs in with a cluster's password, which can be changed only on that cluster.")
 

@@ -22,10 +22,10 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from accounts import audit
-from accounts.database import give_back
 from accounts.models import PlaceInLine, SignInAttempt
-from accounts.problems import TooMany
 from accounts.visitors import Visitor, digest_of
+from common.database import give_back
+from common.problems import TooMany
 
 __all__ = ["Throttled", "Visitor", "attempt", "forget_old_attempts"]
 

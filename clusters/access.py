@@ -13,7 +13,6 @@ from django.db import connection as database
 from django.db.models import F, Q
 from django.utils import timezone, translation
 
-from accounts.database import give_back
 from accounts.models import User
 from clusters import refusals, signals, transfer_slots, vault
 from clusters.models import Cluster, ClusterStatus, Registration
@@ -27,6 +26,7 @@ from clusters.transport.local import LocalConnection
 from clusters.transport.login import Credential
 from clusters.transport.pool import Pool
 from clusters.transport.ssh import SSHConnection
+from common.database import give_back
 
 MAX_IDLE_SECONDS = 600
 LOGIN_LEASE = timedelta(seconds=45)

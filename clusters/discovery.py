@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from accounts.problems import Problem
 from clusters import access, overview
 from clusters.logins import Login
 from clusters.models import Cluster
@@ -14,6 +13,7 @@ from clusters.schedulers.status import Overview
 from clusters.transport.connection import Connection
 from clusters.transport.shell import command
 from clusters.transport.ssh import scan_host_key
+from common.problems import Problem
 
 STAGE_ROOTS = ("/stage/{user}", "/scratch/{user}", "/scratch/users/{user}", "/work/{user}")
 

@@ -6,8 +6,8 @@ from django import forms
 from django.db import models
 from django.utils.text import capfirst
 
-from clusters import units
 from clusters.transport.paths import RemotePath
+from common import units
 
 
 class BashInput(forms.CharField):

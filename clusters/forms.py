@@ -4,12 +4,12 @@ from django import forms
 from django.core.validators import RegexValidator
 from django.utils.translation import gettext_lazy as _
 
-from accounts.problems import Problem
 from clusters.fields import BashInput
 from clusters.models import Cluster, Registration
 from clusters.problems import ClusterProblem
 from clusters.transport.keys import unlock_private_key
 from clusters.transport.login import Credential
+from common.problems import Problem
 
 LOGIN = RegexValidator(r"\A[^\s:/\x00-\x1f]+\Z", _("A login has no spaces, colons or slashes."))
 MAX_KEY_BYTES = 32 * 1024

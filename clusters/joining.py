@@ -6,9 +6,9 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import User
-from accounts.problems import Problem
 from clusters import access, credentials, signals
 from clusters.models import Registration
+from common.problems import Problem
 
 
 def join(kept: User, absorbed: User) -> None:

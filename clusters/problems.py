@@ -5,10 +5,10 @@ from typing import Self
 from django.utils.functional import lazy
 from django.utils.translation import gettext_lazy as _
 
-from accounts.problems import Problem
 from clusters.models import Cluster
 from clusters.models.cluster import NotesProblem
 from clusters.transport.shell import printable
+from common.problems import Problem
 
 OF_THE_CLUSTER = {
     "unknown_host": _("%(cluster)s is not answering: its host name, %(host)s, is not known."),

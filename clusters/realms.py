@@ -6,9 +6,9 @@ from django.db import IntegrityError, transaction
 from django.db.models import F
 
 from accounts.models import User
-from accounts.problems import Problem
 from clusters import joining
 from clusters.models import Cluster, Identity
+from common.problems import Problem
 
 
 def identity_of(cluster: Cluster, login: str, new_owner: User | None = None) -> Identity:

@@ -4,7 +4,6 @@ from django.db.models.signals import m2m_changed, post_save, pre_delete, pre_sav
 from django.dispatch import receiver
 
 from accounts import audit
-from accounts.background import wake
 from accounts.models import User
 from accounts.signals import user_disabled
 from clusters import realms, tasks
@@ -12,6 +11,7 @@ from clusters.models import Application, Cluster, Identity, KeyStatus, Parameter
 from clusters.models.registration import NO_PASSWORD
 from clusters.problems import ClusterProblem
 from clusters.signals import host_key_changed
+from common.background import wake
 
 SiteRow = Cluster | Queue | Application | Parameter
 

@@ -14,8 +14,8 @@ from django.utils.translation import gettext_lazy
 from clusters.discovery import Discovery
 from clusters.models import Application, Cluster, ClusterStatus, Queue
 from clusters.models.cluster import admits
-from clusters.schedulers.request import MAX_NUMBER
 from clusters.schedulers.status import QueueInfo
+from common.amounts import MAX_NUMBER
 
 GENERAL_APPLICATION = "script"
 CHANGED = gettext_lazy("%(row)s: “%(label)s” changed from %(old)s to %(new)s.")

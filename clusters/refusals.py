@@ -10,11 +10,11 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from accounts import audit, throttle
-from accounts.database import give_back
 from clusters import addresses
 from clusters.models import Cluster, ClusterStatus, KeyStatus, Registration
 from clusters.problems import ClusterProblem
 from clusters.transport.errors import LoginRefused
+from common.database import give_back
 
 # So many in a row may mean that the homes or the directory are down, not that everyone has withdrawn a key.
 MANY = 3

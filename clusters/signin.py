@@ -5,9 +5,7 @@ from datetime import timedelta
 
 from django.utils.translation import gettext as _
 
-from accounts.background import wake
 from accounts.models import User
-from accounts.problems import Problem
 from accounts.visitors import Visitor
 from clusters import access, credentials, installed_keys, joining, realms, tasks, vault
 from clusters.logins import Login, read_unix_user, try_login
@@ -15,6 +13,8 @@ from clusters.models import Cluster, Identity, Registration
 from clusters.problems import ClusterProblem
 from clusters.transport.login import Credential
 from clusters.transport.ssh import SSHConnection
+from common.background import wake
+from common.problems import Problem
 
 TIME_TO_REGISTER = timedelta(minutes=30)
 

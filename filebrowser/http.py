@@ -8,9 +8,9 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from accounts.lookups import is_from_htmx
-from accounts.problems import Problem
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
+from common.problems import Problem
 from filebrowser.archive import zip_folder, zip_name, zip_selection
 from filebrowser.listing import look_at
 from filebrowser.paths import common_folder, selection, valid_path

@@ -6,8 +6,9 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from clusters.fields import PathField
-from clusters.models import Leased, Registration
+from clusters.models import Registration
 from clusters.transport.paths import RemotePath
+from common.models import Leased
 
 
 class Bookmark(models.Model):

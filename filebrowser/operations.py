@@ -8,11 +8,11 @@ from celery import current_app
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from accounts.background import wake
-from accounts.problems import Problem
 from clusters import access
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
+from common.background import wake
+from common.problems import Problem
 from filebrowser import changes, running
 from filebrowser.clashes import Clash, free_names
 from filebrowser.models import Operation

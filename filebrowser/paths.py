@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 
-from accounts.problems import Problem
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import encode
+from common.problems import Problem
 
 MAX_PATH_BYTES = 4095
 MAX_NAME_BYTES = 255

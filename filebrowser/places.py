@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
-from accounts.problems import Problem
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
+from common.problems import Problem
 
 MAX_BOOKMARKS = 50
 

@@ -7,9 +7,9 @@ from django.template.defaultfilters import filesizeformat
 from django.utils.formats import number_format
 from django.utils.translation import gettext_lazy as _
 
-from accounts.problems import Problem
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Reply
+from common.problems import Problem
 
 # By code: what the core utilities or our scripts say under LC_ALL=C, the HTTP status, and the sentence.
 CAUSES = {

@@ -8,12 +8,12 @@ from contextlib import closing
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from accounts.database import give_back
 from clusters import access
 from clusters.problems import SENTENCES, ClusterProblem
 from clusters.transport.connection import Connection
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import command, printable
+from common.database import give_back
 from filebrowser.clashes import Clash
 from filebrowser.models import Operation
 from filebrowser.paths import archive_stem, common_folder

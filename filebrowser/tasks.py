@@ -4,8 +4,9 @@ from celery import shared_task
 from django.conf import settings
 from django.utils import timezone
 
-from clusters import access, leases
+from clusters import access
 from clusters.problems import ClusterProblem
+from common import leases
 from filebrowser import operations, running, transfers
 from filebrowser.models import Operation, Transfer
 

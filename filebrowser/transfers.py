@@ -6,11 +6,11 @@ from datetime import timedelta
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from accounts.problems import Problem
 from clusters import access
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Reply, command
+from common.problems import Problem
 from filebrowser.models import Transfer
 from filebrowser.paths import valid_name
 from filebrowser.problems import FileProblem, checked

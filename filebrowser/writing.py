@@ -10,11 +10,11 @@ from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.problems import Problem
 from clusters import access
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Reply
+from common.problems import Problem
 from filebrowser.problems import cause_in, checked, path_named_in
 from filebrowser.remote import bash
 

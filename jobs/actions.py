@@ -13,10 +13,10 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import User
-from accounts.problems import Problem
 from clusters import access
 from clusters.models import Registration
 from clusters.problems import ClusterProblem
+from common.problems import Problem
 from jobs import lifecycle, wakeups
 from jobs.following import polling
 from jobs.following.followed import IS_WAITED_ON

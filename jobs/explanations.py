@@ -13,7 +13,7 @@ from clusters import problems
 from clusters.problems import ClusterProblem
 from clusters.schedulers import waiting
 from clusters.transport.paths import RemotePath
-from clusters.units import format_duration
+from common.units import format_duration
 from filebrowser.problems import FileProblem
 from jobs.models import Event, Job, Worker
 from jobs.states import SCHEDULED, UNSENT, State

@@ -10,11 +10,11 @@ from django.utils.formats import get_format
 from django.utils.html import escape
 from django.utils.translation import gettext_lazy as _
 
-from accounts.queries import whole_number
-from clusters.amounts import clear_spellings
 from clusters.models import Parameter, Registration
 from clusters.transport.paths import RemotePath
-from clusters.units import ambiguous
+from common.amounts import clear_spellings
+from common.queries import whole_number
+from common.units import ambiguous
 from jobs.models import Input, Job, Script, Upload
 from jobs.planning import parsing
 from jobs.sending import earlier_inputs

@@ -4,10 +4,10 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from accounts.problems import Problem
 from clusters import access
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
+from common.problems import Problem
 from jobs.form_fields import pick_value
 from jobs.forms import FIELD
 from jobs.models import Template

@@ -6,7 +6,7 @@ from celery import shared_task
 from django.conf import settings
 from django.utils import timezone
 
-from clusters import leases
+from common import leases
 from jobs import wakeups
 from jobs.afterwards import review
 from jobs.following import polling

@@ -6,8 +6,8 @@ from celery import current_app
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from accounts.background import wake
 from clusters.models import Registration
+from common.background import wake
 from jobs.models import Job, Watch
 from jobs.states import UNSENT
 

@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from django.views.defaults import page_not_found
 
 from accounts.lookups import is_from_htmx
-from accounts.problems import Problem
+from common.problems import Problem
 
 FULL_DATABASE = re.compile("disk is full|No space left on device")
 

@@ -10,9 +10,9 @@ from django.http import HttpRequest, HttpResponse
 from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 
-from accounts.database import give_back
 from accounts.lookups import is_from_htmx
-from accounts.problems import Problem
+from common.database import give_back
+from common.problems import Problem
 from portal.errors import disk_full, explain
 
 SMALL_FORM, SPARE_BYTES = 64 * 1024, 32 * 2**20

@@ -200,10 +200,10 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "accounts.negotiation.AlwaysJSON",
-    "DEFAULT_PAGINATION_CLASS": "accounts.rest.Pages",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "common.negotiation.AlwaysJSON",
+    "DEFAULT_PAGINATION_CLASS": "common.rest.Pages",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "accounts.rest.explain_exception",
+    "EXCEPTION_HANDLER": "common.rest.explain_exception",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "hpcportal",
@@ -232,13 +232,13 @@ LOGGING = {
             "timestamp": True,
         },
     },
-    "filters": {"outages": {"()": "accounts.outages.LogOnce"}},
+    "filters": {"outages": {"()": "common.outages.LogOnce"}},
     "handlers": {
         "stderr": {"class": "logging.StreamHandler", "formatter": read("PORTAL_LOG_FORMAT"), "filters": ["outages"]}
     },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        **{name: {"level": read("PORTAL_LOG_LEVEL").upper()} for name in OWN_APPS},
+        **{name: {"level": read("PORTAL_LOG_LEVEL").upper()} for name in (*OWN_APPS, "common")},
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
         "paramiko": {"level": "CRITICAL"},  # Its tracebacks repeat what the transport reports as errors.

@@ -2,9 +2,9 @@ from celery import shared_task
 from django.core.management import call_command
 
 from accounts import audit, throttle, tokens
-from accounts.background import wake
 from clusters import credentials
 from clusters.tasks import revoke_disabled, tend_keys
+from common.background import wake
 from filebrowser import operations
 from filebrowser.tasks import discard_lapsed_transfers
 from jobs.sending import uploads

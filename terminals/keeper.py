@@ -17,10 +17,10 @@ from django.db import connection as database
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from accounts.problems import Problem
 from clusters.models import Registration
 from clusters.transport.connection import MAX_TERMINALS as MAX_FOR_A_USER
 from clusters.transport.terminal import Size
+from common.problems import Problem
 from jobs import interactive
 from terminals.programs import JobShell
 from terminals.terminal import Terminal

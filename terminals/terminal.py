@@ -12,12 +12,12 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from accounts import audit
-from accounts.database import give_back
 from clusters import access, installed_keys
 from clusters.models import Registration
 from clusters.problems import ClusterProblem
 from clusters.transport.errors import Unreachable
 from clusters.transport.terminal import Pty, Size
+from common.database import give_back
 from terminals.output import Output
 from terminals.programs import LoginShell
 

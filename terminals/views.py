@@ -10,14 +10,14 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from accounts import sessions
-from accounts.database import give_back
 from accounts.lookups import signed_in
-from accounts.problems import Problem
-from accounts.queries import whole_number
 from clusters import access
 from clusters.lookups import own_registration
 from clusters.models import Registration
 from clusters.problems import ClusterProblem
+from common.database import give_back
+from common.problems import Problem
+from common.queries import whole_number
 from filebrowser.http import requested_path
 from jobs import interactive
 from jobs.lookups import own_job

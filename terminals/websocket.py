@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from wsproto import ConnectionType, WSConnection, events
 from wsproto.utilities import ProtocolError
 
-from accounts.problems import Problem
+from common.problems import Problem
 
 SECONDS_BETWEEN_PINGS = 10
 SECONDS_OF_SILENCE = 30  # As from a laptop that was shut.

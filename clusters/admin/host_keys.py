@@ -11,7 +11,6 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 
-from accounts.problems import Problem
 from accounts.visitors import Visitor
 from clusters import access, logins
 from clusters.forms import CredentialForm
@@ -22,6 +21,7 @@ from clusters.transport.handshake import Endpoint
 from clusters.transport.keys import fingerprint, parse_public_key
 from clusters.transport.login import Credential
 from clusters.transport.ssh import scan_host_key
+from common.problems import Problem
 
 
 @dataclass

@@ -15,8 +15,8 @@ from clusters.admin.deleting import DeletesRegistrations
 from clusters.models import LIMITED, Application, Cluster, Parameter, Queue
 from clusters.problems import ClusterProblem
 from clusters.site_forms import ApplicationForm, ClusterForm, ParameterForm, QueueForm
-from clusters.units import format_bounds
 from clusters.variables import with_values
+from common.units import format_bounds
 
 FOR_MANAGERS = ("title", "groups", "requires_account", "in_maintenance", "maintenance_message")
 LIMITS: Any = (_("Limits"), {"fields": [(f"min_{resource}", f"max_{resource}") for resource in LIMITED]})

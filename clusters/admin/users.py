@@ -8,9 +8,9 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts import admin as accounts_admin
 from accounts.models import User
-from accounts.problems import Problem
 from clusters import joining
 from clusters.admin.deleting import DeletesRegistrations
+from common.problems import Problem
 
 admin.site.unregister(User)
 

@@ -9,7 +9,6 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts import audit, tokens
-from accounts.rest import read_body, refuse_body
 from accounts.visitors import Visitor
 from clusters import signin
 from clusters.api.fields import ClusterName
@@ -17,6 +16,7 @@ from clusters.forms import LOGIN
 from clusters.models import Cluster
 from clusters.problems import ClusterProblem
 from clusters.transport.login import Credential
+from common.rest import read_body, refuse_body
 
 
 class SignInSerializer(serializers.Serializer):

@@ -9,10 +9,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.rest import read_body
 from clusters import overview, software
 from clusters.forms import SetupLinesForm
 from clusters.lookups import own_registration
+from common.rest import read_body
 
 
 class QueueLoadSerializer(serializers.Serializer):

@@ -1,5 +1,4 @@
 from clusters.models.cluster import Cluster, ClusterStatus, PortalHost
-from clusters.models.leased import Leased
 from clusters.models.parameters import Parameter
 from clusters.models.queues import LIMIT_FIELDS, LIMITED, Application, Limits, Queue
 from clusters.models.registration import Identity, KeyStatus, Registration
@@ -12,7 +11,6 @@ __all__ = [
     "ClusterStatus",
     "Identity",
     "KeyStatus",
-    "Leased",
     "Limits",
     "Parameter",
     "PortalHost",

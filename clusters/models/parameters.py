@@ -9,10 +9,10 @@ from django.core.validators import RegexValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from clusters.amounts import clear_spellings
 from clusters.models.queues import Application
-from clusters.units import ambiguous
 from clusters.variables import RESERVED
+from common.amounts import clear_spellings
+from common.units import ambiguous
 
 VARIABLE = RegexValidator(r"\A[A-Za-z_][A-Za-z0-9_]*\Z", _("Use letters, digits and _, as for a shell variable."))
 NUMBER = re.compile(r"[-+]?([0-9]{1,30}(\.[0-9]{0,30})?|\.[0-9]{1,30})(e[-+]?[0-9]{1,3})?", re.IGNORECASE)

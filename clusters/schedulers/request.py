@@ -8,7 +8,6 @@ from typing import Any, Self
 from clusters.transport.shell import printable
 
 MAX_TASKS = 50_000
-MAX_NUMBER = 2**31 - 1
 RANGE = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9})(?::([0-9]{1,9}))?)?")
 HOURS = ("12", "24", "36", "48", "72", "96")
 

@@ -6,7 +6,7 @@ from django.db.models import Model
 
 from clusters.models import Application, Cluster, Limits
 from clusters.sitefile import keys
-from clusters.units import format_duration
+from common.units import format_duration
 
 ALWAYS = ("port", "stage_root", "allows_keys")
 

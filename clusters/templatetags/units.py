@@ -1,8 +1,8 @@
 from django import template
 
-from clusters import units
 from clusters.models import LIMITED, Limits, Queue
 from clusters.models.queues import tightest
+from common import units
 
 register = template.Library()
 register.filter("duration", lambda seconds: units.format_duration(int(seconds)) if seconds is not None else "")

@@ -8,7 +8,6 @@ from django.views.decorators.http import require_POST
 
 from accounts.lookups import signed_in
 from accounts.models import User
-from accounts.problems import Problem
 from accounts.visitors import Visitor
 from clusters import authorized_keys, credentials, installed_keys, signin
 from clusters.forms import SIGN_IN_FORGOTTEN, RegisterForm, SetupLinesForm
@@ -16,6 +15,7 @@ from clusters.logins import try_login
 from clusters.lookups import own_registration
 from clusters.models import Cluster, Registration
 from clusters.views.signin import LAST_CLUSTER_COOKIE
+from common.problems import Problem
 
 
 @sensitive_post_parameters()

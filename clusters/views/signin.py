@@ -11,13 +11,13 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
 from accounts.lookups import signed_in
-from accounts.problems import Problem
 from accounts.throttle import Throttled
 from accounts.turns import retry_context
 from accounts.visitors import Visitor, remember_browser
 from clusters import signin
 from clusters.forms import SignInForm
 from clusters.models import Cluster
+from common.problems import Problem
 
 LAST_CLUSTER_COOKIE = "hpcportal_cluster"
 PROVEN_AT, PROOF_LASTS_SECONDS = "proven_at", 600

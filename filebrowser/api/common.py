@@ -10,10 +10,10 @@ from rest_framework import serializers
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 
-from accounts.rest import read_body
 from clusters.lookups import own_registration
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
+from common.rest import read_body
 from filebrowser.http import requested_path
 from filebrowser.paths import MAX_SELECTED, given_path
 from filebrowser.writing import Attributes

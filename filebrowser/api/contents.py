@@ -8,7 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.problems import Problem
+from common.problems import Problem
 from filebrowser import http, writing
 from filebrowser.api.common import BYTES, OVERWRITE, PATH, AttributesQuery, FilesView, SelectionSerializer
 from filebrowser.reading import Source

@@ -8,8 +8,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.rest import refuse_body
 from clusters.transport.paths import RemotePath
+from common.rest import refuse_body
 from filebrowser import changes, places
 from filebrowser.api.common import PAGING, PATH, PATHS, FilesView, PathField, PathSerializer
 from filebrowser.clashes import free_names

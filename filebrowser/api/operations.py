@@ -10,7 +10,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.rest import refuse_body
+from common.rest import refuse_body
 from filebrowser import operations, running
 from filebrowser.api.common import PAGING, FilesView, PathField, PathSerializer, SelectionSerializer
 from filebrowser.clashes import Clash

@@ -16,10 +16,10 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.problems import Problem
-from accounts.queries import whole_number
-from accounts.rest import refuse_body
 from clusters.transport.paths import RemotePath
+from common.problems import Problem
+from common.queries import whole_number
+from common.rest import refuse_body
 from filebrowser import http, transfers
 from filebrowser.api.common import OVERWRITE, PATH, AttributesQuery, FilesView, OverwriteQuery
 from filebrowser.models import Transfer

@@ -14,11 +14,11 @@ from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
 
 from accounts.lookups import is_from_htmx, signed_in
-from accounts.problems import Problem
 from clusters.lookups import own_registration
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import encode
+from common.problems import Problem
 from filebrowser import places
 from filebrowser.http import requested_path
 from filebrowser.listing import SORT_CHOICES, Listing, Query, describe

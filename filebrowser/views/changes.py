@@ -13,11 +13,11 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 
-from accounts.problems import Problem
 from clusters.lookups import own_registration
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import encode
+from common.problems import Problem
 from filebrowser import changes, operations
 from filebrowser.clashes import Clash, free_names
 from filebrowser.listing import describe

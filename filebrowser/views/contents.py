@@ -8,12 +8,12 @@ from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 from django_htmx.http import reswap, retarget
 
-from accounts.problems import Problem
-from accounts.queries import whole_number
 from clusters import access
 from clusters.lookups import own_registration
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
+from common.problems import Problem
+from common.queries import whole_number
 from filebrowser import http, tables
 from filebrowser.reading import Excerpt, Source, Span, read_excerpt
 from filebrowser.views.selecting import selected_paths

@@ -6,11 +6,11 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from accounts.problems import Problem
 from clusters import access
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import command
+from common.problems import Problem
 
 CLASSES = {"u": (_("You"), 0o700), "g": (_("Group"), 0o070), "o": (_("Everyone"), 0o007)}
 RIGHTS = {"r": (_("Read"), 0o444), "w": (_("Write"), 0o222), "x": (_("Run or open"), 0o111)}

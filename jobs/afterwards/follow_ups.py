@@ -8,8 +8,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from accounts.problems import Problem
 from clusters.schedulers.request import Array, Request
+from common.problems import Problem
 from jobs import lifecycle
 from jobs.history import folders
 from jobs.models import Job, Task

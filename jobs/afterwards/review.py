@@ -7,12 +7,12 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from accounts.problems import Problem
 from clusters import access
 from clusters.models import Registration
 from clusters.problems import ClusterProblem
 from clusters.schedulers.insight import Usage
 from clusters.transport.shell import Reply, printable
+from common.problems import Problem
 from jobs import output
 from jobs.afterwards import follow_ups, records, usage
 from jobs.diagnosis.rules import Symptoms, diagnose

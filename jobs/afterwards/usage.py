@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from clusters.schedulers.insight import Usage
-from clusters.units import format_duration, format_memory
+from common.units import format_duration, format_memory
 from jobs.models import Job
 from jobs.states import State
 

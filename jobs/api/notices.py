@@ -5,7 +5,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.lookups import signed_in
-from accounts.rest import read_body
+from common.rest import read_body
 from jobs.models import Subscription
 from jobs.notices import subscribing
 

@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 from rest_framework import parsers
 from rest_framework.exceptions import ParseError
 
-from accounts.database import give_back
+from common.database import give_back
 from jobs.planning.checks import is_file_name
 
 

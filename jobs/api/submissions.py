@@ -14,8 +14,9 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from clusters.api.fields import ClusterName
-from clusters.schedulers.request import MAX_NUMBER, Array, Request
+from clusters.schedulers.request import Array, Request
 from clusters.transport.paths import RemotePath
+from common.amounts import MAX_NUMBER
 from jobs.models import Job
 from jobs.planning import parsing
 from jobs.planning.submission import MAX_CONTINUATIONS, MAX_INPUTS, Submission

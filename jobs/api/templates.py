@@ -7,7 +7,7 @@ from rest_framework import mixins, serializers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.rest import read_body, refuse_body
+from common.rest import read_body, refuse_body
 from jobs import saved
 from jobs.api.submissions import DraftSerializer
 from jobs.models import Template

@@ -17,9 +17,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.lookups import signed_in
-from accounts.rest import read_body, refuse_body
 from clusters import access
 from clusters.problems import ClusterProblem
+from common.rest import read_body, refuse_body
 from filebrowser.api.common import BYTES
 from filebrowser.http import file_response
 from filebrowser.problems import FileProblem

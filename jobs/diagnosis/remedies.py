@@ -9,7 +9,7 @@ from django.utils.translation import ngettext
 from clusters.models import Application, Queue
 from clusters.models.queues import tightest
 from clusters.schedulers.request import Request
-from clusters.units import format_amount
+from common.units import format_amount
 from jobs.diagnosis import rules
 from jobs.models import Job
 from jobs.planning import limits

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from django.http import HttpRequest
 from django.utils import timezone
 
-from accounts.queries import whole_number
+from common.queries import whole_number
 from jobs.models import Job, Run, Watch
 
 FASTEST_SECONDS, SLOWEST_SECONDS = 1, 10

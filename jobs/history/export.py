@@ -9,7 +9,7 @@ from datetime import datetime
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 
-from accounts.database import give_back
+from common.database import give_back
 from jobs.models import Job
 
 COLUMNS = (

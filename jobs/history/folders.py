@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from accounts.problems import Problem
 from clusters import access
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import command, quote
+from common.problems import Problem
 from filebrowser import operations
 from filebrowser.listing import LAST_SECOND
 from filebrowser.models import Operation

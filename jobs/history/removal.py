@@ -6,8 +6,8 @@ from itertools import groupby
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.problems import Problem
 from clusters.models import Registration
+from common.problems import Problem
 from jobs.history import folders
 from jobs.models import Job
 

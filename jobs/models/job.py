@@ -11,12 +11,13 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from clusters.fields import PathField
-from clusters.models import Application, Cluster, Leased, Registration
+from clusters.models import Application, Cluster, Registration
 from clusters.schedulers.base import Feature, Scheduler
 from clusters.schedulers.registry import SCHEDULERS
 from clusters.schedulers.status import JobRef
 from clusters.schedulers.submission import control_folder
 from clusters.transport.paths import RemotePath
+from common.models import Leased
 from jobs.states import ACTIVE, State
 
 REVIEWED_WITHIN = timedelta(minutes=10)

@@ -4,7 +4,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from clusters.models import Leased
+from common.models import Leased
 from jobs.models.job import Job
 
 

@@ -6,8 +6,9 @@ from typing import Self
 from django.db import models
 from django.utils import timezone
 
-from clusters.models import Leased, Registration
+from clusters.models import Registration
 from clusters.models.cluster import NotesProblem
+from common.models import Leased
 
 
 class Watch(Leased, NotesProblem):

@@ -5,7 +5,7 @@ from datetime import timedelta
 from celery import current_app
 from django.utils import timezone
 
-from accounts.background import wake
+from common.background import wake
 from jobs.models import Job, Notice, Subscription
 from jobs.states import BADLY_ENDED
 

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import AuditEntry, User
-from accounts.problems import Problem, TooMany
+from common.problems import Problem, TooMany
 from jobs.models import Subscription
 
 SALT = "confirm-address"

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_noop, ngettext
 
 from clusters.schedulers.findings import Finding, Level
 from clusters.sentences import TEMPLATES, finding_sentence
-from clusters.units import format_amount, format_bounds
+from common.units import format_amount, format_bounds
 from filebrowser.problems import CAUSES, OTHER
 
 MESSAGES = TEMPLATES | {

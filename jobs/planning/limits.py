@@ -7,9 +7,10 @@ from clusters.models import LIMITED, Application, Queue, Registration
 from clusters.models.queues import Bounds, is_empty, tightest
 from clusters.schedulers.base import Feature, Scheduler
 from clusters.schedulers.findings import Finding, refuse
-from clusters.schedulers.request import MAX_NUMBER, Request
+from clusters.schedulers.request import Request
 from clusters.schedulers.script import Reading
 from clusters.schedulers.status import Overview, QueueInfo
+from common.amounts import MAX_NUMBER
 
 
 def usable_queues(application: Application, groups: list[str] | None) -> list[Queue]:

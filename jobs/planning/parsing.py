@@ -7,9 +7,9 @@ from django.core.validators import RegexValidator
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from accounts.problems import Problem
 from clusters.schedulers.request import MAX_TASKS, Array, TooManyTasks
 from clusters.transport.paths import RemotePath
+from common.problems import Problem
 from filebrowser.paths import valid_path
 
 ONE_LINE = RegexValidator(r"[\x00-\x1f\x7f]", gettext_lazy("Write it on one line."), inverse_match=True)

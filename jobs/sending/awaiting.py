@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 
 from django.conf import settings
 
-from accounts.database import give_back
+from common.database import give_back
 from jobs.models import Job
 from jobs.states import UNSENT
 

@@ -14,13 +14,13 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import User
-from accounts.problems import Problem, TooMany
 from clusters import access
 from clusters.models import LIMIT_FIELDS, Queue, Registration
 from clusters.problems import ClusterProblem
 from clusters.schedulers.findings import Finding, Level
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
+from common.problems import Problem, TooMany
 from jobs import interactive, lifecycle, wakeups
 from jobs.models import Dependency, Input, Job, Script, SweepTable, Task, Upload
 from jobs.planning import findings, interpreters

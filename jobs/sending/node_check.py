@@ -5,7 +5,6 @@ import uuid
 
 from django.utils.translation import gettext as _
 
-from accounts.problems import Problem
 from clusters import access, overview
 from clusters.logins import Login
 from clusters.models import Application, Registration
@@ -14,6 +13,7 @@ from clusters.schedulers.status import JobRef
 from clusters.schedulers.submission import Accepted
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import command
+from common.problems import Problem
 from filebrowser.problems import FileProblem
 from jobs.planning import findings, limits
 from jobs.planning.plan import make_plan

@@ -15,8 +15,8 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import User
-from accounts.problems import Problem
 from clusters.transport.shell import printable
+from common.problems import Problem
 from jobs.models import Input, Job, Upload
 
 KEPT_FOR = timedelta(days=7)

@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from accounts.models import User
-from accounts.problems import Problem
 from clusters.models import Cluster
+from common.problems import Problem
 from jobs.models import Job
 from jobs.states import ENDED
 

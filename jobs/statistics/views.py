@@ -7,8 +7,8 @@ from django.views.decorators.vary import vary_on_headers
 
 from accounts.lookups import is_from_htmx, signed_in
 from accounts.models import User
-from accounts.problems import Problem
 from clusters.models import Cluster
+from common.problems import Problem
 from jobs.statistics import columns, numbers, tables
 from jobs.statistics.aggregation import report_on
 from jobs.statistics.figures import Report

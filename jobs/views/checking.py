@@ -13,7 +13,7 @@ from accounts.lookups import signed_in
 from clusters import overview
 from clusters.lookups import own_registration
 from clusters.models import Registration
-from clusters.units import format_amount, format_duration
+from common.units import format_amount, format_duration
 from jobs.forms import FOLLOW_THE_SCRIPT, SubmitForm
 from jobs.planning import findings, rehearsal
 from jobs.planning.checks import check

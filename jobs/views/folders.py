@@ -8,9 +8,9 @@ from django.utils.translation import gettext as _
 from django.views.decorators.vary import vary_on_headers
 
 from accounts.lookups import is_from_htmx, signed_in
-from accounts.problems import Problem
 from clusters.lookups import own_registration
 from clusters.models import Registration
+from common.problems import Problem
 from filebrowser.paths import given_path, selection
 from jobs.history import folders
 

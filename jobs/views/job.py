@@ -13,9 +13,9 @@ from django.views.decorators.vary import vary_on_headers
 from django_htmx.http import HttpResponseClientRefresh, retarget, trigger_client_event
 
 from accounts.lookups import is_from_htmx, signed_in
-from accounts.problems import Problem
-from accounts.queries import whole_number
 from clusters.transport.shell import printable
+from common.problems import Problem
+from common.queries import whole_number
 from filebrowser.http import file_response
 from jobs import actions, escapes, explanations, output, wakeups
 from jobs.afterwards import follow_ups, records, usage

@@ -14,10 +14,10 @@ from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
 
 from accounts.lookups import is_from_htmx, signed_in
-from accounts.queries import whole_number
 from clusters import access
 from clusters.models import Queue, Registration
 from clusters.problems import ClusterProblem
+from common.queries import whole_number
 from jobs import actions, wakeups
 from jobs.following import pacing
 from jobs.following.followed import IS_WAITED_ON

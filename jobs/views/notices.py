@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from accounts.lookups import signed_in
-from accounts.problems import Problem
+from common.problems import Problem
 from jobs.models import Subscription
 from jobs.notices import subscribing
 

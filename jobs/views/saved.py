@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from accounts.lookups import signed_in
-from accounts.problems import Problem
+from common.problems import Problem
 from jobs import saved
 from jobs.forms import SubmitForm
 from jobs.views.submit import filled_form, target

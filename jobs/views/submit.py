@@ -14,14 +14,14 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from accounts.lookups import signed_in
-from accounts.problems import Problem
-from accounts.queries import whole_number
 from clusters import access
 from clusters.lookups import own_registration
 from clusters.models import LIMITED, Application, Registration
 from clusters.problems import ClusterProblem
 from clusters.transport.paths import RemotePath
-from clusters.units import format_bounds
+from common.problems import Problem
+from common.queries import whole_number
+from common.units import format_bounds
 from jobs import saved
 from jobs.afterwards import rerun
 from jobs.form_fields import id_in, pick_value

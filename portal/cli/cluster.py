@@ -64,10 +64,10 @@ def add(
     """
     load_django()
     prepare_database()
-    from accounts.problems import Problem
     from accounts.visitors import Visitor
     from clusters import discovery, realms, reconciling
     from clusters.logins import try_login
+    from common.problems import Problem
 
     try:
         target = discovery.cluster_at(name, host, port)

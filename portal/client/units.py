@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from decimal import Decimal
 
-from clusters import amounts
+from common import amounts
 
 
 def seconds(text: str) -> int:

@@ -11,7 +11,6 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from accounts.lookups import signed_in
-from accounts.problems import Problem
 from accounts.visitors import Visitor
 from clusters import access, credentials, discovery, realms, reconciling
 from clusters.forms import KeyOrPasswordForm, wants_key_field
@@ -19,6 +18,7 @@ from clusters.logins import try_login
 from clusters.models import Application, Cluster
 from clusters.models.cluster import HOST, PORT, scheduler_choices, validate_host_keys
 from clusters.transport.keys import fingerprint
+from common.problems import Problem
 from jobs.planning import findings
 from jobs.planning.submission import Submission
 from jobs.sending import creation, node_check

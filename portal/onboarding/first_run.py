@@ -11,9 +11,9 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from accounts.problems import Problem
 from accounts.visitors import remember_browser
 from clusters.models import Cluster
+from common.problems import Problem
 
 VALID_SECONDS = 86400
 signer = signing.TimestampSigner(salt="first-run")

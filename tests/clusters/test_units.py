@@ -4,8 +4,8 @@ from django.utils import translation
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clusters.schedulers.request import MAX_NUMBER
-from clusters.units import format_duration, format_memory, parse_duration, parse_memory
+from common.amounts import MAX_NUMBER
+from common.units import format_duration, format_memory, parse_duration, parse_memory
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,9 @@ from django.templatetags.static import static
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from clusters import access, leases, transfer_slots
+from clusters import access, transfer_slots
 from clusters.transport.connection import Connection
+from common import leases
 from jobs.following import pacing, polling
 from jobs.models import Job, Task, Watch
 from jobs.tasks import advance_jobs, poll_cluster

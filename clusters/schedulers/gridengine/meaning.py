@@ -18,8 +18,9 @@ from clusters.schedulers.gridengine.options import (
 )
 from clusters.schedulers.gridengine.paths import PLACEHOLDER, expanded, output_file, parse_paths
 from clusters.schedulers.gridengine.site import Site
-from clusters.schedulers.request import MAX_NUMBER, MAX_TASKS, Request, TooManyTasks
+from clusters.schedulers.request import MAX_TASKS, Request, TooManyTasks
 from clusters.schedulers.script import Option, Reading
+from common.amounts import MAX_NUMBER
 
 MESSAGES = {
     "gridengine_uneven_tasks": gettext_noop(

@@ -6,8 +6,9 @@ from clusters.schedulers.findings import Finding, Level, gettext_noop, refuse
 from clusters.schedulers.gridengine.environment import is_renumbered
 from clusters.schedulers.gridengine.site import Site
 from clusters.schedulers.gridengine.values import job_name, parse_account, slot_ranges
-from clusters.schedulers.request import MAX_NUMBER, Request
+from clusters.schedulers.request import Request
 from clusters.schedulers.script import Reading
+from common.amounts import MAX_NUMBER
 
 MESSAGES = {
     "gridengine_not_set_up": gettext_noop(

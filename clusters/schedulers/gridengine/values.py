@@ -5,7 +5,8 @@ import re
 import unicodedata
 from itertools import pairwise
 
-from clusters.schedulers.request import MAX_NUMBER, Array
+from clusters.schedulers.request import Array
+from common.amounts import MAX_NUMBER
 
 MEBIBYTE = 2**20
 MULTIPLIERS = {"": 1} | {

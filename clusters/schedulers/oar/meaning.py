@@ -9,8 +9,9 @@ from clusters.schedulers.findings import Fault, Finding, gettext_noop, refuse, w
 from clusters.schedulers.oar.directives import example, flag, unquoted
 from clusters.schedulers.oar.resources import Resources, mistaken_names, respell
 from clusters.schedulers.oar.site import Site
-from clusters.schedulers.request import MAX_NUMBER, MAX_TASKS, Array, Request
+from clusters.schedulers.request import MAX_TASKS, Array, Request
 from clusters.schedulers.script import Option, OutputPath, Reading, output_path
+from common.amounts import MAX_NUMBER
 
 MESSAGES = {
     "oar_rest_of_line": gettext_noop(

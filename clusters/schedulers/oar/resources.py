@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from clusters.schedulers.oar.site import Site
-from clusters.schedulers.request import MAX_NUMBER
+from common.amounts import MAX_NUMBER
 
 WALLTIME = re.compile(r"(?:^|,)\s*walltime\s*=\s*([0-9:]+)$")
 GROUP = re.compile(r"(\++|,+|)\s*(?:\{(.+?)\}\s*)?([^,+{]*)")

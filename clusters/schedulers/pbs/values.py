@@ -5,7 +5,8 @@ import re
 import unicodedata
 
 from clusters.schedulers.pbs.dialects import TORQUE, Dialect
-from clusters.schedulers.request import MAX_NUMBER, Array
+from clusters.schedulers.request import Array
+from common.amounts import MAX_NUMBER
 
 
 def match(pattern: str, text: str) -> re.Match[str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from clusters.schedulers.request import MAX_NUMBER
+from common.amounts import MAX_NUMBER
 
 MEGABYTES = {"K": 1 / 1024, "": 1, "M": 1, "G": 1024, "T": 1024**2}
 NUMBER = "([0-9]{1,9})"

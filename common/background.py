@@ -2,7 +2,7 @@ from celery.canvas import Signature
 from django.db import transaction
 from kombu.exceptions import OperationalError
 
-from accounts import outages
+from common import outages
 
 
 def wake(task: Signature) -> None:

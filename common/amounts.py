@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 
+MAX_NUMBER = 2**31 - 1  # Of an integer column.
 # Three decimals may be thousands, except after a zero.
 AMOUNT = r"(0[.,][0-9]{3}|[0-9]{1,9}(?:[.,](?:[0-9]{4,6}|[0-9]{1,2}))?)"
 THOUSANDS_OR_FRACTION = re.compile(r"([-+]?[1-9][0-9]{0,2})[.,]([0-9]{3})(?![0-9])")

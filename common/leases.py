@@ -13,7 +13,7 @@ from django.db import connection
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from clusters.models import Leased
+from common.models import Leased
 
 LEASE = timedelta(seconds=20)
 AFTER_A_CRASH = timedelta(seconds=15)

@@ -14,7 +14,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import ListField, Serializer
 from rest_framework.views import exception_handler
 
-from accounts.problems import Problem, TooMany
+from common.problems import Problem, TooMany
 
 S = TypeVar("S", bound=Serializer)
 CSRF_FIELD = "csrfmiddlewaretoken"

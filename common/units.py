@@ -7,8 +7,8 @@ from django.core.exceptions import ValidationError
 from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 
-from clusters import amounts
-from clusters.schedulers.request import MAX_NUMBER
+from common import amounts
+from common.amounts import MAX_NUMBER
 
 
 def parse_duration(text: str) -> int:
