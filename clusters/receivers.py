@@ -6,7 +6,8 @@ from django.dispatch import receiver
 from accounts import audit
 from accounts.models import User
 from accounts.signals import user_disabled
-from clusters import realms, tasks
+from clusters import tasks
+from clusters.auth import realms
 from clusters.models import Application, Cluster, Identity, KeyStatus, Parameter, Queue
 from clusters.models.registration import NO_PASSWORD
 from clusters.problems import ClusterProblem

@@ -9,7 +9,8 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from clusters import addresses, credentials, installed_keys
+from clusters.access import addresses
+from clusters.auth import credentials, installed_keys
 from clusters.models import Cluster, KeyStatus, Registration
 from clusters.problems import ClusterProblem
 

@@ -40,7 +40,7 @@ def carry_out(operation: Operation) -> None:
     if not operation.row().filter(state=State.WAITING).update(state=State.RUNNING):
         return
     try:
-        with access.connect_aside(operation.registration) as connection:
+        with access.connect_separately(operation.registration) as connection:
             is_done, said = _follow(connection, operation)
     except ClusterProblem as problem:
         _end(operation, State.FAILED, cause=problem.code, detail=problem.detail)

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from clusters import access
-from clusters.schedulers.insight import TASK
+from clusters.schedulers.reports import TASK
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Reply, assignments, command, printable, quote
 from filebrowser.problems import FileProblem

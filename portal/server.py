@@ -17,7 +17,7 @@ from gunicorn.app.base import BaseApplication
 from portal import broker
 from portal.celery import BEAT_SECONDS, app
 from portal.operations import lockdown
-from terminals import keeper
+from terminals import supervisor
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -57,11 +57,11 @@ class Server(BaseApplication):  # type: ignore[misc]
 
 def _begin(web_worker: Any) -> None:
     def stop(number: int, frame: object) -> None:
-        keeper.close_all("stopping")  # Their sockets are requests, which gunicorn would wait for and then kill.
+        supervisor.close_all("stopping")  # Their sockets are requests, which gunicorn would wait for and then kill.
         web_worker.handle_exit(number, frame)
 
     signal.signal(signal.SIGTERM, stop)
-    keeper.start()
+    supervisor.start()
     lockdown.obey()
     if settings.EMBEDDED:
         _start_celery()

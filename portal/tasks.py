@@ -2,7 +2,7 @@ from celery import shared_task
 from django.core.management import call_command
 
 from accounts import audit, throttle, tokens
-from clusters import credentials
+from clusters.auth import credentials
 from clusters.tasks import revoke_disabled, tend_keys
 from common.background import wake
 from filebrowser import operations

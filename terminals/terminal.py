@@ -12,7 +12,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from accounts import audit
-from clusters import access, installed_keys
+from clusters import access
+from clusters.auth import installed_keys
 from clusters.models import Registration
 from clusters.problems import ClusterProblem
 from clusters.transport.errors import Unreachable
@@ -136,7 +137,7 @@ class Terminal:
             self._attend()
 
     def _attend(self) -> None:
-        with access.connect_aside(self.registration, access.TERMINALS) as connection:
+        with access.connect_separately(self.registration, access.TERMINALS) as connection:
             with connection.terminal(self.program.script, self._size, login=self.program.needs_profile) as pty:
                 self._pty = pty
                 pty.resize(self._size)

@@ -23,7 +23,7 @@ from jobs import interactive
 from jobs.lookups import own_job
 from jobs.models import Job
 from jobs.views.job import status_context
-from terminals import keeper
+from terminals import supervisor
 from terminals.programs import JobShell, LoginShell
 from terminals.relay import relay, say_ended, size_of
 from terminals.terminal import Terminal
@@ -95,7 +95,7 @@ def _serve(
     with WebSocket(request) as socket:
         try:
             _check_allowed(registration)
-            terminal = keeper.find_or_start(
+            terminal = supervisor.find_or_start(
                 registration.user_id, pk, lambda: Terminal(registration, program(), size, session_digest)
             )
         except Problem as problem:
@@ -105,7 +105,7 @@ def _serve(
             terminal.attach(socket.wake, session_digest)
             try:
                 if relay(socket, terminal):
-                    keeper.forget(terminal)
+                    supervisor.forget(terminal)
             finally:
                 terminal.detach(socket.wake)
     return HttpResponse(status=204)

@@ -10,9 +10,10 @@ import pytest
 import yaml
 from django.utils import translation
 
-from clusters import access, authorized_keys
+from clusters import access
+from clusters.auth import authorized_keys
 from clusters.models import Registration
-from clusters.sitefile import import_site
+from clusters.site.file import import_site
 from clusters.transport.keys import parse_public_key
 from tests.support import lab, needs
 from tests.support.researcher import Researcher

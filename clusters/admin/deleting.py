@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
-from clusters import credentials
+from clusters.auth import credentials
 from clusters.models import Registration
 
 JOBS_NAMED = 20

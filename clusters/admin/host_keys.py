@@ -12,8 +12,9 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 
 from accounts.visitors import Visitor
-from clusters import access, logins
-from clusters.forms import CredentialForm
+from clusters import access
+from clusters.auth import logins
+from clusters.auth.forms import CredentialForm
 from clusters.models import Cluster, ClusterStatus
 from clusters.models.cluster import host_keys_in
 from clusters.transport.errors import TransportError

@@ -14,7 +14,7 @@ from clusters.admin import host_keys
 from clusters.admin.deleting import DeletesRegistrations
 from clusters.models import LIMITED, Application, Cluster, Parameter, Queue
 from clusters.problems import ClusterProblem
-from clusters.site_forms import ApplicationForm, ClusterForm, ParameterForm, QueueForm
+from clusters.site.forms import ApplicationForm, ClusterForm, ParameterForm, QueueForm
 from clusters.variables import with_values
 from common.units import format_bounds
 

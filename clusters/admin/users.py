@@ -8,8 +8,8 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts import admin as accounts_admin
 from accounts.models import User
-from clusters import joining
 from clusters.admin.deleting import DeletesRegistrations
+from clusters.auth import joining
 from common.problems import Problem
 
 admin.site.unregister(User)

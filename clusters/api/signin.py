@@ -10,9 +10,9 @@ from rest_framework.views import APIView
 
 from accounts import audit, tokens
 from accounts.visitors import Visitor
-from clusters import signin
 from clusters.api.fields import ClusterName
-from clusters.forms import LOGIN
+from clusters.auth import signin
+from clusters.auth.forms import LOGIN
 from clusters.models import Cluster
 from clusters.problems import ClusterProblem
 from clusters.transport.login import Credential

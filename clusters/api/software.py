@@ -9,8 +9,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from clusters import overview, software
-from clusters.forms import SetupLinesForm
+from clusters.auth.forms import SetupLinesForm
+from clusters.info import overview, software
 from clusters.lookups import own_registration
 from common.rest import read_body
 

@@ -6,8 +6,8 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from clusters import vault
 from clusters.fields import PathField
+from clusters.models import vault
 from clusters.models.cluster import Cluster
 from clusters.transport.paths import RemotePath
 

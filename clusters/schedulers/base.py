@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import ClassVar, Self
 
 from clusters.schedulers.findings import Finding
-from clusters.schedulers.insight import Description, Trial, Usage, Wait
+from clusters.schedulers.reports import Description, Trial, Usage, Wait
 from clusters.schedulers.request import Array, Request
 from clusters.schedulers.script import Line, Option, Reading
 from clusters.schedulers.status import JobRef, Overview, Record

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from clusters.schedulers.findings import MAX_VALUE_LENGTH, gettext_noop
-from clusters.schedulers.insight import Wait
+from clusters.schedulers.reports import Wait
 
 # A pattern for the start of a reason, and its code. Named groups are the sentence's values. The first match counts.
 Rules = Sequence[tuple[str, str]]

@@ -1,6 +1,6 @@
 from django import template
 
-from clusters import authorized_keys
+from clusters.auth import authorized_keys
 from clusters.models import Registration
 
 register = template.Library()

@@ -2,8 +2,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from accounts.lookups import signed_in
-from clusters import access, authorized_keys, overview
-from clusters.forms import SetupLinesForm
+from clusters import access
+from clusters.auth import authorized_keys
+from clusters.auth.forms import SetupLinesForm
+from clusters.info import overview
 from clusters.lookups import own_registration
 from clusters.models import Cluster, Registration
 from clusters.problems import ClusterProblem

@@ -9,9 +9,9 @@ from django.views.decorators.http import require_POST
 from accounts.lookups import signed_in
 from accounts.models import User
 from accounts.visitors import Visitor
-from clusters import authorized_keys, credentials, installed_keys, signin
-from clusters.forms import SIGN_IN_FORGOTTEN, RegisterForm, SetupLinesForm
-from clusters.logins import try_login
+from clusters.auth import authorized_keys, credentials, installed_keys, signin
+from clusters.auth.forms import SIGN_IN_FORGOTTEN, RegisterForm, SetupLinesForm
+from clusters.auth.logins import try_login
 from clusters.lookups import own_registration
 from clusters.models import Cluster, Registration
 from clusters.views.signin import LAST_CLUSTER_COOKIE

@@ -14,8 +14,8 @@ from accounts.lookups import signed_in
 from accounts.throttle import Throttled
 from accounts.turns import retry_context
 from accounts.visitors import Visitor, remember_browser
-from clusters import signin
-from clusters.forms import SignInForm
+from clusters.auth import signin
+from clusters.auth.forms import SignInForm
 from clusters.models import Cluster
 from common.problems import Problem
 

@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from clusters import software
+from clusters.info import software
 from clusters.lookups import own_registration
 
 MAX_MODULES_SHOWN = 50

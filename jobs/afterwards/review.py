@@ -10,7 +10,7 @@ from django.utils import timezone
 from clusters import access
 from clusters.models import Registration
 from clusters.problems import ClusterProblem
-from clusters.schedulers.insight import Usage
+from clusters.schedulers.reports import Usage
 from clusters.transport.shell import Reply, printable
 from common.problems import Problem
 from jobs import output

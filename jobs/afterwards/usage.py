@@ -9,7 +9,7 @@ from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
-from clusters.schedulers.insight import Usage
+from clusters.schedulers.reports import Usage
 from common.units import format_duration, format_memory
 from jobs.models import Job
 from jobs.states import State

@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from clusters.models import Registration
-from clusters.schedulers.insight import Description
+from clusters.schedulers.reports import Description
 from clusters.schedulers.request import MAX_TASKS, Array, Request
 from clusters.schedulers.status import JobRef, Record
 from clusters.transport.connection import Connection

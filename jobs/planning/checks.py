@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from clusters import access, overview
+from clusters import access
+from clusters.info import overview
 from clusters.models import Queue, Registration
 from clusters.problems import ClusterProblem
 from clusters.schedulers.findings import Finding, refuse

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from itertools import takewhile
 from typing import NamedTuple
 
-from clusters import software
+from clusters.info import software
 from clusters.models import Registration
 from clusters.problems import ClusterProblem
 from clusters.schedulers.findings import Finding, warn

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from clusters.schedulers.insight import Usage
+from clusters.schedulers.reports import Usage
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Reply, command, quote
 from jobs.remote.exit_files import file_name

@@ -5,8 +5,9 @@ import uuid
 
 from django.utils.translation import gettext as _
 
-from clusters import access, overview
-from clusters.logins import Login
+from clusters import access
+from clusters.auth.logins import Login
+from clusters.info import overview
 from clusters.models import Application, Registration
 from clusters.schedulers.request import Request
 from clusters.schedulers.status import JobRef

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from accounts.lookups import signed_in
-from clusters import overview
+from clusters.info import overview
 from clusters.lookups import own_registration
 from clusters.models import Registration
 from common.units import format_amount, format_duration

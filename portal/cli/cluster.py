@@ -7,7 +7,7 @@ import click
 from portal.cli.startup import load_django, prepare_database
 
 if TYPE_CHECKING:
-    from clusters.logins import Login
+    from clusters.auth.logins import Login
     from clusters.models import Cluster
     from clusters.transport.login import Credential
 
@@ -65,8 +65,9 @@ def add(
     load_django()
     prepare_database()
     from accounts.visitors import Visitor
-    from clusters import discovery, realms, reconciling
-    from clusters.logins import try_login
+    from clusters.auth import realms
+    from clusters.auth.logins import try_login
+    from clusters.site import discovery, reconciling
     from common.problems import Problem
 
     try:

@@ -53,7 +53,7 @@ def restore(file: Path) -> None:
     from django.conf import settings
     from django.db import Error as DatabaseError
 
-    from clusters.rotation import count_unreadable
+    from clusters.auth.rotation import count_unreadable
     from portal.operations import withdrawals
     from portal.operations.backup import BackupError, restore_backup
 
@@ -77,7 +77,7 @@ def rotate_key() -> None:
     """Encrypt users' credentials under a new key. If it is interrupted, run it again."""
     load_django()
     prepare_database()
-    from clusters.rotation import rotate
+    from clusters.auth.rotation import rotate
 
     _require_the_sites_own_keys()
     rotated, unreadable = rotate()
@@ -95,8 +95,8 @@ def revoke_all() -> None:
     """After a theft. Users get new keys when they next sign in, and their jobs are followed again from then."""
     load_django()
     prepare_database()
+    from clusters.auth.rotation import rotate
     from clusters.models import Registration
-    from clusters.rotation import rotate
     from portal.operations.lockdown import revoke_everything
 
     for each in Registration.objects.active():
@@ -125,7 +125,7 @@ def _require_the_sites_own_keys() -> None:
     from django.conf import settings
     from django.db import Error as DatabaseError
 
-    from clusters.rotation import count_unreadable
+    from clusters.auth.rotation import count_unreadable
 
     try:
         unreadable, total = count_unreadable()

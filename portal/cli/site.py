@@ -16,8 +16,8 @@ def import_(file: BinaryIO) -> None:
     """Load FILE. It can be repeated, and deletes nothing."""
     load_django()
     prepare_database()
-    from clusters.sitefile import SiteFileError, import_site
-    from clusters.sitefile.document import MAX_BYTES
+    from clusters.site.file import SiteFileError, import_site
+    from clusters.site.file.document import MAX_BYTES
 
     try:
         clusters = import_site(file.read(MAX_BYTES + 1))
@@ -34,7 +34,7 @@ def export() -> None:
     """Print the site as a file that `site import` reads."""
     load_django()
     prepare_database()
-    from clusters.sitefile import export_site
+    from clusters.site.file import export_site
 
     click.echo(export_site(), nl=False)
 

@@ -15,7 +15,7 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 
 from accounts.models import User
 from clusters.models import Cluster, Registration
-from clusters.sitefile import import_site
+from clusters.site.file import import_site
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import quote
 

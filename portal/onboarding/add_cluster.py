@@ -12,11 +12,13 @@ from django.views.decorators.http import require_POST
 
 from accounts.lookups import signed_in
 from accounts.visitors import Visitor
-from clusters import access, credentials, discovery, realms, reconciling
-from clusters.forms import KeyOrPasswordForm, wants_key_field
-from clusters.logins import try_login
+from clusters import access
+from clusters.auth import credentials, realms
+from clusters.auth.forms import KeyOrPasswordForm, wants_key_field
+from clusters.auth.logins import try_login
 from clusters.models import Application, Cluster
 from clusters.models.cluster import HOST, PORT, scheduler_choices, validate_host_keys
+from clusters.site import discovery, reconciling
 from clusters.transport.keys import fingerprint
 from common.problems import Problem
 from jobs.planning import findings

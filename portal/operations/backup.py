@@ -25,7 +25,7 @@ from django.core.management.color import no_style
 from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 
-from clusters import rotation
+from clusters.auth import rotation
 from jobs.models import Upload
 
 FORMAT = 1

@@ -11,7 +11,8 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from kombu.exceptions import OperationalError
 
-from clusters import access, rotation
+from clusters import access
+from clusters.auth import rotation
 from clusters.models import Cluster
 from clusters.problems import ClusterProblem
 from clusters.transport.keys import fingerprint

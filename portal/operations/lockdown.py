@@ -14,7 +14,8 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.models import ApiToken, AuditEntry
-from clusters import access, credentials
+from clusters import access
+from clusters.auth import credentials
 from clusters.models import Identity, Registration
 from clusters.models.registration import NO_PASSWORD
 from clusters.problems import ClusterProblem

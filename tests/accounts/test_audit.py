@@ -1,7 +1,7 @@
 from django.test import Client
 
 from accounts.models import AuditEntry, User
-from clusters.sitefile import export_site, import_site
+from clusters.site.file import export_site, import_site
 from tests.support import lab
 from tests.support.researcher import Researcher, upload
 

@@ -15,8 +15,12 @@ from django.test import Client  # noqa: E402
 from django.utils import timezone  # noqa: E402
 
 from accounts.models import User  # noqa: E402
-from clusters import vault  # noqa: E402
-from clusters.models import Cluster, KeyStatus, Registration  # noqa: E402
+from clusters.models import (  # noqa: E402
+    Cluster,
+    KeyStatus,
+    Registration,
+    vault,
+)
 from clusters.transport import keys  # noqa: E402
 from clusters.transport.paths import RemotePath  # noqa: E402
 from jobs.models import Job, Task, Watch  # noqa: E402

@@ -4,8 +4,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from clusters import access, credentials, tasks, vault
-from clusters.models import Identity, Registration
+from clusters import access, tasks
+from clusters.auth import credentials
+from clusters.models import Identity, Registration, vault
 from clusters.transport.keys import new_private_key, public_key_of
 from tests.support import lab
 from tests.support.researcher import text_of, upload

@@ -1,9 +1,9 @@
 import pytest
 
-from clusters import discovery, reconciling
 from clusters.models import Cluster, Queue
 from clusters.schedulers.status import Overview, QueueInfo
-from clusters.sitefile import export_site, import_site
+from clusters.site import discovery, reconciling
+from clusters.site.file import export_site, import_site
 
 pytestmark = pytest.mark.django_db
 

@@ -4,7 +4,7 @@ import pytest
 
 from accounts.models import User
 from clusters.models import Cluster, Registration
-from clusters.sitefile import import_site
+from clusters.site.file import import_site
 from jobs.models import Job, Subscription, Template
 from tests.support.researcher import text_of
 from tests.support.sshd import LOGIN, PASSWORD

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import pytest
 
-from clusters import access, addresses, authorized_keys, tasks
+from clusters import access, tasks
+from clusters.access import addresses
+from clusters.auth import authorized_keys
 from clusters.models import Cluster, Registration
 from clusters.transport.errors import LoginRefused
 from clusters.transport.login import Credential

@@ -6,7 +6,8 @@ import pytest
 from django.db.models import F
 
 from accounts.models import User
-from clusters import access, refusals
+from clusters import access
+from clusters.access import refusals
 from clusters.models import Cluster, ClusterStatus, Registration
 from tests.support.sshd import LOGIN, PASSWORD
 

@@ -1,7 +1,7 @@
 import pytest
 
 from clusters.models import Cluster, Queue
-from clusters.sitefile import SiteFileError, export_site, import_site
+from clusters.site.file import SiteFileError, export_site, import_site
 from clusters.transport.keys import new_private_key, public_key_of
 from tests.support.lab import EXAMPLES
 

@@ -5,8 +5,9 @@ from datetime import timedelta
 import pytest
 
 from accounts.models import AuditEntry, User
-from clusters import access, rotation, vault
-from clusters.models import Cluster, Registration
+from clusters import access
+from clusters.auth import rotation
+from clusters.models import Cluster, Registration, vault
 from clusters.transport.keys import new_private_key, public_key_of
 from jobs.models import Job
 from portal.celery import app

@@ -2,7 +2,7 @@
 
 import pytest
 
-from clusters.sitefile import import_site
+from clusters.site.file import import_site
 from tests.support import needs
 from tests.support.lab import EXAMPLES
 from tests.support.researcher import Researcher, upload

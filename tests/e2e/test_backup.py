@@ -28,7 +28,7 @@ for name in ("ada", "eve", "ivo"):
 WITHDRAW = """
 from accounts import tokens
 from accounts.models import User
-from clusters import credentials
+from clusters.auth import credentials
 from jobs import actions
 ada, eve, ivo = User.objects.order_by("pk")
 tokens.revoke(ada.tokens.get(name="withdrawn"))

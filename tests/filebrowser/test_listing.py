@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 import pytest
 
-from clusters.sitefile import import_site
+from clusters.site.file import import_site
 from filebrowser import listing
 from tests.filebrowser.conftest import AWKWARD
 from tests.support.researcher import Researcher

@@ -6,7 +6,7 @@ import sys
 import pytest
 from django.utils import timezone
 
-from clusters.schedulers.insight import Usage
+from clusters.schedulers.reports import Usage
 from jobs.afterwards import usage
 from jobs.diagnosis import remedies
 from jobs.models import Job

@@ -2,7 +2,7 @@
 
 import pytest
 
-from clusters import overview
+from clusters.info import overview
 from jobs.models import Job
 from tests.support import needs
 from tests.support.researcher import folder_of

@@ -3,8 +3,8 @@ import shutil
 import pytest
 from click.testing import CliRunner
 
-from clusters import discovery
 from clusters.models import Cluster, Queue, Registration
+from clusters.site import discovery
 from clusters.transport.keys import fingerprint
 from portal.cli import main
 from tests.support import lab, needs

@@ -11,7 +11,8 @@ from django.templatetags.static import static
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from clusters import access, transfer_slots
+from clusters import access
+from clusters.access import transfer_slots
 from clusters.transport.connection import Connection
 from common import leases
 from jobs.following import pacing, polling
@@ -126,7 +127,7 @@ def test_a_job_reaches_its_scheduler_in_few_queries(ada, cluster, django_assert_
 def test_a_thread_holds_no_database_connection_while_it_waits_for_a_cluster(ada, monkeypatch):
     steps = []
     monkeypatch.setattr(access, "give_back", lambda: steps.append("given back"))
-    for connect in (access.connect, access.connect_aside):
+    for connect in (access.connect, access.connect_separately):
         with connect(ada.registration) as remote:
             steps.clear()  # Any query here takes the database connection again.
             remote.run("true")

@@ -9,7 +9,7 @@ from clusters.schedulers.gridengine import (
     description,
     directives,
     environment,
-    meaning,
+    interpreting,
     overview,
     reasons,
     shape,
@@ -18,7 +18,7 @@ from clusters.schedulers.gridengine import (
     usage,
 )
 from clusters.schedulers.gridengine.site import DEFAULT_OPTIONS, Site
-from clusters.schedulers.insight import Description, Usage
+from clusters.schedulers.reports import Description, Usage
 from clusters.schedulers.request import Request
 from clusters.schedulers.script import Option, Reading
 from clusters.schedulers.status import Overview
@@ -42,7 +42,7 @@ class GridEngine(Scheduler):
         }
     )
     prefix = "#$"
-    messages = directives.MESSAGES | meaning.MESSAGES | shape.MESSAGES
+    messages = directives.MESSAGES | interpreting.MESSAGES | shape.MESSAGES
     default_options = DEFAULT_OPTIONS
     descriptive_options = ("max_time_is_default",)
     job_id_word = "$JOB_ID"
@@ -59,7 +59,7 @@ class GridEngine(Scheduler):
     scan = staticmethod(directives.scan)
 
     def interpret(self, options: Sequence[Option]) -> Reading:
-        return meaning.interpret(options, self.site)
+        return interpreting.interpret(options, self.site)
 
     def check(self, request: Request, overridden: frozenset[str], reading: Reading) -> list[Finding]:
         return list(shape.check(request, overridden, reading, self.site))

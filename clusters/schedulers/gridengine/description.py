@@ -10,7 +10,7 @@ from clusters.schedulers.gridengine.paths import PLACEHOLDER
 from clusters.schedulers.gridengine.site import Site
 from clusters.schedulers.gridengine.status import PLAIN
 from clusters.schedulers.gridengine.values import MEBIBYTE, parse_count, whole
-from clusters.schedulers.insight import TASK, Description
+from clusters.schedulers.reports import TASK, Description
 from clusters.schedulers.status import JobRef
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Reply, command, decode, printable

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from clusters.schedulers.insight import Wait
+from clusters.schedulers.reports import Wait
 from clusters.schedulers.waiting import Rules, explain
 
 UNFIT_QUEUE = re.compile(r'cannot run in queue "([^"]+)" because (?:of cluster queue|PE "[^"]*" is not in PE list)')

@@ -9,12 +9,12 @@ from fnmatch import fnmatchcase
 
 from clusters.schedulers.gridengine import shape
 from clusters.schedulers.gridengine.environment import task_numbers
-from clusters.schedulers.gridengine.meaning import field_of, is_unknown, key_of
+from clusters.schedulers.gridengine.interpreting import field_of, is_unknown, key_of
 from clusters.schedulers.gridengine.options import SCOPES, SHORTCUTS
 from clusters.schedulers.gridengine.site import Site
 from clusters.schedulers.gridengine.values import format_time, job_name
 from clusters.schedulers.gridengine.verification import trial_qsub, verified_qsub
-from clusters.schedulers.insight import Trial
+from clusters.schedulers.reports import Trial
 from clusters.schedulers.script import Option
 from clusters.schedulers.submission import Accepted, JobSpec, Refused, Unsure
 from clusters.transport.shell import Reply, Word, command

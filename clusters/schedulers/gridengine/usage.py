@@ -9,7 +9,7 @@ from clusters.schedulers.gridengine.accounting import RUNS_AGAIN
 from clusters.schedulers.gridengine.site import Site
 from clusters.schedulers.gridengine.status import PLAIN
 from clusters.schedulers.gridengine.values import MEBIBYTE, MULTIPLIERS
-from clusters.schedulers.insight import Usage
+from clusters.schedulers.reports import Usage
 from clusters.schedulers.status import JobRef
 from clusters.transport.shell import Reply, command
 

@@ -5,20 +5,20 @@ from typing import ClassVar
 
 from clusters.schedulers.base import Feature, Scheduler
 from clusters.schedulers.findings import Finding
-from clusters.schedulers.insight import Description
 from clusters.schedulers.oar import (
     allocation,
     arrays,
     description,
     directives,
+    interpreting,
     launch,
-    meaning,
     overview,
     reasons,
     status,
     submit,
 )
 from clusters.schedulers.oar.site import DEFAULT_OPTIONS, Site
+from clusters.schedulers.reports import Description
 from clusters.schedulers.request import Array, Request
 from clusters.schedulers.script import Option, Reading
 from clusters.schedulers.status import Overview
@@ -41,7 +41,7 @@ class OAR(Scheduler):
         }
     )
     prefix = "#OAR"
-    messages = directives.MESSAGES | meaning.MESSAGES | allocation.MESSAGES | arrays.MESSAGES | submit.MESSAGES
+    messages = directives.MESSAGES | interpreting.MESSAGES | allocation.MESSAGES | arrays.MESSAGES | submit.MESSAGES
     default_options: ClassVar[Mapping[str, str]] = DEFAULT_OPTIONS
     descriptive_options = ("cores_in",)
     # A plain job is an array of one. This id, unlike OAR_JOB_ID, survives when OAR resubmits the job.
@@ -58,7 +58,7 @@ class OAR(Scheduler):
     scan = staticmethod(directives.scan)
 
     def interpret(self, options: Sequence[Option]) -> Reading:
-        return meaning.interpret(options, self.site)
+        return interpreting.interpret(options, self.site)
 
     def check(self, request: Request, overridden: frozenset[str], reading: Reading) -> list[Finding]:
         return [

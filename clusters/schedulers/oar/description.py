@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
-from clusters.schedulers.insight import Description
 from clusters.schedulers.oar import queries
 from clusters.schedulers.oar.queries import Entry, bytes_of, number_of, text_of, time_of
 from clusters.schedulers.oar.resources import Resources
 from clusters.schedulers.oar.site import Site
+from clusters.schedulers.reports import Description
 from clusters.schedulers.status import JobRef, NoAnswer
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Reply, command

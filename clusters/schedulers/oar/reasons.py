@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from clusters.schedulers.insight import Wait
 from clusters.schedulers.oar.queries import Entry, list_of, text_of, time_of
+from clusters.schedulers.reports import Wait
 from clusters.schedulers.submission import find_mark
 from clusters.schedulers.waiting import Rules, explain
 

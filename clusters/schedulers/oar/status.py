@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Sequence
 
-from clusters.schedulers.insight import Usage
 from clusters.schedulers.oar import queries
 from clusters.schedulers.oar.launch import PLACE
 from clusters.schedulers.oar.queries import UNFINISHED, Entry, list_of, number_of, text_of, time_of
 from clusters.schedulers.oar.reasons import message_of, reason_of
+from clusters.schedulers.reports import Usage
 from clusters.schedulers.status import JobRef, NoAnswer, Record, State, exit_code_of
 from clusters.schedulers.submission import find_mark
 from clusters.transport.shell import Reply, command

@@ -5,14 +5,13 @@ from dataclasses import replace
 
 from clusters.schedulers.base import Feature, Scheduler
 from clusters.schedulers.findings import Finding
-from clusters.schedulers.insight import Description
 from clusters.schedulers.pbs import (
     allocation,
     arrays,
     description,
     directives,
+    interpreting,
     maui,
-    meaning,
     outputs,
     overview,
     reasons,
@@ -22,6 +21,7 @@ from clusters.schedulers.pbs import (
     usage,
 )
 from clusters.schedulers.pbs.dialects import OPENPBS, TORQUE, Dialect
+from clusters.schedulers.reports import Description
 from clusters.schedulers.request import Array, Request
 from clusters.schedulers.script import Line, Option, Reading
 from clusters.schedulers.status import JobRef, Overview, Record
@@ -43,7 +43,7 @@ class PBS(Scheduler):
         }
     )
     prefix = directives.PREFIX
-    messages = directives.MESSAGES | meaning.MESSAGES | resources.MESSAGES | allocation.MESSAGES
+    messages = directives.MESSAGES | interpreting.MESSAGES | resources.MESSAGES | allocation.MESSAGES
     job_id_word = outputs.JOB_NUMBER
     task_number_word = f"${arrays.NUMBER_VARIABLE}"
     interactive_id = r"qsub: waiting for job ([0-9]+)\S* to start"
@@ -52,7 +52,7 @@ class PBS(Scheduler):
         return directives.scan(lines, self.dialect)
 
     def interpret(self, options: Sequence[Option]) -> Reading:
-        return meaning.interpret(options, self.dialect, self.options["extra_resources"].replace(",", " ").split())
+        return interpreting.interpret(options, self.dialect, self.options["extra_resources"].replace(",", " ").split())
 
     def check(self, request: Request, overridden: frozenset[str], reading: Reading) -> list[Finding]:
         return list(allocation.check(request, overridden, reading, self.dialect))

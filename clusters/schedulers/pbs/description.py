@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from clusters.schedulers.insight import TASK, Description
 from clusters.schedulers.pbs.dialects import TORQUE, Dialect
 from clusters.schedulers.pbs.listing import Attributes
 from clusters.schedulers.pbs.outputs import HOST, VARIABLE
 from clusters.schedulers.pbs.records import JOB_ID, parse_moment
 from clusters.schedulers.pbs.resources import request_of, validate
 from clusters.schedulers.pbs.status import PLAIN, full_id
+from clusters.schedulers.reports import TASK, Description
 from clusters.schedulers.request import Request
 from clusters.schedulers.script import Option
 from clusters.schedulers.status import JobRef

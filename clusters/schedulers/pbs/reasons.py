@@ -2,7 +2,7 @@
 
 import re
 
-from clusters.schedulers.insight import Wait
+from clusters.schedulers.reports import Wait
 from clusters.schedulers.waiting import Rules, explain
 
 STRANDED = "(not in the queue)"

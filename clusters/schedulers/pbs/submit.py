@@ -7,7 +7,7 @@ from dataclasses import replace
 from clusters.schedulers.pbs import allocation, arrays
 from clusters.schedulers.pbs.allocation import Changes
 from clusters.schedulers.pbs.dialects import TORQUE, Dialect
-from clusters.schedulers.pbs.meaning import THROTTLE
+from clusters.schedulers.pbs.interpreting import THROTTLE
 from clusters.schedulers.pbs.outputs import FOLDER_VARIABLE
 from clusters.schedulers.pbs.status import full_id
 from clusters.schedulers.pbs.values import format_time, job_name, parse_time

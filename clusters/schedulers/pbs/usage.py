@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from clusters.schedulers.insight import Usage
 from clusters.schedulers.pbs.dialects import TORQUE, Dialect
 from clusters.schedulers.pbs.listing import Attributes, blocks, number, trim_command
 from clusters.schedulers.pbs.records import ENDED, JOB_ID
 from clusters.schedulers.pbs.status import PLAIN, full_id
 from clusters.schedulers.pbs.values import parse_size, parse_time
+from clusters.schedulers.reports import Usage
 from clusters.schedulers.status import JobRef
 from clusters.transport.shell import Reply, command
 

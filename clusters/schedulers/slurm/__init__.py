@@ -10,7 +10,7 @@ from clusters.schedulers.slurm import (
     checks,
     description,
     directives,
-    meaning,
+    interpreting,
     overview,
     reasons,
     status,
@@ -47,7 +47,7 @@ class Slurm(Scheduler):
     interactive_id = r"salloc: (?:Pending|Granted) job allocation ([0-9]+)\s"
 
     scan = staticmethod(directives.scan)
-    interpret = staticmethod(meaning.interpret)
+    interpret = staticmethod(interpreting.interpret)
     check = staticmethod(checks.check)
     wrapper_header = staticmethod(submit.wrapper_header)
     why_waiting = staticmethod(reasons.why_waiting)

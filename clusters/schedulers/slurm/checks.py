@@ -7,7 +7,7 @@ from clusters.schedulers.findings import Finding, gettext_noop, refuse, warn
 from clusters.schedulers.request import Request
 from clusters.schedulers.script import Option, Reading
 from clusters.schedulers.slurm import flags
-from clusters.schedulers.slurm.meaning import SOURCES
+from clusters.schedulers.slurm.interpreting import SOURCES
 from clusters.schedulers.slurm.options import BURST_BUFFER, LONG, example, nearest, slip_for
 from clusters.schedulers.slurm.values import parse_gres
 from clusters.schedulers.status import Overview

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
-from clusters.schedulers.insight import TASK, Description
+from clusters.schedulers.reports import TASK, Description
 from clusters.schedulers.slurm.file_names import NO_TASK, PLACEHOLDER, padding, unescaped
 from clusters.schedulers.slurm.spellings import with_colons
 from clusters.schedulers.slurm.status import CLUSTER_HEADING, PLAIN, parse_moment

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from clusters.schedulers.request import Request
 from clusters.schedulers.script import Reading
 from clusters.schedulers.slurm.file_names import LATE_ADDITIONS
-from clusters.schedulers.slurm.meaning import SOURCES
+from clusters.schedulers.slurm.interpreting import SOURCES
 from clusters.schedulers.slurm.options import BURST_BUFFER, LONG
 from clusters.schedulers.slurm.values import format_time, gpu_type, gpus_in, parse_gpus
 from clusters.schedulers.submission import JobSpec

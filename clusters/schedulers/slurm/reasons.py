@@ -1,6 +1,6 @@
 """What squeue's reasons mean. Those for limits are made of a scope and a resource, as in `QOSMaxCpuPerUserLimit`."""
 
-from clusters.schedulers.insight import Wait
+from clusters.schedulers.reports import Wait
 from clusters.schedulers.waiting import Rules, explain
 
 RULES: Rules = (

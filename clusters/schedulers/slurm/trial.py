@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 
-from clusters.schedulers.insight import Trial
+from clusters.schedulers.reports import Trial
 from clusters.schedulers.slurm import flags
 from clusters.schedulers.slurm.status import PLAIN
 from clusters.schedulers.slurm.submit import UNSET, is_passing_trouble

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from clusters.schedulers.insight import Usage
+from clusters.schedulers.reports import Usage
 from clusters.schedulers.slurm.status import PLAIN, STATES, sacct
 from clusters.schedulers.status import JobRef, State
 from clusters.transport.shell import Reply, command

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from clusters.schedulers.insight import TASK
 from clusters.schedulers.oar import OAR
 from clusters.schedulers.pbs import OpenPBS
 from clusters.schedulers.registry import SCHEDULERS
+from clusters.schedulers.reports import TASK
 from clusters.schedulers.slurm import Slurm
 from clusters.schedulers.status import JobRef, State
 from clusters.transport.shell import Reply

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from clusters.schedulers.gridengine import GridEngine
-from clusters.schedulers.insight import Trial
+from clusters.schedulers.reports import Trial
 from clusters.schedulers.request import Request
 from clusters.schedulers.script import Option, Reading
 from clusters.schedulers.slurm import Slurm

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from clusters.schedulers.gridengine import GridEngine
-from clusters.schedulers.insight import Usage
 from clusters.schedulers.registry import SCHEDULERS
+from clusters.schedulers.reports import Usage
 from clusters.schedulers.slurm import Slurm
 from clusters.schedulers.status import JobRef
 from clusters.transport.shell import Reply, command

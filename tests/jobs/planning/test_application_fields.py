@@ -6,7 +6,7 @@ import yaml
 
 from accounts.models import User
 from clusters.models import Application
-from clusters.sitefile import SiteFileError, export_site, import_site
+from clusters.site.file import SiteFileError, export_site, import_site
 from clusters.variables import with_values
 from tests.support import lab
 from tests.support.researcher import Researcher, text_of, upload

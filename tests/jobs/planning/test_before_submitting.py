@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from clusters import software
+from clusters.info import software
 from jobs.planning import modules
 from tests.support.researcher import text_of, upload
 

@@ -5,7 +5,8 @@ from datetime import timedelta
 
 import pytest
 
-from clusters import access, authorized_keys
+from clusters import access
+from clusters.auth import authorized_keys
 from jobs import actions, tasks
 from jobs.models import Job
 from tests.support import lab

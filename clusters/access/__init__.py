@@ -14,8 +14,9 @@ from django.db.models import F, Q
 from django.utils import timezone, translation
 
 from accounts.models import User
-from clusters import refusals, signals, transfer_slots, vault
-from clusters.models import Cluster, ClusterStatus, Registration
+from clusters import signals
+from clusters.access import refusals, transfer_slots
+from clusters.models import Cluster, ClusterStatus, Registration, vault
 from clusters.models.cluster import admits
 from clusters.problems import ClusterProblem
 from clusters.schedulers.status import NoAnswer
@@ -80,13 +81,13 @@ def connect_for_transfer(registration: Registration) -> Iterator[Connection]:
     with (
         explained(registration.cluster),
         transfer_slots.slot(registration.user_id),
-        connect_aside(registration) as connection,
+        connect_separately(registration) as connection,
     ):
         yield connection
 
 
 @contextmanager
-def connect_aside(registration: Registration, purpose: str = TRANSFERS) -> Iterator[Connection]:
+def connect_separately(registration: Registration, purpose: str = TRANSFERS) -> Iterator[Connection]:
     """Another connection, since a command or a keystroke that shares one with a transfer waits behind its bytes."""
     check_admitted(registration)
     key = _key_of(registration)

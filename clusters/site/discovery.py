@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from clusters import access, overview
-from clusters.logins import Login
+from clusters import access
+from clusters.auth.logins import Login
+from clusters.info import overview
 from clusters.models import Cluster
 from clusters.schedulers.registry import SCHEDULERS
 from clusters.schedulers.status import Overview

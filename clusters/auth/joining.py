@@ -6,7 +6,8 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import User
-from clusters import access, credentials, signals
+from clusters import access, signals
+from clusters.auth import credentials
 from clusters.models import Registration
 from common.problems import Problem
 

@@ -11,10 +11,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from clusters.discovery import Discovery
 from clusters.models import Application, Cluster, ClusterStatus, Queue
 from clusters.models.cluster import admits
 from clusters.schedulers.status import QueueInfo
+from clusters.site.discovery import Discovery
 from common.amounts import MAX_NUMBER
 
 GENERAL_APPLICATION = "script"

@@ -10,9 +10,9 @@ from django.db.models import Model
 from django.utils.translation import gettext as _
 
 from clusters.models import Application, Cluster, Parameter, Queue
-from clusters.site_forms import ApplicationForm, ClusterForm, ParameterForm, QueueForm
-from clusters.sitefile import keys
-from clusters.sitefile.document import SiteFileError, Value, load
+from clusters.site.file import keys
+from clusters.site.file.document import SiteFileError, Value, load
+from clusters.site.forms import ApplicationForm, ClusterForm, ParameterForm, QueueForm
 
 Entry = dict[str, Value]
 

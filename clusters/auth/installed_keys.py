@@ -5,8 +5,10 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from clusters import access, addresses, authorized_keys, refusals, vault
-from clusters.models import KeyStatus, Registration
+from clusters import access
+from clusters.access import addresses, refusals
+from clusters.auth import authorized_keys
+from clusters.models import KeyStatus, Registration, vault
 from clusters.transport.connection import Connection
 from clusters.transport.errors import LoginRefused, TransportError
 from clusters.transport.keys import new_private_key, public_key_of

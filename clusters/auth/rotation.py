@@ -8,8 +8,7 @@ import time
 from django.conf import settings
 
 from accounts import audit
-from clusters import vault
-from clusters.models import Identity, Registration
+from clusters.models import Identity, Registration, vault
 
 COLUMNS = ((Identity, "password_secret"), (Registration, "password_secret"), (Registration, "key_secret"))
 # A process may have encrypted something under the old key, and be about to save it.

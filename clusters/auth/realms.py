@@ -6,7 +6,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import F
 
 from accounts.models import User
-from clusters import joining
+from clusters.auth import joining
 from clusters.models import Cluster, Identity
 from common.problems import Problem
 

@@ -3,13 +3,15 @@
 from contextlib import suppress
 from datetime import timedelta
 
+from celery import current_app
 from django.utils.translation import gettext as _
 
 from accounts.models import User
 from accounts.visitors import Visitor
-from clusters import access, credentials, installed_keys, joining, realms, tasks, vault
-from clusters.logins import Login, read_unix_user, try_login
-from clusters.models import Cluster, Identity, Registration
+from clusters import access
+from clusters.auth import credentials, installed_keys, joining, realms
+from clusters.auth.logins import Login, read_unix_user, try_login
+from clusters.models import Cluster, Identity, Registration, vault
 from clusters.problems import ClusterProblem
 from clusters.transport.login import Credential
 from clusters.transport.ssh import SSHConnection
@@ -62,7 +64,7 @@ def _refresh_other_clusters(user: User, login: Login) -> None:
         siblings = Registration.objects.active().filter(user=user, login=login.unix_user.login, cluster__realm=realm)
         for sibling in siblings.exclude(cluster=login.cluster):
             credentials.keep_password(sibling, login.password)
-    wake(tasks.renew_keys.s(user.pk))
+    wake(current_app.signature("clusters.tasks.renew_keys", [user.pk]))
 
 
 def join_login(user: User, cluster: Cluster, credential: Credential, visitor: Visitor) -> None:

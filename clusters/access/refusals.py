@@ -10,7 +10,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from accounts import audit, throttle
-from clusters import addresses
+from clusters.access import addresses
 from clusters.models import Cluster, ClusterStatus, KeyStatus, Registration
 from clusters.problems import ClusterProblem
 from clusters.transport.errors import LoginRefused

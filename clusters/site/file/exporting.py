@@ -5,7 +5,7 @@ import yaml
 from django.db.models import Model
 
 from clusters.models import Application, Cluster, Limits
-from clusters.sitefile import keys
+from clusters.site.file import keys
 from common.units import format_duration
 
 ALWAYS = ("port", "stage_root", "allows_keys")

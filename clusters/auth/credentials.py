@@ -10,10 +10,17 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import User
 from accounts.throttle import Visitor
-from clusters import access, refusals, signals, vault
-from clusters.installed_keys import can_reuse_key, install_key, remove_installed_key, remove_leftovers, rewrite_line
-from clusters.logins import Login, UnixUser, read_unix_user, try_login, used_second_factor
-from clusters.models import Cluster, Identity, KeyStatus, Registration
+from clusters import access, signals
+from clusters.access import refusals
+from clusters.auth.installed_keys import (
+    can_reuse_key,
+    install_key,
+    remove_installed_key,
+    remove_leftovers,
+    rewrite_line,
+)
+from clusters.auth.logins import Login, UnixUser, read_unix_user, try_login, used_second_factor
+from clusters.models import Cluster, Identity, KeyStatus, Registration, vault
 from clusters.models.registration import NO_PASSWORD
 from clusters.problems import ClusterProblem
 from clusters.transport.connection import Connection
