@@ -18,10 +18,10 @@ from clusters.models import Registration
 from clusters.problems import ClusterProblem
 from common.problems import Problem
 from jobs import lifecycle, wakeups
-from jobs.following import polling
-from jobs.following.followed import IS_WAITED_ON
 from jobs.history.removal import Outcomes, remove
 from jobs.models import Job
+from jobs.polling import polls
+from jobs.polling.followed import IS_WAITED_ON
 from jobs.states import ACTIVE, SCHEDULED, State
 
 MAX_AT_ONCE = 1000
@@ -105,7 +105,7 @@ def reload(user: User) -> list[ClusterProblem]:
 
 def _poll(registration: Registration) -> ClusterProblem | None:
     try:
-        polling.poll(registration)
+        polls.poll(registration)
     except ClusterProblem as problem:
         return problem
     return None
@@ -132,7 +132,7 @@ def _tell_scheduler(
 ) -> Outcomes:
     # So that a command goes neither to a job that has started, nor to another that has its id by now.
     if any(job.state in SCHEDULED for job in jobs):
-        polling.poll(registration)
+        polls.poll(registration)
     outcomes: Outcomes = {}
     commands = {}
     for job in jobs:
@@ -153,7 +153,7 @@ def _tell_scheduler(
         else:
             said = (reply.error or reply.text.strip())[-500:]
             outcomes[job] = Problem("refused", _("The scheduler refused: %s") % said, 409)
-    polling.poll(registration)
+    polls.poll(registration)
     wakeups.hurry_poll(registration)
     for job in commands:
         job.refresh_from_db()

@@ -17,10 +17,10 @@ from clusters import access
 from clusters.models import Registration
 from clusters.problems import ClusterProblem
 from jobs import lifecycle, wakeups
-from jobs.following.verdicts import Verdict, reaches_limit
 from jobs.models import Job
 from jobs.planning.plan import plan_again
 from jobs.states import ACTIVE, ENDED, State
+from jobs.verdicts import Verdict, reaches_limit
 
 PATIENCE = timedelta(seconds=90)
 LATE, TIME_TO_SPEAK_UP = timedelta(seconds=10), timedelta(seconds=20)

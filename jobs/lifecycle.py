@@ -8,10 +8,9 @@ from django.db import transaction
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from jobs import wakeups
+from jobs import awaiting, wakeups
 from jobs.models import Event, Job
 from jobs.notices import outbox
-from jobs.sending import awaiting
 from jobs.states import ACTIVE, ENDED, NEXT, SCHEDULED, UNSENT, State
 
 logger = logging.getLogger(__name__)

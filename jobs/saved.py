@@ -1,20 +1,15 @@
 """Personal templates: a filled form, kept as a body for `POST jobs/`."""
 
-from typing import Any
-
 from django.utils.translation import gettext as _
 
 from clusters import access
-from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
 from common.problems import Problem
-from jobs.form_fields import pick_value
-from jobs.forms import FIELD
+from jobs.inputs import earlier_inputs, holding_folders
 from jobs.models import Template
 from jobs.planning import findings
 from jobs.planning.script_source import given_script
 from jobs.planning.submission import Submission
-from jobs.sending import earlier_inputs, holding_folders
 
 MAX_TEMPLATES = 100
 
@@ -60,14 +55,3 @@ def _script_text(submission: Submission) -> str:
     if printable(content).encode() != content:
         raise Problem("not_text", _("This script is not UTF-8 text. Put it on the cluster, and pick it there."))
     return content.decode()
-
-
-def initial_values(template: Template) -> dict[str, Any]:
-    body = dict(template.submission)
-    paths = {
-        "script_pick": list(filter(None, [body.pop("script_path", None)])),
-        "file_picks": body.pop("file_paths", []),
-    }
-    body |= {field: [pick_value(RemotePath.from_ref(ref)) for ref in refs] for field, refs in paths.items()}
-    body |= {FIELD + name: value for name, value in body.pop("fields", {}).items()}
-    return body | ({"workdir": RemotePath.from_ref(body["workdir"]).as_typed} if "workdir" in body else {})

@@ -8,12 +8,12 @@ from django.utils import timezone
 
 from common import leases
 from jobs import wakeups
-from jobs.afterwards import review
-from jobs.following import polling
 from jobs.models import Job, Notice, Watch, Worker
 from jobs.notices import outbox
 from jobs.notices import sending as mail
-from jobs.sending import steps
+from jobs.polling import polls
+from jobs.review import review
+from jobs.submitting import steps
 
 MAIL_AT_A_TIME = 2
 
@@ -48,7 +48,7 @@ def wake_due() -> None:
 
 
 def _poll_and_review(watch: Watch) -> timedelta | None:
-    pauses = [polling.poll_when_due(watch), review.review_when_due(watch.registration)]
+    pauses = [polls.poll_when_due(watch), review.review_when_due(watch.registration)]
     return min((pause for pause in pauses if pause is not None), default=None)
 
 

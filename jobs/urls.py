@@ -1,9 +1,9 @@
 from django.urls import include, path
 
 from jobs import actions
-from jobs.afterwards import follow_ups
-from jobs.forms import InteractiveForm
+from jobs.forms.submit import InteractiveForm
 from jobs.output import STREAMS
+from jobs.review import follow_ups
 from jobs.statistics import urls as statistics
 from jobs.views import checking, folders, job, monitoring, notices, saved, submit
 

@@ -34,7 +34,7 @@ def hurry_poll(registration: Registration, *, unless_down: bool = False, at_once
     now = timezone.now()
     watch, values = (
         Watch.objects.filter(registration=registration),
-        {"next_action_at": now, "stirred_at": now, "acted_at": now},
+        {"next_action_at": now, "changed_at": now, "acted_at": now},
     )
     if not (watch.filter(problem="") if unless_down else watch).update(**values):
         Watch.objects.get_or_create(registration=registration, defaults=values)

@@ -7,7 +7,7 @@ from clusters.tasks import revoke_disabled, tend_keys
 from common.background import wake
 from filebrowser import operations
 from filebrowser.tasks import discard_lapsed_transfers
-from jobs.sending import uploads
+from jobs.inputs import uploads
 
 
 @shared_task

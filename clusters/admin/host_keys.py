@@ -53,7 +53,9 @@ def test_connection(model_admin: admin.ModelAdmin, request: HttpRequest, cluster
         "title": _("Test connection"),
         "opts": model_admin.opts,
         "form": form,
-        "sightings": [_look(cluster, credential, Visitor.of(request)) for cluster in clusters.filter(is_local=False)],
+        "observations": [
+            _look(cluster, credential, Visitor.of(request)) for cluster in clusters.filter(is_local=False)
+        ],
     }
     return TemplateResponse(request, "admin/clusters/test_connection.html", context)
 
@@ -73,12 +75,12 @@ def _look(cluster: Cluster, credential: Credential | None, visitor: Visitor) -> 
             else:
                 return ShownKey(cluster, needs_credential=True)
             pinned = tuple(map(fingerprint, hop.host_keys))
-            sighting = ShownKey(cluster, field, f"{hop.host}:{hop.port}", key, key in hop.host_keys, pinned)
-            if not sighting.is_pinned:
+            observation = ShownKey(cluster, field, f"{hop.host}:{hop.port}", key, key in hop.host_keys, pinned)
+            if not observation.is_pinned:
                 break
     except Problem as problem:
         return ShownKey(cluster, problem=problem.message)
-    return sighting
+    return observation
 
 
 def _first_unpinned(endpoint: Endpoint) -> str:

@@ -9,10 +9,10 @@ from rest_framework import serializers
 from clusters.schedulers.findings import Finding, Level
 from clusters.schedulers.request import Request
 from jobs import explanations
-from jobs.afterwards import usage
 from jobs.diagnosis import remedies
 from jobs.models import Job, Task
 from jobs.planning import findings
+from jobs.review import usage
 
 DIRECTIVE_KEYS = ("name", "queue", "account", "nodes", "cpus", "gpus", "memory_mb", "walltime_seconds", "array_indices")
 

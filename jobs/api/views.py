@@ -23,8 +23,7 @@ from common.rest import read_body, refuse_body
 from filebrowser.api.common import BYTES
 from filebrowser.http import file_response
 from filebrowser.problems import FileProblem
-from jobs import actions, output
-from jobs.afterwards import follow_ups
+from jobs import actions, awaiting, output
 from jobs.api.parsers import MultiPartParser
 from jobs.api.representations import CheckResultSerializer, JobSerializer, TaskSerializer
 from jobs.api.submissions import CheckSerializer, ContinuationSerializer, ResourcesSerializer, SubmissionSerializer
@@ -32,8 +31,9 @@ from jobs.history.export import csv_response
 from jobs.history.filters import JobFilter
 from jobs.models import Job
 from jobs.models.job import CONTINUE, RETRY
-from jobs.planning import checks, findings, rehearsal
-from jobs.sending import awaiting, creation
+from jobs.planning import checks, dry_runs, findings
+from jobs.review import follow_ups
+from jobs.submitting import creation
 
 KEY = OpenApiParameter("Idempotency-Key", location="header", description="A repeated key gives the same job.")
 PREFER = OpenApiParameter("Prefer", location="header", description="`wait=10` waits that long for the scheduler's id.")
@@ -113,12 +113,12 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
         asked, is_dry_run = body.submission(), body.validated_data["dry_run"]
         plan = checks.check(asked, look_at_files=is_dry_run, list_modules=is_dry_run)
         registration = access.find_registration(asked.user, asked.application.cluster)
-        answer = rehearsal.dry_run(asked, plan, registration) if is_dry_run and registration else rehearsal.DryRun(plan)
-        misfits = rehearsal.misfits(plan).items()
+        answer = dry_runs.dry_run(asked, plan, registration) if is_dry_run and registration else dry_runs.DryRun(plan)
+        misfits = dry_runs.misfits(plan).items()
         result = {
             "plan": answer.plan,
             "queues": [{"name": queue.name, "misfit": why and findings.sentence(why)} for queue, why in misfits],
-            "texts": rehearsal.texts(asked, plan, registration) if registration and plan.ok else None,
+            "texts": dry_runs.texts(asked, plan, registration) if registration and plan.ok else None,
             "scheduler_answered": answer.was_answered,
             "expected_start": answer.expected_start,
         }

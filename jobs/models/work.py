@@ -17,7 +17,7 @@ class Watch(Leased, NotesProblem):
     OVERDUE_AFTER = timedelta(minutes=1)
 
     registration = models.OneToOneField(Registration, models.CASCADE, primary_key=True, related_name="watch")
-    stirred_at = models.DateTimeField(default=timezone.now)  # The last action or change, from which polls slow down.
+    changed_at = models.DateTimeField(default=timezone.now)  # The last action or change, from which polls slow down.
     acted_at = models.DateTimeField(default=timezone.now)  # The last action alone.
     checked_at = models.DateTimeField(null=True)
 

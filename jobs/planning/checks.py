@@ -17,7 +17,7 @@ from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
 from filebrowser.paths import is_name
 from jobs.models import Job
-from jobs.planning import file_checks, modules, rehearsal
+from jobs.planning import dry_runs, file_checks, modules
 from jobs.planning.plan import Plan, make_plan
 from jobs.planning.script_source import script_of, start_of
 from jobs.planning.submission import MAX_INPUTS, Submission
@@ -89,7 +89,7 @@ def _planned(submission: Submission, content: bytes, registration: Registration 
 def _is_taken(submission: Submission, plan: Plan, registration: Registration) -> bool:
     """Many plug-ins only validate jobs, and nothing but asking tells those from the ones that route them."""
     with suppress(ClusterProblem):
-        answer = rehearsal.dry_run(submission, plan, registration)
+        answer = dry_runs.dry_run(submission, plan, registration)
         return answer.was_answered and answer.plan.ok
     return False
 

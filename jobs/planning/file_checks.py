@@ -9,8 +9,8 @@ from clusters.schedulers.findings import Finding, refuse, warn
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Reply, quote
 from filebrowser.problems import cause_in
+from jobs.inputs import earlier_inputs, holding_folders
 from jobs.remote.staging import LINK_ABOVE_BYTES
-from jobs.sending import earlier_inputs, holding_folders
 
 START_BYTES = 512
 SHELL_NAME = re.compile(r"\.(sh|bash|ksh|zsh|t?csh|env)\Z")

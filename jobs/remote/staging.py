@@ -14,7 +14,7 @@ from clusters.transport.shell import Reply
 from filebrowser.problems import cause_in
 from jobs.remote import bash
 
-HOLDING = ".uploads"  # In the stage root: see jobs/sending/holding_folders.py.
+HOLDING = ".uploads"  # In the stage root: see jobs/inputs/holding_folders.py.
 LINK_ABOVE_BYTES = 2**30
 KEPT_BYTES = 16 * 2**20  # Of a job's uploads, in a second copy that the job does not touch.
 MAX_FOLDER_NAME = 80

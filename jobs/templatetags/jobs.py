@@ -12,10 +12,10 @@ from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from jobs import explanations
 from jobs.diagnosis import remedies
-from jobs.form_fields import Pick, pick_value
+from jobs.forms.fields import Pick, pick_value
+from jobs.inputs import earlier_inputs
 from jobs.models import Input, Job
 from jobs.planning import findings
-from jobs.sending import earlier_inputs
 from jobs.states import State
 
 ICONS = {

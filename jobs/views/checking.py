@@ -14,8 +14,8 @@ from clusters.info import overview
 from clusters.lookups import own_registration
 from clusters.models import Registration
 from common.units import format_amount, format_duration
-from jobs.forms import FOLLOW_THE_SCRIPT, SubmitForm
-from jobs.planning import findings, rehearsal
+from jobs.forms.submit import FOLLOW_THE_SCRIPT, SubmitForm
+from jobs.planning import dry_runs, findings
 from jobs.planning.checks import check
 from jobs.planning.plan import Plan
 from jobs.planning.submission import Submission
@@ -39,7 +39,7 @@ def live_check(
             {"line": each.line, "level": each.level, "message": findings.sentence(each)} for each in shown if each.line
         ],
         "misfits": {
-            queue.name: finding and findings.sentence(finding) for queue, finding in rehearsal.misfits(plan).items()
+            queue.name: finding and findings.sentence(finding) for queue, finding in dry_runs.misfits(plan).items()
         },
         "readAs": {
             name: _("read as %s") % format_amount(name, amount)
@@ -55,7 +55,7 @@ def live_check(
         "asked": plan.request.to_json(),
         "core_hours": hours * (plan.request.cpus or 1),
         "gpu_hours": hours * (plan.request.gpus or 0),
-        "folder": rehearsal.folder_of(submission, plan, registration),
+        "folder": dry_runs.folder_of(submission, plan, registration),
         "submission": submission,
         "sweep": plan.sweep
         and {
@@ -63,7 +63,7 @@ def live_check(
             "count": len(plan.sweep.rows),
             "rows": list(plan.sweep.rows.items())[:ROWS_SHOWN],
         },
-        "texts": rehearsal.texts(submission, plan, registration) if "shows_texts" in request.POST and plan.ok else None,
+        "texts": dry_runs.texts(submission, plan, registration) if "shows_texts" in request.POST and plan.ok else None,
         "for_the_form": json.dumps(for_the_form),
     }
     return render(request, "jobs/_checks.html", context)
@@ -72,7 +72,7 @@ def live_check(
 @require_POST
 def dry_run(request: HttpRequest, cluster: str, application: str) -> HttpResponse:
     form, registration, submission, plan = _checked(request, cluster, application)
-    answer = rehearsal.dry_run(submission, plan, registration) if not form.errors else rehearsal.DryRun(plan)
+    answer = dry_runs.dry_run(submission, plan, registration) if not form.errors else dry_runs.DryRun(plan)
     refusal = next((each for each in answer.plan.findings if each.code == "scheduler_refuses"), None)
     context = {"answer": answer, "refusal": refusal, "is_unfinished": form.errors or not plan.ok}
     return render(request, "jobs/_dry_run.html", context)

@@ -18,15 +18,15 @@ from common.problems import Problem
 from common.queries import whole_number
 from filebrowser.http import file_response
 from jobs import actions, escapes, explanations, output, wakeups
-from jobs.afterwards import follow_ups, records, usage
 from jobs.diagnosis import remedies
-from jobs.following import pacing
 from jobs.lookups import own_job
 from jobs.models import Job, Task
 from jobs.models.job import CONTINUE, RETRY
 from jobs.planning import findings
 from jobs.planning.submission import MAX_CONTINUATIONS
+from jobs.review import follow_ups, records, usage
 from jobs.states import SCHEDULED, State
+from jobs.views import pacing
 
 TABS = {
     "tasks": _("Tasks"),
@@ -102,7 +102,7 @@ def follow_output(request: HttpRequest, pk: str, stream: str) -> HttpResponse:
     is_whole = offset is None or ("problem" not in context and not glimpse.continues)
     response = render(request, "jobs/_log.html" if is_whole else "jobs/_log_more.html", context)
     if has_news:
-        trigger_client_event(response, "job-stirred")
+        trigger_client_event(response, "job-changed")
     return retarget(response, "#log-view") if is_whole else response
 
 

@@ -19,11 +19,11 @@ from clusters.models import Queue, Registration
 from clusters.problems import ClusterProblem
 from common.queries import whole_number
 from jobs import actions, wakeups
-from jobs.following import pacing
-from jobs.following.followed import IS_WAITED_ON
 from jobs.history.export import csv_response
 from jobs.history.filters import JobFilter
 from jobs.models import Job
+from jobs.polling.followed import IS_WAITED_ON
+from jobs.views import pacing
 
 PAGE_SIZE = 50
 MAX_PAGE = 10**6

@@ -10,7 +10,8 @@ from django.views.decorators.http import require_POST
 from accounts.lookups import signed_in
 from common.problems import Problem
 from jobs import saved
-from jobs.forms import SubmitForm
+from jobs.forms import from_template
+from jobs.forms.submit import SubmitForm
 from jobs.views.submit import filled_form, target
 
 MAX_TITLE = 100
@@ -33,7 +34,7 @@ def use(request: HttpRequest, pk: int) -> HttpResponse:
     if (application := template.current_application) is None:
         where = {"cluster": template.cluster.name} if template.cluster else {}
         return redirect(reverse("submit", query=where | {"template": pk}))
-    return filled_form(request, application, saved.initial_values(template))
+    return filled_form(request, application, from_template.initial_values(template))
 
 
 @require_POST

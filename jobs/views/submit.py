@@ -22,14 +22,14 @@ from clusters.transport.paths import RemotePath
 from common.problems import Problem
 from common.queries import whole_number
 from common.units import format_bounds
-from jobs import saved
-from jobs.afterwards import rerun
-from jobs.form_fields import id_in, pick_value
-from jobs.forms import InteractiveForm, SubmitForm
+from jobs.forms import from_template, rerun
+from jobs.forms.fields import id_in, pick_value
+from jobs.forms.submit import InteractiveForm, SubmitForm
+from jobs.inputs import holding_folders, uploads
 from jobs.models import Job
 from jobs.planning import limits
 from jobs.planning.checks import check
-from jobs.sending import creation, holding_folders, uploads
+from jobs.submitting import creation
 from jobs.sweeps.table import MAX_BYTES, table_text
 
 FILE_INPUTS = {"script_file": "script_pick", "new_files": "file_picks"}
@@ -178,7 +178,7 @@ def _suggested(request: HttpRequest, registration: Registration) -> dict[str, An
     if "again" in query:
         return _again(request, get_object_or_404(user.jobs.exclude(kind=Job.Kind.SHELL), pk=id_in(str(query["again"]))))
     if "template" in query:
-        return saved.initial_values(get_object_or_404(user.templates, pk=whole_number(str(query["template"]))))
+        return from_template.initial_values(get_object_or_404(user.templates, pk=whole_number(str(query["template"]))))
     picks = {
         field: [pick_value(registration.resolve(RemotePath.from_text(path))) for path in query.getlist(name)]
         for name, field in LINKED_FILES.items()

@@ -168,7 +168,7 @@ def _credential(user: str, identity: BinaryIO | None, code: str, password_stdin:
 
 
 def _test(login: "Login") -> None:
-    from jobs.sending import node_check
+    from jobs.submitting import node_check
 
     application = login.cluster.applications.first()
     if application is None:

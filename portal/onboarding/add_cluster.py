@@ -23,7 +23,7 @@ from clusters.transport.keys import fingerprint
 from common.problems import Problem
 from jobs.planning import findings
 from jobs.planning.submission import Submission
-from jobs.sending import creation, node_check
+from jobs.submitting import creation, node_check
 
 superusers_only = user_passes_test(lambda user: user.is_superuser, "local-sign-in")
 

@@ -22,8 +22,8 @@ from clusters.problems import ClusterProblem
 from filebrowser import operations
 from filebrowser.models import Operation
 from jobs import lifecycle
-from jobs.following import polling
 from jobs.models import Job, Subscription
+from jobs.polling import polls
 from jobs.states import ACTIVE, UNSENT, State
 from terminals import holder
 
@@ -80,7 +80,7 @@ def _end_interactive_jobs() -> None:
         with suppress(ClusterProblem):
             with access.connect(job.registration, to_leave=True) as connection:
                 holder.hang_up(connection, job)
-            polling.poll(job.registration)
+            polls.poll(job.registration)
 
 
 def _watch() -> None:

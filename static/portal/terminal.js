@@ -84,7 +84,7 @@ function end(sentence) {
   if (!texts.isJob) history.replaceState(null, "");
   terminal.options.disableStdin = true;
   document.getElementById("new-terminal")?.removeAttribute("hidden");
-  document.body.dispatchEvent(new Event("job-stirred"));
+  document.body.dispatchEvent(new Event("job-changed"));
   say(sentence);
 }
 

@@ -93,7 +93,7 @@ class Centre:
         """Makes everyone due at once. Returns the polls a second, and how many users were polled twice."""
         until(lambda: self.sql(BUSY) == "0", 300, 0.5)
         start = time.time()
-        self.sql("UPDATE jobs_watch SET next_action_at = now(), stirred_at = now() - interval '1 day'")
+        self.sql("UPDATE jobs_watch SET next_action_at = now(), changed_at = now() - interval '1 day'")
         until(lambda: self.sql(BUSY) == "0", 300, 1)
         polls = [poll for poll in self.cluster.polls() if poll[1] > start]
         return len(polls) / (polls[-1][2] - polls[0][1]), len(polls) - len({poll[0] for poll in polls})

@@ -108,7 +108,7 @@ def active(users, jobs_each, tasks, folder, quiet_seconds):
             registration=registration,
             next_action_at=now,
             acted_at=now - timedelta(days=1),
-            stirred_at=now - timedelta(seconds=quiet_seconds),
+            changed_at=now - timedelta(seconds=quiet_seconds),
         )
         facts = [
             (str(job.pk), job.scheduler_id, job.started_at and f"{job.started_at:%Y-%m-%dT%H:%M:%S}") for job in jobs

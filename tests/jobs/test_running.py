@@ -8,9 +8,9 @@ import pytest
 from django.utils import timezone
 
 from clusters.transport.paths import RemotePath
+from jobs.inputs import uploads
 from jobs.models import Job, Upload
 from jobs.remote import staging
-from jobs.sending import uploads
 from tests.support.researcher import folder_of, upload, work
 from tests.support.waiting import until
 

@@ -15,9 +15,10 @@ from clusters import access
 from clusters.access import transfer_slots
 from clusters.transport.connection import Connection
 from common import leases
-from jobs.following import pacing, polling
 from jobs.models import Job, Task, Watch
+from jobs.polling import polls
 from jobs.tasks import advance_jobs, poll_cluster
+from jobs.views import pacing
 from tests.support.researcher import work
 
 # Slurm's own line for each of the jobs in `queue`.
@@ -109,7 +110,7 @@ def test_a_reload_without_news_is_one_command_and_the_same_queries_however_many_
 
 def test_a_workers_poll_without_news_costs_few_queries_and_comes_again(queue, cluster, django_assert_max_num_queries):
     queue.add(20)
-    polling.poll(queue.researcher.registration)
+    polls.poll(queue.researcher.registration)
     Watch.objects.update(next_action_at=timezone.now())
     with django_assert_max_num_queries(12):
         poll_cluster(cluster.pk)
@@ -159,7 +160,7 @@ def test_polls_come_fast_after_an_action_but_not_after_each_change(queue, idle, 
     queue.add(1)
     queue.lists("Resources")
     Watch.objects.update(acted_at=timezone.now() - timedelta(seconds=idle))
-    assert 0.8 * seconds < polling.poll_when_due(Watch.objects.get()).total_seconds() < seconds + 3
+    assert 0.8 * seconds < polls.poll_when_due(Watch.objects.get()).total_seconds() < seconds + 3
 
 
 def test_a_part_that_was_just_shown_is_not_made_again_unless_a_job_has_changed(ada, queue):
@@ -168,7 +169,7 @@ def test_a_part_that_was_just_shown_is_not_made_again_unless_a_job_has_changed(a
     def statuses(seconds_ago):
         return {ada.get(url, headers={"X-Shown": str(pacing.stamp() - seconds_ago)}).status_code for url in urls}
 
-    Watch.objects.update(stirred_at=timezone.now() - timedelta(hours=1))
+    Watch.objects.update(changed_at=timezone.now() - timedelta(hours=1))
     assert (statuses(10), statuses(40)) == ({204}, {200})
     queue.lists("JobHeldUser")
     ada.post("/api/v1/jobs/reload/")

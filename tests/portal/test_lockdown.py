@@ -4,7 +4,7 @@ from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from filebrowser.models import Operation
 from jobs.models import Job, Subscription
-from jobs.sending import attempts
+from jobs.submitting import attempts
 from portal.operations.lockdown import revoke_everything
 from tests.support.researcher import work
 

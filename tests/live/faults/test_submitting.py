@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from jobs import tasks
 from jobs.models import Job
-from jobs.sending import steps
+from jobs.submitting import steps
 from tests.support import lab
 from tests.support.researcher import folder_of, upload, work
 from tests.support.shims import (

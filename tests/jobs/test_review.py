@@ -7,10 +7,10 @@ import pytest
 from django.utils import timezone
 
 from clusters.schedulers.reports import Usage
-from jobs.afterwards import usage
 from jobs.diagnosis import remedies
 from jobs.models import Job
-from jobs.sending import creation
+from jobs.review import usage
+from jobs.submitting import creation
 from tests.support.researcher import folder_of, upload, work
 from tests.support.waiting import until
 

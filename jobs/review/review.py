@@ -14,11 +14,11 @@ from clusters.schedulers.reports import Usage
 from clusters.transport.shell import Reply, printable
 from common.problems import Problem
 from jobs import output
-from jobs.afterwards import follow_ups, records, usage
 from jobs.diagnosis.rules import Symptoms, diagnose
 from jobs.models import Job, Task
 from jobs.notices import outbox
 from jobs.remote import measurements
+from jobs.review import follow_ups, records, usage
 from jobs.states import BADLY_ENDED
 
 JOBS_AT_A_TIME = 25

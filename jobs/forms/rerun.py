@@ -8,11 +8,11 @@ from django.utils.translation import gettext as _
 
 from clusters.schedulers.reading import read_script
 from clusters.transport.shell import printable
-from jobs.form_fields import pick_value
-from jobs.forms import FIELD
+from jobs.forms.fields import pick_value
+from jobs.forms.submit import FIELD
+from jobs.inputs import holding_folders
 from jobs.models import Dependency, Job
 from jobs.planning import interpreters
-from jobs.sending import holding_folders
 from jobs.states import State
 from jobs.sweeps.table import written
 

@@ -7,10 +7,11 @@ from django.utils import timezone
 from clusters import access
 from clusters.problems import ClusterProblem
 from jobs import interactive, lifecycle
+from jobs.inputs import earlier_inputs, holding_folders, uploads
 from jobs.models import Job
 from jobs.remote import staging
-from jobs.sending import attempts, earlier_inputs, holding_folders, uploads
 from jobs.states import ENDED, State
+from jobs.submitting import attempts
 from jobs.sweeps.sweep import Sweep
 
 RETRY_SECONDS = (2, 60)

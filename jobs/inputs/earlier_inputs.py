@@ -8,9 +8,9 @@ from clusters.models import Registration
 from clusters.schedulers.submission import wrapper_path
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import command
+from jobs.inputs import holding_folders
 from jobs.models import Input, Script, Upload
 from jobs.remote.staging import kept_folder
-from jobs.sending import holding_folders
 from jobs.states import ACTIVE
 
 # The first wrapper is written between staging and the job's start, so it dates the files as they were submitted.

@@ -15,17 +15,17 @@ from clusters.schedulers.registry import SCHEDULERS
 from clusters.schedulers.status import Record
 from clusters.transport.shell import printable
 from jobs import interactive, lifecycle
-from jobs.following.verdicts import PATIENCE, Evidence, Verdict, judge, judge_array
 from jobs.models import Job, Run, Task
 from jobs.remote.exit_files import ExitFile
 from jobs.states import BADLY_ENDED, ENDED, SCHEDULED, State
+from jobs.verdicts import PATIENCE, Evidence, Verdict, judge, judge_array
 
 Index = int | None  # None for a job that is not an array.
 MAX_NODES_NAMED = 50
 TASKS_A_QUERY = 5000
 
 
-class Sighting:
+class Observation:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.runner = ""  # The id in the job's run marker, if that was read.

@@ -13,9 +13,9 @@ from clusters.schedulers.base import Feature
 from clusters.schedulers.submission import Accepted, Refused, Unsure
 from clusters.transport.connection import Connection
 from jobs import lifecycle, wakeups
-from jobs.following import polling
 from jobs.models import Attempt, Dependency, Job
 from jobs.planning.plan import plan_again
+from jobs.polling import polls
 from jobs.remote import protocol, wrapper
 from jobs.remote.protocol import NotSent, Outcome, Voided
 from jobs.states import SCHEDULED, State
@@ -124,7 +124,7 @@ def _look_for(connection: Connection, job: Job, attempt: Attempt, unsure: Unsure
     row = Attempt.objects.filter(pk=attempt.pk)
     attempt.message = unsure.message or attempt.message
     row.update(message=attempt.message)
-    records = polling.ask_scheduler(connection, job.adapter, job.registration.login, [job.ref])
+    records = polls.ask_scheduler(connection, job.adapter, job.registration.login, [job.ref])
     if found := next((record for record in records if record.mark == job.ref.mark), None):
         return Accepted(found.job_id)
     row.update(empty_looks=F("empty_looks") + 1)
@@ -140,7 +140,7 @@ def _settle(job: Job, attempt: Attempt, outcome: Outcome) -> timedelta | None:
         _accept(job, attempt, outcome.job_id)
         return None
     if isinstance(outcome, Refused) and attempt.waits_for and attempt.number < MAX_ATTEMPTS:
-        polling.poll(job.registration)  # Some schedulers refuse to wait for a job that has just ended.
+        polls.poll(job.registration)  # Some schedulers refuse to wait for a job that has just ended.
     with transaction.atomic():
         if not job.row().filter(state=State.SUBMITTING).select_for_update().exists():
             return None

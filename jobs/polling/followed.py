@@ -9,8 +9,8 @@ from django.db.models.functions import Cast
 
 from clusters.models import Registration
 from clusters.schedulers.status import JobRef, Record
-from jobs.following.sightings import Sighting
 from jobs.models import Job, Task
+from jobs.polling.observations import Observation
 from jobs.states import SCHEDULED
 
 # Even with the same word from the scheduler, these may have something to be done.
@@ -52,26 +52,26 @@ class Followed(NamedTuple):
         )
 
 
-def of(registration: Registration) -> tuple[list[Followed], list[Sighting]]:
-    """The plain jobs, and a sighting for each of the others."""
+def of(registration: Registration) -> tuple[list[Followed], list[Observation]]:
+    """The plain jobs, and an observation for each of the others."""
     jobs = registration.jobs.filter(state__in=SCHEDULED).order_by()
     rows = jobs.annotate(text_id=Cast("pk", TextField()), is_eventful=EVENTFUL)
     found = list(rows.values_list("is_eventful", "text_id", *Followed._fields[1:]))
     eventful = [row[1] for row in found if row[0]]
-    return [Followed._make(row[1:]) for row in found if not row[0]], sightings_of(eventful)
+    return [Followed._make(row[1:]) for row in found if not row[0]], observations_of(eventful)
 
 
-def sightings_of(ids: Sequence[str]) -> list[Sighting]:
+def observations_of(ids: Sequence[str]) -> list[Observation]:
     batches = (Job.objects.filter(pk__in=ids[start : start + AT_A_TIME]) for start in range(0, len(ids), AT_A_TIME))
     jobs = [job for batch in batches for job in _with_tasks(batch) if job.state in SCHEDULED]
-    return [Sighting(job) for job in jobs]
+    return [Observation(job) for job in jobs]
 
 
-def sightings_if_still(changed: Sequence[Followed]) -> list[Sighting]:
+def observations_if_still(changed: Sequence[Followed]) -> list[Observation]:
     """A job that another poll has moved meanwhile is left out, since that poll's news may be later."""
     before = {each.ref.token: (each.state, each.scheduler_id) for each in changed}
-    sightings = sightings_of(list(before))
-    return [each for each in sightings if before[each.job.token] == (each.job.state, each.job.scheduler_id)]
+    observations = observations_of(list(before))
+    return [each for each in observations if before[each.job.token] == (each.job.state, each.job.scheduler_id)]
 
 
 def _with_tasks(jobs: QuerySet[Job]) -> QuerySet[Job]:

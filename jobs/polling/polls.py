@@ -16,9 +16,9 @@ from clusters.schedulers.base import Scheduler
 from clusters.schedulers.status import JobRef, Record
 from clusters.transport.connection import Connection
 from jobs import wakeups
-from jobs.following import followed, shell_jobs
-from jobs.following.sightings import Sighting
 from jobs.models import Attempt, Job, Watch
+from jobs.polling import followed, shell_jobs
+from jobs.polling.observations import Observation
 from jobs.remote import exit_files
 from jobs.states import SCHEDULED
 
@@ -54,11 +54,11 @@ def poll_when_due(watch: Watch) -> timedelta | None:
         marks = set(jobs.values_list("missing_since", "cancel_requested_at").distinct())
         if not (marks or _late_copies(registration)):
             return None
-        vars(watch).update(watch.row().values("stirred_at", "acted_at", "problem").first() or {})
+        vars(watch).update(watch.row().values("changed_at", "acted_at", "problem").first() or {})
         if watch.problem in OF_THE_REGISTRATION:  # Its user's return makes it due at once.
             return timedelta(seconds=SLOWEST_SECONDS)
         is_unsettled = bool(watch.problem or marks - {(None, None)})
-    quiet, idle = ((timezone.now() - moment).total_seconds() for moment in (watch.stirred_at, watch.acted_at))
+    quiet, idle = ((timezone.now() - moment).total_seconds() for moment in (watch.changed_at, watch.acted_at))
     # Somebody's job starts or ends every second at a large centre. Only a user's action is worth polls a second apart.
     seconds = max(quiet / 5, min(idle / 5, FASTEST_AFTER_A_CHANGE), FASTEST_SECONDS)
     seconds = min(seconds, SLOWEST_WHEN_UNSETTLED if is_unsettled else SLOWEST_SECONDS)
@@ -69,36 +69,36 @@ def poll(registration: Registration, watch: Watch | None = None) -> bool:
     """Returns whether there are jobs, and all are plainly as they were. Raises ClusterProblem."""
     row = watch.row() if watch else Watch.objects.filter(registration=registration)
     # The jobs come first: one that is submitted after the scheduler has answered must not seem to be missing.
-    plain, sightings = followed.of(registration)
+    plain, observations = followed.of(registration)
     late_copies = _late_copies(registration)
     changed = is_as_before = False
     try:
-        if plain or sightings or late_copies or _seeks_shell_jobs(registration):
+        if plain or observations or late_copies or _seeks_shell_jobs(registration):
             adapter = registration.cluster.adapter
             with access.connect(registration) as connection:
                 plain_refs = [each.ref for each in plain]
-                refs = [*plain_refs, *(each.job.ref for each in sightings), *late_copies]
+                refs = [*plain_refs, *(each.job.ref for each in observations), *late_copies]
                 listed = Listed(ask_scheduler(connection, adapter, registration.login, refs))
                 pairs = zip(plain, plain_refs, strict=True)
                 differing = [each for each, ref in pairs if not listed.agrees(each, ref)]
                 is_as_before = bool(plain) and not differing
-                sightings += followed.sightings_if_still(differing)
+                observations += followed.observations_if_still(differing)
                 if registration.cluster.lists_shell_jobs:
-                    sightings += _adopted(connection, registration, listed, refs)
-                strays = _look(connection, adapter, registration.login, listed, sightings, late_copies)
-                if (sightings or strays) and not row.exists():
+                    observations += _adopted(connection, registration, listed, refs)
+                strays = _look(connection, adapter, registration.login, listed, observations, late_copies)
+                if (observations or strays) and not row.exists():
                     return False  # This worker was frozen past its lease, and what it saw is stale.
-                sightings.sort(key=lambda each: each.job.created_at)  # A job's end explains those of its dependants.
-                changed = any([sighting.apply() for sighting in sightings])  # noqa: C419
-                _cancel(connection, adapter, sightings, strays)
+                observations.sort(key=lambda each: each.job.created_at)  # A job's end explains those of its dependants.
+                changed = any([observation.apply() for observation in observations])  # noqa: C419
+                _cancel(connection, adapter, observations, strays)
     except ClusterProblem as problem:
         row.update(problem=problem.code, problem_detail=problem.detail)
         raise
     now = timezone.now()
-    row.update(problem="", problem_detail="", checked_at=now, **({"stirred_at": now} if changed else {}))
+    row.update(problem="", problem_detail="", checked_at=now, **({"changed_at": now} if changed else {}))
     if changed and not watch:  # There may be jobs to review, or new ones to follow.
         wakeups.hurry_poll(registration)
-    return is_as_before and not sightings
+    return is_as_before and not observations
 
 
 def _seeks_shell_jobs(registration: Registration) -> bool:
@@ -106,10 +106,12 @@ def _seeks_shell_jobs(registration: Registration) -> bool:
     return cluster.lists_shell_jobs and not cluster.in_maintenance and access.can_connect(registration)
 
 
-def _adopted(connection: Connection, registration: Registration, listed: Listed, known: list[JobRef]) -> list[Sighting]:
+def _adopted(
+    connection: Connection, registration: Registration, listed: Listed, known: list[JobRef]
+) -> list[Observation]:
     unknown = listed.by_id.keys() - {ref.job_id for ref in known}
     jobs = shell_jobs.adopt(connection, registration, {job_id: listed.by_id[job_id] for job_id in sorted(unknown)})
-    return followed.sightings_of([job.token for job in jobs])
+    return followed.observations_of([job.token for job in jobs])
 
 
 def ask_scheduler(connection: Connection, adapter: Scheduler, login: str, jobs: Sequence[JobRef]) -> list[Record]:
@@ -129,40 +131,42 @@ def _look(
     adapter: Scheduler,
     login: str,
     listed: Listed,
-    sightings: list[Sighting],
+    observations: list[Observation],
     late_copies: list[JobRef],
 ) -> list[JobRef]:
-    """Fills in the sightings, and returns the copies that are in the queue but may not run."""
+    """Fills in the observations, and returns the copies that are in the queue but may not run."""
     by_id, active_ids = listed.by_id, listed.active_ids
-    for sighting in sightings:
-        job = sighting.job
-        sighting.see(by_id[job.scheduler_id], has_twin=bool(active_ids[job.ref.mark] - {job.scheduler_id}))
+    for observation in observations:
+        job = observation.job
+        observation.see(by_id[job.scheduler_id], has_twin=bool(active_ids[job.ref.mark] - {job.scheduler_id}))
 
     # Only what has ended badly or left the queue needs a second round trip.
-    if doubtful := [sighting for sighting in sightings if sighting.is_doubtful]:
-        missing = [sighting.job.ref for sighting in doubtful if sighting.has_missing]
+    if doubtful := [observation for observation in observations if observation.is_doubtful]:
+        missing = [observation.job.ref for observation in doubtful if observation.has_missing]
         reads = [_exit_files_command(each) for each in doubtful]
         accounting, *replies = connection.run_all(
             [adapter.accounting_command(login, missing) if missing else ":", *reads]
         )
         accounted = _by_job(adapter.parse_accounting(accounting, missing) if missing else ())
-        for sighting, reply in zip(doubtful, replies, strict=True):
-            sighting.learn(accounted[sighting.job.scheduler_id], *exit_files.parse(reply))
+        for observation, reply in zip(doubtful, replies, strict=True):
+            observation.learn(accounted[observation.job.scheduler_id], *exit_files.parse(reply))
 
     # A list that is empty by mistake looks just like a queue that has emptied. Ask in another way before giving up.
-    if overdue := [sighting for sighting in doubtful if sighting.is_overdue]:
-        replies = connection.run_all([adapter.record_command(sighting.job.ref) for sighting in overdue])
-        for sighting, reply in zip(overdue, replies, strict=True):
-            sighting.is_on_record = sighting.job.token in reply.text
+    if overdue := [observation for observation in doubtful if observation.is_overdue]:
+        replies = connection.run_all([adapter.record_command(observation.job.ref) for observation in overdue])
+        for observation, reply in zip(overdue, replies, strict=True):
+            observation.is_on_record = observation.job.token in reply.text
 
-    losers = [(each.job.ref, active_ids[each.job.ref.mark] - {each.runner}) for each in sightings if each.runner]
+    losers = [(each.job.ref, active_ids[each.job.ref.mark] - {each.runner}) for each in observations if each.runner]
     losers += [(ref, active_ids[ref.mark]) for ref in late_copies]
     return [replace(ref, job_id=job_id) for ref, ids in losers for job_id in ids]
 
 
-def _exit_files_command(sighting: Sighting) -> str:
-    job = sighting.job
-    return exit_files.read_command(job.control_folder, job.attempt_number, sighting.doubts) if job.has_wrapper else ":"
+def _exit_files_command(observation: Observation) -> str:
+    job = observation.job
+    return (
+        exit_files.read_command(job.control_folder, job.attempt_number, observation.doubts) if job.has_wrapper else ":"
+    )
 
 
 def _by_job(records: Iterable[Record]) -> defaultdict[str, list[Record]]:
@@ -172,9 +176,9 @@ def _by_job(records: Iterable[Record]) -> defaultdict[str, list[Record]]:
     return grouped
 
 
-def _cancel(connection: Connection, adapter: Scheduler, sightings: list[Sighting], strays: list[JobRef]) -> None:
+def _cancel(connection: Connection, adapter: Scheduler, observations: list[Observation], strays: list[JobRef]) -> None:
     """Only what the scheduler has just listed as ours: by now, another job may have the id of one that is gone."""
-    jobs = [each.job for each in sightings if each.job.cancel_requested_at and each.job.is_active and each.is_listed]
+    jobs = [each.job for each in observations if each.job.cancel_requested_at and each.job.is_active and each.is_listed]
     if not jobs and not strays:
         return
     Job.objects.filter(pk__in=[job.pk for job in jobs], cancel_sent_at=None).update(cancel_sent_at=timezone.now())

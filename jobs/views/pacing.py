@@ -50,4 +50,4 @@ def is_up_to_date(request: HttpRequest) -> bool:
         return False
     lately = timezone.now() - timedelta(seconds=2 * SECONDS_SHOWN)  # A diagnosis follows its change.
     watches = Watch.objects.filter(registration__user=request.user.pk)
-    return not watches.exclude(stirred_at__lt=lately, problem="").exists()
+    return not watches.exclude(changed_at__lt=lately, problem="").exists()

@@ -22,12 +22,12 @@ from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
 from common.problems import Problem, TooMany
 from jobs import interactive, lifecycle, wakeups
+from jobs.inputs import uploads
 from jobs.models import Dependency, Input, Job, Script, SweepTable, Task, Upload
 from jobs.planning import findings, interpreters
 from jobs.planning.checks import check, check_cap
 from jobs.planning.plan import Plan
 from jobs.planning.submission import Submission
-from jobs.sending import uploads
 from jobs.states import State
 
 

@@ -17,11 +17,11 @@ from clusters.schedulers.base import Feature
 from clusters.schedulers.findings import Finding, refuse
 from clusters.schedulers.request import Request
 from clusters.transport.paths import RemotePath
-from jobs.form_fields import JobsField, Pick, PicksField, count_field, id_in, own_field, pick_name
+from jobs.forms.fields import JobsField, Pick, PicksField, count_field, id_in, own_field, pick_name
+from jobs.inputs import earlier_inputs
 from jobs.models import Input, Job, Script, Upload
 from jobs.planning import findings, parsing
 from jobs.planning.submission import MAX_CONTINUATIONS, Submission
-from jobs.sending import earlier_inputs
 from jobs.states import ACTIVE
 from jobs.sweeps.sweep import Commas, read_sweep
 

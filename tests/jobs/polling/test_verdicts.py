@@ -4,8 +4,8 @@ import pytest
 
 from clusters.schedulers.status import Record
 from clusters.schedulers.status import State as Said
-from jobs.following.verdicts import Evidence, judge, judge_array
 from jobs.remote.exit_files import ExitFile
+from jobs.verdicts import Evidence, judge, judge_array
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 

@@ -15,9 +15,9 @@ from clusters.transport.paths import RemotePath
 from common.amounts import clear_spellings
 from common.queries import whole_number
 from common.units import ambiguous
+from jobs.inputs import earlier_inputs
 from jobs.models import Input, Job, Script, Upload
 from jobs.planning import parsing
-from jobs.sending import earlier_inputs
 
 # A chosen file: on the portal, on the cluster, or an earlier job's.
 Pick = Upload | RemotePath | Input | Script

@@ -16,8 +16,8 @@ from jobs.models import Job, Task
 from jobs.models.job import CONTINUE, RETRY
 from jobs.planning import findings
 from jobs.planning.submission import Submission
-from jobs.sending import creation
 from jobs.states import State
+from jobs.submitting import creation
 from jobs.sweeps.sweep import Sweep
 
 TASK_STATES = {CONTINUE: [State.TIMEOUT], RETRY: [State.FAILED, State.TIMEOUT, State.UNKNOWN, State.CANCELLED]}
