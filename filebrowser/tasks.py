@@ -7,8 +7,9 @@ from django.utils import timezone
 from clusters import access
 from clusters.problems import ClusterProblem
 from common import leases
-from filebrowser import operations, running, transfers
+from filebrowser.changes import operations, running
 from filebrowser.models import Operation, Transfer
+from filebrowser.transfer import resumable
 
 AT_A_TIME = 50
 
@@ -31,7 +32,7 @@ def discard_lapsed_transfers() -> None:
     lapsed = Transfer.objects.filter(expires_at__lt=timezone.now())
     lapsed.exclude(is_complete=False, registration__is_active=True).delete()
     for transfer in lapsed.select_related("registration__cluster")[:AT_A_TIME]:
-        if lapsed.filter(pk=transfer.pk).update(expires_at=timezone.now() + transfers.KEPT_FOR):
+        if lapsed.filter(pk=transfer.pk).update(expires_at=timezone.now() + resumable.KEPT_FOR):
             with suppress(ClusterProblem):
                 if access.can_connect(transfer.registration):
-                    transfers.discard(transfer)
+                    resumable.discard(transfer)

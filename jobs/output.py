@@ -9,8 +9,8 @@ from clusters import access
 from clusters.schedulers.reports import TASK
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Reply, assignments, command, printable, quote
+from filebrowser.browse.reading import Excerpt, Source, Span
 from filebrowser.problems import FileProblem
-from filebrowser.reading import Excerpt, Source, Span
 from jobs import wakeups
 from jobs.models import Job, Task
 from jobs.remote import exit_files

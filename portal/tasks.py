@@ -5,7 +5,7 @@ from accounts import audit, throttle, tokens
 from clusters.auth import credentials
 from clusters.tasks import revoke_disabled, tend_keys
 from common.background import wake
-from filebrowser import operations
+from filebrowser.changes import operations
 from filebrowser.tasks import discard_lapsed_transfers
 from jobs.inputs import uploads
 

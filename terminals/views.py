@@ -18,7 +18,7 @@ from clusters.problems import ClusterProblem
 from common.database import give_back
 from common.problems import Problem
 from common.queries import whole_number
-from filebrowser.http import requested_path
+from filebrowser.transfer.http import requested_path
 from jobs import interactive
 from jobs.lookups import own_job
 from jobs.models import Job

@@ -14,9 +14,9 @@ from clusters.lookups import own_registration
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from common.rest import read_body
-from filebrowser.http import requested_path
 from filebrowser.paths import MAX_SELECTED, given_path
-from filebrowser.writing import Attributes
+from filebrowser.transfer.http import requested_path
+from filebrowser.transfer.writing import Attributes
 
 PATH = OpenApiParameter("path", description="The path's bytes, percent-encoded once, as in `ref`. Empty is the home.")
 PATHS = OpenApiParameter("path", many=True, description="As elsewhere, and more than once for a selection.")

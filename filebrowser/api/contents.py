@@ -9,9 +9,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from common.problems import Problem
-from filebrowser import http, writing
 from filebrowser.api.common import BYTES, OVERWRITE, PATH, AttributesQuery, FilesView, SelectionSerializer
-from filebrowser.reading import Source
+from filebrowser.browse.reading import Source
+from filebrowser.transfer import http, writing
 
 IF_MATCH = OpenApiParameter("If-Match", location="header", description="An `ETag` that the file must still have.")
 ZIP = {(200, "application/zip"): OpenApiTypes.BINARY}

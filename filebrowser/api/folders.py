@@ -10,12 +10,13 @@ from rest_framework.response import Response
 
 from clusters.transport.paths import RemotePath
 from common.rest import refuse_body
-from filebrowser import changes, places
 from filebrowser.api.common import PAGING, PATH, PATHS, FilesView, PathField, PathSerializer
-from filebrowser.clashes import free_names
-from filebrowser.http import requested_paths
-from filebrowser.listing import SORT_CHOICES, Entry, Listing, Query, look_at
-from filebrowser.sizes import measure
+from filebrowser.browse import places
+from filebrowser.browse.listing import SORT_CHOICES, Entry, Listing, Query, look_at
+from filebrowser.browse.sizes import measure
+from filebrowser.changes import naming
+from filebrowser.changes.clashes import free_names
+from filebrowser.transfer.http import requested_paths
 
 MAX_NAMES = 100_000
 
@@ -51,7 +52,7 @@ class ListingQuery(serializers.Serializer):
 
 class NewEntrySerializer(serializers.Serializer):
     path = PathField()
-    type = serializers.ChoiceField(list(changes.CREATE))
+    type = serializers.ChoiceField(list(naming.CREATE))
 
 
 class RenamingSerializer(serializers.Serializer):
@@ -102,7 +103,7 @@ class Files(FilesView):
     def post(self, request: Request, cluster: str) -> Response:
         """Make an empty file or folder."""
         asked = self.validated(NewEntrySerializer)
-        changes.create(self.registration, asked["path"], asked["type"])
+        naming.create(self.registration, asked["path"], asked["type"])
         return Response(PathSerializer(asked["path"]).data, status=201)
 
 
@@ -122,7 +123,7 @@ class Rename(FilesView):
     def post(self, request: Request, cluster: str) -> Response:
         """Give a file or folder another name. 409 if that is taken."""
         asked = self.validated(RenamingSerializer)
-        return Response(PathSerializer(changes.rename(self.registration, asked["path"], asked["name"])).data)
+        return Response(PathSerializer(naming.rename(self.registration, asked["path"], asked["name"])).data)
 
 
 class Size(FilesView):

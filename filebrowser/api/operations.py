@@ -11,9 +11,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from common.rest import refuse_body
-from filebrowser import operations, running
 from filebrowser.api.common import PAGING, FilesView, PathField, PathSerializer, SelectionSerializer
-from filebrowser.clashes import Clash
+from filebrowser.changes import operations, running
+from filebrowser.changes.clashes import Clash
 from filebrowser.models import Operation
 
 Action = Operation.Action

@@ -20,10 +20,10 @@ from clusters.transport.paths import RemotePath
 from common.problems import Problem
 from common.queries import whole_number
 from common.rest import refuse_body
-from filebrowser import http, transfers
 from filebrowser.api.common import OVERWRITE, PATH, AttributesQuery, FilesView, OverwriteQuery
 from filebrowser.models import Transfer
 from filebrowser.paths import valid_name, valid_path
+from filebrowser.transfer import http, resumable
 
 VERSION = "1.0.0"
 CHUNK_TYPE = "application/offset+octet-stream"
@@ -64,7 +64,7 @@ class Uploads(TusView):
         if name := _decoded(metadata).get("filename"):
             path = valid_path(path / valid_name(str(RemotePath.from_bytes(name))))
         size, attributes = _number(request, LENGTH.name), self.attributes
-        transfer = transfers.begin(
+        transfer = resumable.begin(
             self.registration, path, size, attributes, overwrite=self.overwrites, metadata=metadata
         )
         location = request.build_absolute_uri(reverse("api:upload", args=[cluster, transfer.pk]))
@@ -79,7 +79,7 @@ class Upload(TusView):
 
     def head(self, request: Request, cluster: str, pk: UUID) -> Response:
         transfer = self._transfer(pk)
-        offset = transfers.offset_of(transfer, self.attributes)
+        offset = resumable.offset_of(transfer, self.attributes)
         headers = {OFFSET.name: str(offset), LENGTH.name: str(transfer.size), **_expiry(transfer)}
         return Response(headers=headers | ({METADATA.name: transfer.metadata} if transfer.metadata else {}))
 
@@ -90,14 +90,14 @@ class Upload(TusView):
         if request.content_type != CHUNK_TYPE:
             raise Problem("wrong_type", _("Send the bytes as %s.") % CHUNK_TYPE, 415)
         start, size = _number(request, OFFSET.name), http.body_size(request)
-        offset = transfers.append(transfer, start, http.body(request._request), size, self.attributes)
+        offset = resumable.append(transfer, start, http.body(request._request), size, self.attributes)
         return Response(status=204, headers={OFFSET.name: str(offset), **_expiry(transfer)})
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, cluster: str, pk: UUID) -> Response:
         """Give the upload up, and remove what has arrived of it."""
         refuse_body(request)
-        transfers.discard(self._transfer(pk))
+        resumable.discard(self._transfer(pk))
         return Response(status=204)
 
     def _transfer(self, pk: UUID) -> Transfer:

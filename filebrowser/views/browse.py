@@ -19,11 +19,11 @@ from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import encode
 from common.problems import Problem
-from filebrowser import places
-from filebrowser.http import requested_path
-from filebrowser.listing import SORT_CHOICES, Listing, Query, describe
+from filebrowser.browse import places
+from filebrowser.browse.listing import SORT_CHOICES, Listing, Query, describe
+from filebrowser.browse.sizes import measure
 from filebrowser.paths import MAX_SELECTED, valid_path
-from filebrowser.sizes import measure
+from filebrowser.transfer.http import requested_path
 
 PAGE_SIZE = 100
 MODES = ("page", "picker", "job", "destination")

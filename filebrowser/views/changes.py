@@ -18,12 +18,12 @@ from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import encode
 from common.problems import Problem
-from filebrowser import changes, operations
-from filebrowser.clashes import Clash, free_names
-from filebrowser.listing import describe
+from filebrowser.browse.listing import describe
+from filebrowser.browse.sizes import measure
+from filebrowser.changes import naming, operations
+from filebrowser.changes.clashes import Clash, free_names
 from filebrowser.models import Operation
 from filebrowser.paths import archive_stem, as_editable, as_edited, common_folder, given_path, valid_name
-from filebrowser.sizes import measure
 from filebrowser.views import permissions
 from filebrowser.views.selecting import selected_paths
 
@@ -101,10 +101,10 @@ def _make(
 ) -> None:
     name = str(values.get("name", "")).strip()
     if verb in NEW:
-        changes.create(registration, folder / valid_name(name), NEW[verb])
+        naming.create(registration, folder / valid_name(name), NEW[verb])
         return
     if verb == "rename":
-        changes.rename(registration, paths[0], as_edited(paths[0].name, str(values.get("name", ""))))
+        naming.rename(registration, paths[0], as_edited(paths[0].name, str(values.get("name", ""))))
         return
     destination = None
     if verb in ("compress", "extract"):

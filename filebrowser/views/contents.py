@@ -14,8 +14,9 @@ from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from common.problems import Problem
 from common.queries import whole_number
-from filebrowser import http, tables
-from filebrowser.reading import Excerpt, Source, Span, read_excerpt
+from filebrowser.browse import tables
+from filebrowser.browse.reading import Excerpt, Source, Span, read_excerpt
+from filebrowser.transfer import http
 from filebrowser.views.selecting import selected_paths
 
 WINDOW = 256 * 1024

@@ -5,7 +5,7 @@ from django.http import HttpRequest
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import decode
-from filebrowser.listing import Listing
+from filebrowser.browse.listing import Listing
 from filebrowser.paths import MAX_SELECTED, given_path, selection
 from filebrowser.views.browse import query_in
 

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
 from clusters.lookups import own_registration
-from filebrowser import operations, running
+from filebrowser.changes import operations, running
 from filebrowser.models import Operation
 
 MAX_SHOWN = 10

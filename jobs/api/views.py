@@ -21,8 +21,8 @@ from clusters import access
 from clusters.problems import ClusterProblem
 from common.rest import read_body, refuse_body
 from filebrowser.api.common import BYTES
-from filebrowser.http import file_response
 from filebrowser.problems import FileProblem
+from filebrowser.transfer.http import file_response
 from jobs import actions, awaiting, output
 from jobs.api.parsers import MultiPartParser
 from jobs.api.representations import CheckResultSerializer, JobSerializer, TaskSerializer

@@ -12,8 +12,8 @@ from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import command, quote
 from common.problems import Problem
-from filebrowser import operations
-from filebrowser.listing import LAST_SECOND
+from filebrowser.browse.listing import LAST_SECOND
+from filebrowser.changes import operations
 from filebrowser.models import Operation
 from filebrowser.problems import cause_in, checked
 from jobs.models import Input, Job

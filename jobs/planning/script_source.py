@@ -10,8 +10,8 @@ from clusters.schedulers.findings import Finding, refuse
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import encode
 from clusters.variables import with_values
+from filebrowser.browse.reading import Source, Span, read_excerpt
 from filebrowser.problems import FileProblem
-from filebrowser.reading import Source, Span, read_excerpt
 from jobs.models import Upload
 from jobs.planning import file_checks
 from jobs.planning.parameters import Values, read_values

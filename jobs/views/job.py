@@ -16,7 +16,7 @@ from accounts.lookups import is_from_htmx, signed_in
 from clusters.transport.shell import printable
 from common.problems import Problem
 from common.queries import whole_number
-from filebrowser.http import file_response
+from filebrowser.transfer.http import file_response
 from jobs import actions, escapes, explanations, output, wakeups
 from jobs.diagnosis import remedies
 from jobs.lookups import own_job

@@ -19,7 +19,7 @@ from clusters.auth import credentials
 from clusters.models import Identity, Registration
 from clusters.models.registration import NO_PASSWORD
 from clusters.problems import ClusterProblem
-from filebrowser import operations
+from filebrowser.changes import operations
 from filebrowser.models import Operation
 from jobs import lifecycle
 from jobs.models import Job, Subscription

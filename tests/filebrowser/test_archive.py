@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from filebrowser import zip_stream
+from filebrowser.transfer import zip_stream
 from tests.filebrowser.conftest import DATA
 from tests.filebrowser.test_uploads import begin
 from tests.support import needs

@@ -5,7 +5,7 @@ from urllib.parse import quote
 import pytest
 
 from clusters.site.file import import_site
-from filebrowser import listing
+from filebrowser.browse import listing
 from tests.filebrowser.conftest import AWKWARD
 from tests.support.researcher import Researcher
 

@@ -18,7 +18,8 @@ from django.utils import timezone
 from accounts.models import AuditEntry
 from clusters import access
 from clusters.transport.paths import RemotePath
-from filebrowser import operations, running, tasks
+from filebrowser import tasks
+from filebrowser.changes import operations, running
 from filebrowser.models import Operation
 from filebrowser.problems import FileProblem
 from tests.filebrowser.conftest import AWKWARD

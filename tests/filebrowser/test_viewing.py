@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from filebrowser import tables
+from filebrowser.browse import tables
 from filebrowser.views import contents
 from tests.support.researcher import text_of
 

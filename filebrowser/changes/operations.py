@@ -13,13 +13,13 @@ from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from common.background import wake
 from common.problems import Problem
-from filebrowser import changes, running
-from filebrowser.clashes import Clash, free_names
+from filebrowser.browse.sizes import measure
+from filebrowser.changes import naming, running
+from filebrowser.changes.clashes import Clash, free_names
 from filebrowser.models import Operation
 from filebrowser.paths import ARCHIVE, archive_stem, common_folder, selection, valid_name
 from filebrowser.problems import FileProblem, path_named_in
 from filebrowser.remote import bash
-from filebrowser.sizes import measure
 
 Action = Operation.Action
 SMALL_ENTRIES, SMALL_BYTES = 500, 32 * 2**20
@@ -93,7 +93,7 @@ def start(
         operation.next_action_at = timezone.now() + (GIVEN_UP_AFTER if is_quick else timedelta(0))
     operation.save()
     details = {"to": operation.folder.display} if operation.name_refs else {"mode": mode} if mode else {}
-    changes.record(registration, action, paths, **details)
+    naming.record(registration, action, paths, **details)
     if paths and is_quick:
         running.carry_out(operation)
     elif paths:

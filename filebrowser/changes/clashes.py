@@ -11,7 +11,7 @@ from clusters import access
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import decode, quote
-from filebrowser.listing import MAX_LISTING_BYTES
+from filebrowser.browse.listing import MAX_LISTING_BYTES
 from filebrowser.problems import cause_in, checked
 
 EXTENSION = re.compile(r"(?<=.)((?:\.tar)?\.[A-Za-z][A-Za-z0-9]{0,7})\Z", re.DOTALL)

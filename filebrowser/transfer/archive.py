@@ -13,12 +13,12 @@ from clusters.models import Registration
 from clusters.transport.errors import Unreachable
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Reply, decode, encode
-from filebrowser import tar_stream
+from filebrowser.browse.reading import read_until_nul
 from filebrowser.paths import common_folder
-from filebrowser.reading import read_until_nul
 from filebrowser.remote import bash
-from filebrowser.tar_stream import TarStream
-from filebrowser.zip_stream import ZipStream
+from filebrowser.transfer import tar_stream
+from filebrowser.transfer.tar_stream import TarStream
+from filebrowser.transfer.zip_stream import ZipStream
 
 STRAY_BYTE = re.compile("[\udc80-\udcff]")
 SECONDS_OF_SILENCE = 600  # The files are counted first.

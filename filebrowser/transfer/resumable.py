@@ -15,7 +15,7 @@ from filebrowser.models import Transfer
 from filebrowser.paths import valid_name
 from filebrowser.problems import FileProblem, checked
 from filebrowser.remote import bash
-from filebrowser.writing import DRAFTING, SECONDS_OF_SILENCE, Attributes, at_fault, check_size, record_upload
+from filebrowser.transfer.writing import DRAFTING, SECONDS_OF_SILENCE, Attributes, at_fault, check_size, record_upload
 
 KEPT_FOR = timedelta(days=7)  # From the last byte.
 MAX_UNFINISHED = 1000

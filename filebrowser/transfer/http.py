@@ -11,10 +11,10 @@ from accounts.lookups import is_from_htmx
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from common.problems import Problem
-from filebrowser.archive import zip_folder, zip_name, zip_selection
-from filebrowser.listing import look_at
+from filebrowser.browse.listing import look_at
+from filebrowser.browse.reading import Download, Source, Span
 from filebrowser.paths import common_folder, selection, valid_path
-from filebrowser.reading import Download, Source, Span
+from filebrowser.transfer.archive import zip_folder, zip_name, zip_selection
 
 CHUNK = 2**18
 # A client that has vanished would otherwise hold a thread and an SSH channel for ever.

@@ -14,12 +14,12 @@ from clusters.transport.connection import Connection
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import command, printable
 from common.database import give_back
-from filebrowser.clashes import Clash
+from filebrowser.browse.sizes import UNLIMITED
+from filebrowser.changes.clashes import Clash
 from filebrowser.models import Operation
 from filebrowser.paths import archive_stem, common_folder
 from filebrowser.problems import FileProblem, cause_in, path_named_in
 from filebrowser.remote import WINDOWS_ZIP, bash
-from filebrowser.sizes import UNLIMITED
 
 State = Operation.State
 REPORT = re.compile(rb"(pid|total|entries|bytes|done)((?: [0-9]{1,18}){0,2})")

@@ -1,0 +1,1 @@
+"""Looking at files: listings, sizes, places and contents."""

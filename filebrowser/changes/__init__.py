@@ -1,0 +1,1 @@
+"""Copying, moving, deleting and the other changes to files."""

@@ -1,0 +1,1 @@
+"""Bytes on their way up and down."""
