@@ -200,6 +200,7 @@ class SubmitForm(forms.Form):
             self.add_error("file_picks", problem.message)
             return
         self.cleaned_data["file_picks"], self.changed_inputs = [*found.files, *new], found.changed
+        self.cleaned_data["earlier_uploads"] = found.uploads
         if found.gone:
             message = _("These uploads are gone from the earlier job's folder: %s. Upload them again, or remove them.")
             self.add_error("file_picks", message % ", ".join(found.gone))
@@ -234,6 +235,7 @@ class SubmitForm(forms.Form):
             script_path=script if isinstance(script, RemotePath) else None,
             files=[file for file in files if isinstance(file, Upload)],
             file_paths=[file for file in files if isinstance(file, RemotePath)],
+            earlier_uploads=values.get("earlier_uploads", ()),
             after=[] if values.get("after_any") else after,
             after_any=after if values.get("after_any") else [],
             workdir=values.get("workdir"),

@@ -3,23 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from django.db.models import Q
+
 from clusters import access
 from clusters.models import Registration
 from clusters.schedulers.submission import wrapper_path
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import command
 from jobs.inputs import holding_folders
-from jobs.models import Input, Script, Upload
-from jobs.remote.staging import kept_folder
+from jobs.models import Input, Job, Script, Upload
+from jobs.remote import bash
+from jobs.remote.staging import kept_folder, replaced_folder
 from jobs.states import ACTIVE
 
-# The first wrapper is written between staging and the job's start, so it dates the files as they were submitted.
+# Without a stamp, the first wrapper dates the files: it is written between staging and the job's start.
 LOOK = """
-look() { # PATH KEPT_COPY WRAPPER
+look() { # PATH KEPT_COPY STAMP WRAPPER
     if [[ -e $2 ]]; then echo kept
     elif [[ ! -e $1 ]]; then echo gone
-    elif [[ -n $(find -H "$1" -newer "$3" -print -quit 2>/dev/null) ]]; then echo changed
-    else echo same
+    elif [[ -e $3 ]]; then [[ $(stamp_of "$1") == "$(<"$3")" ]] && echo same || echo changed
+    elif [[ -e $4 && -z $(find -H "$1" -newer "$4" -print -quit 2>/dev/null) ]]; then echo same
+    else echo changed
     fi
 }
 """
@@ -29,11 +33,12 @@ look() { # PATH KEPT_COPY WRAPPER
 class Found:
     files: list[Upload | RemotePath] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)  # The names of those that are there only as they are now.
+    uploads: set[Upload | RemotePath] = field(default_factory=set)  # Those of them that were once uploaded.
     gone: list[str] = field(default_factory=list)
 
 
 def is_upload(given: Input, registration: Registration) -> bool:
-    return given.source is None or is_passing(given.source, registration)
+    return given.was_uploaded or given.source is None or is_passing(given.source, registration)
 
 
 def is_passing(path: RemotePath, registration: Registration) -> bool:
@@ -50,12 +55,27 @@ def that_took(pick: RemotePath, registration: Registration) -> Input | Script | 
     return Input.objects.filter(**taken).first() or Script.objects.filter(**taken).first()
 
 
-def replaceable_in(folder: RemotePath, registration: Registration) -> set[RemotePath]:
-    """The names of files that ended jobs have brought to the folder. Any other there is its user's own."""
-    brought = Input.objects.filter(job__registration=registration, job__directory=folder)
-    rows = list(brought.values_list("name", "source", "job__state"))
-    in_use = {name for name, _source, state in rows if state in ACTIVE}
-    return {name for name, source, _state in rows if source != folder / name} - in_use
+def replaceable_in(folder: RemotePath, registration: Registration, asker: Job | None = None) -> set[RemotePath]:
+    """The names of files that earlier jobs have brought to the folder, unless one may still need them."""
+    there = registration.jobs.filter(Q(directory=folder) | Q(workdir=folder)).exclude(
+        pk__in=[asker.pk] if asker else []
+    )
+    if there.filter(Q(state__in=ACTIVE) | Q(continuations__gt=0, review_at__isnull=False)).exists():
+        return set()
+    rows = Input.objects.filter(job__in=there.exclude(directory=None)).values_list("name", "source", "was_uploaded")
+    return {name for name, source, was_uploaded in rows if was_uploaded or source != folder / name}
+
+
+def replaced_since(job: Job) -> list[str]:
+    """Those of its inputs in whose place a later job has put its own. Raises ClusterProblem."""
+    later = Input.objects.filter(job__registration=job.registration, job__directory=job.directory).select_related("job")
+    namesakes = list(later.filter(job__created_at__gt=job.created_at, name__in=job.line[-1].inputs.values("name")))
+    if not namesakes:
+        return []
+    asks = [command("test", "-e", replaced_folder(job.directory, each.job.token) / each.name) for each in namesakes]
+    with access.connect(job.registration) as connection:
+        replies = connection.run_all(asks)
+    return sorted({each.name.display for each, reply in zip(namesakes, replies, strict=True) if reply.ok})
 
 
 def find(inputs: Sequence[Input], registration: Registration, folder: RemotePath | None) -> Found:
@@ -66,24 +86,26 @@ def find(inputs: Sequence[Input], registration: Registration, folder: RemotePath
     for each in inputs:
         if folder and goes_on[each.job]:  # What that job has made of them may be its checkpoint.
             if not is_upload(each, registration):
-                asks[each] = _look_command(each, each.source, None)
+                asks[each] = _look_command(each, each.source)
         elif each.job.directory and is_upload(each, registration):
-            kept = kept_folder(each.job.directory, each.job.token)
-            asks[each] = _look_command(each, each.job.directory / each.name, kept / each.name)
+            asks[each] = _look_command(each, None)
         elif original := each.upload or each.source:
             found.files.append(original)
         else:
             found.gone.append(each.name.display)
     if asks:
         with access.connect(registration) as connection:
-            words = connection.run("\n".join([LOOK, *asks.values()])).text.split()
+            words = connection.run("\n".join([bash("stamp"), LOOK, *asks.values()])).text.split()
         for each, word in zip(asks, words, strict=True):
             _note(found, each, word, is_upload(each, registration))
     return found
 
 
-def _look_command(given: Input, path: RemotePath, kept: RemotePath | None) -> str:
-    return command("look", path, kept or "", wrapper_path(given.job.directory, given.job.token, 1))
+def _look_command(given: Input, original: RemotePath | None) -> str:
+    """At its original on the cluster, or else at what the job has of it."""
+    job, kept = given.job, kept_folder(given.job.directory, given.job.token)
+    paths = (job.directory / given.name, kept / given.name, RemotePath(f"{kept}.stamps") / given.name)
+    return command("look", *((original, "", "") if original else paths), wrapper_path(job.directory, job.token, 1))
 
 
 def _note(found: Found, given: Input, word: str, was_uploaded: bool) -> None:
@@ -94,4 +116,5 @@ def _note(found: Found, given: Input, word: str, was_uploaded: bool) -> None:
         found.gone.append(given.name.display)
     else:
         found.files.append((kept_folder(job.directory, job.token) if word == "kept" else job.directory) / given.name)
+        found.uploads.add(found.files[-1])
         found.changed += [given.name.display] * (word == "changed")

@@ -50,6 +50,11 @@ class Migration(migrations.Migration):
             field=models.UUIDField(db_index=True, null=True),
         ),
         migrations.AddField(
+            model_name="input",
+            name="was_uploaded",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
             model_name="job",
             name="continuations_asked",
             field=models.PositiveSmallIntegerField(default=0),

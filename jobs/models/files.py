@@ -51,6 +51,7 @@ class Input(models.Model):
     upload = models.ForeignKey(Upload, models.SET_NULL, null=True, related_name="inputs")  # Until it is staged.
     upload_key = models.UUIDField(null=True, db_index=True)  # That upload's id, by which an old form still knows it.
     source = PathField(null=True)  # If it was picked on the cluster.
+    was_uploaded = models.BooleanField(default=False)  # For an earlier job, in whose folder that source is.
 
     class Meta:
         ordering = ["pk"]

@@ -167,7 +167,22 @@ class Job(Run, Leased):
     @property
     def cannot_complete(self) -> bool:
         """Whether it has ended otherwise, or any of its tasks has."""
-        return bool({self.state, *(self.task_counts or ())} - {State.COMPLETED, *ACTIVE})
+        harmless = {State.COMPLETED, *ACTIVE, *([State.TIMEOUT] if self.may_continue else [])}
+        return bool({self.state, *(self.task_counts or ())} - harmless)
+
+    @property
+    def may_continue(self) -> bool:
+        """Whether another job may yet take its place, unattended."""
+        is_undecided = self.is_active or (self.ran_out_of_time and self.review_at is not None)
+        return bool(self.continuations) and is_undecided and not self.cancel_requested_at
+
+    @property
+    def last_continuation(self) -> "Job":
+        """Itself, unless it has been continued unattended."""
+        job = self
+        while job.continuations and (later := job.follow_ups.filter(pk=job.follow_up_id(CONTINUE)).first()):
+            job = later
+        return job
 
     @property
     def is_interactive(self) -> bool:

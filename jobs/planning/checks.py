@@ -10,7 +10,7 @@ from clusters import access
 from clusters.info import overview
 from clusters.models import Queue, Registration
 from clusters.problems import ClusterProblem
-from clusters.schedulers.findings import Finding, refuse
+from clusters.schedulers.findings import Finding, refuse, warn
 from clusters.schedulers.request import Array, Request
 from clusters.schedulers.status import Overview
 from clusters.transport.paths import RemotePath
@@ -22,6 +22,7 @@ from jobs.planning.plan import Plan, make_plan
 from jobs.planning.script_source import script_of, start_of
 from jobs.planning.submission import MAX_INPUTS, Submission
 from jobs.states import ACTIVE
+from jobs.sweeps.numbers import is_number
 
 OF_THE_OVERVIEW = ("no_such_node", "index_too_high", "slurm_too_old", "unknown_option")
 
@@ -94,10 +95,16 @@ def _is_taken(submission: Submission, plan: Plan, registration: Registration) ->
     return False
 
 
-def _check_sweep(submission: Submission, plan: Plan) -> list[Finding]:
+def _check_sweep(submission: Submission, plan: Plan) -> Iterator[Finding]:
     sweep, array = submission.sweep, plan.request.array
-    is_short = sweep and array and any(index not in sweep.rows for index in array.indices)
-    return [refuse("rows_lacking", field="array", rows=len(sweep.rows))] if sweep and is_short else []
+    if sweep is None:
+        return
+    if array and any(index not in sweep.rows for index in array.indices):
+        yield refuse("rows_lacking", field="array", rows=len(sweep.rows))
+    # In a table of words, a first task looks just like the names.
+    is_unused = plan.script.content and not any(name.encode() in plan.script.content for name in sweep.columns)
+    if is_unused and not any(map(is_number, next(iter(sweep.rows.values())))):
+        yield warn("unused_columns", names=", ".join(sweep.columns))
 
 
 def _check_inputs(submission: Submission, registration: Registration | None) -> Iterator[Finding]:

@@ -16,7 +16,7 @@ START_BYTES = 512
 SHELL_NAME = re.compile(r"\.(sh|bash|ksh|zsh|t?csh|env)\Z")
 LOOK_AT_INPUT = f"""
 export LC_ALL=C
-stat -Lc %s -- "$p" || exit
+stat -Lc "%s %A $([[ -w $p ]] && echo writable)" -- "$p" || exit
 [[ -f $p || -d $p ]] || {{ echo 'Not a regular file' >&2; exit 1; }}
 : <"$p" || exit
 [[ -d $p ]] || head -c {START_BYTES} -- "$p"
@@ -80,7 +80,8 @@ def _remarks(path: RemotePath, reply: Reply, registration: Registration) -> Iter
     if not reply.ok:
         yield file_refusal("file_paths", path, reply.error)
         return
-    size, _newline, start = reply.stdout.partition(b"\n")
+    facts, _newline, start = reply.stdout.partition(b"\n")
+    size, mode, *writable = facts.split()
     if int(size) > LINK_ABOVE_BYTES and not holding_folders.is_held(path, registration):
-        yield warn("input_linked", path=str(path))
+        yield warn("large_input" if writable and b"w" in mode else "input_linked", path=str(path))
     yield from line_end_warning(path.name, start)

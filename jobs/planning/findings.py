@@ -66,6 +66,12 @@ MESSAGES = TEMPLATES | {
     "rows_lacking": gettext_noop("The sweep has rows 1 to %(rows)s, so the array can have only those indices."),
     "scheduler_refuses": gettext_noop("The scheduler would refuse it: %(detail)s"),
     "input_linked": gettext_noop("%(path)s is over 1 GiB, so it is linked, not copied. Keep it until the job ends."),
+    "large_input": gettext_noop(
+        "%(path)s is over 1 GiB, so copying it takes time and space. If you make it read-only, it is linked instead."
+    ),
+    "unused_columns": gettext_noop(
+        "The script uses none of the table's columns (%(names)s). If its first row is a task, add a row of names above."
+    ),
     "input_replaces": gettext_noop("%(path)s is replaced. The one that is there now is kept in .portal, beside it."),
     # Stored jobs have these, though no check gives them.
     "first_queue_only": gettext_noop("The portal submits to one queue, so only %(queue)s is used."),

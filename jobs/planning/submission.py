@@ -1,6 +1,6 @@
 """What a user hands in, from the form or the API."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,6 +30,7 @@ class Submission:
     script_path: RemotePath | None = None
     files: Sequence[UploadedFile | Upload] = ()
     file_paths: Sequence[RemotePath] = ()
+    earlier_uploads: Collection[object] = ()  # Those of `file_paths` that are an earlier job's uploads.
     after: Sequence[Job] = ()
     after_any: Sequence[Job] = ()
     workdir: RemotePath | None = None

@@ -2,45 +2,56 @@
 export LC_ALL=C
 set -o pipefail
 
-# Hard links cost nothing, and leave the upload where a second try finds it.
+# Hard links cost nothing, and leave the upload where a second try finds it. But only a copy gets a folder's group and ACL.
 take_upload() { # SOURCE TARGET
-    { ((!shares_uploads)) && cp -RPlT -- "$1" "$2" 2>/dev/null; } || { rm -rf -- "$2" && cp -RPT -- "$1" "$2"; } || return
+    { ((!copies_uploads)) && cp -RPlT -- "$1" "$2" 2>/dev/null; } || { rm -rf -- "$2" && cp -RPT -- "$1" "$2"; } || return
     find "$2" -type f -size +0 -print0 | while IFS= read -rd '' file; do
         IFS= read -rd '' -n 4 start <"$file"
         [[ $start != '#!'* && $start != $'\177ELF' ]] || printf '%s\0' "$file"
     done | xargs -0r chmod +x --
 }
 
+# A large file is linked, unless the job could write through the link.
 copy() { # SOURCE NAME
-    local target=$PWD/$draft/$2 large=(-type f -size "+${link_above}c")
+    local target=$PWD/$draft/$2 linked=(-type f -size "+${link_above}c" \( ! -writable -o ! -perm /222 \))
     local not_ours=(\( -name .portal -o -name '.hpcportal-upload.*' \) -prune -o)
     if [[ $1 == "$holding"/*/* ]]; then
         take_upload "$1" "$target"
     elif [[ -d $1 ]]; then
         mkdir -- "$target" && (
             cd -- "$1" &&
-                find . -mindepth 1 "${not_ours[@]}" ! \( "${large[@]}" \) ! -type s -print0 |
+                find . -mindepth 1 "${not_ours[@]}" ! \( "${linked[@]}" \) ! -type s -print0 |
                 tar --create --null --no-recursion --files-from=- --file=- | tar --extract --file=- -C "$target" &&
-                find . -mindepth 1 "${not_ours[@]}" "${large[@]}" -print0 | while IFS= read -rd '' file; do ln -sT "$PWD/${file#./}" "$target/$file" || exit; done
+                find . -mindepth 1 "${not_ours[@]}" "${linked[@]}" -print0 | while IFS= read -rd '' file; do ln -sT "$PWD/${file#./}" "$target/$file" || exit; done
         )
     elif [[ -e $1 && ! -f $1 ]]; then
         echo "$1: Not a regular file" >&2 && false
-    elif [[ -n $(find -H "$1" "${large[@]}" 2>/dev/null) ]]; then
+    elif [[ -n $(find -H "$1" "${linked[@]}" 2>/dev/null) ]]; then
         ln -sT -- "$1" "$target"
     else
-        cp -T --preserve=timestamps -- "$1" "$target"
+        cp -T --reflink=auto --preserve=timestamps -- "$1" "$target"
     fi
 }
 
-# For "Run again", since a program may rewrite its input. The job can do without these.
-keep_uploads() (
-    cd -- "$draft" || exit
-    names=()
+# A link to something beside its folder would lead nowhere from the copy.
+mend_links() { # SOURCE NAME
+    find "$draft/$2" -type l -xtype l -printf '%P\0' | while IFS= read -rd '' link; do
+        [[ ! -e $1/$link ]] || ln -sfT -- "$(realpath -- "$1/$link")" "$draft/$2/$link" || exit
+    done
+}
+
+# For "Run again", since a program may rewrite its input: a copy of the small ones, and a stamp of the others.
+keep_uploads() ( # FOLDER
+    ((${#to_keep[@]})) && cd -- "$1" && mkdir -pm 700 -- "$kept" || exit
+    small=() large=()
     while IFS=$'\t' read -rd '' size path; do
-        ((size > kept_bytes)) || { ((kept_bytes -= size)); names+=("$path"); }
+        if ((size > kept_bytes)); then large+=("$path"); else small+=("$path") kept_bytes=$((kept_bytes - size)); fi
     done < <(du -0slb -- "${to_keep[@]/#/./}")
-    ((${#names[@]})) || exit
-    mkdir -- "$kept" && cp -RP --reflink=auto --preserve=timestamps -t "$kept" -- "${names[@]}" || rm -rf -- "$kept"
+    if ((${#small[@]})) && ! cp -RP --reflink=auto --preserve=timestamps -t "$kept" -- "${small[@]}"; then
+        rm -rf -- "$kept"
+        large+=("${small[@]}")
+    fi
+    for path in "${large[@]}"; do mkdir -p -- "$kept.stamps" && stamp_of "$path" >"$kept.stamps/$path"; done
 ) 2>/dev/null
 
 make_draft() {
@@ -51,7 +62,9 @@ make_draft() {
     for ((n = 0; n < ${#copies[@]}; n += 2)); do
         copy "${copies[n]}" "${copies[n + 1]}" || { echo "$((n / 2))"; exit "$copy_failed"; }
     done
-    ((!${#to_keep[@]})) || keep_uploads
+    for ((n = 0; n < ${#copies[@]}; n += 2)); do
+        [[ ! -d ${copies[n]} ]] || mend_links "${copies[n]}" "${copies[n + 1]}" || exit
+    done
 }
 
 remove_killed_drafts() {

@@ -3,7 +3,7 @@
 cd -- "$root" || exit
 [[ ! -d .portal/$token ]] || exit 0
 shopt -s dotglob nullglob
-aside=.portal/$token.replaced
+((!${#copies[@]})) || [[ ! -g . && $(ls -ld) != ??????????+* ]] || copies_uploads=1
 
 each_new() { # COMMAND FOLDER/
     local path name
@@ -23,7 +23,7 @@ each_there() { # COMMAND DRAFT_PATH NAME
         each_new "$1" "$3/"
     elif [[ ! $2 -ef $3 && ! (-L $2 && $(readlink -- "$2") == "$(readlink -- "$3")") ]] && ! cmp -s -- "$2" "./$3"; then
         is_replaceable "${3%%/*}" || { printf %s "$3"; exit "$name_taken"; }
-        [[ $1 == true ]] || { mkdir -p -- "$(dirname -- "$aside/$3")" && mv -T -- "$3" "$aside/$3" && mv -nT -- "$2" "$3"; } || exit
+        [[ $1 == true ]] || { mkdir -pm 700 -- "$aside" && mkdir -p -- "$(dirname -- "$aside/$3")" && mv -T -- "$3" "$aside/$3" && mv -nT -- "$2" "$3"; } || exit
     fi
 }
 
@@ -36,6 +36,9 @@ is_replaceable() {
 make_draft
 rmdir -- "$draft/.portal/$token"
 each_new true ""
+# Whoever may run a job in a shared folder has to be able to write here too.
+[[ -d .portal ]] || { mkdir .portal && chmod --reference=. .portal; } || [[ -d .portal ]] || exit
 each_new mv ""
+keep_uploads .
 mkdir -pm 700 -- ".portal/$token" || exit # Last, since it says that all has arrived.
 remove_killed_drafts

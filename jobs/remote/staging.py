@@ -1,4 +1,4 @@
-"""Put a job's files on the cluster, in one command. Nothing that is there already is overwritten."""
+"""Put a job's files on the cluster, in one command. Nothing that is there already is lost."""
 
 import re
 import tarfile
@@ -50,6 +50,10 @@ def kept_folder(directory: RemotePath, token: str) -> RemotePath:
     return directory / ".portal" / f"{token}.inputs"
 
 
+def replaced_folder(directory: RemotePath, token: str) -> RemotePath:
+    return directory / ".portal" / f"{token}.replaced"
+
+
 def folder_name(job_name: str) -> str:
     unaccented = "".join(c for c in unicodedata.normalize("NFKD", job_name) if not unicodedata.combining(c))
     return re.sub(r"[^A-Za-z0-9._-]+", "_", unaccented).lstrip("._-")[:MAX_FOLDER_NAME].rstrip("._-") or "job"
@@ -69,15 +73,17 @@ def _send(
 ) -> Reply:
     copies = [path for copy_name, source in parcel.copies for path in (source, copy_name)]
     text = bash(
+        "stamp",
         "draft",
         script,
         copies=copies,
         to_keep=list(parcel.to_keep),
         kept=kept_folder(RemotePath(), parcel.token),
         replaceable=list(parcel.replaceable),
+        aside=replaced_folder(RemotePath(), parcel.token),
         kept_bytes=KEPT_BYTES,
         holding=stage_root / HOLDING,
-        shares_uploads=parcel.shares_uploads,
+        copies_uploads=parcel.shares_uploads,
         root=folder,
         name=name,
         token=parcel.token,

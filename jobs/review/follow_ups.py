@@ -10,13 +10,14 @@ from django.utils.translation import gettext as _
 
 from clusters.schedulers.request import Array, Request
 from common.problems import Problem
-from jobs import lifecycle
+from jobs import lifecycle, wakeups
 from jobs.history import folders
+from jobs.inputs import earlier_inputs
 from jobs.models import Job, Task
 from jobs.models.job import CONTINUE, RETRY
 from jobs.planning import findings
 from jobs.planning.submission import Submission
-from jobs.states import State
+from jobs.states import UNSENT, State
 from jobs.submitting import creation
 from jobs.sweeps.sweep import Sweep
 
@@ -58,6 +59,9 @@ def _create(job: Job, kind: str, continuations: int, changes: Mapping[str, Any])
         raise Problem("no_application", _("Its application no longer exists. Use “Run again”."), 409)
     if job.directory and not folders.still_their_own(job.registration, [job]):
         raise Problem("folder_gone", _("Its folder has been deleted or moved. Use “Run again”."), 409)
+    if job.directory and (names := earlier_inputs.replaced_since(job)):
+        message = _("A later job in its folder has replaced %s. Use “Run again”.") % ", ".join(names)
+        raise Problem("refused", message, 409)
     asked = replace(Request.from_json(job.asked), hold=False if job.request.get("hold") else None, **changes)
     dependencies = job.current_dependencies()
     if job.is_array:
@@ -89,15 +93,25 @@ def continue_unattended(job: Job) -> None:
     """Raises Problem if it is worth trying again later."""
     if not (job.continuations and job.ran_out_of_time and job.user.is_active) or job.cancel_requested_at:
         return
-    if job.was_continued:
-        return
     try:
-        follow(job, CONTINUE, job.continuations - 1)
+        if not job.was_continued:
+            follow(job, CONTINUE, job.continuations - 1)
     except Problem as problem:
         if problem.code not in ("refused", "no_application", "cannot_continue", "folder_gone", "tasks_taken"):
             raise
         if job.row().exclude(continuations=0).update(continuations=0):
             lifecycle.record(job, "not_continued")
+    _hand_on_dependants(job)
+
+
+def _hand_on_dependants(job: Job) -> None:
+    """What waits for a job waits for its continuation."""
+    waiting = Job.objects.filter(pk__in=list(job.dependants.values_list("job", flat=True)), state__in=UNSENT)
+    if later := job.follow_ups.filter(pk=job.follow_up_id(CONTINUE)).first():
+        # One that needs every task is doomed by any that has failed, whatever the others go on to do.
+        hopeful = job.dependants.exclude(must_complete=True) if job.cannot_complete else job.dependants
+        hopeful.filter(job__in=waiting).update(predecessor=later)
+    wakeups.hurry_jobs(waiting)
 
 
 def _tasks(job: Job, kind: str) -> QuerySet[Task]:

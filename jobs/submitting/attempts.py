@@ -37,7 +37,9 @@ def submit(job: Job) -> timedelta | None:
         lifecycle.move(job, State.CANCELLED, cause="by_user")
     if not job.is_active or cancel_if_doomed(job):
         return None
-    pending = [each for each in job.current_dependencies() if each.predecessor.is_active]
+    pending = [
+        each for each in job.current_dependencies() if each.predecessor.is_active or each.predecessor.may_continue
+    ]
     if blocker := next((each.predecessor for each in pending if not _can_name(job, each)), None):
         return wait_for(job, blocker)
     with access.connect(job.registration) as connection:
@@ -64,6 +66,7 @@ def _can_name(job: Job, dependency: Dependency) -> bool:
     predecessor, feature = dependency.predecessor, Feature.AFTER if dependency.must_complete else Feature.AFTER_ANY
     # Other jobs leave no exit file, by which this one's wrapper could tell how they ended.
     is_listed = predecessor.state in SCHEDULED and not predecessor.missing_since and predecessor.has_wrapper
+    is_listed = is_listed and not predecessor.may_continue  # Its continuations have no ids yet.
     return is_listed and predecessor.registration_id == job.registration_id and feature in job.adapter.features
 
 

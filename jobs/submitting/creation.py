@@ -146,18 +146,20 @@ def _save(submission: Submission, plan: Plan, queue: Queue, registration: Regist
             if isinstance(file, Upload)
         ]
         + [
-            Input(job=job, name=RemotePath(path.name), source=registration.resolve(path))
+            Input(
+                job=job,
+                name=RemotePath(path.name),
+                source=registration.resolve(path),
+                was_uploaded=path in submission.earlier_uploads,
+            )
             for path in submission.file_paths
         ]
     )
+    needed = {other.last_continuation for other in submission.after}
+    owner = submission.workdir_of and submission.workdir_of.last_continuation
     Dependency.objects.bulk_create(
-        Dependency(
-            job=job,
-            predecessor=other,
-            must_complete=other in submission.after,
-            shares_folder=other == submission.workdir_of,
-        )
-        for other in {*submission.after, *submission.after_any}
+        Dependency(job=job, predecessor=other, must_complete=other in needed, shares_folder=other == owner)
+        for other in needed | {other.last_continuation for other in submission.after_any}
     )
     if array:
         pairs = zip(array.indices, job.adapter.task_numbers(array), strict=True)

@@ -62,7 +62,7 @@ def _stage(job: Job) -> timedelta | None:
         uploads=[(each.name, each.upload.file) for each in inputs if each.upload],
         copies=[(each.name, each.source) for each in inputs if each.source and each.source.parent != folder],
         to_keep=[each.name for each in inputs if earlier_inputs.is_upload(each, job.registration)],
-        replaceable=sorted(earlier_inputs.replaceable_in(folder, job.registration)) if folder and inputs else (),
+        replaceable=sorted(earlier_inputs.replaceable_in(folder, job.registration, job)) if folder and inputs else (),
         shares_uploads=holding_folders.is_shared(job, [each.source for each in inputs]),
         sweep=sweep.as_bash() if (sweep := Sweep.of(job)) else b"",
     )

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import secrets
+import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePath
@@ -58,7 +59,8 @@ class Inputs:
                 raise Failure(f"Two inputs are named {around or place}, and the job's folder can hold only one.")
         plain = [path for place, path in self._files.items() if len(place.parts) == 1 and path.is_file()]
         small = [path for path in plain if path.stat().st_size <= SMALL_BYTES and fits_a_form(path.name)]
-        self._attached = small[:MAX_ATTACHED]
+        # An attachment has no mode, so a private file goes the long way.
+        self._attached = [path for path in small if path.stat().st_mode & stat.S_IROTH][:MAX_ATTACHED]
 
     def in_the_job(self, value: str) -> str:
         """A path to an input, or into one, as the job will see it. The portal looks for any other on the cluster."""

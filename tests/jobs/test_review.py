@@ -152,3 +152,10 @@ def test_advice_comes_only_when_use_and_request_are_far_apart():
     time, cpus, memory = advice(Usage(1000, 1000, 900))
     assert time.startswith("30 min would") and "Ask for 1," in cpus and memory.startswith("1.5 GB would")
     assert [text[:13] for text in advice(Usage(35000, 270000, 8000))] == ["It came close", "", "It came close"]
+
+
+@pytest.mark.parametrize(("continuations", "state"), [(2, "completed"), (1, "cancelled")])
+def test_a_dependant_waits_for_the_continuations_too(ada, continuations, state):
+    chain = ada.submits(STEPS, walltime_seconds=1, continuations=continuations, files=[upload("input", "")])
+    dependant = ada.waits_for(ada.submits("wc -l <checkpoint", after=[chain["id"]], workdir_of=chain["id"]))
+    assert (dependant["state"], ada.reads(dependant)) == (state, "3\n" if state == "completed" else "")

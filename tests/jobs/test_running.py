@@ -69,12 +69,13 @@ def test_a_second_job_of_the_same_name_leaves_the_first_ones_files_alone(ada):
     assert (ada.reads(first), (folder_of(first) / "input").read_text(), ada.reads(second)) == ("one", "one", "two")
 
 
-def test_files_and_folders_on_the_cluster_are_copied_there_and_large_ones_linked(ada, home, monkeypatch):
+def test_files_and_folders_on_the_cluster_are_copied_there_and_large_read_only_ones_linked(ada, home, monkeypatch):
     monkeypatch.setattr(staging, "LINK_ABOVE_BYTES", 100)
     latin1 = RemotePath.from_bytes(os.fsencode(home) + b"/-ol\xe1 $x\n.txt")
     (home / "data/deep").mkdir(parents=True)
     for path, size in ((latin1, 1), ("data/deep/small", 2), ("data/deep/large", 101), ("large", 102)):
         (home / path).write_bytes(b"x" * size)
+        (home / path).chmod(0o444)
     (home / "job.sh").write_text('cd "$(dirname "$0")"; cat ./-ol* data/deep/* large | wc -c; ./tool')
 
     job = ada.runs(

@@ -1,5 +1,6 @@
 """A form that is filled from an earlier job, or a template, gives the job that was asked for."""
 
+import os
 import shutil
 
 import pytest
@@ -183,3 +184,14 @@ def test_a_job_that_was_stored_with_a_warning_that_no_check_gives_still_opens(ad
     values = {"queue": "pequena", "cpus": 8, "ranks": 2, "hours": 12}
     Job.objects.update(findings=[{"level": "warn", "code": code, "line": None, "field": None, "values": values}])
     assert ada.sees(job)["findings"][0]["message"] in ada.opens(job)
+
+
+def test_a_large_input_that_was_swapped_for_an_older_file_counts_as_changed_for_every_rerun(ada, home, monkeypatch):
+    monkeypatch.setattr(staging, "KEPT_BYTES", 3)
+    first = ada.runs("true", files=[upload("input", "original")], workdir=str(home))
+    second = ada.waits_for(SubmitForm.to_run_again(ada, first).submit())
+    (home / "older").write_text("replaced")
+    os.utime(home / "older", (0, 0))
+    (home / "older").replace(home / "input")
+    for job in (first, second):
+        assert "have changed since they were submitted: input." in SubmitForm.to_run_again(ada, job).refusal()

@@ -155,3 +155,9 @@ def test_an_input_keeps_its_folders_and_a_job_without_gpus_stays_out_of_their_qu
     inputs = {"common/ff/params.inc": "a", "common/top": "b", "plain": "c"}
     alice.write({"omp.sh": script, "common/ff/not-given": ""} | inputs)
     assert alice("submit", "--wait", "--cpus", 3, "omp.sh", *inputs).stdout == "abcparams.inc\npequena 3\n"
+
+
+def test_a_private_input_stays_private(alice):
+    alice.write({"job.sh": "stat -c %a secret", "secret": "token"})
+    (alice.folder / "secret").chmod(0o600)
+    assert alice("submit", "--wait", "job.sh", "secret").stdout == "600\n"

@@ -185,3 +185,8 @@ def test_a_program_starts_as_many_threads_as_it_has_cpus(ada, monkeypatch, scrip
 
 def test_a_range_of_nodes_is_narrowed_to_the_limits(ada, tells):
     assert flags(ada, "-N 1-9 --ntasks-per-node=4", application="gpuparalela").startswith("--nodes=1-2 ")
+
+
+@pytest.mark.parametrize(("script", "codes"), [("train $optimiser", ["unused_columns"]), ("train $adam", [])])
+def test_a_table_of_words_whose_names_the_script_lacks_is_asked_about(ada, tells, script, codes):
+    assert [each["code"] for each in ada.checks(f"#!/bin/sh\n{script}", sweep="adam\nsgd\nlion")["findings"]] == codes

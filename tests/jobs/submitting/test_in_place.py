@@ -1,7 +1,12 @@
 """A job that runs in a folder of its user's may bring files, and overwrites none."""
 
+import os
+from pathlib import Path
+
 import pytest
 
+from clusters.transport.paths import RemotePath
+from jobs.remote import staging
 from tests.support.researcher import upload
 
 
@@ -37,3 +42,40 @@ def test_a_file_that_differs_from_the_one_there_stops_the_job_and_changes_nothin
         f"Its files could not be staged: {project}/same exists already.",
     )
     assert (sorted(project.rglob("*")), (project / "same").read_text()) == (before, "same ")
+
+
+def test_an_input_is_not_replaced_under_a_job_that_needs_it_nor_is_that_job_continued_with_the_new_one(ada, project):
+    script, here = "[ ! -e once ] || until [ -e go ]; do sleep 0.05; done; touch once", {"workdir": str(project)}
+    first = ada.runs(script, files=[upload("in", "1")], **here)
+    second = ada.waits_for(ada.asks("continue", first).json(), "running")
+    assert "is there already" in ada.sends("true", files=[upload("in", "22")], **here).json()["files"][0]
+    (project / "go").touch()
+    ada.waits_for(second)
+    assert ada.reads(ada.runs("cat in", files=[upload("in", "22")], **here)) == "22"
+    assert "A later job in its folder has replaced in." in ada.asks("continue", second).json()["detail"]
+
+
+def test_a_shared_folder_gives_job_files_its_group_and_colleagues_its_hidden_folder(ada, project):
+    group = 4242 if os.geteuid() == 0 else os.getgroups()[-1]
+    os.chown(project, -1, group)
+    project.chmod(0o2770)
+    held = RemotePath.from_ref(ada.post("/clusters/gpu/holding-folder/").json()["ref"]) / "big"
+    Path(held).write_text("data")
+    ada.runs("true", workdir=str(project), file_paths=[held.ref])
+    assert (project / "big").stat().st_gid == group
+    assert [path.stat().st_mode & 0o777 for path in (project / ".portal", *project.glob(".portal/*.inputs"))] == [
+        0o770,
+        0o700,
+    ]
+
+
+def test_a_link_that_leaves_a_picked_folder_still_leads_to_its_file(ada, project):
+    (project / "data/mesh").symlink_to("../same")
+    assert ada.reads(ada.runs("cat data/mesh", file_paths=["project/data"])) == "same "
+
+
+def test_a_large_input_is_linked_only_if_the_job_cannot_write_through_the_link(ada, project, monkeypatch):
+    monkeypatch.setattr(staging, "LINK_ABOVE_BYTES", 2)
+    (project / "data/own").chmod(0o444)
+    job = ada.runs("echo clobbered >same; test -L data/own", file_paths=["project/same", "project/data"])
+    assert (job["state"], (project / "same").read_text()) == ("completed", "same ")
