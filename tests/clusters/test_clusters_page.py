@@ -15,6 +15,7 @@ def age_the_cache():
 
 
 @pytest.mark.parametrize("scheduler", ["slurm", "gridengine", "oar"])
+@pytest.mark.full
 def test_page_shows_the_queues_and_nodes_of_a_real_scheduler(lab_cluster, scheduler):
     needs.lab(scheduler)
     bob = Researcher.in_lab("bob", lab_cluster(scheduler=scheduler))

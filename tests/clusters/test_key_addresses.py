@@ -16,6 +16,8 @@ from tests.support import lab
 from tests.support.openssh import openssh
 from tests.support.researcher import Researcher
 
+pytestmark = pytest.mark.full
+
 
 @dataclass
 class Machine:

@@ -21,6 +21,8 @@ from tests.support.certificate import write_certificate
 from tests.support.processes import HPCPORTAL, Portal, Process
 from tests.support.waiting import listens, until
 
+pytestmark = pytest.mark.full
+
 RUNS_THE_TESTS = "It installs into the checkout, and runs the tests from inside one."
 CANNOT_RUN = {
     "README.md#hpcportal": f"{RUNS_THE_TESTS} tests/e2e/test_first_minute.py runs the demo.",

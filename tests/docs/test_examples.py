@@ -26,6 +26,7 @@ def test_a_script_suits_its_own_site_without_a_finding(script, db, home):
     assert check["directives"]
 
 
+@pytest.mark.full
 def test_each_application_runs_its_program_with_its_fields(lab_cluster):
     needs.lab("slurm")
     cluster = lab_cluster("applications")

@@ -78,6 +78,8 @@ def bob(lab_cluster):
     shutil.rmtree(files.folder)
 
 
-@pytest.fixture(params=["local", pytest.param("bob", marks=pytest.mark.django_db(transaction=True))])
+@pytest.fixture(
+    params=["local", pytest.param("bob", marks=[pytest.mark.full, pytest.mark.django_db(transaction=True)])]
+)
 def files(request):
     return request.getfixturevalue(request.param)

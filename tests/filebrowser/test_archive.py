@@ -58,6 +58,7 @@ def test_zip_of_one_selected_folder_is_named_after_it(local):
         assert unzipped(answer) == {"run/": b"", "run/a": b"1"}
 
 
+@pytest.mark.full
 def test_the_parts_of_unfinished_work_go_into_no_archive_and_no_copy(local):
     needs.zip_tools()
     local.make({"run/.hpcportal-notes": "1", f"run/.hpcportal-{'0a' * 16}.0/half": ""})

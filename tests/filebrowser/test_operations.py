@@ -45,6 +45,7 @@ def test_new_files_and_new_names_never_replace_anything(local):
     assert [entry.values["change"] for entry in changes] == ["new_file", "new_directory", "rename"]
 
 
+@pytest.mark.full
 def test_awkward_names_go_through_every_operation(files):
     needs.zip_tools()
     files.make(dict.fromkeys(AWKWARD, "x") | {"copies/.keep": "", "moved/.keep": ""})
@@ -105,6 +106,7 @@ def test_what_would_destroy_its_own_source_is_refused(local):
     assert local.tree() == {"run/deep/a": "1", "other/run/x": ""}
 
 
+@pytest.mark.full
 def test_links_and_pipes_are_copied_as_they_are_and_never_followed(local):
     needs.zip_tools()
     local.make({"outside/precious": "1", "run/file": ""})
@@ -180,6 +182,7 @@ def test_renaming_in_the_page_keeps_what_cannot_be_typed(local, name):
     assert local.names() == [f"{name}.txt"]
 
 
+@pytest.mark.full
 def test_a_failure_names_the_file_and_the_cause(bob):
     needs.zip_tools()
     bob.make({"run/shut": "1", "to/.keep": ""})
@@ -210,6 +213,7 @@ def test_an_archive_of_one_folder_does_not_nest_it(local):
 
 @pytest.mark.parametrize("kind", ["zip", "tar"])
 @pytest.mark.parametrize("way", ["parent", "absolute", "link"])
+@pytest.mark.full
 def test_an_archive_cannot_write_outside_its_new_folder(local, kind, way):
     needs.zip_tools()
     outside = local.folder / "outside"
@@ -233,6 +237,7 @@ def test_an_archive_cannot_write_outside_its_new_folder(local, kind, way):
 
 
 @pytest.mark.parametrize("name", ["all.zip", "all.tar.gz"])
+@pytest.mark.full
 def test_an_archive_over_a_limit_or_damaged_leaves_nothing(local, settings, name):
     needs.zip_tools()
     local.make({"a": random.Random(1).randbytes(5000).hex(), "b": ""})
@@ -261,6 +266,7 @@ def zip_as_windows_does(path, names, encoding="utf-8", extra=lambda name: b""):
 
 @pytest.mark.parametrize(("encoding", "has_times"), [("utf-8", False), ("cp850", False), ("cp850", True)])
 @pytest.mark.parametrize("names", [["müller"], ["avó.txt", "avô.txt", "simulação\\b.txt"], ["plain\\b.txt"]])
+@pytest.mark.full
 def test_a_zip_from_windows_keeps_its_names_and_dates(files, names, encoding, has_times):
     needs.zip_tools()
     zip_as_windows_does(files.folder / "data.zip", names, encoding, lambda name: NTFS_TIMES if has_times else b"")
@@ -270,6 +276,7 @@ def test_a_zip_from_windows_keeps_its_names_and_dates(files, names, encoding, ha
     assert {time.gmtime(path.stat().st_mtime)[:2] for path in made.values()} == {(2020, 2)}
 
 
+@pytest.mark.full
 def test_a_zip_from_windows_that_also_spells_its_names_in_unicode_is_believed(local):
     def unicode_path(name):
         field = struct.pack("<BL", 1, zlib.crc32(name.encode("cp866"))) + name.encode()
@@ -282,6 +289,7 @@ def test_a_zip_from_windows_that_also_spells_its_names_in_unicode_is_believed(lo
 
 
 @pytest.mark.parametrize(("name", "is_extracted"), [("müller", False), ("C++.txt", True)])
+@pytest.mark.full
 def test_without_python_a_zip_from_windows_is_refused_rather_than_garbled(local, monkeypatch, name, is_extracted):
     needs.zip_tools()
     work = running._work
@@ -291,6 +299,7 @@ def test_without_python_a_zip_from_windows_is_refused_rather_than_garbled(local,
     assert set(local.tree()) == {"data.zip", *[f"data/{name}"] * is_extracted}
 
 
+@pytest.mark.full
 def test_a_zip_from_windows_that_cannot_be_written_is_refused_with_the_cause(local):
     needs.zip_tools()
     zip_as_windows_does(local.folder / "data.zip", ["é" * 200])
@@ -298,6 +307,7 @@ def test_a_zip_from_windows_that_cannot_be_written_is_refused_with_the_cause(loc
     assert local.names() == ["data.zip"]
 
 
+@pytest.mark.full
 def test_a_zip_from_windows_stays_in_its_folder_and_is_refused_when_damaged(local):
     needs.zip_tools()
     zip_as_windows_does(local.folder / "up.zip", ["..\\é", "/à"])
@@ -311,6 +321,7 @@ def test_a_zip_from_windows_stays_in_its_folder_and_is_refused_when_damaged(loca
 
 
 @pytest.mark.parametrize("cause", ["needs a password", "cannot read"])
+@pytest.mark.full
 def test_a_zip_of_which_only_a_part_can_be_read_is_refused_with_the_cause(local, cause):
     needs.zip_tools()
     local.make({"secret": "1"})

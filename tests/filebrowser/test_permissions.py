@@ -10,6 +10,8 @@ from tests.filebrowser.test_uploads import put_tar, tar_of
 from tests.filebrowser.ways import UPLOADS, acl_of, by_tar, mode_of, set_acl
 from tests.support import lab, needs
 
+pytestmark = pytest.mark.full
+
 GROUP = 4321
 
 

@@ -11,6 +11,8 @@ from tests.filebrowser.test_uploads import begin, put_tar, tar_of
 from tests.filebrowser.ways import UPLOADS, acl_of, by_put, by_tar, by_tus, mode_of, set_acl
 from tests.support import lab
 
+pytestmark = pytest.mark.full
+
 
 def by_copy(files, name, data):
     files.make({f"from/{name}": data.decode()})

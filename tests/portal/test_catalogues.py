@@ -23,6 +23,7 @@ def forms(text):
     return [text] if isinstance(text, str) else list(text)
 
 
+@pytest.mark.full
 def test_the_catalogues_have_exactly_the_texts_that_are_marked():
     needs.gettext()
     marked = keys(messages.marked())

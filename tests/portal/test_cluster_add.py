@@ -11,6 +11,8 @@ from tests.support import lab, needs
 from tests.support.processes import Portal
 from tests.support.sshd import LOGIN, PASSWORD, StandIn
 
+pytestmark = pytest.mark.full
+
 
 @pytest.fixture
 def add(transactional_db, monkeypatch):

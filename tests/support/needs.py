@@ -9,9 +9,15 @@ from pathlib import Path
 import pytest
 
 LAB = Path(__file__).parents[1] / "lab/lab"
+are_allowed = True  # Not in a test of the quick tier.
+
+
+def more_than_python():
+    assert are_allowed, "This test needs more than Python, so give it the marker `full`."
 
 
 def lab(*targets):
+    more_than_python()
     for target in targets or ["ssh"]:
         if _lab_status().get(target) != "up":
             pytest.skip(f"needs the lab: as root on a throwaway Debian 12, run `tests/lab/lab up {target}`")
@@ -51,6 +57,7 @@ def postgres_bin():
 
 
 def _program(name, what, path=None):
+    more_than_python()
     return shutil.which(name, path=path) or pytest.skip(f"needs {what}")
 
 

@@ -9,7 +9,9 @@ from clusters.transport.ssh import SSHConnection
 from tests.support import lab, needs
 
 
-@pytest.fixture(scope="module", params=["local", "alice", "bob"])
+@pytest.fixture(
+    scope="module", params=["local", *(pytest.param(login, marks=pytest.mark.full) for login in ("alice", "bob"))]
+)
 def connection(request, tmp_path_factory):
     """bob's shell is tcsh, and prints a banner."""
     if request.param == "local":

@@ -99,6 +99,7 @@ def test_abandoned_downloads_give_their_sessions_back_and_spare_the_connection(c
         chunks.close()
 
 
+@pytest.mark.full
 def test_connection_survives_rekeys_while_channels_close():
     needs.lab()
     ssh = SSHConnection(Endpoint(lab.HOST, lab.PORT, (lab.host_key(),)), Credential("alice", lab.password("alice")))
@@ -119,6 +120,7 @@ def test_connection_survives_rekeys_while_channels_close():
 
 
 @pytest.mark.parametrize("number_is_taken_again", [False, True])
+@pytest.mark.full
 def test_a_message_that_its_channels_close_has_overtaken_harms_no_other_channel(number_is_taken_again):
     needs.lab()
     endpoint = Endpoint(lab.HOST, lab.PORT, (lab.host_key(),))

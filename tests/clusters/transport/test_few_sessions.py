@@ -16,6 +16,8 @@ from tests.support import lab, needs
 from tests.support.processes import Process
 from tests.support.waiting import free_port, listens, until
 
+pytestmark = pytest.mark.full
+
 SIZE = Size(80, 24)
 
 

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.full
+
 LMOD = Path("/opt/lmod-for-tests/usr/share/lmod/lmod/init/bash")
 MODULES = {
     "Core/gcc/12.3": "family('compiler') opens('gcc12')",
