@@ -125,6 +125,7 @@ def _work(operation: Operation) -> str:
         "replace",
         "place",
         "measure",
+        "readers",
         "archives",
         "operations",
         id=operation.pk.hex,

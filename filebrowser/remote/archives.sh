@@ -1,7 +1,6 @@
 # The actions of operations.sh that compress and extract.
 # zip and unzip take names to be in the locale's encoding.
 in_utf8() { env -u LC_ALL -u ZIPOPT -u UNZIP LANG=C LC_MESSAGES=C LC_CTYPE="$(locale -a | grep -im1 'utf-\?8')" "$@"; }
-has_member() { [[ -n $(find "${paths[@]}" "${is_draft[@]}" -prune -o "$@" -print -quit 2>/dev/null) ]]; }
 
 do_compress() {
     cd -- "$parent" && mkdir -m 700 -- "$draft.0" || exit
@@ -29,13 +28,15 @@ do_compress() {
                 "${draft_names[@]/#/--exclude=}" -- "${members[@]}" || (($? == 1))
         } | count_lines '*' || exit
     fi
-    # Whoever may not read all of the files may not read their archive.
-    if has_member ! -perm -o+r; then
-        chmod o= -- "$archive"
-        ! has_member ! -perm -o+r \( ! -perm -g+r -o ! -gid "$(stat -c %g -- "$archive")" \) || chmod g= -- "$archive"
+    local target=$folder/${names[0]} readers=$(common_readers)
+    if [[ -n $readers ]]; then
+        # It takes the old archive's place, and none of the readers that its links or its owner would bring.
+        is_renamed=1
+        [[ ! -f $target || -L $target ]] || "${copy_attributes[@]}" -T -- "$target" "$archive" 2>/dev/null
+        close_to_all_but "$archive" "$readers" || exit
     fi
     commit
-    place "$archive" "$folder/${names[0]}" "$folder"
+    place "$archive" "$target" "$folder"
 }
 # PATTERN, of a line such as `-rw-a-- 2.0 fat 512 b- defN 24-Jan-31 12:00 name`.
 zip_has() { grep -aqE "$1" < <(unzip -Z -s /dev/fd/4 2>/dev/null); }

@@ -22,17 +22,41 @@ inherit_group() {
     find "${@:2}" -xdev -uid "$UID" ! -gid "$group" -exec chgrp -h "$group" {} +
     find "${@:2}" -xdev -uid "$UID" -type d -gid "$group" ! -perm -g+s -exec chmod g+s {} +
 }
+# DEFAULT_ACL ARE_FOLDERS. Adds it to each ACL that getfacl has printed. A file's own entries stand, and no new one gets
+# more than the file gave its groups. The mask sees to that, unless it was widened for somebody else.
+add_to_acls() {
+    awk -F : -v acl="$1" -v are_folders="$2" '
+    function both(a, b,  n, rights) {
+        for (n = 1; n <= 3; n++) rights = rights (substr(a, n, 1) == substr(b, n, 1) ? substr(a, n, 1) : "-")
+        return rights
+    }
+    BEGIN { count = split(acl, entries, ","); least = "rwx" }
+    /^#/ { print; next }
+    /./ { own[substr($0, 1, length($0) - 4)] = $NF; if ($1 == "group") least = both(least, $NF); next }
+    {
+        mask = ("mask:" in own) ? own["mask:"] : own["group:"]
+        limit = both(least, mask) == mask ? "rwx" : both(least, mask)
+        for (n = 1; n <= count; n++) {
+            split(entries[n], part, ":"); who = part[1] ":" part[2]
+            if (are_folders && !(("default:" who) in own)) own["default:" who] = part[3]
+            if (part[2] != "" && !(who in own) || who == "group:" && acl ~ /:[0-9]/ && limit == "rwx") {
+                own[who] = both(part[3], limit); own["mask:"] = mask
+            }
+        }
+        for (who in own) print who ":" own[who]
+        print ""; split("", own); least = "rwx"
+    }'
+}
 # FOLDER PATH... As for a new file, the mode stays the upper limit, so a private file stays private.
 inherit_acl() {
-    local acl=${default_acls[$1]//$'\n'/,} named widest own=("${@:2}" -xdev -uid "$UID" ! -type l)
+    local acl=${default_acls[$1]//$'\n'/,} widest own=("${@:2}" -xdev -uid "$UID" ! -type l)
     if ((is_upload)); then find "${own[@]}" -exec setfacl -b {} +; elif [[ -z $acl ]]; then return; fi
-    named=$(grep -E '^(user|group):[0-9]' <<<"${default_acls[$1]}" | paste -sd,)
-    if [[ -n $named ]]; then
-        # The first call makes the mode's group bits the mask, which the second must not change.
-        find "${own[@]}" -exec setfacl -nm "$named" {} + &&
-            find "${own[@]}" -exec setfacl -nm "$(grep ^group:: <<<"${default_acls[$1]}")" {} +
+    if [[ -n $acl ]]; then
+        {
+            find "${own[@]}" ! -type d -exec getfacl -Enp {} + | add_to_acls "$acl" 0
+            find "${own[@]}" -type d -exec getfacl -Enp {} + | add_to_acls "$acl" 1
+        } | setfacl --restore=-
     fi
-    [[ -z $acl ]] || find "${own[@]}" -type d -exec setfacl -dm "$acl" {} +
     widest=$(widest_mode_in "$1") && limit_to "$widest" "${@:2}"
 }
 # FROM TO PATH...: the paths have come from one folder into the other. What only moves within a group's tree stays as it is.

@@ -23,7 +23,7 @@ check_replaceable() {
     [[ -L $2 || -w $2 ]] || fail "'$2': Permission denied"
 }
 # SOURCE TARGET. A file that is moved stays itself, and so takes the other's place instead.
-is_new_content() { [[ $action != move && -f $1 && ! -L $1 && -f $2 && ! -L $2 ]]; }
+is_new_content() { [[ $action != move && -z $is_renamed && -f $1 && ! -L $1 && -f $2 && ! -L $2 ]]; }
 merge() {
     local entry target moving=() moved=() replaced=()
     for entry in "$1"/*; do

@@ -6,6 +6,7 @@ import zipfile
 
 import pytest
 
+from tests.filebrowser.conftest import AWKWARD
 from tests.filebrowser.test_uploads import put_tar, tar_of
 from tests.filebrowser.ways import UPLOADS, acl_of, by_tar, mode_of, set_acl
 from tests.support import lab, needs
@@ -124,6 +125,62 @@ def test_an_archive_is_as_private_as_its_files(local, mode):
     (local.folder / "run/b").chmod(mode)
     local.operate("compress", "run", to="run.tar")
     assert mode_of(local.folder / "run.tar") == mode
+
+
+def readers_of(file):
+    """The entries of its ACL, besides the owner's, that take effect for reading."""
+    acl = acl_of(file)
+    is_masked = any(entry.startswith("mask::-") for entry in acl)
+    readers = {entry[:-4] for entry in acl if entry[-3] == "r"} - {"user:", "mask:"}
+    return readers & {"other:"} if is_masked else readers
+
+
+@pytest.mark.parametrize(("mode", "readers"), [(0o644, {"group:"}), (0o600, set())])
+def test_an_archive_that_replaces_another_is_as_private_as_its_files_and_as_the_old_one(local, mode, readers):
+    local.make({"run/key": "secret", "run.tar": "old"})
+    (local.folder / "run/key").chmod(0o640)
+    (local.folder / "run.tar").chmod(mode)
+    os.link(local.folder / "run.tar", local.folder / "published")
+    assert local.operate("compress", "run", to="run.tar", clash="replace")["explanation"] == ""
+    assert readers_of(local.folder / "run.tar") == readers
+    assert "secret" in local.tree()["run.tar"] and local.tree()["published"] == "old"
+
+
+@pytest.mark.parametrize(
+    ("member", "acl", "readers"),
+    [
+        ("run/a", "other::r", {"user:4322", "group:", "other:"}),
+        ("run/a", "user:4322:-", set()),
+        ("run/a", "group:4321:-", {"group:"}),
+        ("run/a", "other::-", {"group:"}),
+        ("run/a", "user:4322:r,group::-,other::-", {"user:4322"}),
+        ("run/a", "user:4322:r,mask::-,other::-", set()),
+        ("run", "group::r,other::r", set()),
+    ],
+)
+def test_an_archive_under_a_default_acl_is_closed_to_whoever_may_not_read_a_member(local, member, acl, readers):
+    local.make({"run/a": "1", "run/b": "2"})
+    set_acl(local.folder / member, acl)
+    set_acl(local.folder, "default:user:4322:r")
+    assert local.operate("compress", "run", to="run.tar")["explanation"] == ""
+    assert readers_of(local.folder / "run.tar") == readers
+
+
+@pytest.mark.parametrize("action", ["copy", "move"])
+def test_a_default_acl_neither_opens_a_file_that_is_shared_with_one_person_nor_lifts_a_bar(local, action):
+    names = ["one", "barred", "group barred", *AWKWARD]
+    local.make({f"run/{name}": "1" for name in names} | {"to/.keep": ""})
+    set_acl(local.folder / "run/one", "user:4323:r,group::-,other::-")
+    set_acl(local.folder / "run/barred", "user:4322:-")
+    set_acl(local.folder / "run/group barred", "group:4321:-")
+    set_acl(local.folder / "run", "default:user:4322:-")
+    set_acl(local.folder / "to", "default:user:4322:r")
+    assert local.operate(action, "run", to="to")["explanation"] == ""
+    run = local.folder / "to/run"
+    assert readers_of(run / "one") == {"user:4323"}
+    assert readers_of(run / "barred") == readers_of(run / "group barred") == {"group:", "other:"}
+    assert "default:user:4322:---" in acl_of(run)
+    assert all("user:4322" in readers_of(run / name) for name in AWKWARD)
 
 
 def test_the_dialog_suggests_no_mode_and_shows_where_files_differ(local):
