@@ -17,6 +17,7 @@ from portal.client.display import Advance, progress
 from portal.client.errors import Refused
 from portal.client.transfers.local import local_name
 from portal.client.transfers.remote import DRAFT_PREFIX, Entry, Remote, ref, shown
+from portal.client.transfers.replacing import replace_content
 from portal.client.transfers.tally import SMALL_BYTES, Tally, batches, is_of_one_file
 
 
@@ -32,15 +33,19 @@ class Wanted:
 
     def new_draft(self) -> BinaryIO:
         self.draft.unlink(missing_ok=True)
-        mode = self.entry.mode & 0o777 | 0o600  # The umask applies.
+        # The umask applies. A file that is here already may have been made private.
+        mode = 0o600 if self.file.is_file() else self.entry.mode & 0o777 | 0o600
         return open(self.draft, "xb", opener=lambda path, flags: os.open(path, flags, mode))
 
     def name_draft(self, tally: Tally) -> None:
         size = self.draft.stat().st_size
         os.utime(self.draft, (self.entry.modified, self.entry.modified))
-        if self.file.is_file():  # It may have been made private here.
-            self.draft.chmod(self.file.stat().st_mode & 0o777 | self.entry.mode & 0o100)
-        self.draft.replace(self.file)
+        if self.file.is_file():
+            replace_content(self.draft, self.file)
+            if self.entry.mode & ~(mode := self.file.stat().st_mode) & 0o100:
+                self.file.chmod(mode | 0o100)
+        else:
+            self.draft.replace(self.file)
         tally.add(size)
 
 

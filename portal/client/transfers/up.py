@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from portal.client.display import Advance, progress
+from portal.client.errors import Refused
 from portal.client.transfers.local import Source
 from portal.client.transfers.remote import Entry, Remote, ref, shown
-from portal.client.transfers.tally import SMALL_BYTES, Tally, batches
+from portal.client.transfers.tally import SMALL_BYTES, Tally, batches, is_of_one_file
 from portal.client.transfers.tus import Upload
 
 BLOCK = 512
@@ -61,10 +62,25 @@ def _existing(remote: Remote, sources: Sequence[Source], folder: bytes, tally: T
         found = {posixpath.basename(entry.path): entry for entry in remote.children(folder)}
     else:
         found = {}
-    for name, source in tops.items():
-        if source.is_folder and name in found and found[name].type == "directory":
-            found |= {name + b"/" + below: entry for below, entry in remote.tree(found[name].path, tally).items()}
+    for source in sorted(sources, key=lambda source: source.name):  # A folder comes before what is in it.
+        entry = found.get(source.name)
+        if entry is None or (entry.type != "link" and source.name not in tops):
+            continue
+        if entry.type == "link":  # An upload goes through one, though a listing does not.
+            entry = found[source.name] = _behind(remote, entry)
+        if source.is_folder and entry.type == "directory":
+            found |= {source.name + b"/" + below: inner for below, inner in remote.tree(entry.path, tally).items()}
     return found
+
+
+def _behind(remote: Remote, link: Entry) -> Entry:
+    """The link itself, if it leads nowhere."""
+    try:
+        return remote.entry(link.path)
+    except Refused as error:
+        if not is_of_one_file(error):
+            raise
+    return link
 
 
 def _by_base(sources: Sequence[Source], there: dict[bytes, Entry]) -> dict[bytes, list[Source]]:

@@ -7,6 +7,7 @@ from contextlib import suppress
 import pytest
 
 from tests.filebrowser.conftest import AWKWARD
+from tests.filebrowser.ways import acl_of, set_acl
 from tests.support import lab
 from tests.support.waiting import until
 
@@ -57,6 +58,40 @@ def test_a_newer_file_is_replaced_only_on_request(alice, there, verb):
     assert (target / "notes").read_text() == "edited since"
     alice(verb, "--overwrite-newer", source / "notes", target)
     assert (target / "notes").read_text() == "old"
+
+
+@pytest.mark.parametrize("source", ["proj", "proj/."])
+def test_put_keeps_newer_files_behind_links(alice, there, source):
+    links = "ln -s ../scratch proj/out; ln -s ../far scratch/deep; ln -s ../far/b proj/c; ln -s loop proj/loop"
+    lab.run_as("alice", f"cd {there}; mkdir proj scratch far; {links}; echo newer | tee scratch/a far/b")
+    names = ["out/a", "out/deep/b", "c", "out/new", "loop", "x", "y", "z"]
+    alice.write({f"proj/{name}": "old" for name in names})
+    for name in names:
+        os.utime(alice.folder / "proj" / name, (1_700_000_000, 1_700_000_000))
+    target = there if source == "proj" else there / "proj"
+    assert alice("put", source, target, status=1).stderr.count("is newer") == 3
+    assert [(there / "proj" / name).read_text() for name in names] == ["newer\n"] * 3 + ["old"] * 5
+    alice("put", "--overwrite-newer", source, target)
+    assert {(there / "proj" / name).read_text() for name in names} == {"old"}
+
+
+def test_get_changes_only_the_content_of_a_file_that_it_replaces(alice, there):
+    old = {"shared": "old", "plain": "old", "grows": "old", "shrinks": "old and longer"}
+    lab.run_as("alice", f"cd {there}; echo fresh | tee {' '.join(old)}")
+    alice.write(old)
+    files = [alice.folder / name for name in old]
+    for file in files:
+        os.utime(file, (1_700_000_000, 1_700_000_000))
+        os.setxattr(file, "user.origin", b"lab")
+    for file in files[2:]:
+        os.link(file, f"{file}-too")
+    set_acl(files[0], "user:4322:rw,group::-")
+    set_acl(alice.folder, "default:user:4323:r")
+    before = [acl_of(file) for file in files]
+    alice("get", f"{there}/.")
+    assert [(acl_of(file), os.getxattr(file, "user.origin")) for file in files] == [(acl, b"lab") for acl in before]
+    assert [file.read_text() for file in alice.folder.iterdir()] == ["fresh\n"] * 6
+    assert counts(alice("get", f"{there}/.", "--json")) == (0, 4)
 
 
 def test_a_thousand_small_files_take_a_few_requests(alice, there, wire):
