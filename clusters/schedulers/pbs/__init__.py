@@ -92,7 +92,7 @@ class PBS(Scheduler):
     parse_usage = staticmethod(usage.parse_usage)
 
     def describe_commands(self, login: str, jobs: Sequence[JobRef]) -> list[str]:
-        return description.describe_commands(jobs)
+        return description.describe_commands(jobs, self.dialect)
 
     def parse_descriptions(self, replies: Sequence[Reply]) -> list[Description]:
         return description.parse_descriptions(replies, self.dialect)
@@ -141,8 +141,8 @@ class Torque(PBS):
 
 class OpenPBS(PBS):
     title = OPENPBS.title
-    # It never releases a job that waits for one which is deleted before it has run.
-    features = PBS.features - {Feature.AFTER_ANY}
+    # It never releases a job that waits for one which is deleted before it has run. So the portal does the waiting.
+    features = PBS.features - {Feature.AFTER, Feature.AFTER_ANY}
     default_options = {"extra_resources": "", "gpu_resource": OPENPBS.gpu_resource}
 
     def __init__(self, options: Mapping[str, str] | None = None) -> None:

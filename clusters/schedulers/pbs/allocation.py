@@ -106,6 +106,8 @@ def _for_torque(request: Request, changed: frozenset[str], script: Options, dial
         settings = {"ppn": _cpus(request) // nodes, "gpus": (request.gpus or 0) // nodes}
         groups = _regrouped(groups_of(script, dialect), nodes, settings)
         result |= {"-l nodes": layout.join(groups), "-l procs": None, "-l ncpus": None}
+    if changed & SHAPE:
+        result["-l gpus"] = None
     if request.memory_mb and ("memory_mb" in changed or ("nodes" in changed and "-l mem" in script)):
         result["-l mem"] = f"{request.memory_mb * nodes}mb"  # Torque's is for the whole job.
     return result | ({"-l pmem": None} if "memory_mb" in changed else {})

@@ -1,9 +1,10 @@
 """What qstat knows of a job that was submitted from a shell."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 
+from clusters.schedulers.pbs import carets
 from clusters.schedulers.pbs.dialects import TORQUE, Dialect
 from clusters.schedulers.pbs.listing import Attributes
 from clusters.schedulers.pbs.outputs import HOST, VARIABLE
@@ -22,20 +23,19 @@ KEEP_JOBS = """
 BEGIN { split(ids, list, ","); for (n in list) wanted[list[n]] }
 /^Job Id: / { id = $3; sub(/[^0-9].*/, "", id); keep = id in wanted }
 keep"""
-# OpenPBS prints a byte over 127 as a caret, then that byte plus 64.
-GARBLED = re.compile(rb"(\^array_index\^)|\^([\x00-\x3f\xc0-\xff])")
-INDEX = "^array_index^"
 
 
-def describe_commands(jobs: Sequence[JobRef]) -> list[str]:
+def describe_commands(jobs: Sequence[JobRef], dialect: Dialect) -> list[str]:
     known = [job for job in jobs if job.job_id]
     ask = command("timeout", 20, "qstat", "-f", *(full_id(job.job_id, job.is_array) for job in known))
     ids = ",".join(job.job_id or "" for job in known)
-    return [f"{PLAIN}{ask} | awk -v ids={quote(ids)} {quote(KEEP_JOBS)}"] if known else []
+    filters = [f"awk -v ids={quote(ids)} {quote(KEEP_JOBS)}", *([] if dialect is TORQUE else [carets.REAL_FOLDERS])]
+    return [f"{PLAIN}{ask} | {each}" for each in filters] if known else []
 
 
 def parse_descriptions(replies: Sequence[Reply], dialect: Dialect) -> list[Description]:
-    jobs = {name: job for reply in replies for name, job in _jobs(reply.stdout, dialect)}
+    real_folders = {folder for reply in replies for folder in reply.stdout.split(b"\0")[:-1]}
+    jobs = {name: job for reply in replies for name, job in _jobs(reply.stdout, dialect, real_folders)}
     return [
         _description(found, job, dialect)
         for name, job in jobs.items()
@@ -43,13 +43,12 @@ def parse_descriptions(replies: Sequence[Reply], dialect: Dialect) -> list[Descr
     ]
 
 
-def _jobs(output: bytes, dialect: Dialect) -> Iterator[tuple[str, Attributes]]:
+def _jobs(output: bytes, dialect: Dialect, real_folders: Collection[bytes]) -> Iterator[tuple[str, Attributes]]:
     """Unlike `listing.blocks`, this keeps a path whole, with its bytes and its line breaks."""
     data = output.rpartition(b"\n\n")[0].replace(b"\n\t", b"")
-    if dialect is not TORQUE:
-        data = GARBLED.sub(lambda found: found[1] or bytes([(found[2][0] - 64) % 256]), data)
-    for block in re.split(r"(?:\A|\n\n)Job Id: ", decode(data))[1:]:
-        name, *pairs = re.split(r"\n {4}([\w.]+) = ", block)
+    for block in re.split(rb"(?:\A|\n\n)Job Id: ", data)[1:]:
+        text = decode(block if dialect is TORQUE else carets.restore(block, real_folders))
+        name, *pairs = re.split(r"\n {4}([\w.]+) = ", text)
         yield name.strip(), {key.lower(): value for key, value in zip(pairs[-2::-2], pairs[::-2], strict=True)}
 
 
@@ -131,6 +130,6 @@ def _output(
             return None
         path += f"-{TASK}" if is_array and path != "/dev/null" else ""
     else:
-        path = path.replace(INDEX, TASK) if is_array else path
+        path = path.replace(carets.INDEX, TASK) if is_array else path
         path += own_id + {"o": ".OU", "e": ".ER"}[stream] if path.endswith("/") else ""
     return RemotePath(path) if path.startswith("/") else None

@@ -129,6 +129,8 @@ def request_of(options: Options, dialect: Dialect) -> Request:
             layout.total(groups, "ppn", 1) or job_wide("procs") or job_wide("ncpus") or _of_tasks(options, "lprocs", 1)
         )
         gpus = _of_tasks(options, "gpus", 0) if gpus is None else gpus
+        if (generic := job_wide("gpus")) is not None:  # Torque reserves nothing for these, but Moab does.
+            gpus = max(gpus or 0, generic)
         widest = max((group.number("ppn", 1) for group in groups), default=job_wide("ncpus") or job_wide("procs") or 1)
         memory = memory or (memory_per_cpu(options, dialect) or 0) * widest
     else:

@@ -63,8 +63,10 @@ def submit_command(spec: JobSpec, dialect: Dialect) -> str:
         words.append("-f")  # Or qsub leaves a daemon behind, which later submissions go through.
     # Relative, so that no odd character in the folder's name spoils the mark in the job's record.
     wrapper = spec.wrapper.relative_to(spec.directory)
-    qsub = f'{command("qsub", *words)} $idle ${{depend:+-W "depend=$depend"}} {quote(wrapper)}'
-    return "\n".join((*_same_server(spec), _idle_limit(spec, dialect), *_dependencies(spec, dialect), qsub))
+    if depend := ",".join(_dependencies(spec)):
+        words += ("-W", f"depend={depend}")
+    qsub = f"{command('qsub', *words)} $idle {quote(wrapper)}"
+    return "\n".join((*_same_server(spec), _idle_limit(spec, dialect), qsub))
 
 
 def interactive_command(spec: JobSpec, dialect: Dialect) -> str:
@@ -158,16 +160,9 @@ def _idle_limit(spec: JobSpec, dialect: Dialect) -> str:
     return f"idle=; [[ $(LC_ALL=C qsub -i 2>&1) != *'requires an argument'* ]] || idle='-i {tasks}'"
 
 
-def _dependencies(spec: JobSpec, dialect: Dialect) -> Iterator[str]:
-    """Sets $depend. It waits for any end, since `afterok` can leave a job held for ever and misjudges arrays."""
-    theirs = [option.value or "" for option in spec.reading.options if option.name == "-W depend"]
-    if dialect is TORQUE:  # It refuses a predecessor that has ended.
-        for kind, is_array in (("afterany", False), ("afteranyarray", True)):
-            if ids := [full_id(job.job_id, is_array) for job in spec.dependencies if job.is_array == is_array]:
-                theirs.append(":".join((kind, *ids)))
-    yield f"depend={quote(','.join(theirs))}"
-    if spec.dependencies and dialect is not TORQUE:
-        # OpenPBS accepts a job that waits for one it has forgotten, and then deletes it.
-        yield f"for job in {command(*(full_id(job.job_id, job.is_array) for job in spec.dependencies))}; do"
-        yield "case $(qstat -f \"$job\" 2>&1) in *'job_state = E'* | *'Unknown Job Id'* | *'Job has finished'*) ;;"
-        yield "*) depend+=${depend:+,}afterany:$job ;; esac; done"
+def _dependencies(spec: JobSpec) -> Iterator[str]:
+    """The portal's own wait for any end, since `afterok` can leave a job held for ever and misjudges arrays."""
+    yield from (option.value or "" for option in spec.reading.options if option.name == "-W depend")
+    for kind, is_array in (("afterany", False), ("afteranyarray", True)):
+        if ids := [full_id(job.job_id, is_array) for job in spec.dependencies if job.is_array == is_array]:
+            yield ":".join((kind, *ids))

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from clusters.schedulers import reading
+from clusters.schedulers.base import Feature
 from clusters.schedulers.pbs import OpenPBS, Torque
 from clusters.schedulers.request import Array, Request
 from clusters.schedulers.script import Expansion
@@ -138,17 +139,16 @@ def test_dependencies_join_those_of_the_script():
     assert values("-W", TORQUE, spec) == ["depend=afterok:1,afterany:5,afteranyarray:6[]"]
 
 
-@pytest.mark.parametrize(
-    ("answer", "sent"),
-    [
-        ("job_state = R", ["depend=afterany:6[]"]),
-        ("qstat: cannot connect to server", ["depend=afterany:6[]"]),
-        ("qstat: Unknown Job Id 6[].server", []),
-    ],
-)
-def test_openpbs_waits_for_a_job_unless_it_is_known_to_be_over(answer, sent):
-    spec = spec_of(OPENPBS, after=[Dependency("6", True, True, TOKEN)])
-    assert values("-W", OPENPBS, spec, qstat=f"echo {quote(answer)}") == sent
+def test_openpbs_leaves_waiting_to_the_portal_since_it_may_never_release_a_dependant():
+    assert not OPENPBS.features & {Feature.AFTER, Feature.AFTER_ANY}
+    assert values("-W", OPENPBS, spec_of(OPENPBS, "-W depend=afterok:1")) == ["depend=afterok:1"]
+
+
+@pytest.mark.parametrize("lines", [["-l gpus=4"], ["-l nodes=1:ppn=1:gpus=1", "-l gpus=4"]])
+def test_torques_gpus_outside_nodes_count_and_give_way_to_the_form(lines):
+    assert read(TORQUE, *lines)[0].request.gpus == 4
+    assert "gpus=4" in values("-l", TORQUE, spec_of(TORQUE, *lines))
+    assert values("-l", TORQUE, spec_of(TORQUE, *lines, gpus=2)) == ["nodes=1:ppn=1:gpus=2"]
 
 
 @pytest.mark.parametrize(("is_array", "job_id"), [(False, "5"), (True, "5[]")])

@@ -1,6 +1,8 @@
 """Jobs that were submitted without the portal."""
 
 import json
+import os
+import subprocess
 
 import pytest
 
@@ -116,3 +118,23 @@ def test_a_grid_engine_job_shows_gpus_that_are_given_per_node(environment, amoun
     )
     engine = SCHEDULERS["gridengine"]({"gpus_per": "node", "fixed_pes": "mpi4=4"})
     assert [job.gpus for job in engine.parse_descriptions([Reply(0, f"{text}</djob_info>".encode())])] == [gpus]
+
+
+@pytest.mark.parametrize(
+    ("folder", "file"),
+    [("10^3", "out"), ("a^,10^-3", "r^2"), ("ação €^2", "日本^ é"), ("plain", "x^2"), ("caf\udce9", "n\udcf3")],
+)
+def test_openpbs_tells_a_real_caret_from_one_that_stands_for_a_byte(tmp_path, folder, file):
+    def printed(path):
+        return b"".join(b"^%c" % ((byte + 64) % 256) if byte > 127 else b"%c" % byte for byte in os.fsencode(path))
+
+    folder = tmp_path / folder
+    folder.mkdir()
+    variables = b"PBS_O_WORK\n\tDIR=%s,PBS_O_QUEUE=q" % printed(folder).replace(b",", b"\\,")
+    lines = [b"Job_Name = x", b"Output_Path = login:" + printed(folder / file), b"Variable_List = " + variables]
+    (tmp_path / "qstat").write_bytes(b"#!/bin/sh\ncat <<'END'\nJob Id: 6.s\n    %s\n\nEND\n" % b"\n    ".join(lines))
+    (tmp_path / "qstat").chmod(0o755)
+    commands = OpenPBS().describe_commands("ada", [JobRef("6", "", 0)])
+    said = [subprocess.check_output(["bash", "-c", f"PATH={tmp_path}:$PATH; {each}"]) for each in commands]
+    [job] = OpenPBS().parse_descriptions([Reply(0, each) for each in said])
+    assert (str(job.directory), str(job.stdout)) == (str(folder), str(folder / file))
