@@ -87,6 +87,7 @@ class GridEngine(Scheduler):
     release_command = staticmethod(status.release_command)
     record_command = staticmethod(status.record_command)
 
+    was_killed = staticmethod(accounting.was_killed)
     why_waiting = staticmethod(reasons.why_waiting)
     usage_command = staticmethod(usage.usage_command)
     describe_commands = staticmethod(description.describe_commands)

@@ -43,6 +43,11 @@ def parse_accounting(reply: Reply, jobs: Sequence[JobRef]) -> list[Record]:
     return [record for entry in entries if (record := _record(entry))]
 
 
+def was_killed(reason: str) -> bool:
+    """qdel leaves this, and so does any other SIGKILL to the whole job."""
+    return re.fullmatch(rf"failed {KILLED}\b.*, exit_status 137\b.*", reason) is not None
+
+
 def _record(entry: Mapping[str, str]) -> Record | None:
     job_id = entry.get("jobnumber", "")
     failed, status = _number(entry.get("failed", "")), _number(entry.get("exit_status", ""))

@@ -49,6 +49,7 @@ class OAR(Scheduler):
     task_number_word = "$portal_oar_task"
     cpus_word = '$(grep -cxF -- "$(head -n 1 "$OAR_NODE_FILE")" "$OAR_NODE_FILE")'  # The script's node comes first.
     cancels_a_failed_shell = True
+    says_when_shell_is_killed = "[ERROR] Job was terminated."
     interactive_id = r"OAR_JOB_ID=([1-9][0-9]*)\s"
 
     @property
