@@ -66,6 +66,7 @@ EVENTS = {
     "release_requested": gettext_lazy("You released it"),
     "unattended": gettext_lazy("Its terminal was closed"),
     "shell_ended": gettext_lazy("Its shell ended"),
+    "shell_killed": gettext_lazy("The scheduler killed its shell"),
     "terminal_lost": gettext_lazy("Its terminal was lost"),
     "not_continued": gettext_lazy("It could not be continued; “Continue” says why"),
     "seen": gettext_lazy("First seen by the portal"),
@@ -107,7 +108,7 @@ def explain(job: Job) -> str:
         return wait.message
     if not job.has_wrapper and job.state == State.UNKNOWN:
         return _("It has left the queue, and the scheduler keeps no record of how it ended.")
-    text = _of_array(job) or _of_exit_code(job) or BY_STATE[State(job.state)] % values
+    text = _of_array(job) or _of_kill(job) or _of_exit_code(job) or BY_STATE[State(job.state)] % values
     return " ".join([text, _("The scheduler says: %(detail)s") % values]) if job.detail and not wait else text
 
 
@@ -176,6 +177,13 @@ def _of_array(job: Job) -> str | None:
     }
     sentence = sentences.get(State(job.state))
     return sentence % {"count": count, "total": sum(counts.values())} if counts and sentence else None
+
+
+def _of_kill(job: Job) -> str | None:
+    if job.state != State.FAILED or not job.adapter.was_killed(job.detail):
+        return None
+    sentence = _("It was killed, and %s does not say by whom. It may have been deleted outside the portal.")
+    return sentence % job.adapter.title
 
 
 def _of_exit_code(job: Job) -> str | None:

@@ -87,12 +87,14 @@ def _is_due_by(moment: datetime) -> Q:
     return Q(next_action_at=None) | Q(next_action_at__lt=moment)
 
 
-def note_exit(job: Job, printed: str, at: datetime | None = None) -> None:
+def note_exit(job: Job, printed: str, at: datetime | None = None, *, was_killed: bool = False) -> None:
     """The scheduler's command has ended by itself, just now unless `at` is given."""
     job.refresh_from_db()
     if job.state == State.SUBMITTING:
         lifecycle.move(job, State.FAILED, cause="refused", detail=printed[-2000:])
     elif job.is_active:
+        if was_killed:
+            lifecycle.record(job, "shell_killed", at)
         lifecycle.record(job, "shell_ended", at)
         # Ctrl-C can leave it in the queue.
         job.row().filter(state__in=[State.QUEUED, State.HELD]).update(cancel_requested_at=timezone.now())
@@ -134,6 +136,8 @@ def judge(job: Job, verdict: Verdict | None) -> Verdict | None:
     if "all_revoked" in events:
         return replace(ended, state=State.CANCELLED, cause="all_revoked", detail="")
     missing_for = timezone.now() - (job.missing_since or timezone.now())
+    if "shell_killed" in events:
+        return verdict
     if "shell_ended" in events:
         return _after_its_shell(job, verdict, ended, events["shell_ended"], missing_for)
     if cause := next((code for code in ("unattended", "terminal_lost") if code in events), None):

@@ -4,6 +4,7 @@ util-linux's `script`, in a session of its own, gives the command a terminal. Tw
 folder, and nothing that passes is stored.
 """
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -12,19 +13,26 @@ from clusters.transport.connection import Connection
 from jobs.models import Job
 
 
+@dataclass(frozen=True)
+class End:
+    at: datetime
+    was_killed: bool
+
+
 def start_script(job: Job, command: str) -> str:
     values = {"folder": "", "submit": command, "prologue": job.cluster.command_prologue}
-    return _script(job, "start", "hold", "attach", **values)
+    return _script(job, "start", "hold", "attach", killed=job.adapter.says_when_shell_is_killed, **values)
 
 
 def attach_script(job: Job) -> str:
     return _script(job, "attach")
 
 
-def look(connection: Connection, job: Job) -> Literal["held", "gone"] | datetime:
-    """Or when the command ended."""
-    said = connection.run(_script(job, "look")).text.strip()
-    return datetime.fromtimestamp(int(said), UTC) if said.isdecimal() else "held" if said == "held" else "gone"
+def look(connection: Connection, job: Job) -> Literal["held", "gone"] | End:
+    said, _space, how = connection.run(_script(job, "look")).text.strip().partition(" ")
+    if said.isdecimal():
+        return End(datetime.fromtimestamp(int(said), UTC), how == "killed")
+    return "held" if said == "held" else "gone"
 
 
 def hang_up(connection: Connection, job: Job) -> None:

@@ -44,6 +44,7 @@ class JobShell(LoginShell):
         """Without a command, it attaches to the one that an earlier terminal started."""
         self.job_id, self._job, self._printed, self._found_id = job.pk, job, b"", ""
         self._ended_at: datetime | None = None
+        self._was_killed = False
         self._is_new = self.needs_profile = command is not None
         if command:
             self.script = holder.start_script(job, command)
@@ -61,8 +62,8 @@ class JobShell(LoginShell):
     def leave(self, connection: Connection, cause: str) -> str:
         if cause == "exited" and (self._is_new or self._job.scheduler_id):
             found = holder.look(connection, self._job)
-            if isinstance(found, datetime) and not self._is_new:
-                self._ended_at = found
+            if isinstance(found, holder.End):
+                self._ended_at, self._was_killed = None if self._is_new else found.at, found.was_killed
             return "taken" if found == "held" else "lost" if found == "gone" and not self._is_new else cause
         if cause != "stopping":
             holder.hang_up(connection, self._job)
@@ -76,7 +77,7 @@ class JobShell(LoginShell):
             if cause == "stopping":
                 interactive.let_go(self._job)
         elif cause == "exited":
-            interactive.note_exit(self._job, self._said().strip(), self._ended_at)
+            interactive.note_exit(self._job, self._said().strip(), self._ended_at, was_killed=self._was_killed)
         else:
             interactive.abandon(self._job, "terminal_lost" if cause == "lost" else "unattended")
 

@@ -39,10 +39,10 @@ def current_status(registration: Registration) -> ClusterStatus:
     return row.get()
 
 
-def known(cluster: Cluster, registration: Registration | None = None) -> Overview:
+def known(cluster: Cluster, registration: Registration | None = None, max_age: timedelta = TRUSTED_FOR) -> Overview:
     """What a job is planned by. These facts seldom change, and a cluster that is down must not hold up every form."""
     status, now = ClusterStatus.objects.filter(cluster=cluster).first(), timezone.now()
-    is_good = status and status.overview_at and now - status.overview_at < TRUSTED_FOR and "version" in status.overview
+    is_good = status and status.overview_at and now - status.overview_at < max_age and "version" in status.overview
     has_just_failed = status and status.asked_at and status.problem and now - status.asked_at < LEFT_ALONE_FOR
     if registration and not (is_good or has_just_failed or cluster.is_local or cluster.in_maintenance):
         status = current_status(registration)

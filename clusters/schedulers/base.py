@@ -41,6 +41,7 @@ class Scheduler(ABC):
     interactive_id: ClassVar[str]  # A pattern whose one group is the id.
     max_time_is_default: bool = True  # A job that asks for no time gets its queue's most, if that has no default.
     cancels_a_failed_shell: ClassVar[bool] = False  # So that `exit 1` cannot be told from a cancel.
+    says_when_shell_is_killed: ClassVar[str] = ""  # Then only these last words of the interactive command tell.
 
     # Bash words that the wrapper evaluates on the compute node.
     job_id_word: ClassVar[str]  # The same text as `Accepted.job_id`, in each task of an array too.
@@ -129,6 +130,10 @@ class Scheduler(ABC):
     def why_waiting(self, reason: str) -> Wait | None:
         """What the `reason` of a queued or held job's record means."""
         return None
+
+    def was_killed(self, reason: str) -> bool:
+        """Whether a failed job's `reason` means that it was killed, and leaves open by whom."""
+        return False
 
     def usage_command(self, login: str, jobs: Sequence[JobRef]) -> str:
         """Asks what jobs that have ended have used."""

@@ -39,9 +39,9 @@ def check(
     registration = registration or access.find_registration(submission.user, application.cluster)
     values, content, findings = script_of(submission, registration)
     plan = _planned(submission, content, registration, overview.known(application.cluster, registration))
-    if registration and any(finding.code in OF_THE_OVERVIEW for finding in plan.findings):
-        overview.current_status(registration)  # The cluster may have changed since it was last asked.
-        plan = _planned(submission, content, registration, overview.known(application.cluster))
+    if any(finding.code in OF_THE_OVERVIEW for finding in plan.findings):  # The cluster may have changed since.
+        fresh = overview.known(application.cluster, registration, overview.FRESH_FOR)
+        plan = plan if fresh == plan.placer.overview else _planned(submission, content, registration, fresh)
     if plan.needs_routing and not (registration and _is_taken(submission, plan, registration)):
         plan = _planned(submission, content, registration, replace(plan.placer.overview, routes_jobs=False))
     planned = [finding for finding in plan.findings if not (findings and finding.code == "empty_script")]

@@ -188,7 +188,14 @@ def arriving(tour):
     page.locator("[value=own_key]").check()
     tour.send()
     tour.audit("register, with errors", once=".is-invalid")
-    for path in ("/jobs/", "/usage/", "/clusters/gpu/stage-folders/", "/no-such-page/", "/files/lab/"):
+    for path in (
+        "/jobs/",
+        "/usage/",
+        "/clusters/join/",
+        "/clusters/gpu/stage-folders/",
+        "/no-such-page/",
+        "/files/lab/",
+    ):
         tour.visit(path)
 
 

@@ -7,6 +7,7 @@ from clusters.schedulers.status import JobRef
 from clusters.transport.shell import Reply, quote
 from tests.support import lab, needs
 from tests.support.researcher import folder_of
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.schedulers("gridengine", "oar")
 JSV = """#!/bin/bash
@@ -64,7 +65,7 @@ def test_whole_gpus_are_refused_only_where_their_cores_are_over_the_limit(on_lab
     checks = [alice.checks(f"#!/bin/bash\n#OAR -l gpu={count}\ntrue") for count in (1, 2)]
     assert [[(each["level"], each["code"]) for each in check["findings"]] for check in checks] == [
         [],
-        [("refuse", "unbounded")],
+        [("refuse", "open_ended")],
     ]
 
 
@@ -90,3 +91,12 @@ def test_a_jsv_that_says_try_again_has_refused(alice):
 def test_an_option_of_another_version_is_judged_by_qsub(alice):
     job = alice.runs("#!/bin/bash\n#$ -umask 022\ntrue")
     assert 'invalid option argument "-umask"' in job["explanation"]
+
+
+@pytest.mark.schedulers("gridengine")
+def test_a_job_that_is_deleted_outside_the_portal_says_that_it_was_killed(alice):
+    job = alice.waits_for(alice.submits("#!/bin/bash\ntouch began; sleep 300"), "running")
+    until((folder_of(job) / "began").exists)
+    lab.run_as("alice", f"qdel {job['scheduler_id']}")
+    alice.waits_for(job, "failed")
+    assert "It was killed, and Grid Engine does not say by whom." in alice.opens(job)

@@ -71,6 +71,16 @@ def test_it_knows_its_own_id_is_listed_once_and_completes_whatever_its_last_comm
     assert "has ended" in Page.of_job(bob.browser, job_id).ends()
 
 
+@pytest.mark.schedulers("oar")
+def test_one_that_is_deleted_outside_the_portal_is_cancelled(enter):
+    bob = enter("bob")
+    job_id, page = bob.starts()
+    own_id = page.asks(OWN_ID)
+    bob.sees(job_id, "running")
+    lab.run_as("bob", f"oardel {own_id}")
+    assert bob.sees(job_id, "cancelled")["explanation"] == "It was cancelled outside the portal."
+
+
 def test_cancelling_it_in_monitoring_ends_its_terminal(enter):
     alice = enter("alice")
     job_id, page = alice.starts()

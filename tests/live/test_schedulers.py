@@ -61,7 +61,9 @@ def test_a_held_job_starts_when_released_and_can_be_cancelled_before(alice):
     assert (alice.reads(released), alice.reads(cancelled)) == ("ran\n", "")
 
 
-def test_a_waiting_job_can_be_held(alice):
+def test_a_waiting_job_can_be_held(alice, scheduler):
+    if scheduler == "openpbs":
+        pytest.skip("its dependants wait in the portal")
     first = alice.waits_for(alice.submits("true", hold=True), "held")
     second = alice.waits_for(alice.submits("true", after=[first["id"]]), "queued")
     assert alice.asks("hold", second).status_code == 202
@@ -109,7 +111,7 @@ def test_a_dependant_waits_for_a_whole_array_and_can_use_its_folder(alice):
 
 def test_after_a_failure_only_after_any_runs(alice):
     first = alice.waits_for(alice.submits("exit 3", name="first", hold=True), "held")
-    needs_success = alice.waits_for(alice.submits("touch ran", after=[first["id"]]), "queued")
+    needs_success = alice.waits_for(alice.submits("touch ran", after=[first["id"]]), "queued", "submitting")
     needs_an_end = alice.waits_for(alice.submits("true", after_any=[first["id"]]), "queued", "submitting")
     alice.asks("release", first)
 

@@ -11,6 +11,8 @@ from clusters.transport.paths import RemotePath
 from tests.support import lab
 from tests.support.researcher import Researcher
 
+pytestmark = pytest.mark.full  # For its time alone.
+
 PATH_FIELDS = {"path", "paths", "destination"}
 schemathesis.serializer.alias("application/offset+octet-stream", "application/octet-stream")
 

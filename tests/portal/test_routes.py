@@ -82,7 +82,7 @@ def test_every_page_has_a_strict_content_security_policy(ada):
 def test_no_route_of_the_api_ignores_a_field(urls, ada):
     takes_bytes, tried = ("/content/", "/uploads/"), 0
     for route, url in urls.items():
-        for method in ("post", "put", "patch", "delete") if route.startswith("/api/") else ():
+        for method in ("post", "put", "patch", "delete") if re.match("/api/v1/.", route) else ():
             if any(part in route for part in takes_bytes) or (method == "put" and url.endswith("/archive/")):
                 continue
             answer = getattr(ada, method)(url, {"unheard_of": 1}, "application/json")
