@@ -32,6 +32,7 @@ __all__ = ["Throttled", "Visitor", "attempt", "forget_old_attempts"]
 ACCOUNT_WINDOW = timedelta(minutes=15)  # pam_faillock's default.
 HOST_WINDOW = timedelta(minutes=10)  # fail2ban's default.
 MEMORY = timedelta(days=1)  # Of a source's failure.
+MOST_DOUBLINGS = 7  # Of HOST_WINDOW: nearly a day.
 LONGEST_ATTEMPT = timedelta(seconds=90)
 # Others wait for someone in line from just before their turn until a little after. Their place is kept for longer.
 TURN_OPENS, TURN_LASTS, PLACE_LASTS = timedelta(seconds=5), timedelta(seconds=20), timedelta(minutes=10)
@@ -51,7 +52,8 @@ _waiting_threads = threading.Semaphore(max(1, settings.WEB_THREADS // 4))
 class Rank(IntEnum):
     OWNER = 0  # A browser that has signed in to the account before. Its own failures move it down, one rank each.
     CLEAN = 1
-    FAILED = 2
+    FAILED_ONCE = 2
+    FAILED_OFTEN = 3
 
 
 class Throttled(TooMany):
@@ -130,10 +132,11 @@ def _start_or_join_line(row: SignInAttempt, is_owner: bool) -> _Wait | None:
     place = PlaceInLine.objects.filter(**whose).first() or PlaceInLine(**whose, joined_at=now)
     best = Rank.OWNER if is_owner else Rank.CLEAN
     own = _counted(Q(address=row.address), MEMORY, now)
-    place.rank = min(best + own.filter(has_failed=True).count(), Rank.FAILED)
+    place.rank = min(best + own.filter(has_failed=True).count(), Rank.FAILED_OFTEN)
     # Those under way may yet fail, so they must not all start on the strength of a clean record.
-    rank_at_worst = Rank(min(best + own.count(), Rank.FAILED))
+    rank_at_worst = Rank(min(best + own.count(), Rank.FAILED_OFTEN))
     waits = [_wait_for(cap, place, now) for cap in _caps(row, Rank(place.rank), is_owner)]
+    waits.append(_back_off(row, now))
     if rank_at_worst != place.rank and not any(waits):
         waits = [_Wait(cap.cause) for cap in _caps(row, rank_at_worst, is_owner) if _wait_for(cap, place, now)]
     if wait := max(filter(None, waits), key=lambda each: (each.is_for_failures, each.duration), default=None):
@@ -149,15 +152,26 @@ def _start_or_join_line(row: SignInAttempt, is_owner: bool) -> _Wait | None:
 def _caps(row: SignInAttempt, rank: Rank, is_owner: bool) -> list[_Cap]:
     of_source, of_account = Q(address=row.address), Q(account=row.account)
     if row.host:
-        account_cap = _share(settings.SIGNIN_ACCOUNT_CAP, rank == Rank.FAILED)
+        account_cap = _share(settings.SIGNIN_ACCOUNT_CAP, rank >= Rank.FAILED_ONCE)
     else:  # Nothing can lock a local account, so its cap only slows guessing.
-        account_cap = settings.SIGNIN_ADDRESS_CAP * (1 if rank == Rank.FAILED else 2)
+        account_cap = settings.SIGNIN_ADDRESS_CAP * (1 if rank >= Rank.FAILED_ONCE else 2)
     caps = [
         _Cap("address", settings.SIGNIN_ADDRESS_CAP, ACCOUNT_WINDOW, of_source),
         _Cap("account", account_cap, ACCOUNT_WINDOW, of_account & of_source if is_owner else of_account),
         _Cap("host", _share(settings.SIGNIN_CLUSTER_CAP, rank) if row.host else 0, HOST_WINDOW, Q(host=row.host)),
     ]
     return [cap for cap in caps if cap.limit]
+
+
+def _back_off(row: SignInAttempt, now: datetime) -> _Wait | None:
+    """Once a source has used its share of a cluster's cap, each failure doubles its wait, so it cannot hold on."""
+    share = _share(settings.SIGNIN_CLUSTER_CAP, Rank.FAILED_ONCE)
+    own = _counted(Q(address=row.address, host=row.host, has_failed=True), MEMORY, now)
+    failures = sorted(own.values_list("started_at", flat=True)) if row.host and share else []
+    if not failures or len(failures) < share:
+        return None
+    ends_at = failures[-1] + HOST_WINDOW * 2 ** min(len(failures) - share, MOST_DOUBLINGS)
+    return _Wait("address", ends_at - now, is_for_failures=True) if ends_at > now else None
 
 
 def _share(cap: int, better_ranks: int) -> int:

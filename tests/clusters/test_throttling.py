@@ -81,6 +81,33 @@ def test_a_source_that_has_failed_is_remembered_after_its_failures_have_lapsed(h
     assert [at(1).signs_in().status_code, at(4).signs_in().status_code] == [429, 302]
 
 
+def test_a_source_that_goes_on_failing_waits_twice_as_long_each_time(hpc, at):
+    at(1).signs_in("a", "wrong")
+    waits = []
+    for number in range(5):
+        assert at(1).signs_in(f"user{number}", "wrong").status_code == 200
+        waits.append(int(at(1).signs_in("b", "wrong")["Retry-After"]))
+        time_passes(waits[-1])
+    assert [round(seconds / 60) for seconds in waits] == [10, 20, 40, 80, 160]
+
+
+def test_a_source_cannot_refill_its_places_so_a_typing_mistake_keeps_nobody_out(hpc, at):
+    for _ in range(2):
+        time_passes(601)
+        for login in "ab":
+            at(1).signs_in(login, "wrong")
+    assert at(2).signs_in("dave", "wrong").status_code == 200
+    assert at(3).asks_for_token().status_code == 201
+
+
+def test_one_failure_ranks_before_many(hpc, at):
+    for login in "ab":
+        at(1).signs_in(login, "wrong")
+    time_passes(3600)
+    at(2).signs_in("dave", "wrong")
+    assert [at(1).signs_in().status_code, at(2).signs_in("dave").status_code] == [429, 302]
+
+
 def test_whoever_waited_first_goes_first(hpc, sshd, at, monkeypatch):
     monkeypatch.setattr(throttle, "PATIENCE_SECONDS", 0)
     for number in (1, 2, 3):
