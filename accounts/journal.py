@@ -15,14 +15,15 @@ from django.db import transaction
 
 from accounts.models import AuditEntry
 
-WITHDRAWALS = ("token_revoked", "revoked", "cancelled", "user_changed", "all_revoked")
+# A join withdraws nothing, but says to which accounts of a backup the later entries apply.
+KEPT = ("token_revoked", "revoked", "cancelled", "user_changed", "all_revoked", "cluster_narrowed", "accounts_joined")
 
 logger = logging.getLogger(__name__)
 _is_paused = ContextVar("is_paused", default=False)
 
 
 def note(entry: AuditEntry) -> None:
-    if entry.action in WITHDRAWALS and not _is_paused.get():
+    if entry.action in KEPT and not _is_paused.get():
         transaction.on_commit(lambda: _append(entry))
 
 

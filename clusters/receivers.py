@@ -3,8 +3,8 @@ from typing import Any
 from django.db.models.signals import m2m_changed, post_save, pre_delete, pre_save
 from django.dispatch import receiver
 
-from accounts import audit
-from accounts.models import User
+from accounts import audit, journal
+from accounts.models import AuditEntry, User
 from accounts.signals import user_disabled
 from clusters import tasks
 from clusters.auth import realms
@@ -12,6 +12,7 @@ from clusters.models import Application, Cluster, Identity, KeyStatus, Parameter
 from clusters.models.registration import NO_PASSWORD
 from clusters.problems import ClusterProblem
 from clusters.signals import host_key_changed
+from clusters.site import narrowing
 from common.background import wake
 
 SiteRow = Cluster | Queue | Application | Parameter
@@ -38,6 +39,8 @@ def follow_edit(instance: Cluster, update_fields: frozenset[str] | None, **kwarg
     def changes(name: str) -> bool:
         return getattr(before, name) != getattr(instance, name) and name in (update_fields or [name])
 
+    if narrowed := {name: value for name, value in narrowing.between(before, instance).items() if changes(name)}:
+        journal.note(AuditEntry(action="cluster_narrowed", values={"cluster": instance.pk, "narrowed": narrowed}))
     if changes("realm") and before.realm:
         realms.leave(instance, before.realm)
     if changes("sends_push") and instance.sends_push:

@@ -4,7 +4,7 @@ from django.db import transaction
 from django.db.models import CharField, Field, Model, UniqueConstraint
 from django.utils.translation import gettext as _
 
-from accounts import audit
+from accounts import audit, journal
 from accounts.models import User
 from clusters import access, signals
 from clusters.auth import credentials
@@ -27,7 +27,8 @@ def join(kept: User, absorbed: User) -> None:
         kept.language, kept.time_zone = kept.language or absorbed.language, kept.time_zone or absorbed.time_zone
         kept.save(update_fields=["language", "time_zone"])
         audit.record("accounts_joined", kept=kept.username, absorbed=absorbed.username)
-        User.objects.filter(pk=absorbed.pk).delete()
+        with journal.paused():  # Nothing is withdrawn, so a restore must not disable it.
+            User.objects.filter(pk=absorbed.pk).delete()
     for registration in Registration.objects.active().filter(user=kept):
         signals.reconnected.send(Registration, registration=registration)
 

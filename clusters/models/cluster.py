@@ -54,8 +54,12 @@ def validate_networks(text: str) -> None:
         raise ValidationError(_("Give addresses or networks, such as 192.0.2.10 or 192.0.2.0/28.")) from error
 
 
+def groups_in(text: str) -> set[str]:
+    return {name.strip() for name in text.split(",")} - {""}
+
+
 def admits(allowed_groups: str, groups: Iterable[str]) -> bool:
-    allowed = {name.strip() for name in allowed_groups.split(",")} - {""}
+    allowed = groups_in(allowed_groups)
     return not allowed or not allowed.isdisjoint(groups)
 
 

@@ -58,13 +58,12 @@ def restore(file: Path) -> None:
     from portal.operations.backup import BackupError, restore_backup
 
     try:
-        restore_backup(file)
-        without_password = withdrawals.repeat()
+        notes = restore_backup(file) + withdrawals.repeat()
     except (BackupError, DatabaseError, OSError) as error:
         raise click.ClickException(str(error)) from error
     click.echo(f"Restored {file}.")
-    for name in without_password:
-        click.echo(f"{name} has changed their password since. Set it with: hpcportal manage changepassword {name}")
+    for note in notes:
+        click.echo(note)
     if unreadable := count_unreadable()[0]:
         click.echo(
             f"Stored credentials that cannot be decrypted: {unreadable}. Before you start the portal, put the site's "

@@ -13,6 +13,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -26,10 +27,12 @@ from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from clusters.auth import rotation
+from clusters.models import Cluster
 from jobs.models import Upload
 
 FORMAT = 1
 BATCH = 500
+LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 LEFT_OUT = ("sessions.session", "accounts.signinattempt", "jobs.worker")
 MADE_BY_MIGRATING = ("django_migrations", "django_content_type", "auth_permission")
 KEYS = "secrets/credential_keys"  # In backups by earlier releases.
@@ -49,14 +52,14 @@ def write_backup(file: Path) -> None:
         os.link(draft.name, file)
 
 
-def restore_backup(file: Path) -> None:
-    """Into a database that has no site in it."""
+def restore_backup(file: Path) -> list[str]:
+    """Into a database that has no site in it. Returns sentences on what an administrator may have to put right."""
     try:
         with zipfile.ZipFile(file) as archive:
             manifest = json.loads(archive.read("manifest.json"))
             if damaged := archive.testzip():
                 raise zipfile.BadZipFile(damaged)
-            _restore_site(archive, manifest)
+            return _restore_site(archive, manifest)
     except (zipfile.BadZipFile, KeyError) as error:
         raise BackupError(f"{file} is not a whole backup of hpcportal.") from error
 
@@ -83,7 +86,7 @@ def _write_site(archive: zipfile.ZipFile) -> None:
             archive.write(settings.UPLOAD_DIR / name, f"uploads/{name}")
 
 
-def _restore_site(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
+def _restore_site(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> list[str]:
     loader = MigrationExecutor(connection).loader
     migrations = [(app, name) for app, name in manifest["migrations"]]
     if manifest["format"] > FORMAT or not set(migrations) <= set(loader.graph.nodes):
@@ -106,7 +109,21 @@ def _restore_site(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
                 _load(model, table)
         for statement in connection.ops.sequence_reset_sql(no_style(), _models(schema)):
             connection.cursor().execute(statement)
+    if not _got_terminals_by_upgrading(migrations):
+        call_command("migrate", verbosity=0)
+        return []
+    # The migration that turns off terminals which nobody chose looks for clusters that were used between two others.
+    executor.recorder.migration_qs.filter(app="clusters", name="0001_initial").update(applied=LONG_AGO)
+    had_them = list(Cluster.objects.filter(allows_terminals=True).values_list("pk", flat=True))
     call_command("migrate", verbosity=0)
+    names = Cluster.objects.filter(pk__in=had_them, allows_terminals=False).values_list("name", flat=True)
+    return [f"Terminals are off on {name}, since nobody chose them. “Allow terminals” turns them on." for name in names]
+
+
+def _got_terminals_by_upgrading(migrations: list[tuple[str, str]]) -> bool:
+    """A manifest has no dates, but it has the order of applying, and a new site applies the sessions' after these."""
+    later = migrations[migrations.index(("sessions", "0001_initial")) :]
+    return ("clusters", "0004_terminals") in later and ("clusters", "0007_access_of_running_sites") not in migrations
 
 
 def _models(schema: Apps) -> list[type[models.Model]]:
