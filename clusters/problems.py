@@ -48,6 +48,7 @@ OF_THE_CREDENTIAL = {
     "login_unanswered": _("%(cluster)s did not finish the login in time. If it asks your phone, approve it there."),
     "no_password_set": _("This account on %(cluster)s has no password, so the portal will not use it."),
     "root_refused": _("The portal does not act as root. Use an ordinary account."),
+    "other_name": _("%(cluster)s calls this account “%(detail)s”. Give that as the login."),
     "no_shell": _("You can log in to %(cluster)s, but bash does not start there. Check your shell's start-up files."),
     "group_refused": _("%(cluster)s is open only to some groups, and you are in none of them."),
     "not_reusable": _(
@@ -56,15 +57,17 @@ OF_THE_CREDENTIAL = {
     ),
 }
 OF_THE_REGISTRATION = {
+    "keys_forbidden": _("The policy of %(cluster)s does not allow keys that the portal makes."),
     "not_registered": _("%(cluster)s is not registered for you. Register it on the Clusters page."),
     "sign_in_needed": _("The portal can no longer log in to %(cluster)s for you. Reconnect it on the Clusters page."),
 }
 OF_A_TERMINAL = {
     "terminals_off": _("Terminals and interactive jobs are turned off on %(cluster)s."),
+    "too_many_terminals": _("%(cluster)s allows you no more terminals at once. Close another terminal first."),
     "terminal_refused": _("The SSH server of %(cluster)s gives no terminal to this login. Its key may lack “pty”."),
 }
 SENTENCES = OF_THE_CLUSTER | OF_THE_CREDENTIAL | OF_THE_REGISTRATION | OF_A_TERMINAL
-FIELD_AT_FAULT = {"code_needed": "code", "code_refused": "code", "root_refused": "username"}
+FIELD_AT_FAULT = {"code_needed": "code", "code_refused": "code", "root_refused": "username", "other_name": "username"}
 
 
 def _worded(code: str, values: dict[str, object]) -> str:

@@ -69,8 +69,7 @@ def can_attach(job: Job) -> bool:
 
 def claim_unattended() -> Iterator[Job]:
     """Those whose terminal has fallen silent. Each is this caller's until the deadline."""
-    # A login in maintenance may be refused, which would cost the user their key.
-    registrations = Registration.objects.active().filter(cluster__allows_terminals=True, cluster__in_maintenance=False)
+    registrations = Registration.objects.active().filter(cluster__allows_terminals=True)
     is_silent = _is_due_by(timezone.now())
     jobs = _with_a_shell().filter(is_silent, registration__in=registrations)
     for job in jobs.select_related("cluster", "registration__cluster", "registration__user"):

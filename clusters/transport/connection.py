@@ -157,17 +157,20 @@ class Connection(ABC):
     @contextmanager
     def terminal(self, script: str, size: Size, *, login: bool) -> Iterator[Pty]:
         """Runs the script in bash on a pseudo-terminal, which is hung up when the block ends."""
-        with self._slot(self._terminal_slots, SECONDS_TO_START):
+        refusal = "too_many_terminals"
+        with self._slot(self._terminal_slots, SECONDS_TO_START, refusal):
             # Other terminals hold their sessions for hours, so a long wait would be in vain.
-            pty = self._in_turn(lambda: self.start_pty(script, size, login=login), 2 * SECONDS_TO_FREE_A_SESSION)
+            pty = self._in_turn(
+                lambda: self.start_pty(script, size, login=login), 2 * SECONDS_TO_FREE_A_SESSION, refusal
+            )
             with closing(pty):
                 yield pty
 
     @contextmanager
-    def _slot(self, slots: threading.Semaphore, timeout: float) -> Iterator[None]:
+    def _slot(self, slots: threading.Semaphore, timeout: float, refusal: str = "busy") -> Iterator[None]:
         self.before_waiting()
         if not slots.acquire(timeout=timeout):
-            raise TransportError("busy")
+            raise TransportError(refusal)
         with self._lock:
             self._users += 1
         try:
@@ -184,7 +187,7 @@ class Connection(ABC):
                 self._last_used = time.monotonic()
             slots.release()
 
-    def _in_turn(self, start: Callable[[], Session], timeout: float) -> Session:
+    def _in_turn(self, start: Callable[[], Session], timeout: float, refusal: str = "busy") -> Session:
         """Waits while the server's MaxSessions are in use. Those sessions go on, whatever becomes of this one."""
         began, pause = time.monotonic(), 0.05
         while True:
@@ -196,7 +199,7 @@ class Connection(ABC):
                 self.close()  # Abandoned commands have all its sessions. A new connection will have its own.
                 raise Unreachable("no_free_session")
             if waited > timeout:
-                raise TransportError("busy")
+                raise TransportError(refusal)
             time.sleep(pause)
             pause = min(2 * pause, 1)
 

@@ -56,7 +56,7 @@ def test_one_session_too_many_is_refused_and_the_transfer_and_the_terminal_go_on
             ssh.run("true", timeout=0.5)
         with pytest.raises(TransportError, match="busy"):
             ssh.send("cat", [b"x"], timeout=0.5)
-        with pytest.raises(TransportError, match="busy"), ssh.terminal("exec cat", SIZE, login=False):
+        with pytest.raises(TransportError, match="too_many_terminals"), ssh.terminal("exec cat", SIZE, login=False):
             pass
         assert echoes(pty)
     assert size + sum(map(len, download)) == 9_000_000
