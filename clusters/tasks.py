@@ -51,9 +51,12 @@ def tend_keys() -> None:
         has_line = Q(key_expires_at__isnull=False) | ~Q(key_addresses={})
         # Any other key is looked at once, in case its user has added the portal's line for it.
         is_stale = Q(key_expires_at__lte=unwanted_until) | (has_line & has_changed) | Q(key_bound_for="")
+        if not cluster.allows_keys:
+            is_stale |= Q(key_is_portals=True)
         for registration in keys.filter(is_stale).order_by("?")[:KEYS_AT_A_TIME]:
             try:
-                if registration.key_expires_at and registration.key_expires_at <= unwanted_until:
+                expires_at = registration.key_expires_at
+                if registration.key_is_forbidden or (expires_at and expires_at <= unwanted_until):
                     credentials.withdraw_key(registration)
                 else:
                     installed_keys.update_line(registration)

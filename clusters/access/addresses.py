@@ -64,6 +64,19 @@ def learn(registration: Registration, connection: SSHConnection) -> list[str]:
     return sorted({*registration.key_addresses, *machines, *networks_in(cluster.portal_addresses)})
 
 
+def learn_to_show(registration: Registration, connection: SSHConnection) -> None:
+    """For a line that its user is to install. Any of their connections to the cluster will do."""
+    registration.shown_addresses = learn(Registration(cluster=registration.cluster), connection)
+    registration.save(update_fields=["shown_addresses"])
+
+
+def to_show(registration: Registration) -> list[str]:
+    """Until the cluster has said what it sees, the machines' own addresses are the best guess."""
+    cluster = registration.cluster
+    known = registration.shown_addresses or _machines(cluster) or of_this_machine(cluster)
+    return sorted({*known, *networks_in(cluster.portal_addresses)})
+
+
 def surely_admit_this_machine(registration: Registration) -> bool:
     if not registration.key_addresses:
         return True

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from clusters.models import Cluster
+from clusters.access import addresses
+from clusters.models import Cluster, Registration
 from clusters.transport.connection import Connection
 from clusters.transport.shell import Reply, assignments, quote
 
@@ -39,11 +40,17 @@ def has(connection: Connection, public_key: str) -> bool:
     return connection.run(f"grep -aqsF -e {quote(public_key.split()[1])} ~/.ssh/authorized_keys").ok
 
 
-def has_as_shown(connection: Connection, public_key: str, cluster: Cluster) -> bool:
+def shown_line(registration: Registration) -> str:
+    """For its user to install."""
+    return line_for(registration.public_key, registration.cluster, sources=addresses.to_show(registration))
+
+
+def has_as_shown(connection: Connection, registration: Registration) -> bool:
     """Whether the user has added the very line that the Clusters page gave them, with no options of their own."""
-    line = line_for(public_key, cluster).replace("restrict,pty", "restrict", 1)
-    with_pty = line.replace("restrict", "restrict,pty", 1)
-    return connection.run(f"grep -aqsxF -e {quote(line)} -e {quote(with_pty)} ~/.ssh/authorized_keys").ok
+    unbound = line_for(registration.public_key, registration.cluster)  # As earlier releases showed it.
+    lines = [line.replace("restrict,pty", "restrict", 1) for line in (shown_line(registration), unbound)]
+    lines += [line.replace("restrict", "restrict,pty", 1) for line in lines]
+    return connection.run(f"grep -aqsxF {' '.join(f'-e {quote(line)}' for line in lines)} ~/.ssh/authorized_keys").ok
 
 
 def install(connection: Connection, public_key: str, line: str) -> Reply:

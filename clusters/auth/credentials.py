@@ -11,7 +11,7 @@ from accounts import audit
 from accounts.models import User
 from accounts.throttle import Visitor
 from clusters import access, signals
-from clusters.access import refusals
+from clusters.access import addresses, refusals
 from clusters.auth.installed_keys import (
     can_reuse_key,
     install_key,
@@ -24,6 +24,7 @@ from clusters.models import Cluster, Identity, KeyStatus, Registration, vault
 from clusters.models.registration import NO_PASSWORD
 from clusters.problems import ClusterProblem
 from clusters.transport.connection import Connection
+from clusters.transport.errors import TransportError
 from clusters.transport.keys import new_private_key, public_key_of
 from clusters.transport.login import Credential
 from clusters.transport.ssh import SSHConnection
@@ -34,6 +35,7 @@ NO_KEY = {
     "key_secret": "",
     "public_key": "",
     "key_expires_at": None,
+    "key_is_portals": False,
     "key_bound_for": "",
     "doubtful_refusals": 0,
 }
@@ -69,10 +71,16 @@ def register_own_key(user: User, login: Login, private_key: str) -> Registration
 
 def register_for_key_service(user: User, cluster: Cluster, login: str) -> Registration:
     """Makes a key for the user to install by the site's own means. Nothing changes until `try_key` succeeds."""
+    if not cluster.allows_keys:
+        raise ClusterProblem(cluster, "keys_forbidden")
     registration = _prepare(user, cluster, login)
     if not can_reuse_key(registration):
         remove_installed_key(registration, None)
-        _store_key(registration, new_private_key(), KeyStatus.UNPROVEN)
+        _store_key(registration, new_private_key(), KeyStatus.UNPROVEN, is_portals=True)
+    for known in {login, *user.identities.values_list("login", flat=True)}:
+        if isinstance(connection := access.pool.find(access.pool_key(user.pk, cluster, known)), SSHConnection):
+            with suppress(TransportError):
+                addresses.learn_to_show(registration, connection)
     for earlier in registration.awaiting_keys():
         discard_credential(earlier)
     if not Registration.objects.active().filter(user=user, cluster=cluster, home__isnull=False).exists():
@@ -92,6 +100,8 @@ def reconnect(registration: Registration, login: Login) -> None:
                 install_key(registration, connection)
             if registration.has_key and not registration.key_expires_at:
                 rewrite_line(registration, connection)
+            if registration.public_key and not registration.has_key:
+                addresses.learn_to_show(registration, connection)
     finally:  # Last, since another sign-in that replaces it in the pool gets it closed.
         access.pool.put(access.pool_key(registration.user_id, cluster, registration.login), connection, keep_seconds)
     keep_password(registration, login.password)
@@ -111,11 +121,13 @@ def test(registration: Registration) -> str | None:
         access.retire_connection(registration)
     adapter = registration.cluster.adapter
     with access.connect(registration) as connection:
-        _learn(registration, read_unix_user(connection, registration.cluster), connection)
+        _learn(registration, read_unix_user(connection, registration.cluster, registration.login), connection)
         return adapter.parse_version(connection.run(adapter.version_command()))
 
 
 def try_key(registration: Registration, visitor: Visitor) -> None:
+    if registration.key_is_forbidden:
+        raise ClusterProblem(registration.cluster, "keys_forbidden")
     try:
         credential = Credential(registration.login, private_key=registration.private_key())
     except vault.Unreadable as error:
@@ -132,9 +144,8 @@ def try_key(registration: Registration, visitor: Visitor) -> None:
 
 def renew_key(registration: Registration) -> None:
     with suppress(ClusterProblem), access.connect(registration) as connection:
-        _learn(
-            registration, read_unix_user(connection, registration.cluster), connection
-        )  # They may have left a group.
+        # They may have left a group.
+        _learn(registration, read_unix_user(connection, registration.cluster, registration.login), connection)
         if isinstance(connection, SSHConnection):
             install_key(registration, connection)
 
@@ -210,8 +221,8 @@ def _learn(registration: Registration, unix_user: UnixUser, connection: Connecti
         registration.save(update_fields=["accounts"])
 
 
-def _store_key(registration: Registration, private_key: str, status: KeyStatus) -> None:
-    vars(registration).update(NO_KEY, key_addresses={}, wants_key=False)
+def _store_key(registration: Registration, private_key: str, status: KeyStatus, *, is_portals: bool = False) -> None:
+    vars(registration).update(NO_KEY, key_addresses={}, wants_key=False, key_is_portals=is_portals)
     registration.key_secret = vault.seal(registration, "key_secret", private_key)
     registration.public_key, registration.key_status = public_key_of(private_key), status
     registration.save(update_fields=[*NO_KEY, "key_addresses", "wants_key"])

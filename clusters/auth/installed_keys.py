@@ -41,7 +41,7 @@ def rewrite_line(registration: Registration, connection: SSHConnection) -> None:
     is_ours = (
         authorized_keys.has(connection, key)
         if registration.has_line
-        else authorized_keys.has_as_shown(connection, key, cluster)
+        else authorized_keys.has_as_shown(connection, registration)
     )
     was_bound = bool(registration.key_addresses)
     if not is_ours:
@@ -114,9 +114,12 @@ def _ensure_key_pair(registration: Registration, connection: Connection) -> None
     key = new_private_key()
     # Of two sign-ins at once, one key must win, or the other's line would stay in the file for good.
     Registration.objects.filter(pk=registration.pk, key_secret=registration.key_secret).update(
-        key_secret=vault.seal(registration, "key_secret", key), public_key=public_key_of(key), key_status=KeyStatus.NONE
+        key_secret=vault.seal(registration, "key_secret", key),
+        public_key=public_key_of(key),
+        key_status=KeyStatus.NONE,
+        key_is_portals=True,
     )
-    registration.refresh_from_db(fields=["key_secret", "public_key", "key_status"])
+    registration.refresh_from_db(fields=["key_secret", "public_key", "key_status", "key_is_portals"])
 
 
 def _is_refused(registration: Registration) -> bool:

@@ -3,51 +3,51 @@
 from contextlib import suppress
 
 from django.db import IntegrityError, transaction
-from django.db.models import F
 
 from accounts.models import User
-from clusters.auth import joining
+from clusters.auth.logins import bare_name
 from clusters.models import Cluster, Identity
-from common.problems import Problem
 
 
 def identity_of(cluster: Cluster, login: str, new_owner: User | None = None) -> Identity:
-    """For a login that has just been proven. One that is new gets an account, unless `new_owner` is to have it."""
-    realm, known = cluster.effective_realm, Identity.objects.filter(login=login).select_related("user")
-    # A cluster that joins a realm brings its users along, each at their next sign-in.
-    members = Cluster.objects.filter(realm=realm)
-    for brought in known.filter(realm__in=[member.own_realm for member in members]).order_by("pk"):
-        present = known.filter(realm=realm).first()
-        if present is None:
-            known.filter(pk=brought.pk).update(realm=realm)
-        elif not brought.user.is_active:
-            return brought
-        elif present != brought and not _absorb(present, brought) and brought.realm == cluster.own_realm:
-            return brought if present.user.is_active else present
-    if not known.filter(realm=realm).exists():
-        with suppress(IntegrityError), transaction.atomic():  # Another first sign-in may get there first.
-            name = f"{login}@{cluster.realm or cluster.name}"
-            user = new_owner or User.objects.create_user(_free_name(name), is_local=False)
-            Identity.objects.create(user=user, realm=realm, login=login)
-    return known.get(realm=realm)
+    """For a login that sshd has just accepted. One that is new gets an account, unless `new_owner` is to have it.
+
+    A realm may be a mistake, so it never joins two accounts: a login keeps the one that it had on this cluster.
+    """
+    realm = cluster.effective_realm
+    # A cluster that joins a realm brings its users along.
+    realms = [cluster.own_realm, realm, *(member.own_realm for member in Cluster.objects.filter(realm=realm))]
+    known = Identity.objects.filter(realm__in=realms).select_related("user")
+    found = sorted(known.filter(login=login), key=lambda each: realms.index(each.realm))
+    # Another spelling must not give a disabled user a new account.
+    for disabled in known.filter(user__is_active=False):
+        if disabled in found or (not found and bare_name(disabled.login) == bare_name(login)):
+            return disabled
+    if found:
+        shared = Identity.objects.get_or_create(realm=realm, login=login, defaults={"user": found[0].user})[0]
+        return shared if shared.user_id == found[0].user_id else found[0]
+    with suppress(IntegrityError), transaction.atomic():  # Another first sign-in may get there first.
+        name = f"{login}@{cluster.realm or cluster.name}"
+        user = new_owner or User.objects.create_user(_free_name(name), is_local=False)
+        Identity.objects.create(user=user, realm=realm, login=login)
+    return known.get(realm=realm, login=login)
 
 
 def leave(cluster: Cluster, realm: str) -> None:
-    """The cluster has left a realm, and takes its users with it. Accounts are joined only as their users sign in."""
+    """The cluster has left a realm, and takes its users with it."""
     is_last = not Cluster.objects.filter(realm=realm).exclude(pk=cluster.pk).exists()
-    identities = Identity.objects.filter(realm=realm)
-    if not is_last:  # Of the others, nothing says that the login is theirs here too.
-        identities = identities.filter(
-            user__registrations__cluster=cluster,
-            user__registrations__login=F("login"),
-            user__registrations__home__isnull=False,
-        )
-    for identity in identities:
-        own = Identity.objects.get_or_create(
-            realm=cluster.own_realm, login=identity.login, defaults={"user": identity.user}
-        )[0]
-        # Otherwise the login has two accounts. The one in the cluster's own realm is the one with its jobs.
-        if is_last and own.user_id == identity.user_id:
+    registered = set(cluster.registrations.filter(home__isnull=False).values_list("user", "login"))
+    elsewhere = set(Identity.objects.exclude(realm=realm).values_list("user", "login"))
+    for identity in Identity.objects.filter(realm=realm):
+        who = (identity.user_id, identity.login)
+        # Of the others, nothing says that the login is theirs here too.
+        if who in registered or (is_last and who not in elsewhere):
+            own = Identity.objects.get_or_create(
+                realm=cluster.own_realm, login=identity.login, defaults={"user": identity.user}
+            )[0]
+            if own.user_id != identity.user_id:  # The login has two accounts, and this is the way to the other.
+                continue
+        if is_last:
             identity.delete()
 
 
@@ -62,16 +62,6 @@ def share(cluster: Cluster, other: Cluster) -> None:
         other.save(update_fields=["realm"])
     cluster.realm = other.realm
     cluster.save(update_fields=["realm"])
-
-
-def _absorb(present: Identity, brought: Identity) -> bool:
-    if present.user_id != brought.user_id:
-        try:
-            joining.join(present.user, brought.user)
-        except Problem:
-            return False
-    Identity.objects.filter(pk=brought.pk).delete()
-    return True
 
 
 def _free_name(wanted: str) -> str:

@@ -102,7 +102,7 @@ def reuse_sign_in(user: User, cluster: Cluster, visitor: Visitor) -> Login | Non
         password = identity.password()
     if connection := _open_connection(identity, cluster):
         with access.explained(cluster):
-            return Login(cluster, read_unix_user(connection, cluster), connection, password)
+            return Login(cluster, read_unix_user(connection, cluster, identity.login), connection, password)
     return try_login(cluster, Credential(identity.login, password), visitor) if password else None
 
 

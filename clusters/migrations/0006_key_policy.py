@@ -14,6 +14,16 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.AddField(
+            model_name="registration",
+            name="key_is_portals",
+            field=models.BooleanField(default=False, editable=False),
+        ),
+        migrations.AddField(
+            model_name="registration",
+            name="shown_addresses",
+            field=models.JSONField(default=list, editable=False),
+        ),
         migrations.AlterModelOptions(
             name="identity",
             options={"verbose_name": "identity", "verbose_name_plural": "identities"},

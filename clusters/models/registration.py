@@ -87,6 +87,8 @@ class Registration(HeldPassword):
     key_status = models.CharField(_("key"), max_length=10, choices=KeyStatus, default=KeyStatus.NONE)
     key_secret = models.TextField(blank=True, editable=False)
     public_key = models.TextField(_("public key"), blank=True)
+    key_is_portals = models.BooleanField(default=False, editable=False)  # Made here, not brought by its user.
+    shown_addresses = models.JSONField(default=list, editable=False)  # For the line that its user is to install.
     # Set only for a key that the portal put into authorized_keys, and so may take out again.
     key_expires_at = models.DateTimeField(_("key expires"), null=True)
     key_permits_terminals = models.BooleanField(default=False, editable=False)  # As that line was last written.
@@ -131,6 +133,10 @@ class Registration(HeldPassword):
     def has_line(self) -> bool:
         """Whether the portal has written a line for its key into authorized_keys."""
         return self.key_expires_at is not None or bool(self.key_addresses)
+
+    @property
+    def key_is_forbidden(self) -> bool:
+        return self.key_is_portals and not self.cluster.allows_keys
 
     def awaiting_keys(self) -> "RegistrationQuerySet":
         """Other logins of this user here. One takes this registration's place once its key has worked."""

@@ -8,4 +8,4 @@ register = template.Library()
 
 @register.filter
 def key_line(registration: Registration) -> str:
-    return authorized_keys.line_for(registration.public_key, registration.cluster)
+    return authorized_keys.shown_line(registration)

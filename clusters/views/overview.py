@@ -3,7 +3,6 @@ from django.shortcuts import render
 
 from accounts.lookups import signed_in
 from clusters import access
-from clusters.auth import authorized_keys
 from clusters.auth.forms import SetupLinesForm
 from clusters.info import overview
 from clusters.lookups import own_registration
@@ -23,7 +22,6 @@ def cluster_list(request: HttpRequest) -> HttpResponse:
             card |= {
                 "registration": registration,
                 "can_connect": access.can_connect(registration),
-                "key_line": authorized_keys.line_for(registration.public_key, cluster),
                 "setup_form": SetupLinesForm(instance=registration, auto_id=f"{cluster.name}_%s"),
             }
         cards.append(card)

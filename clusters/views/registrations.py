@@ -117,6 +117,14 @@ def try_key(request: HttpRequest, cluster: str) -> HttpResponse:
 
 
 @require_POST
+def discard_key(request: HttpRequest, cluster: str) -> HttpResponse:
+    awaiting = get_object_or_404(own_registration(request, cluster).awaiting_keys(), login=request.POST.get("login"))
+    credentials.discard_credential(awaiting)
+    messages.success(request, _("The key for %s was discarded.") % awaiting.login)
+    return redirect("clusters")
+
+
+@require_POST
 def revoke(request: HttpRequest, cluster: str) -> HttpResponse:
     registration = own_registration(request, cluster)
     if registration.cluster.is_local:

@@ -139,6 +139,14 @@ def test_mistyped_login_for_a_key_service_leaves_the_working_key(carol, sshd):
     assert not Registration.objects.exclude(key_secret="").exists()
 
 
+def test_the_key_for_a_mistyped_login_can_be_discarded(carol):
+    carol.registers(wants_key=True)
+    assert "/clusters/hpc/discard-key/" in carol.registers("key_service", username="carlo")
+    assert "key for <strong>carlo" not in carol.presses("hpc/discard-key", login="carlo")
+    assert Registration.objects.get(login="carlo").key_secret == ""
+    assert lists_files_after_restart(carol).status_code == 200
+
+
 def test_other_login_takes_over_once_its_key_has_worked(carol, sshd):
     carol.registers(wants_key=True)
     carol.registers("key_service", username="dave")

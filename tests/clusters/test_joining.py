@@ -71,11 +71,25 @@ def test_a_cluster_that_leaves_a_realm_no_longer_leads_to_the_accounts_of_the_ot
     assert (jobs_on("hpc"), jobs_on("other")) == ([], ["other"])
 
 
-def test_giving_two_clusters_one_realm_joins_a_logins_accounts_at_its_next_sign_in(add_cluster, works_on, jobs_on):
+@pytest.mark.parametrize("order", [("hpc", "other"), ("other", "hpc")])
+def test_a_mistaken_realm_joins_no_accounts_and_can_be_undone(add_cluster, works_on, jobs_on, order):
     for name in ("hpc", "other"):
         add_cluster(name)
         works_on(name)
-        set_realm(name, "campus")
+    works_on("hpc", "dave")
+    for realm in ("campus", ""):
+        for name in order:
+            set_realm(name, realm)
+        assert [jobs_on(name) for name in order] == [[name] for name in order]
+        assert (jobs_on("hpc", "dave"), jobs_on("other", "dave")) == (["hpc"], ["hpc"] if realm else [])
+
+
+def test_a_login_with_two_accounts_in_one_realm_can_join_them(add_cluster, works_on, jobs_on):
+    for name in ("hpc", "other"):
+        add_cluster(name)
+        browser = works_on(name)
+    Cluster.objects.update(realm="campus")
+    joins(browser, "hpc", LOGIN)
     assert jobs_on("other") == jobs_on("hpc") == ["hpc", "other"]
     assert sorted(User.objects.get().templates.values_list("title", flat=True)) == ["mine", "mine (2)"]
 

@@ -146,13 +146,16 @@ def test_a_portal_that_names_its_next_address_moves_without_a_sign_in(cluster, m
     assert files(alice) == "listed"
 
 
-def test_the_line_that_a_user_adds_for_the_portal_is_bound_once_it_works(hpc, sshd, browser):
+def test_the_line_that_a_user_adds_for_the_portal_is_bound_from_the_start(hpc, sshd, browser):
+    sshd.sees_address = "192.0.2.7"  # As behind NAT.
     browser.signs_in()
-    browser.registers("key_service", username="carol")
+    page = browser.registers("key_service", username="carol")
+    line = authorized_keys.shown_line(Registration.objects.get())
+    assert line in page and line.startswith('restrict,pty,from="192.0.2.7" ')
     sshd.authorized_keys.parent.mkdir()
-    sshd.authorized_keys.write_text(authorized_keys.line_for(Registration.objects.get().public_key, hpc) + "\n")
+    sshd.authorized_keys.write_text(line + "\n")
     browser.presses("hpc/try-key")
-    assert [each.split()[0] for each in sshd.key_lines()] == ['restrict,pty,from="127.0.0.1"']
+    assert [each.split()[0] for each in sshd.key_lines()] == ['restrict,pty,from="192.0.2.7"']
     browser.presses("hpc/revoke")
     assert sshd.key_lines() == []
 

@@ -3,7 +3,8 @@
 from clusters import access, tasks
 from clusters.models import Cluster, Identity, Registration
 from clusters.transport import handshake
-from tests.support.researcher import text_of
+from clusters.transport.keys import new_private_key, public_key_of
+from tests.support.researcher import text_of, upload
 from tests.support.sshd import PASSWORD
 
 
@@ -25,6 +26,21 @@ def test_forbidding_keys_takes_the_portals_out(hpc, sshd, browser):
     assert (sshd.key_lines(), Registration.objects.get().key_secret) == ([], "")
     browser.signs_in()
     assert (sshd.key_lines(), browser.lists_files().status_code) == ([], 200)
+
+
+def test_a_key_made_for_its_user_to_install_obeys_the_policy_and_their_own_does_not(hpc, sshd, browser, new_browser):
+    dave, own = new_browser(), new_private_key()
+    dave.signs_in("dave")
+    browser.signs_in()
+    browser.registers("key_service", username="carol")
+    sshd.key_service += [Registration.objects.get().public_key, public_key_of(own)]
+    dave.registers("own_key", username="dave", private_key=upload("id", own))
+    assert "The key works" in browser.presses("hpc/try-key")
+    Cluster.objects.update(allows_keys=False)
+    assert "does not allow keys" in browser.presses("hpc/try-key")
+    tasks.tend_keys()
+    assert "does not allow keys" in browser.registers("key_service", username="carol")
+    assert [each.login for each in Registration.objects.exclude(key_secret="")] == ["dave"]
 
 
 def test_where_logins_are_approved_on_a_phone_the_portal_makes_none_by_itself(add_cluster, sshd, browser):

@@ -27,6 +27,7 @@ class StandIn:
         home.mkdir()
         self.home, self.authorized_keys = home, home / ".ssh/authorized_keys"
         self.methods, self.password, self.uid = "publickey,password", PASSWORD, 1000
+        self.passwords, self.reports = {}, {}  # By login: its own password, and what its `id -un` says.
         self.dialogue = []  # Prompts with their right answers, for keyboard-interactive.
         self.reads_authorized_keys, self.key_service = True, []
         self.is_too_old, self.forwards_to, self.sees_address = False, None, "127.0.0.1"
@@ -93,7 +94,7 @@ class _Visit(paramiko.ServerInterface):
     def check_auth_password(self, username, password):
         self.server.received.append(password)
         self.server.approved.wait()
-        return AUTH_SUCCESSFUL if password == self.server.password else AUTH_FAILED
+        return AUTH_SUCCESSFUL if password == self.server.passwords.get(username, self.server.password) else AUTH_FAILED
 
     def check_auth_publickey(self, username, key):
         self.server.received.append("a key")
@@ -122,7 +123,8 @@ class _Visit(paramiko.ServerInterface):
 
     def check_channel_exec_request(self, channel, command):
         home, pipe = self.server.home, subprocess.PIPE
-        environment = {"PATH": os.environ["PATH"], "HOME": str(home), "USER": self.login.lower()}
+        name = self.server.reports.get(self.login, self.login.lower())
+        environment = {"PATH": os.environ["PATH"], "HOME": str(home), "USER": name}
         environment |= {"STAND_IN_UID": str(self.server.uid), "BASH_FUNC_id%%": ID}
         environment["SSH_CONNECTION"] = f"{self.server.sees_address} 50000 127.0.0.1 {self.server.port}"
         bash = subprocess.Popen(command.split(), stdin=pipe, stdout=pipe, stderr=pipe, cwd=home, env=environment)
