@@ -34,7 +34,7 @@ api_docs = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
 )
 
 api = [
-    path("", login_not_required(RedirectView.as_view(pattern_name="api:docs"))),
+    path("", login_not_required(RedirectView.as_view(pattern_name="api:docs", http_method_names=["get", "head"]))),
     path("tokens/", signin.Tokens.as_view(), name="tokens"),
     path("clusters/<slug:cluster>/files/", include("filebrowser.api.urls")),
     path("clusters/<slug:cluster>/load/", software.Load.as_view()),
