@@ -366,6 +366,7 @@ def test_a_long_operation_runs_under_nice_shows_progress_and_can_be_cancelled(fi
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.full
 @pytest.mark.parametrize("files", ["bob"], indirect=True)
 def test_a_long_operation_gives_its_database_connection_back_after_each_report(files, slow, monkeypatch):
     given_back = []
@@ -374,6 +375,7 @@ def test_a_long_operation_gives_its_database_connection_back_after_each_report(f
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.full
 @pytest.mark.parametrize("files", ["bob"], indirect=True)
 def test_an_operation_whose_connection_is_lost_stops_and_says_so(files, slow):
     until(lambda: files.api(slow).json()["bytes_done"])
