@@ -95,6 +95,9 @@ def attempt(account: str, visitor: Visitor, host: str = "", *, shown_as: str = "
         if not row.has_failed:
             failures = SignInAttempt.objects.filter(account=digest, has_failed=True)
             failures.filter(address=row.address).update(address="")  # They were its user's typing mistakes.
+            # People share it, as behind a campus's NAT, and their mistakes must not add up over the day.
+            lapsed = Q(has_failed=True, started_at__lte=timezone.now() - HOST_WINDOW)
+            SignInAttempt.objects.filter(lapsed, address=row.address).update(address="")
             failures.update(account="")  # As with pam_faillock, a success clears the account's count.
     finally:
         if row.has_failed:

@@ -15,13 +15,10 @@ MAX_DIRECTIVES = 1000
 MAX_DIRECTIVE_LENGTH = 8192
 ANY_DIRECTIVE = re.compile(r"\s*(#(?:SBATCH|PBS|OAR|BSUB|\$))\s+[-\u2010-\u2015]")
 ODD_SPACES = re.compile("[\u00a0\u2007\u2009\u202f\udca0]")  # The last is Latin-1's.
-# Where a command can stand, or at the start of a string that may become one.
-LAUNCHER = re.compile(
-    rb"(?:^|[;&|(`=\"'/]|\b(?:time|exec|then|do|else|if|nohup|eval|env|timeout \S{1,20})\s|=\S{0,200}\s)[ \t]{0,200}"
-    rb"(mpirun|mpiexec|orterun|srun|aprun|ibrun|jsrun|mpprun|pbsdsh)\b",
-    re.MULTILINE,
-)
-COMMENT = re.compile(rb"(?<!\S)#.*")
+NAMES = rb"(mpirun|mpiexec|orterun|srun|aprun|ibrun|jsrun|mpprun|pbsdsh)"
+# With arguments, or as a whole value that may become a command.
+LAUNCHER = re.compile(rb"\b%s(?:\.\w+)?\"?[ \t]+[^\s;&|>]|[\"'=/-]%s\b" % (NAMES, NAMES))
+NOT_RUN = re.compile(rb"(?<!\S)#.*|^\s*(?:\"\"\"|''').*|\b(?:echo|printf|which|type|command -v)\s[^;&|]*")
 CURLY_QUOTES = re.compile("[\u2018\u2019\u201c\u201d]")
 
 
@@ -41,7 +38,8 @@ class Script:
     def launchers(self) -> frozenset[str]:
         """The commands in it that start a process for each rank."""
         lines = (line for line in self.content.split(b"\n") if b"run" in line or b"mpiexec" in line or b"dsh" in line)
-        return frozenset(name.decode() for line in lines for name in LAUNCHER.findall(COMMENT.sub(b"", line[:2000])))
+        found = (names for line in lines for names in LAUNCHER.findall(NOT_RUN.sub(b"", line[:2000])))
+        return frozenset(b"".join(names).decode() for names in found)
 
 
 def read_script(content: bytes, scheduler: Scheduler) -> Script:

@@ -86,7 +86,5 @@ def _place_values(job: Job) -> dict[str, Any]:
 
 def _still_awaited(dependency: Dependency) -> Job | None:
     """One that had to complete and did not stays, so that its user decides."""
-    other = dependency.predecessor
-    while dependency.must_complete and (follow_up := other.follow_ups.first()):
-        other = follow_up
+    other = dependency.predecessor.to_wait_for(must_complete=dependency.must_complete)
     return other if other.is_active or (dependency.must_complete and other.state != State.COMPLETED) else None

@@ -169,7 +169,7 @@ class SubmitForm(forms.Form):
         if values.get("share_folder") and len(values.get("after", ())) != 1:
             self.add_error("share_folder", _("Choose exactly one job to start after."))
         for job in () if values.get("after_any") else values.get("after", ()):
-            if job.cannot_complete:
+            if job.to_wait_for(must_complete=True).cannot_complete:
                 message = _("%s did not complete, so this would never start. Untick it, or tick “Even if they fail”.")
                 self.add_error("after", message % job.name)
         if "sweep" in self.fields:
@@ -183,7 +183,9 @@ class SubmitForm(forms.Form):
             self.add_error("sweep", _("The table %s has not been read. Upload it again, or remove it.") % name[:255])
         elif text.strip():
             try:
-                self.cleaned_data["sweep"] = read_sweep(text, commas, str(_("Choose below what such a comma is.")))
+                self.cleaned_data["sweep"] = read_sweep(
+                    text, commas, str(_("Under the table, choose what such a comma is."))
+                )
             except forms.ValidationError as error:
                 self.add_error("sweep", error)
 

@@ -57,9 +57,9 @@ def that_took(pick: RemotePath, registration: Registration) -> Input | Script | 
 
 def replaceable_in(folder: RemotePath, registration: Registration, asker: Job | None = None) -> set[RemotePath]:
     """The names of files that earlier jobs have brought to the folder, unless one may still need them."""
-    there = registration.jobs.filter(Q(directory=folder) | Q(workdir=folder)).exclude(
-        pk__in=[asker.pk] if asker else []
-    )
+    there = registration.jobs.filter(Q(directory=folder) | Q(workdir=folder))
+    if asker:  # One that came later, and has not been sent, expects this one's files.
+        there = there.exclude(pk=asker.pk).exclude(created_at__gt=asker.created_at, attempt_number=0)
     if there.filter(Q(state__in=ACTIVE) | Q(continuations__gt=0, review_at__isnull=False)).exists():
         return set()
     rows = Input.objects.filter(job__in=there.exclude(directory=None)).values_list("name", "source", "was_uploaded")

@@ -176,11 +176,12 @@ class Job(Run, Leased):
         is_undecided = self.is_active or (self.ran_out_of_time and self.review_at is not None)
         return bool(self.continuations) and is_undecided and not self.cancel_requested_at
 
-    @property
-    def last_continuation(self) -> "Job":
-        """Itself, unless it has been continued unattended."""
+    def to_wait_for(self, *, must_complete: bool) -> "Job":
+        """Itself, or its last unattended continuation. That cannot make up for a task that has failed."""
         job = self
         while job.continuations and (later := job.follow_ups.filter(pk=job.follow_up_id(CONTINUE)).first()):
+            if must_complete and set(job.task_counts or ()) - {State.COMPLETED, State.TIMEOUT}:
+                break
             job = later
         return job
 

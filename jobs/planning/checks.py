@@ -21,7 +21,7 @@ from jobs.planning import dry_runs, file_checks, modules
 from jobs.planning.plan import Plan, make_plan
 from jobs.planning.script_source import script_of, start_of
 from jobs.planning.submission import MAX_INPUTS, Submission
-from jobs.states import ACTIVE
+from jobs.states import ACTIVE, UNSENT
 from jobs.sweeps.numbers import is_number
 
 OF_THE_OVERVIEW = ("no_such_node", "index_too_high", "slurm_too_old", "unknown_option")
@@ -48,7 +48,7 @@ def check(
     findings += [*values.findings, *_check_inputs(submission, registration), *_check_folder(submission)]
     findings += _check_sweep(submission, plan)
     if registration and plan.queue:
-        findings += check_cap(registration, plan.queue)
+        findings += check_cap(submission, registration, plan.queue)
     if registration:
         planned += modules.check(printable(plan.script.content), registration, may_ask=list_modules)
         planned.sort(key=lambda finding: finding.line or 0)
@@ -64,10 +64,12 @@ def check(
     return replace(plan, findings=[*findings, *planned], field_values=values.by_name, sweep=values.sweep)
 
 
-def check_cap(registration: Registration, queue: Queue) -> list[Finding]:
+def check_cap(submission: Submission, registration: Registration, queue: Queue) -> list[Finding]:
     if (cap := queue.max_jobs_per_user) is None:
         return []
     unfinished = registration.jobs.filter(queue_name=queue.name, state__in=ACTIVE).exclude(kind=Job.Kind.SHELL)
+    if submission.previous:  # Or those that wait for it could take its place for ever.
+        unfinished = unfinished.exclude(state__in=UNSENT, dependencies__isnull=False)
     return [refuse("too_many_jobs", field="queue", queue=queue.name, limit=cap)] if unfinished.count() >= cap else []
 
 

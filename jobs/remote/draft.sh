@@ -40,19 +40,23 @@ mend_links() { # SOURCE NAME
     done
 }
 
-# For "Run again", since a program may rewrite its input: a copy of the small ones, and a stamp of the others.
-keep_uploads() ( # FOLDER
-    ((${#to_keep[@]})) && cd -- "$1" && mkdir -pm 700 -- "$kept" || exit
-    small=() large=()
+# For "Run again", since a program may rewrite its input: a copy of the small uploads, and a stamp of the others.
+keep_uploads() {
+    ((${#to_keep[@]})) || return 0
+    local size path small=()
     while IFS=$'\t' read -rd '' size path; do
-        if ((size > kept_bytes)); then large+=("$path"); else small+=("$path") kept_bytes=$((kept_bytes - size)); fi
-    done < <(du -0slb -- "${to_keep[@]/#/./}")
-    if ((${#small[@]})) && ! cp -RP --reflink=auto --preserve=timestamps -t "$kept" -- "${small[@]}"; then
-        rm -rf -- "$kept"
-        large+=("${small[@]}")
-    fi
-    for path in "${large[@]}"; do mkdir -p -- "$kept.stamps" && stamp_of "$path" >"$kept.stamps/$path"; done
-) 2>/dev/null
+        ((size > kept_bytes)) || small+=("$path") kept_bytes=$((kept_bytes - size))
+    done < <(du -0slb -- "${to_keep[@]/#/$draft/}")
+    ((${#small[@]})) && mkdir -m 700 -- "$draft/$kept" || return 0
+    cp -RP --reflink=auto --preserve=timestamps -t "$draft/$kept" -- "${small[@]}" || rm -rf -- "${draft:?}/$kept"
+} 2>/dev/null
+
+stamp_uploads() { # FOLDER
+    local name
+    for name in "${to_keep[@]}"; do
+        [[ -e $1/$kept/$name ]] || { mkdir -p -- "$1/$kept.stamps" && stamp_of "$1/$name" >"$1/$kept.stamps/$name"; }
+    done
+} 2>/dev/null
 
 make_draft() {
     draft=.staging-$token-$$-$RANDOM

@@ -11,7 +11,8 @@ report_if_staged() {
 
 report_if_staged
 make_draft
-keep_uploads "$draft"
+keep_uploads
+stamp_uploads "$draft"
 report_if_staged
 for ((n = 1; ; n++)); do
     folder=$name

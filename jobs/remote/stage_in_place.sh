@@ -36,9 +36,14 @@ is_replaceable() {
 make_draft
 rmdir -- "$draft/.portal/$token"
 each_new true ""
-# Whoever may run a job in a shared folder has to be able to write here too.
-[[ -d .portal ]] || { mkdir .portal && chmod --reference=. .portal; } || [[ -d .portal ]] || exit
+keep_uploads
+# Colleagues who share the folder by its group or its ACL have to write here too, but must not touch each other's files.
+if mkdir .portal 2>/dev/null; then
+    mode=$(ls -ld)
+    chmod +t .portal
+    [[ $mode != ?????w[sS]???[!+]* ]] || chmod g+w .portal
+fi
 each_new mv ""
-keep_uploads .
+stamp_uploads .
 mkdir -pm 700 -- ".portal/$token" || exit # Last, since it says that all has arrived.
 remove_killed_drafts

@@ -35,11 +35,12 @@ def submit(job: Job) -> timedelta | None:
         return _settle(job, attempt, outcome)
     if job.cancel_requested_at:
         lifecycle.move(job, State.CANCELLED, cause="by_user")
-    if not job.is_active or cancel_if_doomed(job):
-        return None
+    # First, so that one which fails in between is either waited for or seen to have failed.
     pending = [
         each for each in job.current_dependencies() if each.predecessor.is_active or each.predecessor.may_continue
     ]
+    if not job.is_active or cancel_if_doomed(job):
+        return None
     if blocker := next((each.predecessor for each in pending if not _can_name(job, each)), None):
         return wait_for(job, blocker)
     with access.connect(job.registration) as connection:

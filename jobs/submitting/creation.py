@@ -70,7 +70,7 @@ def create_job(submission: Submission, key: str = "", pk: UUID | None = None) ->
             User.objects.select_for_update().filter(pk=user.pk).exists()  # One at a time, for the key and the cap.
             if repeat := find_repeat(user, key):
                 return repeat
-            if over_the_cap := check_cap(registration, plan.queue):
+            if over_the_cap := check_cap(submission, registration, plan.queue):
                 raise Refusal(over_the_cap)
             _check_tasks_are_free(submission)
             job = _save(replace(submission, files=kept), plan, plan.queue, registration, key, pk or uuid4())
@@ -155,11 +155,15 @@ def _save(submission: Submission, plan: Plan, queue: Queue, registration: Regist
             for path in submission.file_paths
         ]
     )
-    needed = {other.last_continuation for other in submission.after}
-    owner = submission.workdir_of and submission.workdir_of.last_continuation
+    awaited = {other: other.to_wait_for(must_complete=False) for other in submission.after_any}
+    awaited |= {other: other.to_wait_for(must_complete=True) for other in submission.after}
+    needed, owner = (
+        {awaited[other] for other in submission.after},
+        submission.workdir_of and awaited[submission.workdir_of],
+    )
     Dependency.objects.bulk_create(
         Dependency(job=job, predecessor=other, must_complete=other in needed, shares_folder=other == owner)
-        for other in needed | {other.last_continuation for other in submission.after_any}
+        for other in set(awaited.values())
     )
     if array:
         pairs = zip(array.indices, job.adapter.task_numbers(array), strict=True)

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from clusters.schedulers.reports import Usage
 from jobs.diagnosis import remedies
-from jobs.models import Job
+from jobs.models import Job, Task
 from jobs.review import usage
 from jobs.submitting import creation
 from tests.support.researcher import folder_of, upload, work
@@ -159,3 +159,24 @@ def test_a_dependant_waits_for_the_continuations_too(ada, continuations, state):
     chain = ada.submits(STEPS, walltime_seconds=1, continuations=continuations, files=[upload("input", "")])
     dependant = ada.waits_for(ada.submits("wc -l <checkpoint", after=[chain["id"]], workdir_of=chain["id"]))
     assert (dependant["state"], ada.reads(dependant)) == (state, "3\n" if state == "completed" else "")
+
+
+def test_a_continuation_does_not_make_up_for_a_task_that_failed(ada, cluster, home):
+    cluster.scheduler = "slurm"
+    cluster.save()
+    array = ada.submits("true", array="1-2", continuations=2, workdir=str(home))
+    Job.objects.update(
+        state="failed", ended_at=timezone.now(), task_counts={"failed": 1, "timeout": 1}, next_action_at=None
+    )
+    for index, state in ((1, "failed"), (2, "timeout")):
+        Task.objects.filter(index=index).update(state=state)
+    later = ada.asks("continue", array).json()["id"]
+    needs, follows = (ada.submits("true", **{kind: [array["id"]]})["id"] for kind in ("after", "after_any"))
+    assert [str(Job.objects.get(dependants__job=job).pk) for job in (needs, follows)] == [array["id"], later]
+
+
+def test_jobs_that_wait_for_a_continuation_do_not_take_its_place_in_a_capped_queue(ada, cluster):
+    chain = ada.submits("[ -e once ] || { touch once; sleep 60; }", walltime_seconds=1, continuations=1)
+    dependant = ada.submits("true", after=[chain["id"]])
+    cluster.queues.update(max_jobs_per_user=1)
+    assert ada.waits_for(dependant, seconds=30)["state"] == "completed"

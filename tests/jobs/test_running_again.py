@@ -2,11 +2,13 @@
 
 import os
 import shutil
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.utils import timezone
 
-from jobs.models import Job, SweepTable, Task
+from jobs.models import Input, Job, SweepTable, Task, Template
 from jobs.remote import staging
 from tests.support.forms import SubmitForm
 from tests.support.researcher import folder_of, text_of, upload
@@ -195,3 +197,15 @@ def test_a_large_input_that_was_swapped_for_an_older_file_counts_as_changed_for_
     (home / "older").replace(home / "input")
     for job in (first, second):
         assert "have changed since they were submitted: input." in SubmitForm.to_run_again(ada, job).refusal()
+
+
+def test_templates_and_jobs_that_were_stored_without_the_new_columns_get_them(ada, cluster):
+    job = ada.submits("true", continuations=3, files=[upload("input", "1")])
+    ada.sends("true", route="templates/", title="t")
+    Template.objects.update(cluster=None, application_name="")
+    Job.objects.update(continuations_asked=0)
+    Input.objects.update(upload_key=None)
+    import_module("jobs.migrations.0009_fill_what_was_submitted").fill(apps, None)
+    assert list(Template.objects.values_list("cluster", "application_name")) == [(cluster.pk, "script")]
+    assert SubmitForm.to_run_again(ada, job)["continuations"] == "3"
+    assert Input.objects.get().upload_key == Input.objects.get().upload_id

@@ -7,6 +7,7 @@ import pytest
 
 from clusters.transport.paths import RemotePath
 from jobs.remote import staging
+from tests.support.forms import SubmitForm
 from tests.support.researcher import upload
 
 
@@ -63,8 +64,8 @@ def test_a_shared_folder_gives_job_files_its_group_and_colleagues_its_hidden_fol
     Path(held).write_text("data")
     ada.runs("true", workdir=str(project), file_paths=[held.ref])
     assert (project / "big").stat().st_gid == group
-    assert [path.stat().st_mode & 0o777 for path in (project / ".portal", *project.glob(".portal/*.inputs"))] == [
-        0o770,
+    assert [path.stat().st_mode & 0o1720 for path in (project / ".portal", *project.glob(".portal/*.inputs"))] == [
+        0o1720,
         0o700,
     ]
 
@@ -79,3 +80,25 @@ def test_a_large_input_is_linked_only_if_the_job_cannot_write_through_the_link(a
     (project / "data/own").chmod(0o444)
     job = ada.runs("echo clobbered >same; test -L data/own", file_paths=["project/same", "project/data"])
     assert (job["state"], (project / "same").read_text()) == ("completed", "same ")
+
+
+def test_the_hidden_folder_is_not_opened_to_a_group_other_than_the_folders(ada, project):
+    project.chmod(0o775)
+    ada.runs("true", workdir=str(project))
+    assert (project / ".portal").stat().st_mode & 0o1000
+    assert (project / ".portal").stat().st_mode & 0o777 == (project / "data").stat().st_mode & 0o777
+
+
+def test_running_again_leaves_the_users_own_files_beside_an_uploaded_folders(ada, project):
+    held = Path(RemotePath.from_ref(ada.post("/clusters/gpu/holding-folder/").json()["ref"])) / "data"
+    held.mkdir()
+    (held / "new").write_text("new ")
+    first = ada.runs("cat data/new data/own", workdir=str(project), file_paths=[str(held)])
+    (project / "data/own").write_text("edited")
+    assert ada.reads(ada.waits_for(SubmitForm.to_run_again(ada, first).submit())) == "new edited"
+
+
+def test_a_job_that_waits_for_another_does_not_keep_that_ones_input_out(ada, project):
+    ada.runs("true", files=[upload("in", "1")], workdir=str(project))
+    second = ada.submits("true", files=[upload("in", "22")], workdir=str(project))
+    assert ada.reads(ada.runs("cat in", after=[second["id"]], workdir=str(project))) == "22"
