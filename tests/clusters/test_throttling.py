@@ -93,11 +93,11 @@ def test_a_source_that_goes_on_failing_waits_twice_as_long_each_time(hpc, at):
 
 def test_the_mistakes_of_people_who_share_an_address_do_not_add_up_once_one_signs_in(hpc, at):
     for number in range(2):
-        at("203.0.113.9").asks_for_token(f"mistyped{number}", "wrong")
+        at(9).asks_for_token(f"mistyped{number}", "wrong")
     time_passes(601)
-    assert at("203.0.113.9").asks_for_token().status_code == 201
-    assert at("203.0.113.9").asks_for_token("mistyped", "wrong").status_code == 400
-    assert at("203.0.113.9").asks_for_token().status_code == 201
+    assert at(9).asks_for_token().status_code == 201
+    assert at(9).asks_for_token("mistyped", "wrong").status_code == 400
+    assert at(9).asks_for_token().status_code == 201
 
 
 def test_a_source_cannot_refill_its_places_so_a_typing_mistake_keeps_nobody_out(hpc, at):

@@ -20,7 +20,7 @@ SHOW_NOTHING_OF_THEIR_OWN = {
     *("act-on-jobs", "bookmark", "confirm-address", "delete-template", "download", "download-zip", "export-jobs"),
     *("follow-up", "holding-folder", "into-job", "job-download", "job-terminal-socket", "more-text", "reload"),
     *("revoke-registration", "revoke-token", "set-language", "setup-lines", "stop-operation", "sweep-table"),
-    *("terminal-socket", "test-job", "test-registration", "try-key", "upload", "use-template"),
+    *("discard-key", "terminal-socket", "test-job", "test-registration", "try-key", "upload", "use-template"),
 }
 LONG = "simulation_of_the_turbulent_boundary_layer_at_high_reynolds"
 PASSWORD = "a long enough phrase"
