@@ -38,6 +38,11 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_make_parametrize_id(val):
+    """Workers must agree on the tests' names."""
+    return {lab.ALICE: "alice", lab.BOB: "bob"}.get(val) if isinstance(val, str) else None
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
@@ -112,7 +117,7 @@ def lab_cluster(transactional_db, settings):
     yield make
     for login, key in Registration.objects.exclude(public_key="").values_list("login", "public_key"):
         _set_authorized_key(login, key, "")
-    for login in ("alice", "bob"):
+    for login in (lab.ALICE, lab.BOB):
         shutil.rmtree(root.format(user=login), ignore_errors=True)
 
 
@@ -123,9 +128,9 @@ def own_key(tmp_path):
     file = tmp_path / "id_ed25519"
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "laptop", "-f", file], check=True)
     line = Path(f"{file}.pub").read_text().strip()
-    _set_authorized_key("alice", parse_public_key(line), line)
+    _set_authorized_key(lab.ALICE, parse_public_key(line), line)
     yield file
-    _set_authorized_key("alice", parse_public_key(line), "")
+    _set_authorized_key(lab.ALICE, parse_public_key(line), "")
 
 
 def _set_authorized_key(login, key, line):

@@ -13,13 +13,14 @@ def trail():
 def test_a_users_doings_are_in_the_trail_with_their_address(lab_cluster):
     cluster = lab_cluster()
     AuditEntry.objects.all().delete()
-    alice = Researcher.in_lab("alice", cluster)
+    alice = Researcher.in_lab(lab.ALICE, cluster)
     alice.asks("cancel", alice.submits("true", files=[upload("input", "1")]))
-    alice.put(f"/api/v1/clusters/gpu/files/content/?path={lab.new_folder('alice', '/tmp')}/notes", b"x")
+    alice.put(f"/api/v1/clusters/gpu/files/content/?path={lab.new_folder(lab.ALICE, '/tmp')}/notes", b"x")
     alice.post("/clusters/gpu/revoke/")
     alice.post("/sign-out/")
     done = [
-        entry.action for entry in AuditEntry.objects.filter(username="alice@gpu", address="127.0.0.1").order_by("pk")
+        entry.action
+        for entry in AuditEntry.objects.filter(username=f"{lab.ALICE}@gpu", address="127.0.0.1").order_by("pk")
     ]
     assert done == [
         *("registered", "signed_in", "token_created", "uploaded", "submitted", "cancelled", "uploaded"),

@@ -17,7 +17,7 @@ from tests.campaign.faults import UNRELIABLE_SBATCH, Faults
 from tests.support import lab, needs, processes
 from tests.support.relay import Relay
 
-LOGINS = ("alice", "bob")
+LOGINS = (lab.ALICE, lab.BOB)
 SSHD_LOG = Path("/var/log/hpclab/sshd-password.log")
 SECONDS_TO_SETTLE = 400
 WRONGS = ("lost", "started twice", "wrong end state", "stuck", "password leaked")

@@ -3,6 +3,7 @@ import pytest
 from tests.campaign.campaign import run_campaign
 from tests.campaign.judge import wrong_with
 from tests.campaign.workload import Order
+from tests.support import lab
 
 ENDED = {"scheduler_id": "7", "state": "failed", "exit_code": 3, "ended_at": "today"}
 
@@ -29,4 +30,4 @@ def test_a_short_campaign_loses_and_doubles_nothing(tmp_path, embedded):
     ],
 )
 def test_the_judge_sees_each_kind_of_wrong(claim, starts, records, wrong):
-    assert wrong_with(Order("job", "alice", 3, 0, None), claim, starts, records) == wrong
+    assert wrong_with(Order("job", lab.ALICE, 3, 0, None), claim, starts, records) == wrong

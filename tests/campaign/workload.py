@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import httpx
 
+from tests.support import lab
 from tests.support.waiting import until
 
 SECONDS_BETWEEN_JOBS = 0.4
@@ -24,7 +25,7 @@ def plan(random, prefix, count):
     return [
         Order(
             name=f"{prefix}-{number}",
-            login=random.choice(["alice", "bob"]),
+            login=random.choice([lab.ALICE, lab.BOB]),
             exit_code=random.choice([0, 0, 0, 3]),
             seconds=round(random.uniform(0, 3), 1),
             cancel_after=random.uniform(0, 2) if random.random() < 0.1 else None,

@@ -52,8 +52,8 @@ def site(tmp_path_factory):
     root = lab.new_stage_root()
     with Portal(tmp_path_factory.mktemp("portal"), PORTAL_SIGNIN_CLUSTER_CAP="0") as portal:
         portal.import_site(lab.site(stage_root=root))
-        portal.server, portal.stage_root = portal.serve(), root.format(user="alice")
-        portal.alice = portal.api("alice")
+        portal.server, portal.stage_root = portal.serve(), root.format(user=lab.ALICE)
+        portal.alice = portal.api(lab.ALICE)
         yield portal
     shutil.rmtree(portal.stage_root, ignore_errors=True)
 
@@ -71,7 +71,7 @@ def alice(tmp_path, site):
 @pytest.fixture
 def there(site):
     """An empty folder of alice's on the cluster, which the test can reach directly too."""
-    folder = lab.new_folder("alice")
+    folder = lab.new_folder(lab.ALICE)
     yield folder
     shutil.rmtree(folder)
 

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from clusters import access
 from clusters.models import ClusterStatus
-from tests.support import needs
+from tests.support import lab, needs
 from tests.support.researcher import Researcher, text_of
 
 
@@ -18,8 +18,8 @@ def age_the_cache():
 @pytest.mark.full
 def test_page_shows_the_queues_and_nodes_of_a_real_scheduler(lab_cluster, scheduler):
     needs.lab(scheduler)
-    bob = Researcher.in_lab("bob", lab_cluster(scheduler=scheduler))
-    assert "Registered as <strong>bob" in bob.opens("/clusters/")
+    bob = Researcher.in_lab(lab.BOB, lab_cluster(scheduler=scheduler))
+    assert f"Registered as <strong>{lab.BOB}" in bob.opens("/clusters/")
     page = bob.opens("/clusters/gpu/load/")
     assert "The cluster answers" in page and "up to 720 h" in page and "node01" in page
     assert re.search(r"\d+ of 16 CPUs in use", page)

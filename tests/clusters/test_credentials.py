@@ -33,7 +33,7 @@ def authorise(sshd, text):
     sshd.authorized_keys.write_text(text)
 
 
-@pytest.mark.parametrize("login", ["alice", "bob"])
+@pytest.mark.parametrize("login", [lab.ALICE, lab.BOB])
 def test_registering_trades_the_password_for_a_key_and_revoking_removes_it(lab_cluster, browser, login):
     lab_cluster()
     browser.signs_in(login, lab.password(login), "gpu")
@@ -167,11 +167,11 @@ def test_other_login_that_the_workers_could_not_use_leaves_the_working_key(carol
 def test_own_key_works_and_its_line_outlives_revoking(lab_cluster, browser, admin_user, own_key):
     lab_cluster()
     browser.force_login(admin_user)
-    page = browser.registers("own_key", "gpu", username="alice", private_key=upload("id", own_key.read_bytes()))
+    page = browser.registers("own_key", "gpu", username=lab.ALICE, private_key=upload("id", own_key.read_bytes()))
     assert "with a key" in page
     assert lists_files_after_restart(browser, "gpu").status_code == 200
     browser.presses("gpu/revoke")
-    assert f"\n{public_key_of(own_key.read_text())} laptop\n" in f"\n{lab.authorized_keys('alice')}"
+    assert f"\n{public_key_of(own_key.read_text())} laptop\n" in f"\n{lab.authorized_keys(lab.ALICE)}"
 
 
 def test_public_key_given_for_a_private_one_is_explained(carol):

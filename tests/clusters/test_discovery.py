@@ -4,11 +4,12 @@ from clusters.models import Cluster, Queue
 from clusters.schedulers.status import Overview, QueueInfo
 from clusters.site import discovery, reconciling
 from clusters.site.file import export_site, import_site
+from tests.support import lab
 
 pytestmark = pytest.mark.django_db
 
 
-def finds(login="alice", **queues):
+def finds(login=lab.ALICE, **queues):
     cluster = discovery.cluster_at("hpc", "127.0.0.1", 22)
     cluster.scheduler = "slurm"
     overview = Overview([QueueInfo(name, limits=limits) for name, limits in queues.items()], [])
@@ -52,7 +53,7 @@ def test_limits_of_zero_do_not_spoil_the_site_file():
 
 
 def test_queue_that_another_user_cannot_see_stays_open():
-    finds("bob", short={}, private={})
-    assert finds("alice", short={}) == ""
+    finds(lab.BOB, short={}, private={})
+    assert finds(lab.ALICE, short={}) == ""
     assert Queue.objects.get(name="private").is_open
-    assert "private is gone" in finds("bob", short={})
+    assert "private is gone" in finds(lab.BOB, short={})

@@ -50,12 +50,12 @@ def behind_a_jump_host(cluster, tmp_path, request):
 
 
 def registers(cluster):
-    return Researcher.in_lab("alice", cluster, install_key=True)
+    return Researcher.in_lab(lab.ALICE, cluster, install_key=True)
 
 
 def line():
     key = Registration.objects.get().public_key
-    return next(each for each in lab.authorized_keys("alice").splitlines() if key in each)
+    return next(each for each in lab.authorized_keys(lab.ALICE).splitlines() if key in each)
 
 
 def files(alice):
@@ -67,7 +67,7 @@ def is_refused_from(machine, address):
     registration, before, machine.nat = Registration.objects.get(), machine.nat, address
     try:
         SSHConnection(
-            registration.cluster.endpoint, Credential("alice", private_key=registration.private_key())
+            registration.cluster.endpoint, Credential(lab.ALICE, private_key=registration.private_key())
         ).close()
     except LoginRefused:
         return True

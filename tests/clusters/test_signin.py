@@ -10,7 +10,7 @@ from tests.support.sshd import ASK_CODE, ASK_PASSWORD, CODE, PASSWORD, StandIn
 OTHER_KEY = public_key_of(new_private_key())
 
 
-@pytest.mark.parametrize("login", ["alice", "bob"])
+@pytest.mark.parametrize("login", [lab.ALICE, lab.BOB])
 @pytest.mark.parametrize("port", [lab.PORT, lab.INTERACTIVE_PORT])
 def test_cluster_login_signs_in_without_staff_rights(lab_cluster, browser, login, port):
     lab_cluster(port=port)
@@ -22,9 +22,9 @@ def test_cluster_login_signs_in_without_staff_rights(lab_cluster, browser, login
 @pytest.mark.parametrize("port", [lab.PORT, lab.INTERACTIVE_PORT])
 def test_wrong_password_is_named_and_the_login_is_kept(lab_cluster, browser, port):
     lab_cluster(port=port)
-    page = text_of(browser.signs_in("alice", "not-hers", "gpu"))
+    page = text_of(browser.signs_in(lab.ALICE, "not-hers", "gpu"))
     assert "did not accept this login and password" in page
-    assert 'value="alice"' in page and "not-hers" not in page
+    assert f'value="{lab.ALICE}"' in page and "not-hers" not in page
     assert not User.objects.exists()
 
 

@@ -125,7 +125,7 @@ def site(portal):
     portal.serve()
     yield portal
     portal.run("revoke-all", "--yes")  # Signing in has added a key to alice's.
-    shutil.rmtree(root.format(user="alice"), ignore_errors=True)
+    shutil.rmtree(root.format(user=lab.ALICE), ignore_errors=True)
 
 
 def test_every_block_is_run_or_has_a_reason_why_not():
@@ -142,7 +142,7 @@ def test_curl_signs_in_runs_a_job_and_reads_its_output_and_usage(block, site, re
     if not (shutil.which("curl") and shutil.which("jq")):
         pytest.skip("needs curl and jq: `apt-get install curl jq`")
     program = "print(sum(map(int, open('input'))))"
-    reader.has({"password.txt": lab.password("alice"), "sum.py": program, "input": "1\n2\n17\n"})
+    reader.has({"password.txt": lab.password(lab.ALICE), "sum.py": program, "input": "1\n2\n17\n"})
     state, _, output, usage = reader.pastes(swapped(block, {PORTAL: site.url})).split("\n", 3)
     assert (state, output, json.loads(usage)["jobs"]) == ('"completed"', "20", 1)
 
@@ -151,7 +151,7 @@ def test_curl_signs_in_runs_a_job_and_reads_its_output_and_usage(block, site, re
 def test_the_client_signs_in_runs_a_job_and_fetches_its_folder(block, site, reader):
     reader.has({"job.sh": "#!/bin/bash\nrev input.dat\n", "input.dat": "desserts\n"})
     before, getting, after = swapped(block, {PORTAL: site.url}).partition("hpcportal get")
-    shown = reader.pastes(before, {"Login on gpu:": "alice", "Password:": lab.password("alice")})
+    shown = reader.pastes(before, {"Login on gpu:": lab.ALICE, "Password:": lab.password(lab.ALICE)})
     assert "stressed\n" in shown
     job_id = re.search(r"^([0-9]+) +job .* completed", shown, re.MULTILINE)[1]
     reader.pastes(swapped(getting + after, {"4711": job_id}))
@@ -160,7 +160,7 @@ def test_the_client_signs_in_runs_a_job_and_fetches_its_folder(block, site, read
 
 @runs("client.md#submitting")
 def test_each_way_to_submit_gives_a_job_that_completes(block, site, reader):
-    api, runs_folder = site.api("alice"), lab.new_folder("alice")
+    api, runs_folder = site.api(lab.ALICE), lab.new_folder(lab.ALICE)
     reader.environment |= {"PORTAL_URL": site.url, "PORTAL_TOKEN": api.headers["Authorization"].split()[1]}
     reader.has(
         {
@@ -206,9 +206,9 @@ def test_a_cluster_is_added_from_its_host_name_and_runs_a_test_job(block, portal
     needs.lab("slurm")
     address = f"{lab.HOST} --port {lab.PORT} --scheduler slurm"  # Three schedulers share the lab's host.
     answers = {"publishes?": "y", "allow that?": "y", "on a phone?": "n"}
-    answers |= {"Password of alice:": lab.password("alice"), "Run a test job?": ""}
+    answers |= {f"Password of {lab.ALICE}:": lab.password(lab.ALICE), "Run a test job?": ""}
     shown = reader.pastes(swapped(block, {"login.example.org": address}), answers)
-    assert "The node node01 sees the folder /stage/alice/" in shown
+    assert f"The node node01 sees the folder /stage/{lab.ALICE}/" in shown
     [cluster] = yaml.safe_load(portal.run("site", "export").stdout)["clusters"]
     assert cluster["host_keys"] == [lab.host_key()]
     assert "grande" in [queue["name"] for queue in cluster["queues"]]

@@ -3,7 +3,7 @@
 import pytest
 
 from clusters.site.file import import_site
-from tests.support import needs
+from tests.support import lab, needs
 from tests.support.lab import EXAMPLES
 from tests.support.researcher import Researcher, upload
 
@@ -30,7 +30,7 @@ def test_a_script_suits_its_own_site_without_a_finding(script, db, home):
 def test_each_application_runs_its_program_with_its_fields(lab_cluster):
     needs.lab("slurm")
     cluster = lab_cluster("applications")
-    alice = Researcher.in_lab("alice", cluster)
+    alice = Researcher.in_lab(lab.ALICE, cluster)
     program = "#!/usr/bin/python3\nimport sys\nsys.stdout.write(' '.join([str(__debug__), *sys.argv[1:]]) + '\\n')\n"
     expected = {
         "python": ('"arguments": "a b", "optimise": true', "False a b\n"),

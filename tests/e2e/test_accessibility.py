@@ -87,9 +87,9 @@ def routes_of(patterns):
 @pytest.fixture
 def home():
     needs.lab("slurm")
-    folder = lab.new_folder("alice")
+    folder = lab.new_folder(lab.ALICE)
     lab.run_as(
-        "alice",
+        lab.ALICE,
         f"""cd {folder}; mkdir results {LONG}; seq 300 >{LONG}.log; printf 'a,b\\n1,2\\n' >table.csv
         printf '#!/bin/bash\\n# Sum\\nfor n in 1 2; do echo "$n" $HOME; done\\n' >run.sh; head -c 99 /bin/sh >program
         echo '<p>Report' >report.html; echo '{LOGO}' >plot.svg""",
@@ -156,7 +156,7 @@ def setting_up(tour):
     tour.send()
     tour.open_details()
     tour.audit("host key")
-    tour.fill(username="bob", password=lab.password("bob"))
+    tour.fill(username=lab.BOB, password=lab.password(lab.BOB))
     page.locator("[name=scheduler]").select_option("slurm")
     page.locator("[name=wants_key]").uncheck()
     tour.send()
@@ -179,7 +179,7 @@ def arriving(tour):
     page = tour.page
     tour.visit("/sign-in/")
     page.locator("[name=cluster]").select_option(label="GPU")
-    tour.fill(username="alice", password=lab.password("alice"))
+    tour.fill(username=lab.ALICE, password=lab.password(lab.ALICE))
     tour.send()
     page.locator("[name=wants_key]").uncheck()
     tour.audit("register")
@@ -256,11 +256,11 @@ def following_jobs(tour):
 
 
 def terminals(tour):
-    tour.visit("/terminal/", once=".xterm-rows:has-text('alice@')")
+    tour.visit("/terminal/", once=f".xterm-rows:has-text('{lab.ALICE}@')")
     tour.visit("/submit/gpu/script/interactive/", once="#checks p")
     tour.fill(walltime_seconds="5m")
     tour.send()
-    tour.audit("interactive job", once=".xterm-rows:has-text('alice@')")
+    tour.audit("interactive job", once=f".xterm-rows:has-text('{lab.ALICE}@')")
     tour.send("#cancel")
 
 

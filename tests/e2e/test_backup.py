@@ -73,7 +73,7 @@ def test_a_site_moves_from_sqlite_to_postgresql_whole_and_an_old_backup_starts_n
         with new_portal(tmp_path, "old", PORTAL_BROKER_URL=broker.url) as old:
             old.import_site(lab.site(stage_root=lab.new_stage_root()))
             old.serve()
-            api = old.api("alice", install_key=True)
+            api = old.api(lab.ALICE, install_key=True)
             body = {
                 "cluster": "gpu",
                 "application": "script",
@@ -105,7 +105,7 @@ def test_a_site_moves_from_sqlite_to_postgresql_whole_and_an_old_backup_starts_n
             second = ended(api, job)
             assert (second["state"], second["scheduler_id"]) == ("completed", first["scheduler_id"])
             assert Path(second["directory"], "starts").read_text() == "once\n"
-            assert new.api("bob").get("jobs/").json()["count"] == 0
+            assert new.api(lab.BOB).get("jobs/").json()["count"] == 0
             assert "under the new key: 2." in new.run("rotate-key").stdout
             assert "Could not reach" not in new.run("revoke-all", "--yes").stdout
             assert api.get("jobs/").status_code == 401

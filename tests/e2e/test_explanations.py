@@ -15,7 +15,7 @@ def on(page, portal):
         needs.lab(scheduler)
         portal.import_site(lab.site(scheduler=scheduler, stage_root=lab.new_stage_root(), **changes))
         portal.serve()
-        register(page, portal, "alice")
+        register(page, portal, lab.ALICE)
 
     return start
 
@@ -75,8 +75,8 @@ def test_the_form_follows_its_script_a_waiting_job_says_why_and_one_from_a_shell
     expect(page.locator("#status")).to_contain_text("It is waiting for the start time that it was given.")
     expect(page.locator("#status")).to_contain_text("Estimated start:")
 
-    name = lab.new_folder("alice").name
-    lab.run_as("alice", f"sbatch -J {name} -p pequena --hold --wrap true")
+    name = lab.new_folder(lab.ALICE).name
+    lab.run_as(lab.ALICE, f"sbatch -J {name} -p pequena --hold --wrap true")
     page.get_by_role("link", name="Monitoring").click()
     page.get_by_role("button", name="Reload").click()
     expect(page.get_by_role("row").filter(has_text=name)).to_contain_text("from a shell")

@@ -45,7 +45,7 @@ def go_to(page, portal, folder):
     expect(page.locator(".trail [aria-current]")).to_have_text(folder.name)
 
 
-@pytest.fixture(params=["alice", "bob"])
+@pytest.fixture(params=[lab.ALICE, lab.BOB])
 def folder(request, page, portal, stage_root):
     folder = lab.new_folder(request.param)
     register(page, portal, request.param)

@@ -61,8 +61,8 @@ def hears(page, text):
 @pytest.fixture
 def folder(page, stage_root):
     page.emulate_media(reduced_motion="reduce")  # Scrolling ends at once.
-    folder = lab.new_folder("alice")
-    lab.run_as("alice", f"cd {folder}; echo 42 >input; printf '#!/bin/bash\\ncat input note\\n' >show.sh")
+    folder = lab.new_folder(lab.ALICE)
+    lab.run_as(lab.ALICE, f"cd {folder}; echo 42 >input; printf '#!/bin/bash\\ncat input note\\n' >show.sh")
     yield folder
     shutil.rmtree(folder)
 
@@ -70,8 +70,8 @@ def folder(page, stage_root):
 def test_from_signing_in_to_the_downloaded_output_by_keyboard_alone(page, portal, folder):
     page.set_viewport_size({"width": 1200, "height": 650})  # Low enough for Submit's bar to lie over the form.
     page.goto(portal.url)
-    type_into(page, page.get_by_label("Login"), "alice")
-    type_into(page, page.get_by_label("Password"), lab.password("alice") + "\n")
+    type_into(page, page.get_by_label("Login"), lab.ALICE)
+    type_into(page, page.get_by_label("Password"), lab.password(lab.ALICE) + "\n")
     press(page, page.get_by_label("Follow my jobs"), "Space")
     with page.expect_navigation():
         press(page, page.get_by_role("button", name="Save"))
@@ -102,8 +102,8 @@ def test_from_signing_in_to_the_downloaded_output_by_keyboard_alone(page, portal
 
 
 def test_the_selections_bar_never_covers_the_focus_and_a_closed_preview_gives_it_back(page, portal, folder):
-    lab.run_as("alice", f"cd {folder}; touch n{{10..39}}")
-    register(page, portal, "alice")
+    lab.run_as(lab.ALICE, f"cd {folder}; touch n{{10..39}}")
+    register(page, portal, lab.ALICE)
     page.goto(f"{portal.url}/files/gpu/?path={folder}")
     press(page, page.get_by_label("Select: input"), "Space")
     press(page, page.get_by_role("link", name="show.sh"))
@@ -115,9 +115,9 @@ def test_an_applications_file_field_can_be_picked_as_well_as_dragged(page, porta
     needs.lab("slurm")
     portal.import_site(lab.site("applications", stage_root=lab.new_stage_root()))
     portal.serve()
-    folder = lab.new_folder("alice")
-    lab.run_as("alice", f"cd {folder}; touch solver mesh")
-    register(page, portal, "alice")
+    folder = lab.new_folder(lab.ALICE)
+    lab.run_as(lab.ALICE, f"cd {folder}; touch solver mesh")
+    register(page, portal, lab.ALICE)
     open_form(page, "mpi", "picked")
     page.get_by_role("link", name=folder.name).click()
     page.get_by_role("button", name="Use solver for Program").press("Enter")
@@ -129,7 +129,7 @@ def test_an_applications_file_field_can_be_picked_as_well_as_dragged(page, porta
 
 
 def test_changes_of_state_are_announced_once_and_log_lines_never(page, portal, stage_root):
-    register(page, portal, "alice")
+    register(page, portal, lab.ALICE)
     open_form(page, "gpuparalela", "spoken")
     script = "#!/bin/bash\nuntil [ -e go ]; do echo line; sleep 0.5; done"
     with page.expect_response(lambda answer: "until" in (answer.request.post_data or "")):

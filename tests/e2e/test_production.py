@@ -63,7 +63,7 @@ def production(tmp_path, services):
 
 
 def test_a_job_sent_ten_times_at_once_waits_for_a_worker_and_then_runs_once(production):
-    api = production.api("bob", headers=AS_THE_PROXY)
+    api = production.api(lab.BOB, headers=AS_THE_PROXY)
     body = {
         "cluster": "gpu",
         "application": "gpuserial",

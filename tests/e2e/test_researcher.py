@@ -19,7 +19,7 @@ def output_file(page):
     return Path(page.locator("#folder").inner_text(), f"o.{job_id}")
 
 
-@pytest.mark.parametrize("login", ["alice", "bob"])
+@pytest.mark.parametrize("login", [lab.ALICE, lab.BOB])
 def test_from_the_first_sign_in_to_the_output_and_back(page, portal, stage_root, login):
     home = lab.new_folder(login)
     lab.run_as(login, f"cd {home}; printf '{NUMBERS}' >input; printf '#!/bin/bash\\ncat input\\n' >echo.sh")
@@ -112,7 +112,7 @@ def test_from_the_first_sign_in_to_the_output_and_back(page, portal, stage_root,
 
 
 def test_a_refused_form_keeps_what_was_typed_and_uploaded(page, portal, stage_root):
-    sign_in(page, portal, "alice")
+    sign_in(page, portal, lab.ALICE)
     page.get_by_label("Follow my jobs").uncheck()
     page.get_by_role("button", name="Save").click()
     open_form(page, "gpuparalela", "")

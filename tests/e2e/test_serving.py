@@ -43,7 +43,10 @@ def test_a_full_disk_on_the_portal_is_said_and_it_recovers(tmp_path):
         with Portal(tmp_path) as portal:
             portal.import_site(lab.site(stage_root=lab.new_stage_root()))
             portal.serve()
-            api, body = portal.api("alice"), {"cluster": "gpu", "application": "script", "name": "x", "script": "true"}
+            api, body = (
+                portal.api(lab.ALICE),
+                {"cluster": "gpu", "application": "script", "name": "x", "script": "true"},
+            )
             with suppress(OSError):
                 (disk / "filler").write_bytes(bytes(2**23))
             for size in (10, 2**17):
@@ -64,7 +67,7 @@ def test_a_submission_that_prefers_to_wait_is_answered_with_the_schedulers_id_or
     slow = 'sbatch() { [[ $PWD != */slow ]] || sleep 20; command sbatch "$@"; }'
     portal.import_site(lab.site(stage_root=lab.new_stage_root(), command_prologue=slow))
     portal.serve()
-    api, body = portal.api("bob"), {"cluster": "gpu", "application": "script", "script": "true"}
+    api, body = portal.api(lab.BOB), {"cluster": "gpu", "application": "script", "script": "true"}
     sent = api.post("jobs/", json=body | {"name": "quick"}, headers={"Prefer": "wait=30"}).json()
     stored = api.get(f"jobs/{sent['id']}/").json()
     assert sent["scheduler_id"] and sent.keys() == stored.keys()

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import browsing
+from tests.support import browsing, lab
 
 
 @pytest.fixture
@@ -78,7 +78,7 @@ def test_going_back_to_the_form_keeps_its_uploads_and_running_again_takes_mended
 
 
 def test_a_table_that_was_refused_stops_the_job_until_it_is_removed(page, portal, stage_root):
-    browsing.register(page, portal, "alice")
+    browsing.register(page, portal, lab.ALICE)
     browsing.open_form(page, "script", "tabled")
     page.get_by_role("textbox", name="Script").fill("true")
     page.get_by_text("Sweep over a table").click()

@@ -17,7 +17,7 @@ SCHEDULERS = {
 
 
 def types(page, line):
-    expect(page.locator(".xterm-rows")).to_contain_text("alice@")
+    expect(page.locator(".xterm-rows")).to_contain_text(f"{lab.ALICE}@")
     page.keyboard.insert_text(line)
     page.keyboard.press("Enter")
 
@@ -28,7 +28,7 @@ def test_an_interactive_job_prints_its_own_id_and_its_user_can_come_back_to_it(p
     variable, listing = SCHEDULERS[scheduler]
     portal.import_site(lab.site(scheduler=scheduler))
     portal.serve()
-    register(page, portal, "alice")
+    register(page, portal, lab.ALICE)
     page.get_by_role("link", name="+ Job Submission").click()
     page.get_by_role("link", name="script", exact=True).click()
     page.get_by_role("link", name="Interactive job").click()
@@ -52,7 +52,7 @@ def test_an_interactive_job_prints_its_own_id_and_its_user_can_come_back_to_it(p
     page.get_by_role("link", name="Monitoring").click()
     row = page.get_by_role("row", name="interactive")
     expect(row).to_contain_text(re.compile(f"Running.*{own_id}", re.DOTALL))
-    assert own_id in lab.run_as("alice", listing).split()
+    assert own_id in lab.run_as(lab.ALICE, listing).split()
     row.get_by_role("link").click()
     page.get_by_role("link", name="Go to its terminal").click()
     expect(screen).to_contain_text(f"id={own_id}.")
@@ -67,12 +67,12 @@ def test_an_interactive_job_prints_its_own_id_and_its_user_can_come_back_to_it(p
         expect(screen).to_contain_text(f"still={own_id}.")
     types(page, "exit")
     expect(page.locator("#status")).to_contain_text("It ended when its shell did.")
-    until(lambda: own_id not in lab.run_as("alice", listing).split(), pause=1)
+    until(lambda: own_id not in lab.run_as(lab.ALICE, listing).split(), pause=1)
 
 
 def test_a_terminal_opens_from_files_and_follows_its_window(page, portal, stage_root):
-    folder = lab.new_folder("alice")
-    register(page, portal, "alice")
+    folder = lab.new_folder(lab.ALICE)
+    register(page, portal, lab.ALICE)
     page.goto(f"{portal.url}/files/gpu/?path={folder}")
     with page.context.expect_page() as opened:
         page.get_by_role("link", name="Open terminal here").click()
@@ -94,13 +94,13 @@ def test_a_terminal_opens_from_files_and_follows_its_window(page, portal, stage_
     assert 60 < int((folder / "narrow").read_text()) < 90 < int((folder / "wide").read_text())
     page.keyboard.press("Control+Shift+F6")
     expect(page.get_by_label("Screen reader mode")).to_be_focused()
-    lab.run_as("alice", f"rm -r {folder}")
+    lab.run_as(lab.ALICE, f"rm -r {folder}")
 
 
 def test_a_connection_that_falls_silent_is_replaced(page, portal, stage_root):
     sockets = []
     page.route_web_socket(re.compile("/socket/"), lambda socket: sockets.append(socket.connect_to_server()))
-    register(page, portal, "alice")
+    register(page, portal, lab.ALICE)
     page.clock.install()
     page.get_by_role("link", name="Terminal").click()
     types(page, "kept=4")

@@ -57,10 +57,10 @@ def test_the_demo_runs_a_job_from_a_wheel_installed_elsewhere(installed, tmp_pat
 
 
 def test_the_clients_round_trip_works_from_the_wheel(installed, portal, stage_root, tmp_path):
-    alice, folder = Shell(tmp_path), stage_root.format(user="alice")
+    alice, folder = Shell(tmp_path), stage_root.format(user=lab.ALICE)
     alice.command = [installed]
     alice.write({"data/numbers": "2\n1\n", "job.sh": "#!/bin/sh\n#SBATCH -t 5\nsort data/numbers | tee sorted\n"})
-    alice("login", portal.url, "-u", "alice", "--password-stdin", "--no-install-key", stdin=lab.password("alice"))
+    alice("login", portal.url, "-u", lab.ALICE, "--password-stdin", "--no-install-key", stdin=lab.password(lab.ALICE))
     alice("put", "data", f"{folder}/project")
     assert alice("submit", "job.sh", "--remote-input", f"{folder}/project/data", "--wait").stdout == "1\n2\n"
     alice("get", alice("jobs").stdout.splitlines()[1].split()[0], "results")

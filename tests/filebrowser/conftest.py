@@ -73,7 +73,7 @@ def local(ada, home):
 
 @pytest.fixture
 def bob(lab_cluster):
-    files = Files(Researcher.in_lab("bob", lab_cluster()), lab.new_folder("bob"))
+    files = Files(Researcher.in_lab(lab.BOB, lab_cluster()), lab.new_folder(lab.BOB))
     yield files
     shutil.rmtree(files.folder)
 

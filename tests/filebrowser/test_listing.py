@@ -7,6 +7,7 @@ import pytest
 from clusters.site.file import import_site
 from filebrowser.browse import listing
 from tests.filebrowser.conftest import AWKWARD
+from tests.support import lab
 from tests.support.researcher import Researcher
 
 
@@ -82,7 +83,7 @@ def test_parent_of_a_link_lists_files_that_can_be_opened(local):
 
 def test_alice_cannot_reach_the_files_of_bob(bob):
     bob.put("secret", b"his")
-    bob.researcher = Researcher.in_lab("alice", bob.researcher.cluster)
+    bob.researcher = Researcher.in_lab(lab.ALICE, bob.researcher.cluster)
     answers = [bob.api(""), bob.api("content/", "secret"), bob.api("archive/"), bob.page("preview/", "secret")]
     assert [answer.status_code for answer in [*answers, bob.put("hers", b"x")]] == [403] * 5
     assert bob.names() == ["secret"]

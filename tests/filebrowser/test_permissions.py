@@ -105,10 +105,10 @@ def test_new_permissions_keep_the_group_bit(team, mode, recursive):
 def test_a_move_to_a_shared_folder_on_another_disk_keeps_the_group_bit(bob):
     bob.make({"run/deep/a": "1", "disk/.keep": ""})
     with lab.small_disk(bob.folder / "disk"):
-        lab.run_as("bob", f"cd {bob.folder}/disk; mkdir -m 2770 team; setfacl -dm user:alice:rwx team")
+        lab.run_as(lab.BOB, f"cd {bob.folder}/disk; mkdir -m 2770 team; setfacl -dm user:{lab.ALICE}:rwx team")
         assert bob.operate("move", "run", to="disk/team")["explanation"] == ""
-        shown = lab.run_as("bob", f"getfacl {bob.folder}/disk/team/run/deep")
-    assert "flags: -s-" in shown and "default:user:alice:rwx" in shown
+        shown = lab.run_as(lab.BOB, f"getfacl {bob.folder}/disk/team/run/deep")
+    assert "flags: -s-" in shown and f"default:user:{lab.ALICE}:rwx" in shown
 
 
 def test_a_zip_cannot_make_files_that_everyone_may_write(local):

@@ -26,7 +26,7 @@ def test_a_replaced_file_keeps_its_acl_attributes_and_hard_links(bob, write):
     for name in ("plain", "in/plain", "linked", "in/linked"):
         file = bob.folder / name
         file.chmod(0o600)
-        set_acl(file, "user:alice:rw")
+        set_acl(file, f"user:{lab.ALICE}:rw")
         os.setxattr(file, "user.origin", b"lab")
         if "linked" in name:
             os.link(file, f"{file}-too")
@@ -40,24 +40,24 @@ def test_a_replaced_file_keeps_its_acl_attributes_and_hard_links(bob, write):
 @pytest.mark.parametrize("upload", UPLOADS)
 def test_a_colleagues_file_stays_theirs_and_a_private_one_gains_no_default_acl(bob, upload):
     bob.make({"theirs": "old", "private": "old"})
-    shutil.chown(bob.folder / "theirs", "alice", "alice")
+    shutil.chown(bob.folder / "theirs", lab.ALICE, lab.ALICE)
     (bob.folder / "theirs").chmod(0o666)
     (bob.folder / "private").chmod(0o640)
-    set_acl(bob.folder, "default:user:alice:rwx")
+    set_acl(bob.folder, f"default:user:{lab.ALICE}:rwx")
     for name in ("theirs", "private"):
         upload(bob, name, b"new")
     assert bob.tree() == {"theirs": "new", "private": "new"}
-    assert ((bob.folder / "theirs").owner(), (bob.folder / "theirs").group()) == ("alice", "alice")
+    assert ((bob.folder / "theirs").owner(), (bob.folder / "theirs").group()) == (lab.ALICE, lab.ALICE)
     assert acl_of(bob.folder / "private") == {"user::rw-", "group::r--", "other::---"}
 
 
 def test_a_linked_file_is_whole_after_a_cut_upload_and_after_a_full_disk(bob):
     with lab.small_disk(bob.folder):
-        lab.run_as("bob", f"cd {bob.folder}; printf old >data; ln data too")
+        lab.run_as(lab.BOB, f"cd {bob.folder}; printf old >data; ln data too")
         cut = bob.put("data", DATA, "&overwrite=true", **{"wsgi.input": io.BytesIO(DATA[:5000])})
         full = bob.put("data", DATA[:700_000], "&overwrite=true")  # The draft fits, but not twice.
         assert (cut.json()["code"], full.json()["code"]) == ("incomplete", "no_space")
-        assert lab.run_as("bob", f"cd {bob.folder}; ls -A; cat data too") == "data\ntoo\noldold"
+        assert lab.run_as(lab.BOB, f"cd {bob.folder}; ls -A; cat data too") == "data\ntoo\noldold"
 
 
 def test_a_linked_file_can_be_saved_twice_even_in_a_folder_that_is_read_only(bob):
@@ -97,7 +97,7 @@ def test_every_upload_takes_a_link_to_a_folder_for_that_folder(bob):
             assert upload(bob, f"data/{upload.__name__}", b"1").status_code < 300
             assert upload(bob, "data", b"1").status_code in (400, 409)
         assert put_tar(bob, tar_of({"data/by_put": "2"}), "&overwrite=true").status_code == 201
-        assert lab.run_as("bob", f"cd {bob.folder}/disk; ls -A; cat *") == "by_put\nby_tar\nby_tus\n211"
+        assert lab.run_as(lab.BOB, f"cd {bob.folder}/disk; ls -A; cat *") == "by_put\nby_tar\nby_tus\n211"
     assert bob.names() == ["data", "disk"]
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import needs
+from tests.support import lab, needs
 from tests.support.researcher import Researcher
 
 IN_THE_LAB = ["slurm", "gridengine", "oar"]
@@ -42,10 +42,10 @@ def on_lab(lab_cluster, scheduler, pytestconfig):
 
 @pytest.fixture
 def alice(on_lab):
-    return on_lab("alice")
+    return on_lab(lab.ALICE)
 
 
 @pytest.fixture
 def bob(on_lab):
     """His shell is tcsh, and prints a banner."""
-    return on_lab("bob")
+    return on_lab(lab.BOB)

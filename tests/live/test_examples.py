@@ -30,7 +30,7 @@ def renamed_queues(site):
 
 @pytest.mark.schedulers("slurm")
 def test_slurm_examples(on_lab):
-    bob = on_lab("bob", "slurm", **renamed_queues("slurm"))
+    bob = on_lab(lab.BOB, "slurm", **renamed_queues("slurm"))
     assert "needs an account" in bob.sends("true").json()["account"][0]
     hello = bob.submits(on_lab_queues(example("slurm/hello.sh")))
     squares = bob.waits_for(bob.submits(example("slurm/squares.sh"), hold=True), "held")
@@ -48,7 +48,7 @@ def test_slurm_examples(on_lab):
 
 @pytest.mark.schedulers("oar")
 def test_oar_example(on_lab):
-    alice = on_lab("alice", "oar")
+    alice = on_lab(lab.ALICE, "oar")
     script = example("oar/cores.sh").replace("nodes=4/core=1", "nodes=1/core=4").replace("cluster='x41z'", "cpu='1'")
     job = alice.runs(script, extra_directives="-p \"network_address='node01'\"")
     assert (folder_of(job) / f"MyJob.{job['scheduler_id']}.output").read_text() == "4 cores\n"
@@ -56,14 +56,14 @@ def test_oar_example(on_lab):
 
 @pytest.mark.schedulers("gridengine")
 def test_gridengine_example(on_lab):
-    job = on_lab("alice", "gridengine", **renamed_queues("gridengine")).runs(example("gridengine/cores.sh"))
+    job = on_lab(lab.ALICE, "gridengine", **renamed_queues("gridengine")).runs(example("gridengine/cores.sh"))
     assert (folder_of(job) / f"MyJob.{job['scheduler_id']}.output").read_text() == "4 cores\n"
 
 
 @pytest.mark.schedulers("torque")
 def test_torque_examples(on_lab):
-    queues = [{"name": "batch", "max_walltime": "2h"}, {"name": "inv", "groups": ["alice"]}]
-    alice = on_lab("alice", "torque", queues=queues)
+    queues = [{"name": "batch", "max_walltime": "2h"}, {"name": "inv", "groups": [lab.ALICE]}]
+    alice = on_lab(lab.ALICE, "torque", queues=queues)
     seeds, ranks = alice.submits(example("torque/seeds.sh")), alice.submits(example("torque/ranks.sh"))
     seeds, ranks = alice.waits_for(seeds), alice.waits_for(ranks)
     assert [(folder_of(seeds) / f"result.{index}").read_text() for index in range(5)] == [

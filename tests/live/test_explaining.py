@@ -46,7 +46,7 @@ def test_many_jobs_are_held_and_released_at_once(alice):
 
 @pytest.mark.schedulers("slurm")
 def test_the_example_applications(on_lab):
-    alice = on_lab("alice", "applications")
+    alice = on_lab(lab.ALICE, "applications")
     program = """#!/usr/bin/env python3
 import os, sys
 os.write(1, " ".join([os.getenv("OMPI_COMM_WORLD_SIZE", "None"), str(__debug__), *sys.argv[1:]]).encode() + b"\\n")"""
@@ -74,9 +74,9 @@ FROM_A_SHELL = {
 
 @pytest.mark.schedulers(*FROM_A_SHELL)
 def test_a_job_from_a_shell_is_listed_followed_and_cancelled(on_lab, scheduler):
-    bob, folder = on_lab("bob", lists_shell_jobs=True), lab.new_folder("bob")
+    bob, folder = on_lab(lab.BOB, lists_shell_jobs=True), lab.new_folder(lab.BOB)
     script = "printf '#!/bin/sh\\necho outside; sleep 300\\n' >job.sh; chmod +x job.sh"
-    lab.run_as("bob", f"cd {folder}; {script}; . /etc/profile; {FROM_A_SHELL[scheduler].format(name=folder.name)}")
+    lab.run_as(lab.BOB, f"cd {folder}; {script}; . /etc/profile; {FROM_A_SHELL[scheduler].format(name=folder.name)}")
     for _ in range(2):
         bob.post("/api/v1/jobs/reload/")
     (job,) = bob.get(f"/api/v1/jobs/?starts={folder.name}").json()["results"]

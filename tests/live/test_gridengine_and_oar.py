@@ -20,12 +20,12 @@ esac; done
 
 
 def ask(commands):
-    return [Reply(0, lab.run_as("alice", f"{{ {command}\n}} || true").encode()) for command in commands]
+    return [Reply(0, lab.run_as(lab.ALICE, f"{{ {command}\n}} || true").encode()) for command in commands]
 
 
 def with_limit(on_lab, cpus, **changes):
     application = {"name": "script", "queues": ["pequena"], "cpus": {"max": cpus}}
-    return on_lab("alice", applications=[application], **changes)
+    return on_lab(lab.ALICE, applications=[application], **changes)
 
 
 def test_the_overview_knows_the_largest_node_and_array(scheduler):
@@ -47,9 +47,9 @@ def test_a_job_from_a_shell_shows_its_gpus(scheduler):
         "gridengine": ("echo : | qsub -terse -h -l gpu=2", "qdel"),
         "oar": ("oarsub --hold -l gpu=2 true | sed -n 's/OAR_JOB_ID=//p'", "oardel"),
     }[scheduler]
-    adapter, job_id = SCHEDULERS[scheduler](), lab.run_as("alice", submit).strip()
-    replies = ask(adapter.describe_commands("alice", [JobRef(job_id, "", 0)]))
-    lab.run_as("alice", f"{cancel} {job_id}")
+    adapter, job_id = SCHEDULERS[scheduler](), lab.run_as(lab.ALICE, submit).strip()
+    replies = ask(adapter.describe_commands(lab.ALICE, [JobRef(job_id, "", 0)]))
+    lab.run_as(lab.ALICE, f"{cancel} {job_id}")
     assert [job.gpus for job in adapter.parse_descriptions(replies)] == [2]
 
 
@@ -74,14 +74,14 @@ def test_a_task_finds_its_own_index_folder_and_output_in_grid_engines_variables(
     directives = "#$ -wd run-$USER\n#$ -o node01:out.$TASK_ID,other"
     job = alice.runs(f"#!/bin/bash\n{directives}\necho $SGE_TASK_ID $SGE_STDOUT_PATH", array="0,3")
     for index in (0, 3):
-        file = folder_of(job) / "run-alice" / f"out.{index}"
+        file = folder_of(job) / f"run-{lab.ALICE}" / f"out.{index}"
         assert file.read_text() == f"{index} {file}\n"
 
 
 @pytest.mark.schedulers("gridengine")
 def test_a_jsv_that_says_try_again_has_refused(alice):
-    jsv = lab.new_folder("alice", "/stage/alice") / "jsv"
-    lab.run_as("alice", f"printf %s {quote(JSV)} >{jsv}; chmod +x {jsv}")
+    jsv = lab.new_folder(lab.ALICE, f"/stage/{lab.ALICE}") / "jsv"
+    lab.run_as(lab.ALICE, f"printf %s {quote(JSV)} >{jsv}; chmod +x {jsv}")
     job = alice.runs(f"#!/bin/bash\n#$ -jsv {jsv}\ntrue")
     assert job["state"] == "failed"
     assert job["explanation"].startswith("The scheduler refused it: Unable to run job: Your allocation timed out")
@@ -97,6 +97,6 @@ def test_an_option_of_another_version_is_judged_by_qsub(alice):
 def test_a_job_that_is_deleted_outside_the_portal_says_that_it_was_killed(alice):
     job = alice.waits_for(alice.submits("#!/bin/bash\ntouch began; sleep 300"), "running")
     until((folder_of(job) / "began").exists)
-    lab.run_as("alice", f"qdel {job['scheduler_id']}")
+    lab.run_as(lab.ALICE, f"qdel {job['scheduler_id']}")
     alice.waits_for(job, "failed")
     assert "It was killed, and Grid Engine does not say by whom." in alice.opens(job)

@@ -60,7 +60,7 @@ def enter(tmp_path, scheduler, pytestconfig):
 
 
 def test_it_knows_its_own_id_is_listed_once_and_completes_whatever_its_last_command_did(enter):
-    bob = enter("bob", lists_shell_jobs=True)
+    bob = enter(lab.BOB, lists_shell_jobs=True)
     job_id, page = bob.starts()
     own_id = page.asks(OWN_ID)
     assert bob.sees(job_id, "running")["scheduler_id"] == own_id
@@ -73,16 +73,16 @@ def test_it_knows_its_own_id_is_listed_once_and_completes_whatever_its_last_comm
 
 @pytest.mark.schedulers("oar")
 def test_one_that_is_deleted_outside_the_portal_is_cancelled(enter):
-    bob = enter("bob")
+    bob = enter(lab.BOB)
     job_id, page = bob.starts()
     own_id = page.asks(OWN_ID)
     bob.sees(job_id, "running")
-    lab.run_as("bob", f"oardel {own_id}")
+    lab.run_as(lab.BOB, f"oardel {own_id}")
     assert bob.sees(job_id, "cancelled")["explanation"] == "It was cancelled outside the portal."
 
 
 def test_cancelling_it_in_monitoring_ends_its_terminal(enter):
-    alice = enter("alice")
+    alice = enter(lab.ALICE)
     job_id, page = alice.starts()
     page.asks("true")
     alice.api.post(f"jobs/{job_id}/cancel/")
@@ -92,7 +92,7 @@ def test_cancelling_it_in_monitoring_ends_its_terminal(enter):
 
 def test_a_refusal_is_given_in_the_schedulers_words(enter, scheduler):
     queues = {"queues": [{"name": "nowhere"}], "applications": [{"name": "script", "queues": ["nowhere"]}]}
-    bob = enter("bob", **queues)
+    bob = enter(lab.BOB, **queues)
     job_id, page = bob.starts()
     page.ends()
     explanation = bob.sees(job_id, "failed")["explanation"]
@@ -102,7 +102,7 @@ def test_a_refusal_is_given_in_the_schedulers_words(enter, scheduler):
 
 @pytest.mark.schedulers("gridengine")
 def test_it_times_out_at_its_wall_time(enter):
-    alice = enter("alice")
+    alice = enter(lab.ALICE)
     job_id, page = alice.starts(walltime_seconds="15s")
     alice.sees(job_id, "running")
     page.ends()
@@ -110,7 +110,7 @@ def test_it_times_out_at_its_wall_time(enter):
 
 
 def test_its_shell_outlives_a_killed_portal(enter):
-    alice = enter("alice")
+    alice = enter(lab.ALICE)
     job_id, page = alice.starts()
     process = page.asks("echo $$")
     alice.sees(job_id, "running")
@@ -125,8 +125,8 @@ def test_its_shell_outlives_a_killed_portal(enter):
 
 @pytest.mark.schedulers("slurm")
 def test_it_works_on_without_its_page_its_session_and_across_a_restart(enter):
-    alice = enter("alice")
-    folder = lab.new_folder("alice")
+    alice = enter(lab.ALICE)
+    folder = lab.new_folder(lab.ALICE)
     job_id, page = alice.starts()
     process = page.asks("echo $$")
     # Each prints more than all the buffers on the way can hold.
@@ -153,7 +153,7 @@ def test_it_works_on_without_its_page_its_session_and_across_a_restart(enter):
     alice.api.post(f"jobs/{job_id}/cancel/")
     alice.sees(job_id, "cancelled")
     until(lambda: not holder_of(job_id).exists())
-    lab.run_as("alice", f"rm -r {folder}")
+    lab.run_as(lab.ALICE, f"rm -r {folder}")
 
 
 @pytest.mark.schedulers("slurm")
@@ -169,7 +169,7 @@ def test_after_a_lost_connection_it_is_sought_on_other_login_nodes_and_its_end_m
             super().__setattr__(name, value)
 
     with TwoNodes() as relay:
-        alice = enter("alice", port=relay.port)
+        alice = enter(lab.ALICE, port=relay.port)
         job_id, page = alice.starts()
         process = page.asks("echo $$")
         alice.sees(job_id, "running")
@@ -194,7 +194,7 @@ def test_after_a_lost_connection_it_is_sought_on_other_login_nodes_and_its_end_m
 
 @pytest.mark.schedulers("slurm")
 def test_without_script_on_the_login_node_it_runs_but_a_restart_ends_it(enter):
-    alice = enter("alice", command_prologue="script() { false; }")
+    alice = enter(lab.ALICE, command_prologue="script() { false; }")
     job_id, page = alice.starts()
     page.asks("true")
     never_opened = start_job(alice.browser)
@@ -209,7 +209,7 @@ def test_without_script_on_the_login_node_it_runs_but_a_restart_ends_it(enter):
 
 @pytest.mark.schedulers("slurm")
 def test_revoke_all_ends_it_and_closes_the_running_portals_connections(enter):
-    alice = enter("alice")
+    alice = enter(lab.ALICE)
     job_id, page = alice.starts()
     process, login_shell = page.asks("echo $$"), Page(alice.browser)
     sshd = login_shell.asks("echo $PPID")
@@ -217,13 +217,13 @@ def test_revoke_all_ends_it_and_closes_the_running_portals_connections(enter):
     alice.portal.run("revoke-all", "--yes")
     assert login_shell.ends()
     until(lambda: not any(Path("/proc", each).exists() for each in (process, sshd)))
-    alice.api = alice.portal.api("alice")
+    alice.api = alice.portal.api(lab.ALICE)
     assert "administrator revoked" in alice.sees(job_id, "cancelled")["explanation"]
 
 
 @pytest.mark.schedulers("slurm", "gridengine")
 def test_ctrl_c_stops_one_that_waits(enter, scheduler):
-    alice = enter("alice")
+    alice = enter(lab.ALICE)
     job_id, page = alice.starts(
         extra_directives={"slurm": "--begin=now+1hour", "gridengine": "-l arch=none"}[scheduler]
     )

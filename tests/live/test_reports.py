@@ -47,7 +47,7 @@ class Shell:
 
     def __init__(self, connection, adapter, scheduler):
         self.connection, self.adapter, self.scheduler, self.jobs = connection, adapter, scheduler, []
-        self.home = lab.new_folder("alice", "/stage/alice")
+        self.home = lab.new_folder(lab.ALICE, f"/stage/{lab.ALICE}")
 
     def submits(self, options="", folder="plain", is_array=False):
         place = quote(self.home / folder)
@@ -58,13 +58,13 @@ class Shell:
         return self.jobs[-1]
 
     def sees(self, job, following=()):
-        replies = self.connection.run_all(self.adapter.status_commands("alice", following))
+        replies = self.connection.run_all(self.adapter.status_commands(lab.ALICE, following))
         records = self.adapter.parse_status(replies, following)
         return [record for record in records if record.job_id == job.job_id and record.state.is_active]
 
     def describes(self, job):
         [found] = self.adapter.parse_descriptions(
-            self.connection.run_all(self.adapter.describe_commands("alice", [job]))
+            self.connection.run_all(self.adapter.describe_commands(lab.ALICE, [job]))
         )
         return found
 
@@ -139,7 +139,7 @@ def test_a_job_from_a_shell_has_its_output_and_usage(shell, scheduler):
     assert shell.connection.run(shell.adapter.release_command(job)).ok
 
     def usage():
-        reply = shell.connection.run(shell.adapter.usage_command("alice", [job]))
+        reply = shell.connection.run(shell.adapter.usage_command(lab.ALICE, [job]))
         return shell.adapter.parse_usage(reply).get((job.job_id, None))
 
     used = until(usage, pause=0.5)

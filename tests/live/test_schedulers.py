@@ -124,7 +124,7 @@ def test_after_a_failure_only_after_any_runs(alice):
 
 
 def test_a_refusal_by_the_scheduler_fails_the_job_with_its_words(on_lab):
-    alice = on_lab("alice", queues=[{"name": "nowhere"}], applications=[{"name": "script", "queues": ["nowhere"]}])
+    alice = on_lab(lab.ALICE, queues=[{"name": "nowhere"}], applications=[{"name": "script", "queues": ["nowhere"]}])
     job = alice.runs("true")
     assert (job["state"], job["scheduler_id"]) == ("failed", None)
     assert job["explanation"].startswith("The scheduler refused it: ")
@@ -159,8 +159,8 @@ def test_a_queues_own_settings_leave_a_scripts_shape_and_memory_alone(alice):
 
 @pytest.mark.schedulers("slurm")
 def test_a_scripts_own_folder_input_and_outputs_are_obeyed(alice):
-    (folder := lab.new_folder("alice", "/tmp")).chmod(0o777)
-    lab.run_as("alice", f"cd {folder}; mkdir sub; echo new >sub/in; echo old >sub/result")
+    (folder := lab.new_folder(lab.ALICE, "/tmp")).chmod(0o777)
+    lab.run_as(lab.ALICE, f"cd {folder}; mkdir sub; echo new >sub/in; echo old >sub/result")
     script = "#!/bin/sh\n#SBATCH -D sub -i in -o result -e /dev/null --open-mode=truncate\ncat"
     job = alice.runs(script, workdir=str(folder))
     assert (

@@ -4,7 +4,7 @@ import pytest
 
 from clusters.info import overview
 from jobs.models import Job
-from tests.support import needs
+from tests.support import lab, needs
 from tests.support.researcher import folder_of
 
 pytestmark = pytest.mark.schedulers("slurm")
@@ -15,7 +15,7 @@ QUEUES = [{"name": "short", "max_walltime": "1h"}, {"name": "wide", "max_walltim
 def alice(on_lab):
     needs.lab("slurm-centre")
     return on_lab(
-        "alice",
+        lab.ALICE,
         scheduler_options={"cluster": "centre"},
         command_prologue="export SLURM_CLUSTERS=lab SBATCH_TIMELIMIT=7",  # As a user's profile may.
         queues=QUEUES,
@@ -83,7 +83,7 @@ def test_a_cancel_reaches_the_cluster_that_has_the_job_and_its_record_outlasts_t
 
 def test_a_hidden_partition_of_another_group_is_found(alice):
     secret = overview.known(alice.cluster, alice.registration).queue("secret")
-    assert (secret.groups, secret.cpus_per_node) == (["bob"], 8)
+    assert (secret.groups, secret.cpus_per_node) == ([lab.BOB], 8)
 
 
 def test_own_output_files_are_named_by_pattern_and_start_empty_unless_continued(alice):

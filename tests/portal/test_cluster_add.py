@@ -28,7 +28,7 @@ def add(transactional_db, monkeypatch):
 @pytest.fixture
 def add_lab(add):
     needs.lab()
-    return lambda *options, user="alice": add(lab.PORT, user, lab.password(user), "--accept-host-key", *options)
+    return lambda *options, user=lab.ALICE: add(lab.PORT, user, lab.password(user), "--accept-host-key", *options)
 
 
 @pytest.fixture
@@ -41,13 +41,13 @@ def sshd(tmp_path):
 def test_cluster_is_discovered_and_its_test_job_runs(add_lab, monkeypatch, scheduler):
     needs.lab(scheduler)
     root = lab.new_stage_root()
-    lab.run_as("bob", f"mkdir {root.format(user='bob')}")
+    lab.run_as(lab.BOB, f"mkdir {root.format(user=lab.BOB)}")
     monkeypatch.setattr(discovery, "STAGE_ROOTS", ("/nowhere/{user}", "/usr", root))
     try:
-        done = add_lab("--scheduler", scheduler, "--test-job", user="bob")
+        done = add_lab("--scheduler", scheduler, "--test-job", user=lab.BOB)
     finally:
-        shutil.rmtree(root.format(user="bob"))
-    assert f"sees the folder {root.format(user='bob')}/portal-test" in done.output
+        shutil.rmtree(root.format(user=lab.BOB))
+    assert f"sees the folder {root.format(user=lab.BOB)}/portal-test" in done.output
     cluster = Cluster.objects.get()
     assert (cluster.scheduler, cluster.host_keys) == (scheduler, lab.host_key())
     queues = {queue.name for queue in cluster.applications.get().queues.all()}
@@ -70,9 +70,9 @@ def test_repeating_shows_changes_and_keeps_edits(add_lab):
 
 
 def test_key_file_serves_instead_of_a_password(add, own_key):
-    done = add(lab.PORT, "alice", "", "--accept-host-key", "--identity", own_key, "--scheduler", "direct")
+    done = add(lab.PORT, lab.ALICE, "", "--accept-host-key", "--identity", own_key, "--scheduler", "direct")
     assert done.exit_code == 0, done.output
-    done = add(lab.PORT, "alice", "", "--identity", f"{own_key}.pub")
+    done = add(lab.PORT, lab.ALICE, "", "--identity", f"{own_key}.pub")
     assert "is not an OpenSSH private key" in done.output
 
 

@@ -25,8 +25,8 @@ def confined(value):
 
 @pytest.mark.parametrize("mode", list(schemathesis.GenerationMode))
 def test_no_request_gives_a_server_error(lab_cluster, mode):
-    alice = Researcher.in_lab("alice", lab_cluster())
-    alice.user.registrations.update(home=RemotePath(lab.new_folder("alice", "/tmp")))
+    alice = Researcher.in_lab(lab.ALICE, lab_cluster())
+    alice.user.registrations.update(home=RemotePath(lab.new_folder(lab.ALICE, "/tmp")))
     job, token = alice.submits("true", array="1-2"), tokens.issue(alice.user, "fuzz")[0]
     schema = schemathesis.openapi.from_wsgi("/api/v1/schema/", get_wsgi_application())
     real = {"cluster": "gpu", "name": "gpu", "id": job["id"], "application": "script"}

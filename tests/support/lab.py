@@ -1,5 +1,6 @@
 """The lab's users, and sites that point at it."""
 
+import os
 import secrets
 import subprocess
 from contextlib import contextmanager
@@ -11,6 +12,9 @@ from tests.support.needs import LAB
 
 HOST, PORT, INTERACTIVE_PORT = "127.0.0.1", 2222, 2223
 EXAMPLES = Path(__file__).parents[2] / "examples"
+# Each worker has users of its own, so that tests which run side by side share no job, key or home.
+WORKER = os.environ.get("PYTEST_XDIST_WORKER", "").removeprefix("gw")
+ALICE, BOB = f"alice{WORKER}", f"bob{WORKER}"
 
 
 def password(login):

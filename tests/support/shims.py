@@ -16,7 +16,7 @@ NO_ACCOUNTING = "echo 'Slurm accounting storage is disabled' >&2; exit 1"
 
 class Shims:
     def __init__(self):
-        self.folder = lab.new_folder("alice", "/tmp")
+        self.folder = lab.new_folder(lab.ALICE, "/tmp")
 
     def put(self, command, script):
         (draft := self.folder / "draft").write_text(f"#!/bin/bash\nhere={self.folder}\n{script}\n")
@@ -36,4 +36,4 @@ def starts(job):
 
 
 def slurm_state(job_id):
-    return lab.run_as("alice", f"squeue -h -t all -j {job_id.strip()} -o %T").strip()
+    return lab.run_as(lab.ALICE, f"squeue -h -t all -j {job_id.strip()} -o %T").strip()

@@ -14,7 +14,7 @@ from websockets.sync.client import connect
 from tests.support import lab
 
 
-def signed_in_browser(portal, login="alice", **options):
+def signed_in_browser(portal, login=lab.ALICE, **options):
     browser = httpx.Client(base_url=portal.url, timeout=120, **options)
     browser.get("/sign-in/")
     browser.headers.update({"X-CSRFToken": browser.cookies["hpcportal_csrf"], "Origin": portal.url})

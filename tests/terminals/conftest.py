@@ -18,7 +18,7 @@ def portal(tmp_path):
 def enter(portal):
     """Serves the lab's site, and returns a user's browser and API client."""
 
-    def enter(login="alice", install_key=False, **changes):
+    def enter(login=lab.ALICE, install_key=False, **changes):
         if not portal.processes:
             portal.import_site(lab.site(stage_root=lab.new_stage_root(), **changes))
             portal.serve()

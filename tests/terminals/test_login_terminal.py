@@ -19,7 +19,7 @@ from tests.support.waiting import listens, until
 AUDIT = "from accounts.models import *; print(*AuditEntry.objects.values_list('action', 'username', 'values'))"
 
 
-@pytest.mark.parametrize(("login", "shell"), [("alice", "bash"), ("bob", "tcsh")])
+@pytest.mark.parametrize(("login", "shell"), [(lab.ALICE, "bash"), (lab.BOB, "tcsh")])
 def test_a_user_gets_their_own_shell_in_the_folder_at_the_pages_size(enter, portal, login, shell):
     browser, _ = enter(login)
     folder = lab.new_folder(login) / "it's $HOME! é"
@@ -38,7 +38,7 @@ def test_a_user_gets_their_own_shell_in_the_folder_at_the_pages_size(enter, port
 
 
 def test_a_reload_gets_the_same_shell_and_its_scrollback_but_only_within_the_grace_period(enter):
-    (browser, _), (bobs, _) = enter(), enter("bob")
+    (browser, _), (bobs, _) = enter(), enter(lab.BOB)
     first = Page(browser)
     process = first.asks("echo $$")
     second = Page(browser, first.address, "again")
@@ -49,7 +49,7 @@ def test_a_reload_gets_the_same_shell_and_its_scrollback_but_only_within_the_gra
     third = Page(browser, first.address, "again")
     assert third.asks("echo $$") == process
     third.socket.close()
-    until(lambda: not lab.run_as("alice", f"ps -o pid= -p {process}; true"))
+    until(lambda: not lab.run_as(lab.ALICE, f"ps -o pid= -p {process}; true"))
     assert Page(browser, first.address, "again").ends().startswith("This terminal ")
 
 
@@ -95,7 +95,7 @@ def test_signing_out_or_revoking_ends_a_terminal(enter, portal):
     browser, _ = enter()
     other = signed_in_browser(portal)
     page, others = Page(browser), Page(other)
-    assert page.asks("id -un") == others.asks("id -un") == "alice"
+    assert page.asks("id -un") == others.asks("id -un") == lab.ALICE
     browser.post("/sign-out/")
     assert "session has ended" in page.ends()
     assert others.asks("echo still") == "still"
@@ -108,7 +108,7 @@ def test_the_portals_key_permits_a_terminal_only_while_they_are_on(enter, portal
     key = portal.shell("from clusters.models import *; print(Registration.objects.get().public_key)").strip()
 
     def options():
-        return next(line for line in lab.authorized_keys("alice").splitlines() if key in line).split()[0].split(",")
+        return next(line for line in lab.authorized_keys(lab.ALICE).splitlines() if key in line).split()[0].split(",")
 
     try:
         assert "pty" not in options() and "/terminal/" not in browser.get("/jobs/").text
@@ -128,12 +128,12 @@ def test_the_portals_key_permits_a_terminal_only_while_they_are_on(enter, portal
 
 def test_terminals_are_capped_and_leave_the_pages_their_threads(enter, portal):
     portal.environment |= {"PORTAL_WEB_THREADS": "1", "PORTAL_MAX_TRANSFERS": "1", "PORTAL_MAX_TERMINALS": "9"}
-    (browser, _), (bobs, _) = enter(), enter("bob")
+    (browser, _), (bobs, _) = enter(), enter(lab.BOB)
     pages = [Page(browser) for _ in range(8)]
-    assert [page.asks("id -un") for page in pages] == ["alice"] * 8
+    assert [page.asks("id -un") for page in pages] == [lab.ALICE] * 8
     assert "8 terminals at once" in Page(browser).ends()
     pages.append(Page(bobs))
-    assert pages[-1].asks("id -un") == "bob"
+    assert pages[-1].asks("id -un") == lab.BOB
     assert "all the terminals that it allows" in Page(bobs).ends()
     assert browser.get("/files/gpu/").status_code == 200
 

@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import termios
 from contextlib import suppress
 
@@ -50,7 +51,7 @@ def test_a_folder_comes_back_as_it_went_and_only_changes_travel_again(alice, the
 @pytest.mark.parametrize("verb", ["put", "get"])
 def test_a_newer_file_is_replaced_only_on_request(alice, there, verb):
     source, target = (alice.folder, there) if verb == "put" else (there, alice.folder)
-    lab.run_as("alice", f"touch {there}/notes")
+    lab.run_as(lab.ALICE, f"touch {there}/notes")
     (source / "notes").write_text("old")
     os.utime(source / "notes", (1_700_000_000, 1_700_000_000))
     (target / "notes").write_text("edited since")
@@ -63,7 +64,7 @@ def test_a_newer_file_is_replaced_only_on_request(alice, there, verb):
 @pytest.mark.parametrize("source", ["proj", "proj/."])
 def test_put_keeps_newer_files_behind_links(alice, there, source):
     links = "ln -s ../scratch proj/out; ln -s ../far scratch/deep; ln -s ../far/b proj/c; ln -s loop proj/loop"
-    lab.run_as("alice", f"cd {there}; mkdir proj scratch far; {links}; echo newer | tee scratch/a far/b")
+    lab.run_as(lab.ALICE, f"cd {there}; mkdir proj scratch far; {links}; echo newer | tee scratch/a far/b")
     names = ["out/a", "out/deep/b", "c", "out/new", "loop", "x", "y", "z"]
     alice.write({f"proj/{name}": "old" for name in names})
     for name in names:
@@ -77,7 +78,7 @@ def test_put_keeps_newer_files_behind_links(alice, there, source):
 
 def test_get_changes_only_the_content_of_a_file_that_it_replaces(alice, there):
     old = {"shared": "old", "plain": "old", "grows": "old", "shrinks": "old and longer"}
-    lab.run_as("alice", f"cd {there}; echo fresh | tee {' '.join(old)}")
+    lab.run_as(lab.ALICE, f"cd {there}; echo fresh | tee {' '.join(old)}")
     alice.write(old)
     files = [alice.folder / name for name in old]
     for file in files:
@@ -112,7 +113,7 @@ def test_a_single_file_can_be_renamed_but_a_glob_is_not_taken_for_a_destination(
 
 
 def test_a_folder_that_is_a_link_on_the_cluster_gets_the_files(alice, there):
-    lab.run_as("alice", f"cd {there}; mkdir scratch; ln -s scratch data")
+    lab.run_as(lab.ALICE, f"cd {there}; mkdir scratch; ln -s scratch data")
     alice.write({"data/a": "text"})
     alice("put", "data", there)
     assert (there / "scratch/a").read_text() == "text"
@@ -135,7 +136,9 @@ def test_a_transfer_that_is_killed_or_cut_goes_on_and_leaves_no_part_under_the_n
     assert wire.cuts_at is None
     assert [path.name for path in target.iterdir()] == ["large"]
     assert (target / "large").read_bytes() == LARGE
-    assert wire.traffic < 30 * 2**20
+    # How much of what was on its way is sent again depends on the machine's speed. Where each try begins does not.
+    starts = [int(start) for start in re.findall(rb"(?:Upload-Offset: |Range: bytes=)([1-9]\d*)", wire.sent)]
+    assert len(starts) >= 2 and min(starts) > 11 * 2**20
 
 
 @pytest.mark.parametrize("verb", ["put", "get"])
@@ -154,7 +157,7 @@ def test_a_file_that_has_changed_since_the_break_starts_again(alice, there, wire
 
 def test_get_names_what_it_could_not_fetch_fetches_the_rest_and_writes_through_no_link(alice, there, tmp_path):
     lab.run_as(
-        "alice",
+        lab.ALICE,
         f"cd {there}; mkdir shut out; touch a b secret shut/c out/d; ln -s a link; chmod 0 secret shut",
     )
     (tmp_path / "elsewhere").mkdir()

@@ -14,12 +14,12 @@ def saved(shell):
 
 
 def test_login_saves_a_private_token_which_logout_revokes(stranger, site):
-    login = ["login", site.url, "--user", "bob", "--password-stdin", "--no-install-key"]
+    login = ["login", site.url, "--user", lab.BOB, "--password-stdin", "--no-install-key"]
     assert "did not accept this login" in stranger(*login, stdin="wrong\n", status=1).stderr
     assert not saved(stranger).exists()
-    stranger(*login, stdin=lab.password("bob") + "\n")
+    stranger(*login, stdin=lab.password(lab.BOB) + "\n")
     assert saved(stranger).stat().st_mode & 0o777 == 0o600
-    assert lab.password("bob") not in saved(stranger).read_text()
+    assert lab.password(lab.BOB) not in saved(stranger).read_text()
     assert stranger("jobs", "--json").stdout == "[]\n"
 
     headers = {"Authorization": f"Bearer {json.loads(saved(stranger).read_text())['token']}"}

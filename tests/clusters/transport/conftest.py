@@ -10,7 +10,7 @@ from tests.support import lab, needs
 
 
 @pytest.fixture(
-    scope="module", params=["local", *(pytest.param(login, marks=pytest.mark.full) for login in ("alice", "bob"))]
+    scope="module", params=["local", *(pytest.param(login, marks=pytest.mark.full) for login in (lab.ALICE, lab.BOB))]
 )
 def connection(request, tmp_path_factory):
     """bob's shell is tcsh, and prints a banner."""

@@ -102,7 +102,7 @@ def test_abandoned_downloads_give_their_sessions_back_and_spare_the_connection(c
 @pytest.mark.full
 def test_connection_survives_rekeys_while_channels_close():
     needs.lab()
-    ssh = SSHConnection(Endpoint(lab.HOST, lab.PORT, (lab.host_key(),)), Credential("alice", lab.password("alice")))
+    ssh = SSHConnection(Endpoint(lab.HOST, lab.PORT, (lab.host_key(),)), Credential(lab.ALICE, lab.password(lab.ALICE)))
     ssh._transport.packetizer.REKEY_BYTES, exchanges = MIB, set()
 
     def transfer(number):
@@ -124,7 +124,7 @@ def test_connection_survives_rekeys_while_channels_close():
 def test_a_message_that_its_channels_close_has_overtaken_harms_no_other_channel(number_is_taken_again):
     needs.lab()
     endpoint = Endpoint(lab.HOST, lab.PORT, (lab.host_key(),))
-    with closing(SSHConnection(endpoint, Credential("alice", lab.password("alice")))) as ssh:
+    with closing(SSHConnection(endpoint, Credential(lab.ALICE, lab.password(lab.ALICE)))) as ssh:
         other = None if number_is_taken_again else ssh._transport.open_session()
         ended = ssh._transport.open_session()
         ended.exec_command("cat")

@@ -26,13 +26,19 @@ def ssh(tmp_path):
     needs.lab()  # For sshd and alice.
     key, port = tmp_path / "host_key", free_port()
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
-    options = ["MaxSessions=2", f"ListenAddress=127.0.0.1:{port}", "PidFile=none", "UsePAM=yes", "AllowUsers=alice"]
+    options = [
+        "MaxSessions=2",
+        f"ListenAddress=127.0.0.1:{port}",
+        "PidFile=none",
+        "UsePAM=yes",
+        f"AllowUsers={lab.ALICE}",
+    ]
     command = ["/usr/sbin/sshd", "-D", "-e", "-f", "/dev/null", "-h", key, *(f"-o{each}" for each in options)]
     server = Process(command, tmp_path / "log")
     try:
         server.wait_until(lambda: listens(port))
         endpoint = Endpoint("127.0.0.1", port, (" ".join(key.with_suffix(".pub").read_text().split()[:2]),))
-        with closing(SSHConnection(endpoint, Credential("alice", lab.password("alice")))) as opened:
+        with closing(SSHConnection(endpoint, Credential(lab.ALICE, lab.password(lab.ALICE)))) as opened:
             opened.refusals = lambda: server.log.read_text().count("no more sessions")
             yield opened
     finally:

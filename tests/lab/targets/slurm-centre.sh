@@ -44,7 +44,7 @@ NodeName=c[1-3] NodeHostname=$NODE Port=[6921-6923] CPUs=8 RealMemory=16384
 PartitionName=DEFAULT Nodes=c[1-3] State=UP
 PartitionName=short DefaultTime=10 MaxTime=1:00:00 Default=YES
 PartitionName=wide DefaultTime=30 MaxTime=48:00:00
-PartitionName=secret MaxTime=1:00:00 Hidden=YES AllowGroups=bob
+PartitionName=secret MaxTime=1:00:00 Hidden=YES AllowGroups=$(printf '%s\n' "${USERS[@]}" | grep ^bob | paste -sd,)
 END
 }
 

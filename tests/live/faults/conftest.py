@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from tests.support import lab
 from tests.support.relay import Relay
 from tests.support.shims import (
     Shims,
@@ -25,4 +26,4 @@ def relay():
 
 @pytest.fixture
 def alice(shims, relay, on_lab):
-    return on_lab("alice", port=relay.port, command_prologue=f"PATH={shims.folder}:$PATH")
+    return on_lab(lab.ALICE, port=relay.port, command_prologue=f"PATH={shims.folder}:$PATH")

@@ -29,24 +29,24 @@ def test_a_job_waits_for_a_cluster_that_is_down_and_goes_on_unaided(alice, relay
 
 
 def test_an_unwritable_stage_area_is_named(on_lab):
-    job = on_lab("alice", stage_root="/stage/bob/jobs").runs("true")
+    job = on_lab(lab.ALICE, stage_root=f"/stage/{lab.BOB}/jobs").runs("true")
     assert (job["state"], job["explanation"]) == (
         "failed",
-        "Its files could not be staged: Permission denied: /stage/bob/jobs.",
+        f"Its files could not be staged: Permission denied: /stage/{lab.BOB}/jobs.",
     )
 
 
 def test_a_full_stage_area_is_named_and_left_clean(on_lab):
-    alice = on_lab("alice", stage_root=str(disk := lab.new_folder("alice", "/tmp")))
+    alice = on_lab(lab.ALICE, stage_root=str(disk := lab.new_folder(lab.ALICE, "/tmp")))
     with lab.small_disk(disk):
         job = alice.runs("true", files=[upload("big", b"x" * 2**21)])
-        assert lab.run_as("alice", f"ls -A {disk}") == ""
+        assert lab.run_as(lab.ALICE, f"ls -A {disk}") == ""
     assert job["explanation"] == f"Its files could not be staged: No space left on the disk at {disk}."
 
 
 def test_a_stalled_cluster_holds_only_its_share_of_the_workers_and_delays_no_other(alice, relay, on_lab, settings):
     stalled = [alice.submits("true") for _ in range(8)]
-    bob = on_lab("bob", name="other")
+    bob = on_lab(lab.BOB, name="other")
     relay.flowing.clear()
     with ThreadPoolExecutor(8) as workers:
         busy = [workers.submit(tasks.advance_jobs, alice.cluster.pk) for _ in stalled]
@@ -64,10 +64,10 @@ def test_reload_gets_one_clusters_news_while_another_is_stalled(alice, relay, la
     other = lab_cluster(name="other")
     alice.post(
         "/clusters/register/",
-        {"cluster": other.name, "method": "password", "username": "bob", "password": lab.password("bob")},
+        {"cluster": other.name, "method": "password", "username": lab.BOB, "password": lab.password(lab.BOB)},
     )
     jobs = [alice.waits_for(alice.submits("true", hold=True, cluster=name), "held") for name in ("gpu", "other")]
-    lab.run_as("bob", f"scancel {jobs[1]['scheduler_id']}")
+    lab.run_as(lab.BOB, f"scancel {jobs[1]['scheduler_id']}")
     relay.flowing.clear()
     with ThreadPoolExecutor() as thread:
         reloading = thread.submit(actions.reload, alice.user)
@@ -78,8 +78,8 @@ def test_reload_gets_one_clusters_news_while_another_is_stalled(alice, relay, la
 
 @pytest.mark.parametrize("credential", ["key", "password"])
 def test_a_credential_that_stops_working_under_50_jobs_costs_one_failed_login(on_lab, relay, monkeypatch, credential):
-    alice = on_lab("alice", port=relay.port)
-    Researcher.in_lab("alice", alice.cluster, install_key=credential == "key")
+    alice = on_lab(lab.ALICE, port=relay.port)
+    Researcher.in_lab(lab.ALICE, alice.cluster, install_key=credential == "key")
     jobs = [alice.submits("true", hold=True) for _ in range(50)]
     alice.waits_for(jobs[-1], "held")
     if credential == "key":
@@ -97,20 +97,20 @@ def test_a_credential_that_stops_working_under_50_jobs_costs_one_failed_login(on
     assert (problems, relay.connections) == (["sign_in_needed"] * 8, 1)
     assert all("can no longer log in to GPU" in alice.opens(page) for page in (jobs[0], "/jobs/"))
 
-    lab.run_as("alice", "scancel " + " ".join(Job.objects.values_list("scheduler_id", flat=True)))
-    alice.post("/sign-in/", {"cluster": "gpu", "username": "alice", "password": lab.password("alice")})
+    lab.run_as(lab.ALICE, "scancel " + " ".join(Job.objects.values_list("scheduler_id", flat=True)))
+    alice.post("/sign-in/", {"cluster": "gpu", "username": lab.ALICE, "password": lab.password(lab.ALICE)})
     tasks.poll_cluster(alice.cluster.pk)
     assert set(Job.objects.values_list("state", flat=True)) == {"cancelled"}
 
 
 def test_a_full_home_leaves_authorized_keys_as_it_was(on_lab):
-    disk, line = lab.new_folder("alice", "/tmp"), "ssh-ed25519 AAAAmine laptop"
-    cluster = on_lab("alice", command_prologue=f"HOME={disk}").cluster
+    disk, line = lab.new_folder(lab.ALICE, "/tmp"), "ssh-ed25519 AAAAmine laptop"
+    cluster = on_lab(lab.ALICE, command_prologue=f"HOME={disk}").cluster
     with lab.small_disk(disk):
-        lab.run_as("alice", f"cd {disk}; mkdir .ssh; echo {line} >.ssh/authorized_keys; cat /dev/zero >full || true")
-        alice = Researcher.in_lab("alice", cluster, install_key=True)
+        lab.run_as(lab.ALICE, f"cd {disk}; mkdir .ssh; echo {line} >.ssh/authorized_keys; cat /dev/zero >full || true")
+        alice = Researcher.in_lab(lab.ALICE, cluster, install_key=True)
         answer = alice.put(f"/api/v1/clusters/gpu/files/content/?path={disk}/more", b"x" * 9000)
-        assert lab.run_as("alice", f"cd {disk}; ls -A . .ssh; cat .ssh/*").split() == [
+        assert lab.run_as(lab.ALICE, f"cd {disk}; ls -A . .ssh; cat .ssh/*").split() == [
             *(".:", ".ssh", "full", ".ssh:", "authorized_keys"),
             *line.split(),
         ]

@@ -48,8 +48,8 @@ def test_the_first_copy_arrives_after_the_retry(alice, shims):
     job = alice.runs(COUNTED + "echo once")
     late = (shims.folder / "late").read_text()
 
-    runs = lab.run_as("alice", f"sbatch {late}")
-    waits = lab.run_as("alice", f"sbatch --hold {late}")
+    runs = lab.run_as(lab.ALICE, f"sbatch {late}")
+    waits = lab.run_as(lab.ALICE, f"sbatch --hold {late}")
     until(lambda: slurm_state(runs) == "FAILED")
     until(lambda: work() or slurm_state(waits) == "CANCELLED")
     assert (starts(job), alice.reads(job), alice.sees(job)["state"]) == (1, "once\n", "completed")
@@ -88,7 +88,7 @@ def test_a_cancel_at_any_step_keeps_the_script_from_starting(alice, shims, monke
     alice.asks("cancel", job)
     job = alice.waits_for(job)
     if step == "unclear":
-        late = lab.run_as("alice", f"sbatch {(shims.folder / 'late').read_text()}")
+        late = lab.run_as(lab.ALICE, f"sbatch {(shims.folder / 'late').read_text()}")
         until(lambda: slurm_state(late) == "FAILED")
     assert (job["state"], job["explanation"], starts(job)) == ("cancelled", "You cancelled it.", 0)
 

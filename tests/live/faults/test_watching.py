@@ -54,14 +54,14 @@ def test_accounting_tells_how_a_forgotten_job_ended_when_it_left_no_file(alice, 
     needs.lab("slurm-accounting")
     job = alice.waits_for(alice.submits("true", hold=True), "held")
     shims.put("squeue", ONLY_ACTIVE)
-    lab.run_as("alice", f"scancel {job['scheduler_id']}")
+    lab.run_as(lab.ALICE, f"scancel {job['scheduler_id']}")
     assert alice.waits_for(job)["explanation"] == "It was cancelled outside the portal."
 
 
 def test_a_reused_id_is_not_mistaken_for_ours(alice, shims):
     job = alice.waits_for(alice.submits(UNTIL_TOLD + "exit 3"), "running")
     job_id = job["scheduler_id"]
-    stranger = f"{job_id}|{job_id}|N/A|RUNNING|None|0|media|0:01|1:00|N/A|N/A|node01|/home/alice/a.sh"
+    stranger = f"{job_id}|{job_id}|N/A|RUNNING|None|0|media|0:01|1:00|N/A|N/A|node01|/home/{lab.ALICE}/a.sh"
     shims.put("squeue", f"echo '{stranger}'")
     shims.put("sacct", NO_ACCOUNTING)
     shims.put("scancel", "touch $here/cancelled")
