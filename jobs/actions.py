@@ -47,7 +47,7 @@ def cancel(jobs: Sequence[Job]) -> Outcomes:
         job.refresh_from_db()
         if not (job.is_active or was_to_continue):
             outcomes[job] = AlreadySo(_("Only a job that has not ended can be cancelled."))
-        if job.state == State.STAGING or (job.is_interactive and job.is_active and not job.attempt_number):
+        if job.behaviour.is_untouched(job):
             lifecycle.move(job, State.CANCELLED, cause="by_user")
     active = [job for job in jobs if job.is_active]
     wakeups.hurry_jobs(Job.objects.filter(pk__in=[job.pk for job in active]))

@@ -83,7 +83,7 @@ class Waiting:
 
 
 def explain(job: Job) -> str:
-    if (job.is_active or job.is_interactive) and (problem := problem_of(job)):
+    if (job.is_active or job.behaviour.has_terminal) and (problem := problem_of(job)):
         return " ".join([problem.message, *_pending_cancel(job)])
     if delay := _delay(job):
         return " ".join([delay, *_pending_cancel(job)])
@@ -106,7 +106,7 @@ def explain(job: Job) -> str:
         return BY_CAUSE[job.cause] % values
     if (wait := why_waiting(job)) and job.state != State.RUNNING:
         return wait.message
-    if not job.has_wrapper and job.state == State.UNKNOWN:
+    if not job.behaviour.has_wrapper and job.state == State.UNKNOWN:
         return _("It has left the queue, and the scheduler keeps no record of how it ended.")
     text = _of_array(job) or _of_kill(job) or _of_exit_code(job) or BY_STATE[State(job.state)] % values
     return " ".join([text, _("The scheduler says: %(detail)s") % values]) if job.detail and not wait else text
@@ -145,7 +145,8 @@ def _pending_cancel(job: Job) -> list[str]:
 def _delay(job: Job) -> str | None:
     """What a job has been waiting for, when nothing has failed yet that would say."""
     now, watch = timezone.now(), getattr(job.registration, "watch", None) if job.state in SCHEDULED else None
-    work = watch if watch and watch.is_behind else job if job.state in UNSENT and job.has_wrapper else None
+    is_with_a_worker = job.state in UNSENT and job.behaviour.is_sent_by_a_worker
+    work = watch if watch and watch.is_behind else job if is_with_a_worker else None
     if work is None or work.next_action_at is None or now - work.next_action_at < NOTICEABLE:
         return None
     values = {"cluster": job.cluster, "time": format_duration(int((now - work.next_action_at).total_seconds()))}

@@ -5,7 +5,6 @@ It does so by putting off the job's next action. Once that has passed, any web p
 
 from collections.abc import Collection, Iterator
 from copy import copy
-from dataclasses import replace
 from datetime import datetime, timedelta
 from uuid import UUID
 
@@ -16,13 +15,12 @@ from django.utils import timezone
 from clusters import access
 from clusters.models import Registration
 from clusters.problems import ClusterProblem
-from jobs import lifecycle, wakeups
+from jobs import kinds, lifecycle, wakeups
+from jobs.kinds.interactive import PATIENCE
 from jobs.models import Job
 from jobs.planning.plan import plan_again
-from jobs.states import ACTIVE, ENDED, State
-from jobs.verdicts import Verdict, reaches_limit
+from jobs.states import ACTIVE, State
 
-PATIENCE = timedelta(seconds=90)
 LATE, TIME_TO_SPEAK_UP = timedelta(seconds=10), timedelta(seconds=20)
 LAST_EVENTS = ("shell_ended", "all_revoked", "unattended", "terminal_lost")
 
@@ -78,7 +76,7 @@ def claim_unattended() -> Iterator[Job]:
 
 
 def _with_a_shell() -> QuerySet[Job]:
-    begun = Job.objects.filter(kind=Job.Kind.INTERACTIVE, state__in=ACTIVE, attempt_number=1)
+    begun = Job.objects.filter(kind=kinds.INTERACTIVE.code, state__in=ACTIVE, attempt_number=1)
     return begun.exclude(events__code__in=LAST_EVENTS)
 
 
@@ -122,37 +120,3 @@ def give_up(job: Job) -> timedelta | None:
     if not (job.attempt_number and job.cluster.allows_terminals):
         abandon(job, "unattended")
     return None
-
-
-def judge(job: Job, verdict: Verdict | None) -> Verdict | None:
-    """To a scheduler, a shell that was hung up on, or whose last command failed, is a job that failed."""
-    if verdict and (verdict.state not in ENDED or verdict.state is State.TIMEOUT):
-        return verdict
-    events = dict(job.events.values_list("code", "at"))
-    ended = replace(verdict, exit_code=None) if verdict else Verdict(State.UNKNOWN, ended_at=events.get("shell_ended"))
-    if "cancel_requested" in events:
-        return replace(ended, state=State.CANCELLED, cause="by_user", detail="")
-    if "all_revoked" in events:
-        return replace(ended, state=State.CANCELLED, cause="all_revoked", detail="")
-    missing_for = timezone.now() - (job.missing_since or timezone.now())
-    if "shell_killed" in events:
-        return verdict
-    if "shell_ended" in events:
-        return _after_its_shell(job, verdict, ended, events["shell_ended"], missing_for)
-    if cause := next((code for code in ("unattended", "terminal_lost") if code in events), None):
-        return replace(ended, state=State.CANCELLED, cause=cause, detail="")
-    # Its terminal is about to speak, or a new one will find out.
-    return verdict if missing_for > 2 * PATIENCE else None
-
-
-def _after_its_shell(
-    job: Job, verdict: Verdict | None, ended: Verdict, exited_at: datetime, missing_for: timedelta
-) -> Verdict | None:
-    if not (started_at := ended.started_at or job.started_at):
-        is_certain = verdict or missing_for.total_seconds() > job.adapter.accounting_lag_seconds
-        return replace(ended, state=State.CANCELLED, cause="stopped_waiting") if is_certain else None
-    if ended.detail or (ended.state is State.CANCELLED and not job.adapter.cancels_a_failed_shell):
-        return verdict  # Such as for lack of memory, or by an administrator.
-    if ended.state is not State.COMPLETED and reaches_limit(exited_at - started_at, job.request["walltime_seconds"]):
-        return replace(ended, state=State.TIMEOUT)
-    return replace(ended, state=State.COMPLETED, cause="shell_ended")

@@ -27,7 +27,7 @@ def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields:
     if state in ENDED:
         fields["ended_at"] = fields.get("ended_at") or now
         fields |= _allocated(job, fields) | {"review_at": None if was_unsent or cause == "abandoned" else now}
-    if state in ENDED or (state not in UNSENT and not job.is_interactive):
+    if state in ENDED or (state not in UNSENT and not job.behaviour.has_terminal):
         fields["next_action_at"] = None
     unchanged = job.row().filter(state=job.state, attempt_number=job.attempt_number)
     if state not in NEXT.get(job.state, ()) or not unchanged.update(**fields):

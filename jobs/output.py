@@ -6,35 +6,20 @@ from datetime import timedelta
 from django.utils import timezone
 
 from clusters import access
-from clusters.schedulers.reports import TASK
-from clusters.transport.paths import RemotePath
-from clusters.transport.shell import Reply, assignments, command, printable, quote
+from clusters.transport.shell import Reply, printable
 from filebrowser.browse.reading import Excerpt, Source, Span
 from filebrowser.problems import FileProblem
 from jobs import wakeups
+from jobs.kinds.base import JOINED
 from jobs.models import Job, Task
 from jobs.remote import exit_files
 from jobs.states import State
 
-STREAMS = {"stdout": "o", "stderr": "e"}
+STREAMS = ("stdout", "stderr")
 NEWS_FOR = timedelta(minutes=3)  # A job that was requeued keeps its old notes for as long as it waits.
 WINDOW = 256 * 1024
 MAX_LOG_BYTES = 16 * 1024
 SECONDS_TO_ANSWER = 10  # Each open page holds a web thread meanwhile, and asks again soon.
-
-# The wrapper has noted the real paths. What was joined to the output, or sent to /dev/null, has no file.
-JOINED = ".joined"
-NOWHERE = {True: RemotePath(f"/nonexistent/{JOINED}"), False: RemotePath("/nonexistent/file")}
-LOCATE = """
-found= output=
-while IFS= read -r line; do
-    [[ $line != "$stream "* ]] || found=${line#* * }
-    [[ $line != 'stdout '* ]] || output=${line#* * }
-done 2>/dev/null <"$exit_file"
-[[ $stream == stderr && -n $found && $found == "$output" ]] && found=$exit_file$joined
-[[ $found == /dev/* && ! -f $found || $found == /dev/std* ]] && found=$exit_file.discarded
-path=${found:-$path}
-"""
 
 
 @dataclass(frozen=True)
@@ -47,16 +32,7 @@ class Glimpse:
 
 
 def source_of(job: Job, task: Task | None, stream: str) -> Source:
-    index = task.index if task else None
-    if not job.has_wrapper:
-        path = job.stdout if stream == "stdout" else job.stderr
-        is_joined = stream == "stderr" and path and path == job.stdout
-        return Source(
-            RemotePath(str(path).replace(TASK, str(index))) if path and not is_joined else NOWHERE[bool(is_joined)]
-        )
-    name = ".".join(str(part) for part in (STREAMS[stream], job.scheduler_id, index) if part is not None)
-    exit_file = job.control_folder / exit_files.file_name(index)
-    return Source(job.directory / name, assignments(stream=stream, exit_file=exit_file, joined=JOINED) + LOCATE)
+    return job.behaviour.output(job, task.index if task else None, stream)
 
 
 def follow(job: Job, task: Task | None, stream: str, offset: int | None) -> Glimpse:
@@ -64,11 +40,10 @@ def follow(job: Job, task: Task | None, stream: str, offset: int | None) -> Glim
     if not job.scheduler_id:
         return Glimpse()
     run, index, source = task or job, task.index if task else None, source_of(job, task, stream)
-    reads_notes = run.is_active and job.has_wrapper
     with access.connect(job.registration) as connection:
         notes, content, logged = connection.run_all(
             [
-                exit_files.glance_command(job.control_folder, index) if reads_notes else ":",
+                job.behaviour.glance_command(job, index) if run.is_active else ":",
                 source.command(Span(offset or -WINDOW, WINDOW)),
                 _log_command(job) if stream == "stderr" and not offset else ":",
             ],
@@ -103,6 +78,4 @@ def last_errors(reply: Reply) -> str:
 
 
 def _log_command(job: Job) -> str:
-    if not job.has_wrapper:
-        return ":"
-    return f"cat {quote(job.control_folder)}/log* 2>/dev/null | {command('tail', '-c', MAX_LOG_BYTES)}"
+    return job.behaviour.scheduler_log_command(job, MAX_LOG_BYTES)

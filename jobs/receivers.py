@@ -7,8 +7,7 @@ from accounts.models import User
 from accounts.signals import user_disabled
 from clusters.models import Cluster, Registration
 from clusters.signals import joining, reconnected
-from jobs import lifecycle, wakeups
-from jobs.models import Job
+from jobs import kinds, lifecycle, wakeups
 from jobs.states import UNSENT, State
 
 
@@ -21,9 +20,9 @@ def catch_up(registration: Registration, **kwargs: Any) -> None:
 @receiver(joining)
 def drop_copies(kept: Registration, absorbed: Registration, **kwargs: Any) -> None:
     """Both registrations have followed the login's jobs from a shell."""
-    keys = kept.jobs.filter(kind=Job.Kind.SHELL).values_list("idempotency_key", flat=True)
+    keys = kept.jobs.filter(kind=kinds.FROM_SHELL.code).values_list("idempotency_key", flat=True)
     known = {key.partition(" ")[2] for key in keys}
-    for job in absorbed.jobs.filter(kind=Job.Kind.SHELL):
+    for job in absorbed.jobs.filter(kind=kinds.FROM_SHELL.code):
         if job.idempotency_key.partition(" ")[2] in known:
             job.delete()
 

@@ -11,8 +11,8 @@ of_a_form = [
     path("", submit.submit, name="submit-to"),
     path("check/", checking.live_check, name="live-check"),
     path("dry-run/", checking.dry_run, name="dry-run"),
-    path("interactive/", submit.submit, {"kind": InteractiveForm}, name="submit-interactive"),
-    path("interactive/check/", checking.live_check, {"kind": InteractiveForm}, name="check-interactive"),
+    path("interactive/", submit.submit, {"form_class": InteractiveForm}, name="submit-interactive"),
+    path("interactive/check/", checking.live_check, {"form_class": InteractiveForm}, name="check-interactive"),
     path("save/", saved.save, name="save-template"),
 ]
 of_a_job = [

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from clusters.models import Registration
 from common.background import wake
+from jobs import kinds
 from jobs.models import Job, Watch
 from jobs.states import UNSENT
 
@@ -23,7 +24,7 @@ def poll_cluster(cluster_id: int) -> None:
 
 
 def hurry_jobs(jobs: QuerySet[Job]) -> None:
-    unsent = jobs.filter(state__in=UNSENT, kind=Job.Kind.BATCH)
+    unsent = jobs.filter(state__in=UNSENT, kind__in=kinds.SENT_BY_A_WORKER)
     if unsent.update(next_action_at=timezone.now()):
         for cluster_id in set(unsent.values_list("cluster", flat=True)):
             advance_jobs(cluster_id)

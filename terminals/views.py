@@ -19,9 +19,8 @@ from common.database import give_back
 from common.problems import Problem
 from common.queries import whole_number
 from filebrowser.transfer.http import requested_path
-from jobs import interactive
+from jobs import interactive, kinds
 from jobs.lookups import own_job
-from jobs.models import Job
 from jobs.views.job import status_context
 from terminals import supervisor
 from terminals.programs import JobShell, LoginShell
@@ -56,7 +55,7 @@ def login_page(request: HttpRequest, cluster: str) -> HttpResponse:
 @with_inline_styles
 def job_page(request: HttpRequest, pk: str) -> HttpResponse:
     job = own_job(request, pk)
-    if not (job.is_interactive and job.is_active):
+    if not (job.behaviour.has_terminal and job.is_active):
         return redirect(job)
     _renew_session(request)
     context = {"socket": reverse("job-terminal-socket", args=[pk]), "grace_seconds": settings.TERMINAL_GRACE_SECONDS}
@@ -75,7 +74,7 @@ def login_socket(request: HttpRequest, cluster: str, pk: uuid.UUID) -> HttpRespo
 
 
 def job_socket(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
-    job = get_object_or_404(signed_in(request).jobs, pk=pk, kind=Job.Kind.INTERACTIVE)
+    job = get_object_or_404(signed_in(request).jobs, pk=pk, kind=kinds.INTERACTIVE.code)
 
     def program() -> JobShell:
         if not job.attempt_number and (command := interactive.begin(job)):

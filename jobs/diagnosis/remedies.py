@@ -58,7 +58,7 @@ def of_job(job: Job) -> Worded | None:
     resource = rules.wants_more(_diagnosis(job.diagnosis))
     remedy = _more(job, job.application, resource) if resource and job.application else None
     found = replace(worded(job.diagnosis), remedy=remedy)
-    return replace(found, advice="") if resource == "walltime_seconds" and job.was_continued else found
+    return replace(found, advice="") if resource == "walltime_seconds" and job.continuation else found
 
 
 def _diagnosis(stored: dict[str, Any]) -> rules.Diagnosis:

@@ -34,7 +34,7 @@ def remarks(job: Job) -> Iterator[str]:
     first = job.line[-1]
     if job.sweep_columns and not hasattr(first, "sweep_table") and "array" in job.asked:
         yield _("Of this job's table, only the rows that ran were kept. They are numbered from 1 here.")
-    if job.previous or job.was_continued:
+    if job.previous or job.continuation:
         yield _(
             "It runs in its earlier folder, with the files as that job left them, and output files that the script "
             "names are written anew. To start in a new folder, clear “Run in place”."
@@ -78,7 +78,7 @@ def _place_values(job: Job) -> dict[str, Any]:
         "after_any": bool(awaited) and not any(each.must_complete for each in awaited),
     }
     shared = next((each.predecessor for each in dependencies if each.shares_folder), None)
-    if job.in_place or job.was_continued:
+    if job.in_place or job.continuation:
         folder = job.directory or job.workdir or (shared and shared.directory)
         values |= {"workdir": folder.as_typed} if folder else {"share_folder": True}
     return values

@@ -17,6 +17,7 @@ from clusters.schedulers.base import Feature
 from clusters.schedulers.findings import Finding, refuse
 from clusters.schedulers.request import Request
 from clusters.transport.paths import RemotePath
+from jobs import kinds
 from jobs.forms.fields import JobsField, Pick, PicksField, count_field, id_in, own_field, pick_name
 from jobs.inputs import earlier_inputs
 from jobs.models import Input, Job, Script, Upload
@@ -40,7 +41,8 @@ OF_AN_INTERACTIVE_JOB = {"key", "from_script", "name", "queue", "extra_directive
 
 
 class SubmitForm(forms.Form):
-    page, route = "jobs/submit.html", "submit-to"
+    page = "jobs/submit.html"
+    kind: kinds.Kind = kinds.BATCH
 
     # The fields that only show the script's directives. Going back, a browser would not restore a true hidden input.
     from_script = forms.CharField(widget=forms.TextInput({"hidden": True}), required=False)
@@ -264,7 +266,7 @@ class SubmitForm(forms.Form):
 class InteractiveForm(SubmitForm):
     """The same request, with a shell in place of the script."""
 
-    page, route = "jobs/interactive.html", "submit-interactive"
+    page, kind = "jobs/interactive.html", kinds.INTERACTIVE
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -275,4 +277,7 @@ class InteractiveForm(SubmitForm):
         walltime.error_messages["required"] = _("Say how long you need it: an idle shell uses up your allocation too.")
 
     def submission(self) -> Submission:
-        return replace(super().submission(), script_text='#!/bin/bash\nexec "$SHELL"\n', is_interactive=True)
+        return replace(super().submission(), script_text='#!/bin/bash\nexec "$SHELL"\n', kind=self.kind)
+
+
+FORMS = {form.kind.code: form for form in (SubmitForm, InteractiveForm)}

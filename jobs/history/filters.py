@@ -8,6 +8,7 @@ from django.db.models import BinaryField, Func, Q, QuerySet, TextField, Value
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from jobs import kinds
 from jobs.models import Job
 from jobs.models.job import search_key
 from jobs.states import ACTIVE, State
@@ -35,7 +36,7 @@ class JobFilter(django_filters.FilterSet):  # type: ignore[misc]
     )
     cluster = django_filters.CharFilter("cluster__name")
     queue = django_filters.CharFilter("queue_name")
-    kind = django_filters.ChoiceFilter(choices=Job.Kind.choices)
+    kind = django_filters.ChoiceFilter(choices=kinds.CHOICES)
     since = django_filters.DateFilter(method="by_day", input_formats=DAYS, label=_("Created on or after"))
     until = django_filters.DateFilter(method="by_day", input_formats=DAYS, label=_("Created on or before"))
 

@@ -18,6 +18,7 @@ from clusters.schedulers.status import JobRef
 from clusters.schedulers.submission import control_folder
 from clusters.transport.paths import RemotePath
 from common.models import Leased
+from jobs import kinds
 from jobs.states import ACTIVE, State
 
 REVIEWED_WITHIN = timedelta(minutes=10)
@@ -59,11 +60,6 @@ class Run(models.Model):
 
 
 class Job(Run, Leased):
-    class Kind(models.TextChoices):
-        BATCH = "batch"
-        INTERACTIVE = "interactive"
-        SHELL = "shell"  # Submitted without the portal, which only follows it.
-
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.CASCADE, related_name="jobs", db_index=False, verbose_name=_("user")
@@ -71,7 +67,7 @@ class Job(Run, Leased):
     cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="jobs", verbose_name=_("cluster"))
     registration = models.ForeignKey(Registration, models.CASCADE, related_name="jobs", db_index=False)
     application = models.ForeignKey(Application, models.SET_NULL, null=True, related_name="+")
-    kind = models.CharField(max_length=12, choices=Kind, default=Kind.BATCH)
+    kind = models.CharField(max_length=12, choices=kinds.CHOICES, default=kinds.BATCH.code)
     name = models.CharField(_("name"), max_length=200)
     name_key = models.BinaryField(default=b"")  # To search by its start. Bytes sort alike in every database.
     idempotency_key = models.CharField(max_length=255, blank=True)
@@ -156,8 +152,8 @@ class Job(Run, Leased):
         return self.task_counts is not None
 
     @property
-    def is_from_shell(self) -> bool:
-        return self.kind == self.Kind.SHELL
+    def behaviour(self) -> kinds.Kind:
+        return kinds.KINDS[self.kind]
 
     @property
     def ran_out_of_time(self) -> bool:
@@ -176,23 +172,18 @@ class Job(Run, Leased):
         is_undecided = self.is_active or (self.ran_out_of_time and self.review_at is not None)
         return bool(self.continuations) and is_undecided and not self.cancel_requested_at
 
+    @property
+    def is_worth_waiting_for(self) -> bool:
+        return self.is_active or self.may_continue
+
     def to_wait_for(self, *, must_complete: bool) -> "Job":
         """Itself, or its last unattended continuation. That cannot make up for a task that has failed."""
         job = self
-        while job.continuations and (later := job.follow_ups.filter(pk=job.follow_up_id(CONTINUE)).first()):
+        while job.continuations and (later := job.continuation):
             if must_complete and set(job.task_counts or ()) - {State.COMPLETED, State.TIMEOUT}:
                 break
             job = later
         return job
-
-    @property
-    def is_interactive(self) -> bool:
-        return self.kind == self.Kind.INTERACTIVE
-
-    @property
-    def has_wrapper(self) -> bool:
-        """And so a script, a mark in the scheduler's list, and an exit file."""
-        return self.kind == self.Kind.BATCH
 
     def current_dependencies(self) -> list["Dependency"]:
         """With their predecessors as they are now."""
@@ -219,8 +210,8 @@ class Job(Run, Leased):
         return self.previous is not None and self.pk == self.previous.follow_up_id(CONTINUE)
 
     @property
-    def was_continued(self) -> bool:
-        return any(each.pk == self.follow_up_id(CONTINUE) for each in self.follow_ups.all())
+    def continuation(self) -> "Job | None":
+        return next((each for each in self.follow_ups.all() if each.pk == self.follow_up_id(CONTINUE)), None)
 
     @property
     def current_application(self) -> Application | None:
@@ -265,7 +256,7 @@ class Job(Run, Leased):
 
     @property
     def _takes_holds(self) -> bool:
-        can_wait = self.is_active and not self.cancel_requested_at and not self.is_interactive
+        can_wait = self.is_active and not self.cancel_requested_at and not self.behaviour.has_terminal
         return can_wait and Feature.HOLD in self.adapter.features
 
 

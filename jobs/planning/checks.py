@@ -16,7 +16,7 @@ from clusters.schedulers.status import Overview
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
 from filebrowser.paths import is_name
-from jobs.models import Job
+from jobs import kinds
 from jobs.planning import dry_runs, file_checks, modules
 from jobs.planning.plan import Plan, make_plan
 from jobs.planning.script_source import script_of, start_of
@@ -67,7 +67,7 @@ def check(
 def check_cap(submission: Submission, registration: Registration, queue: Queue) -> list[Finding]:
     if (cap := queue.max_jobs_per_user) is None:
         return []
-    unfinished = registration.jobs.filter(queue_name=queue.name, state__in=ACTIVE).exclude(kind=Job.Kind.SHELL)
+    unfinished = registration.jobs.filter(queue_name=queue.name, state__in=ACTIVE, kind__in=kinds.MADE_BY_THE_PORTAL)
     if submission.previous:  # Or those that wait for it could take its place for ever.
         unfinished = unfinished.exclude(state__in=UNSENT, dependencies__isnull=False)
     return [refuse("too_many_jobs", field="queue", queue=queue.name, limit=cap)] if unfinished.count() >= cap else []

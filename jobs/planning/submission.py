@@ -10,6 +10,7 @@ from accounts.models import User
 from clusters.models import Application
 from clusters.schedulers.request import Request
 from clusters.transport.paths import RemotePath
+from jobs import kinds
 from jobs.models import Job, Upload
 from jobs.sweeps.sweep import Sweep
 
@@ -38,7 +39,7 @@ class Submission:
     field_values: Mapping[str, Any] = field(default_factory=dict)
     sweep: Sweep | None = None
     continuations: int = 0
-    is_interactive: bool = False
+    kind: kinds.Kind = kinds.BATCH
     previous: Job | None = None  # If it goes on from that job, with that job's script.
 
     @property

@@ -9,6 +9,7 @@ from django.db.models.functions import Cast
 
 from clusters.models import Registration
 from clusters.schedulers.status import JobRef, Record
+from jobs import kinds
 from jobs.models import Job, Task
 from jobs.polling.observations import Observation
 from jobs.states import SCHEDULED
@@ -44,7 +45,7 @@ class Followed(NamedTuple):
         record = records[0]
         return (
             (record.state, record.reason, record.expected_start) == (self.state, self.detail, self.expected_start)
-            and record.mark in (None, ref.mark if self.kind == Job.Kind.BATCH else "")
+            and record.mark in (None, kinds.KINDS[self.kind].mark(ref))
             and record.nodes in ("", self.nodes)
             and record.started_at in (None, self.started_at)
             and record.queue in ("", self.queue_name)

@@ -14,7 +14,7 @@ from clusters.schedulers import status
 from clusters.schedulers.registry import SCHEDULERS
 from clusters.schedulers.status import Record
 from clusters.transport.shell import printable
-from jobs import interactive, lifecycle
+from jobs import lifecycle
 from jobs.models import Job, Run, Task
 from jobs.remote.exit_files import ExitFile
 from jobs.states import BADLY_ENDED, ENDED, SCHEDULED, State
@@ -85,9 +85,7 @@ class Observation:
         verdicts = {index: judge(self._evidence(index, run)) for index, run in self._runs.items()}
         if job.is_array:
             return self._apply_to_array(verdicts)
-        if job.is_interactive:
-            return _apply_to_job(job, interactive.judge(job, verdicts[None]))
-        return _apply_to_job(job, verdicts[None])
+        return _apply_to_job(job, job.behaviour.judge(job, verdicts[None]))
 
     def _note_what_was_granted(self) -> None:
         """The scheduler may have chosen the queue and the time, or an administrator may have changed them."""
@@ -99,7 +97,7 @@ class Observation:
             job.row().update(request=job.request, queue_name=job.queue_name)
 
     def _by_index(self, records: Iterable[Record]) -> dict[Index, Record]:
-        marks = (None, self.job.ref.mark if self.job.has_wrapper else "")
+        marks = (None, self.job.behaviour.mark(self.job.ref))
         ours = [record for record in records if record.mark in marks]
         return {self._index_of[record.task_number]: record for record in ours if record.task_number in self._index_of}
 
@@ -110,7 +108,7 @@ class Observation:
             self._listed.get(index),
             self._accounted.get(index),
             file,
-            looked_at_exit_file=self._files is not None and job.has_wrapper,
+            looked_at_exit_file=self._files is not None and job.behaviour.has_wrapper,
             # A cancel that may never have arrived does not outrank a script that ended by itself.
             cancel_was_sent=job.cancel_was_taken or bool(job.cancel_sent_at and may_have_been_stopped),
             walltime_seconds=self.job.request.get("walltime_seconds"),
@@ -187,7 +185,7 @@ def _changes(run: Run, verdict: Verdict | None, now: datetime) -> dict[str, Any]
 
 def _apply_to_job(job: Job, verdict: Verdict | None) -> bool:
     fields = _changes(job, verdict, timezone.now())
-    if verdict and verdict.state is State.CANCELLED and not (job.is_interactive and verdict.cause):
+    if verdict and verdict.state is State.CANCELLED and not (job.behaviour.has_terminal and verdict.cause):
         verdict = _with_cause_of_cancel(job, verdict)
     detail = printable(verdict.detail)[:2000] if verdict else job.detail
     if verdict and "state" in fields:

@@ -143,7 +143,7 @@ def _look(
     # Only what has ended badly or left the queue needs a second round trip.
     if doubtful := [observation for observation in observations if observation.is_doubtful]:
         missing = [observation.job.ref for observation in doubtful if observation.has_missing]
-        reads = [_exit_files_command(each) for each in doubtful]
+        reads = [each.job.behaviour.exit_files_command(each.job, each.doubts) for each in doubtful]
         accounting, *replies = connection.run_all(
             [adapter.accounting_command(login, missing) if missing else ":", *reads]
         )
@@ -160,13 +160,6 @@ def _look(
     losers = [(each.job.ref, active_ids[each.job.ref.mark] - {each.runner}) for each in observations if each.runner]
     losers += [(ref, active_ids[ref.mark]) for ref in late_copies]
     return [replace(ref, job_id=job_id) for ref, ids in losers for job_id in ids]
-
-
-def _exit_files_command(observation: Observation) -> str:
-    job = observation.job
-    return (
-        exit_files.read_command(job.control_folder, job.attempt_number, observation.doubts) if job.has_wrapper else ":"
-    )
 
 
 def _by_job(records: Iterable[Record]) -> defaultdict[str, list[Record]]:

@@ -14,7 +14,7 @@ from clusters.schedulers.request import MAX_TASKS, Array, Request
 from clusters.schedulers.status import JobRef, Record
 from clusters.transport.connection import Connection
 from clusters.transport.shell import printable
-from jobs import lifecycle
+from jobs import kinds, lifecycle
 from jobs.models import Job, Task
 from jobs.states import ACTIVE, State
 
@@ -34,10 +34,10 @@ def _without_interactive(registration: Registration, refs: list[JobRef]) -> list
     """They have no mark either. While the id of one is yet to be printed, any of these may be it."""
     recent = Q(state__in=ACTIVE) | Q(ended_at__gt=timezone.now() - timedelta(hours=1))
     ids = {ref.job_id for ref in refs}
-    unsent = registration.jobs.filter(kind=Job.Kind.INTERACTIVE, state=State.SUBMITTING, attempt_number=1)
+    unsent = registration.jobs.filter(kind=kinds.INTERACTIVE.code, state=State.SUBMITTING, attempt_number=1)
     if unsent.exists():
         return []
-    own = Job.objects.filter(recent, user=registration.user_id, scheduler_id__in=ids, kind=Job.Kind.INTERACTIVE)
+    own = Job.objects.filter(recent, user=registration.user_id, scheduler_id__in=ids, kind=kinds.INTERACTIVE.code)
     taken = set(own.filter(registration=registration).values_list("scheduler_id", flat=True))
     return [ref for ref in refs if ref.job_id not in taken]
 
@@ -73,7 +73,7 @@ def _create(registration: Registration, description: Description, records: Seque
         user_id=registration.user_id,
         cluster=registration.cluster,
         registration=registration,
-        kind=Job.Kind.SHELL,
+        kind=kinds.FROM_SHELL.code,
         name=name or description.job_id,
         # Ids come round again. No user's key has a tab.
         idempotency_key=f"\t{registration.pk} {description.job_id} {description.submitted_at or submitted_at.date()}",

@@ -26,7 +26,7 @@ TASK_STATES = {CONTINUE: [State.TIMEOUT], RETRY: [State.FAILED, State.TIMEOUT, S
 
 def can_follow(job: Job, kind: str) -> bool:
     has_its_files = job.directory or (job.workdir and not job.inputs.exists())
-    if job.is_active or not job.has_wrapper or not has_its_files or lifecycle.failed_predecessor(job):
+    if job.is_active or not job.behaviour.has_wrapper or not has_its_files or lifecycle.failed_predecessor(job):
         return False
     return _tasks(job, kind).exists() if job.is_array else kind == CONTINUE and not job.follow_ups.exists()
 
@@ -63,7 +63,7 @@ def _create(job: Job, kind: str, continuations: int, changes: Mapping[str, Any])
         message = _("A later job in its folder has replaced %s. Use “Run again”.") % ", ".join(names)
         raise Problem("refused", message, 409)
     asked = replace(Request.from_json(job.asked), hold=False if job.request.get("hold") else None, **changes)
-    dependencies = job.current_dependencies()
+    pending = [each for each in job.current_dependencies() if each.predecessor.is_worth_waiting_for]
     if job.is_array:
         throttle = Array.parse(job.request["array"]).throttle
         asked = replace(asked, array=Array(tuple(_tasks(job, kind).values_list("index", flat=True)), throttle))
@@ -73,8 +73,8 @@ def _create(job: Job, kind: str, continuations: int, changes: Mapping[str, Any])
         asked,
         job.extra_directives,
         script_file=SimpleUploadedFile(job.script.name.display, bytes(job.script.content)),
-        after=[each.predecessor for each in dependencies if each.must_complete and each.predecessor.is_active],
-        after_any=[each.predecessor for each in dependencies if not each.must_complete and each.predecessor.is_active],
+        after=[each.predecessor for each in pending if each.must_complete],
+        after_any=[each.predecessor for each in pending if not each.must_complete],
         field_values=job.field_values,
         sweep=Sweep.of(job),
         workdir=job.directory or job.workdir,
@@ -94,7 +94,7 @@ def continue_unattended(job: Job) -> None:
     if not (job.continuations and job.ran_out_of_time and job.user.is_active) or job.cancel_requested_at:
         return
     try:
-        if not job.was_continued:
+        if not job.continuation:
             follow(job, CONTINUE, job.continuations - 1)
     except Problem as problem:
         if problem.code not in ("refused", "no_application", "cannot_continue", "folder_gone", "tasks_taken"):
@@ -107,7 +107,7 @@ def continue_unattended(job: Job) -> None:
 def _hand_on_dependants(job: Job) -> None:
     """What waits for a job waits for its continuation."""
     waiting = Job.objects.filter(pk__in=list(job.dependants.values_list("job", flat=True)), state__in=UNSENT)
-    if later := job.follow_ups.filter(pk=job.follow_up_id(CONTINUE)).first():
+    if later := job.continuation:
         # One that needs every task is doomed by any that has failed, whatever the others go on to do.
         hopeful = job.dependants.exclude(must_complete=True) if job.cannot_complete else job.dependants
         hopeful.filter(job__in=waiting).update(predecessor=later)

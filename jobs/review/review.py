@@ -23,7 +23,7 @@ from jobs.states import BADLY_ENDED
 
 JOBS_AT_A_TIME = 25
 SECONDS_TO_ANSWER = 90
-TASKS_DIAGNOSED, TASKS_MEASURED = 20, 200
+TASKS_DIAGNOSED = 20
 TRY_AGAIN_IN, GIVE_UP_AFTER = timedelta(seconds=60), timedelta(days=7)
 
 
@@ -53,7 +53,8 @@ def _review(registration: Registration) -> None:
     due.filter(ended_at__lt=now - GIVE_UP_AFTER).update(review_at=None)
     adapter, failures = registration.cluster.adapter, [(job, run) for job in jobs for run in _failed_runs(job)]
     commands = [adapter.usage_command(registration.login, [job.ref for job in jobs]), records.ask_command(jobs)]
-    commands += [*map(_measurements_command, jobs), *(output.last_errors_command(*each) for each in failures)]
+    commands += [job.behaviour.measurements_command(job) for job in jobs]
+    commands += [output.last_errors_command(*each) for each in failures]
     with access.connect(registration) as connection:
         accounting, said, *replies = connection.run_all(commands, timeout=SECONDS_TO_ANSWER)
     records.keep(jobs, said)
@@ -69,17 +70,8 @@ def _review(registration: Registration) -> None:
 def _failed_runs(job: Job) -> Sequence[Task | None]:
     if job.is_array:
         return list(job.tasks.filter(state__in=BADLY_ENDED)[:TASKS_DIAGNOSED])
-    has_errors = not job.is_interactive and job.cause not in ("never_started", "abandoned")
+    has_errors = job.behaviour.has_output and job.cause not in ("never_started", "abandoned")
     return [None] if job.state in BADLY_ENDED and has_errors else []
-
-
-def _measurements_command(job: Job) -> str:
-    if not job.has_wrapper:
-        return ":"
-    indices = (
-        job.tasks.exclude(started_at=None).values_list("index", flat=True)[:TASKS_MEASURED] if job.is_array else [None]
-    )
-    return measurements.read_command(job.control_folder, indices)
 
 
 def _diagnose(job: Job, task: Task | None, errors: Reply) -> None:

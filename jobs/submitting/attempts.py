@@ -36,9 +36,7 @@ def submit(job: Job) -> timedelta | None:
     if job.cancel_requested_at:
         lifecycle.move(job, State.CANCELLED, cause="by_user")
     # First, so that one which fails in between is either waited for or seen to have failed.
-    pending = [
-        each for each in job.current_dependencies() if each.predecessor.is_active or each.predecessor.may_continue
-    ]
+    pending = [each for each in job.current_dependencies() if each.predecessor.is_worth_waiting_for]
     if not job.is_active or cancel_if_doomed(job):
         return None
     if blocker := next((each.predecessor for each in pending if not _can_name(job, each)), None):
@@ -66,7 +64,7 @@ def _can_name(job: Job, dependency: Dependency) -> bool:
     """Whether the scheduler can do the waiting, so that it goes on without the portal."""
     predecessor, feature = dependency.predecessor, Feature.AFTER if dependency.must_complete else Feature.AFTER_ANY
     # Other jobs leave no exit file, by which this one's wrapper could tell how they ended.
-    is_listed = predecessor.state in SCHEDULED and not predecessor.missing_since and predecessor.has_wrapper
+    is_listed = predecessor.state in SCHEDULED and not predecessor.missing_since and predecessor.behaviour.has_wrapper
     is_listed = is_listed and not predecessor.may_continue  # Its continuations have no ids yet.
     return is_listed and predecessor.registration_id == job.registration_id and feature in job.adapter.features
 

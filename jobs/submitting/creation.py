@@ -21,7 +21,7 @@ from clusters.schedulers.findings import Finding, Level
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
 from common.problems import Problem, TooMany
-from jobs import interactive, lifecycle, wakeups
+from jobs import lifecycle, wakeups
 from jobs.inputs import uploads
 from jobs.models import Dependency, Input, Job, Script, SweepTable, Task, Upload
 from jobs.planning import findings, interpreters
@@ -53,7 +53,7 @@ def create_job(submission: Submission, key: str = "", pk: UUID | None = None) ->
     _check_rate(user)
     if registration.cluster.in_maintenance:
         raise ClusterProblem(registration.cluster, "maintenance", registration.cluster.maintenance_message)
-    if submission.is_interactive and not registration.cluster.allows_interactive_jobs:
+    if not submission.kind.is_allowed_on(registration.cluster):
         raise ClusterProblem(registration.cluster, "terminals_off")
     if not access.can_connect(registration):
         raise ClusterProblem(registration.cluster, "sign_in_needed")
@@ -99,12 +99,11 @@ def _check_rate(user: User) -> None:
 
 
 def _save(submission: Submission, plan: Plan, queue: Queue, registration: Registration, key: str, pk: UUID) -> Job:
-    array, cluster = plan.request.array, registration.cluster
-    state = State.SUBMITTING if submission.is_interactive else State.STAGING
+    array, cluster, kind = plan.request.array, registration.cluster, submission.kind
     job = Job.objects.create(
         pk=pk,
-        kind=Job.Kind.INTERACTIVE if submission.is_interactive else Job.Kind.BATCH,
-        state=state,
+        kind=kind.code,
+        state=kind.first_state,
         user=submission.user,
         cluster=cluster,
         registration=registration,
@@ -128,7 +127,7 @@ def _save(submission: Submission, plan: Plan, queue: Queue, registration: Regist
         continuations=submission.continuations,
         continuations_asked=submission.continuations,
         task_counts={State.STAGING: len(array.indices)} if array else None,
-        next_action_at=interactive.deadline() if submission.is_interactive else timezone.now(),
+        next_action_at=kind.first_action_at(),
     )
     Script.objects.create(
         job=job,
@@ -170,7 +169,7 @@ def _save(submission: Submission, plan: Plan, queue: Queue, registration: Regist
         rows = plan.sweep.rows if plan.sweep else {}
         tasks = [Task(job=job, index=index, number=number, values=rows.get(index)) for index, number in pairs]
         Task.objects.bulk_create(tasks, batch_size=2000)
-    lifecycle.record(job, state)
+    lifecycle.record(job, job.state)
     return job
 
 

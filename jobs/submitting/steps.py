@@ -20,7 +20,7 @@ RETRY_SECONDS = (2, 60)
 def advance(job: Job) -> timedelta | None:
     """Returns how soon to come back, if at all."""
     job.cluster = job.registration.cluster
-    if job.is_interactive:
+    if job.behaviour.has_terminal:
         return interactive.give_up(job)
     try:
         if job.cluster.in_maintenance and not job.cancel_requested_at:

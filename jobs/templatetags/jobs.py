@@ -72,7 +72,7 @@ def state_badge(value: str, count: int | None = None) -> SafeString:
 
 @register.filter
 def kind_badge(job: Job) -> SafeString:
-    return _badge("secondary", "terminal", _("interactive") if job.is_interactive else _("from a shell"))
+    return _badge("secondary", "terminal", job.behaviour.badge)
 
 
 def _badge(colour: str, icon: str, words: object) -> SafeString:

@@ -27,9 +27,9 @@ ROWS_SHOWN = 5
 
 @require_POST
 def live_check(
-    request: HttpRequest, cluster: str, application: str, kind: type[SubmitForm] = SubmitForm
+    request: HttpRequest, cluster: str, application: str, form_class: type[SubmitForm] = SubmitForm
 ) -> HttpResponse:
-    form, registration, submission, plan = _checked(request, cluster, application, kind)
+    form, registration, submission, plan = _checked(request, cluster, application, form_class)
     shown = [finding for finding in plan.findings if finding.code != "no_script"]
     tasks = len(plan.request.array.indices) if plan.request.array else 1
     hours = (plan.request.walltime_seconds or 0) / 3600 * tasks * (1 + submission.continuations)
@@ -98,10 +98,10 @@ def table_as_text(request: HttpRequest) -> HttpResponse:
 
 
 def _checked(
-    request: HttpRequest, cluster: str, application: str, kind: type[SubmitForm] = SubmitForm
+    request: HttpRequest, cluster: str, application: str, form_class: type[SubmitForm] = SubmitForm
 ) -> tuple[SubmitForm, Registration, Submission, Plan]:
-    chosen, registration = target(request, cluster, application, kind)
-    form = kind(request.POST, user=signed_in(request), application=chosen, registration=registration)
+    chosen, registration = target(request, cluster, application, form_class)
+    form = form_class(request.POST, user=signed_in(request), application=chosen, registration=registration)
     form.fields["name"].required = form.fields["walltime_seconds"].required = False
     form.is_valid()
     submission = form.submission()

@@ -43,9 +43,7 @@ TASKS_A_PAGE = 100
 @vary_on_headers("HX-Request")
 def job_page(request: HttpRequest, pk: str) -> HttpResponse:
     job = own_job(request, pk)
-    hidden = {"tasks": not job.is_array, "script": not job.has_wrapper}
-    hidden |= dict.fromkeys(["stdout", "stderr", "files"], job.is_interactive)
-    tabs = {name: label for name, label in TABS.items() if not hidden.get(name)}
+    tabs = {name: TABS[name] for name in (*(["tasks"] if job.is_array else []), *job.behaviour.tabs)}
     tab = request.GET.get("tab", "")
     if tab not in tabs:
         tab = "stderr" if job.state == State.FAILED and next(iter(tabs)) == "stdout" else next(iter(tabs))
@@ -72,7 +70,7 @@ def status(request: HttpRequest, pk: str) -> HttpResponse:
         return HttpResponse(status=204)
     job = own_job(request, pk)
     has_moved = request.GET.get("state") != job.state
-    is_on_first_tab = not job.is_interactive and "tab=" not in request.headers.get("HX-Current-URL", "")
+    is_on_first_tab = job.behaviour.has_output and "tab=" not in request.headers.get("HX-Current-URL", "")
     if has_moved and job.state == State.FAILED and is_on_first_tab:
         return HttpResponseClientRefresh()  # It opens on Errors.
     if job.state in SCHEDULED:

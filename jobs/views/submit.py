@@ -22,9 +22,10 @@ from clusters.transport.paths import RemotePath
 from common.problems import Problem
 from common.queries import whole_number
 from common.units import format_bounds
+from jobs import kinds
 from jobs.forms import from_template, rerun
 from jobs.forms.fields import id_in, pick_value
-from jobs.forms.submit import InteractiveForm, SubmitForm
+from jobs.forms.submit import FORMS, SubmitForm
 from jobs.inputs import holding_folders, uploads
 from jobs.models import Job
 from jobs.planning import limits
@@ -61,7 +62,7 @@ def choose_application(request: HttpRequest) -> HttpResponse:
         if (queues := limits.usable_queues(application, registration.groups))
         and not (application.script_template and is_for_a_script)
     ]
-    route = (InteractiveForm if "interactive" in request.GET else SubmitForm).route
+    route = next((kinds.KINDS[code] for code in FORMS if code in request.GET), kinds.BATCH).form_route
     is_orphan = bool({"again", "template"} & request.GET.keys())
     if wanted and len(offers) == 1 and not is_orphan:
         return redirect(reverse(route, args=[wanted[0].cluster.name, offers[0][0].name], query=request.GET))
@@ -76,20 +77,22 @@ def choose_application(request: HttpRequest) -> HttpResponse:
     return render(request, "jobs/choose.html", context)
 
 
-def submit(request: HttpRequest, cluster: str, application: str, kind: type[SubmitForm] = SubmitForm) -> HttpResponse:
-    user, (chosen, registration) = signed_in(request), target(request, cluster, application, kind)
+def submit(
+    request: HttpRequest, cluster: str, application: str, form_class: type[SubmitForm] = SubmitForm
+) -> HttpResponse:
+    user, (chosen, registration) = signed_in(request), target(request, cluster, application, form_class)
     bound: dict[str, Any] = {"user": user, "application": chosen, "registration": registration}
     if request.method != "POST":
-        return filled_form(request, chosen, _suggested(request, registration), kind)
+        return filled_form(request, chosen, _suggested(request, registration), form_class)
 
     if "switch" in request.POST:
-        return filled_form(request, chosen, kind(_with_uploads_kept(request), **bound).as_typed(), kind)
+        return filled_form(request, chosen, form_class(_with_uploads_kept(request), **bound).as_typed(), form_class)
 
     key = _idempotency_key(request)
     if job := creation.find_repeat(user, key):
         messages.info(request, _("That form was submitted already, and this is its job. “Run again” makes a new one."))
         return _on_to(job)
-    form = kind(_with_uploads_kept(request), **bound)
+    form = form_class(_with_uploads_kept(request), **bound)
     try:
         if form.is_valid():
             return _on_to(creation.create_job(form.submission(), key))
@@ -123,14 +126,13 @@ def upload(request: HttpRequest) -> HttpResponse:
 
 def run_again(request: HttpRequest, pk: str) -> HttpResponse:
     """The address may change the queue and the resources."""
-    job = get_object_or_404(signed_in(request).jobs.exclude(kind=Job.Kind.SHELL), pk=pk)
-    kind = InteractiveForm if job.is_interactive else SubmitForm
+    job = get_object_or_404(signed_in(request).jobs.filter(kind__in=FORMS), pk=pk)
     if (application := job.current_application) is None:
-        query = {"cluster": job.cluster.name, "again": job.pk} | ({"interactive": ""} if job.is_interactive else {})
+        query = {"cluster": job.cluster.name, "again": job.pk, job.kind: ""}
         return redirect(reverse("submit", query=query))
     changes = {name: text for name in ("queue", *LIMITED) if (text := request.GET.get(name, "")[:100])}
     numbers = {name: int(text) for name, text in changes.items() if name != "queue" and text.isdecimal()}
-    return filled_form(request, application, _again(request, job) | changes | numbers, kind)
+    return filled_form(request, application, _again(request, job) | changes | numbers, FORMS[job.kind])
 
 
 def _again(request: HttpRequest, job: Job) -> dict[str, Any]:
@@ -140,29 +142,31 @@ def _again(request: HttpRequest, job: Job) -> dict[str, Any]:
 
 
 def filled_form(
-    request: HttpRequest, application: Application, values: dict[str, Any], kind: type[SubmitForm] = SubmitForm
+    request: HttpRequest, application: Application, values: dict[str, Any], form_class: type[SubmitForm] = SubmitForm
 ) -> HttpResponse:
     user = signed_in(request)
     registration = access.registration_of(user, application.cluster)
-    form = kind(initial=_initial(registration) | values, user=user, application=application, registration=registration)
+    form = form_class(
+        initial=_initial(registration) | values, user=user, application=application, registration=registration
+    )
     return _page(request, form, registration)
 
 
 def target(
-    request: HttpRequest, cluster: str, name: str, kind: type[SubmitForm] = SubmitForm
+    request: HttpRequest, cluster: str, name: str, form_class: type[SubmitForm] = SubmitForm
 ) -> tuple[Application, Registration]:
     applications = Application.objects.select_related("cluster").prefetch_related("queues")
-    if kind is InteractiveForm:
+    if not form_class.kind.has_wrapper:  # A template needs one to run in.
         applications = applications.filter(script_template="")
     application = get_object_or_404(applications, cluster__name=cluster, name=name)
     registration = access.registration_of(signed_in(request), application.cluster)
-    if kind is InteractiveForm and not application.cluster.allows_interactive_jobs:
+    if not form_class.kind.is_allowed_on(application.cluster):
         raise ClusterProblem(application.cluster, "terminals_off")
     return application, registration
 
 
 def _on_to(job: Job) -> HttpResponse:
-    return redirect("job-terminal" if job.is_interactive else "job", job.pk)
+    return redirect(job.behaviour.first_route, job.pk)
 
 
 def _initial(registration: Registration) -> dict[str, Any]:
@@ -176,7 +180,7 @@ def _suggested(request: HttpRequest, registration: Registration) -> dict[str, An
     """A link may name the job and pick files on the cluster, or bring a job or template whose application is gone."""
     query, user = request.GET, registration.user
     if "again" in query:
-        return _again(request, get_object_or_404(user.jobs.exclude(kind=Job.Kind.SHELL), pk=id_in(str(query["again"]))))
+        return _again(request, get_object_or_404(user.jobs.filter(kind__in=FORMS), pk=id_in(str(query["again"]))))
     if "template" in query:
         return from_template.initial_values(get_object_or_404(user.templates, pk=whole_number(str(query["template"]))))
     picks = {
@@ -222,7 +226,7 @@ def _page(request: HttpRequest, form: SubmitForm, registration: Registration) ->
         "application": application,
         "registration": registration,
         "queues": queues,
-        "applications": [each for each in others if not (each.script_template and isinstance(form, InteractiveForm))],
+        "applications": [each for each in others if form.kind.has_wrapper or not each.script_template],
         "script_picks": form.picks("script_pick"),
         "file_picks": form.picks("file_picks"),
         "shows_more": any(form[name].value() or form[name].errors for name in LESS_USED if name in form.fields),

@@ -116,10 +116,12 @@ def test_a_job_whose_dependency_failed_is_neither_continued_nor_run_again_withou
     assert ada.waits_for(form.submit(after=[]))["state"] == "completed"
 
 
-def test_a_job_that_was_cancelled_while_it_waited_goes_on_waiting_when_continued(ada, home):
-    needed = ada.submits("sleep 60", name="needed")
+@pytest.mark.parametrize("state", ["staging", "timeout"], ids=["active", "about to be continued"])
+def test_a_job_that_was_cancelled_while_it_waited_goes_on_waiting_when_continued(ada, home, state):
+    needed = ada.submits("sleep 60", name="needed", continuations=1)
     job = ada.submits("true", after=[needed["id"]], workdir=str(home))
     ada.asks("cancel", job)
+    Job.objects.filter(pk=needed["id"]).update(state=state, review_at=timezone.now())
     assert [
         str(each.predecessor_id)
         for each in Job.objects.get(pk=ada.asks("continue", job).json()["id"]).dependencies.all()

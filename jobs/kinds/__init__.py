@@ -1,0 +1,12 @@
+"""Each kind of job is one object, which says how such a job is sent, followed, ended and shown."""
+
+from jobs.kinds.base import Kind as Kind
+from jobs.kinds.batch import Batch
+from jobs.kinds.interactive import Interactive
+from jobs.kinds.shell import FromShell
+
+BATCH, INTERACTIVE, FROM_SHELL = Batch(), Interactive(), FromShell()
+KINDS: dict[str, Kind] = {kind.code: kind for kind in (BATCH, INTERACTIVE, FROM_SHELL)}
+CHOICES = [(code, code.title()) for code in KINDS]
+SENT_BY_A_WORKER = [code for code, kind in KINDS.items() if kind.is_sent_by_a_worker]
+MADE_BY_THE_PORTAL = [code for code, kind in KINDS.items() if kind.form_route]
