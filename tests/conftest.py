@@ -15,7 +15,7 @@ from clusters.auth import authorized_keys
 from clusters.models import Registration
 from clusters.site.file import import_site
 from clusters.transport.keys import parse_public_key
-from tests.support import lab, needs
+from tests.support import example_site, lab, needs
 from tests.support.researcher import Researcher
 
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
@@ -89,10 +89,7 @@ def home(settings, tmp_path):
 @pytest.fixture
 def cluster(db, home):
     """The example site on this machine. Its jobs really run, and it needs no lab."""
-    cluster = import_site((lab.EXAMPLES / "gpu/site.yaml").read_bytes())[0]
-    cluster.is_local, cluster.scheduler, cluster.stage_root = True, "direct", "~/stage/{user}"
-    cluster.save()
-    return cluster
+    return example_site.on_this_machine()
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from random import Random
 import redis
 
 from tests.campaign import judge, workload
-from tests.campaign.faults import UNRELIABLE_SBATCH, Faults
+from tests.campaign.faults import SECONDS_LATE, UNRELIABLE_SBATCH, Faults
 from tests.support import lab, needs, processes
 from tests.support.relay import Relay
 
@@ -49,16 +49,17 @@ class Report:
         )
 
 
-def run_campaign(folder, count, seed, embedded):
+def run_campaign(folder, count, seed, embedded, pace=1):
+    """With a `pace` of 4, faults come and go, and the portal's leases run out, four times as fast."""
     needs.lab("slurm", "slurm-accounting")
     began, sshd_log_start = time.monotonic(), SSHD_LOG.stat().st_size
     orders = workload.plan(Random(seed), f"campaign-{secrets.token_hex(3)}", count)
     with ExitStack() as stack:
         ledger = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         ledger.chmod(0o777)
-        (ledger / "sbatch").write_text(UNRELIABLE_SBATCH)
+        (ledger / "sbatch").write_text(UNRELIABLE_SBATCH % (SECONDS_LATE / pace))
         (ledger / "sbatch").chmod(0o755)
-        portal, faults = _start(stack, folder, Random(seed), embedded, f"PATH={ledger}:$PATH")
+        portal, faults = _start(stack, folder, Random(seed), pace, embedded, f"PATH={ledger}:$PATH")
         apis = {login: portal.api(login, install_key=True) for login in LOGINS}
 
         with ThreadPoolExecutor(6) as clients:
@@ -82,7 +83,7 @@ def run_campaign(folder, count, seed, embedded):
             wrongs = list(_wrongs(orders, claims, ledger, records))
             if not (wrongs or is_late_copy_due) or time.monotonic() - last_fault > SECONDS_TO_SETTLE:
                 break
-            time.sleep(3)
+            time.sleep(3 / pace)
         settled = time.monotonic()
         wrongs += [("password leaked", place) for place, data in _stores(portal, faults) if b"-lab-password" in data]
         portal.run("revoke-all", "--yes")
@@ -100,7 +101,7 @@ def run_campaign(folder, count, seed, embedded):
     )
 
 
-def _start(stack, folder, random, embedded, prologue):
+def _start(stack, folder, random, pace, embedded, prologue):
     relay, root, servers, settings = stack.enter_context(Relay()), lab.new_stage_root(), {}, {}
     for login in LOGINS:
         stack.callback(shutil.rmtree, root.format(user=login), ignore_errors=True)
@@ -110,11 +111,12 @@ def _start(stack, folder, random, embedded, prologue):
             "broker": stack.enter_context(processes.redis(folder)),
         }
         settings = {"PORTAL_DATABASE_URL": servers["database"].url, "PORTAL_BROKER_URL": servers["broker"].url}
-    portal = stack.enter_context(processes.Portal(folder, **settings))
+    prelude = f"from common import leases; leases.LEASE /= {pace}; leases.AFTER_A_CRASH /= {pace}" if pace != 1 else ""
+    portal = stack.enter_context(processes.Portal(folder, prelude=prelude, **settings))
     portal.import_site(lab.site(port=relay.port, stage_root=root, command_prologue=prologue))
     if not embedded:
         servers |= {"workers": [portal.start("worker"), portal.start("worker")], "beat": portal.start("beat")}
-    return portal, Faults(random, relay, portal.serve(), **servers)
+    return portal, Faults(random, pace, relay, portal.serve(), **servers)
 
 
 def _all_jobs(api):

@@ -8,13 +8,13 @@ from contextlib import suppress
 
 import redis
 
-LONGER_THAN_A_LEASE = 25
+LEASE_SECONDS = 20
 SECONDS_LATE = 15
 # By the number that ends a job's folder: the first call either works but says that it failed, or arrives very late.
-UNRELIABLE_SBATCH = f"""#!/bin/bash
-case $PWD:${{*: -1}} in
+UNRELIABLE_SBATCH = """#!/bin/bash
+case $PWD:${*: -1} in
 *[13]3:*/job.1) /usr/bin/sbatch "$@" >/dev/null ;;
-*[13]7:*/job.1) (sleep {SECONDS_LATE}; /usr/bin/sbatch "$@") >/dev/null 2>&1 & ;;
+*[13]7:*/job.1) (sleep %s; /usr/bin/sbatch "$@") >/dev/null 2>&1 & ;;
 *) exec /usr/bin/sbatch "$@" ;;
 esac
 echo 'sbatch: error: Batch job submission failed: Socket timed out on send/recv operation' >&2
@@ -23,10 +23,10 @@ exit 1
 
 
 class Faults:
-    def __init__(self, random, relay, web, workers=(), beat=None, database=None, broker=None):
+    def __init__(self, random, pace, relay, web, workers=(), beat=None, database=None, broker=None):
         self.random, self.relay, self.workers, self.broker, self.database = random, relay, workers, broker, database
         self.processes = [process for process in (database, broker, web, *workers, beat) if process]
-        self.done = Counter()
+        self.done, self._pace = Counter(), pace
         self._thaws = []
         self._kinds = {"web killed": web.kill, "SSH cut": relay.cut, "SSH stalled": self._stall}
         if workers:
@@ -43,10 +43,10 @@ class Faults:
         """Every kind comes once before any comes again."""
         while not is_over():
             for kind in self.random.sample(sorted(self._kinds), len(self._kinds)):
-                time.sleep(self.random.uniform(0.5, 5))
+                self._pause(0.5, 5)
                 self._kinds[kind]()
                 self.done[kind] += 1
-                time.sleep(self.random.uniform(0, 2))
+                self._pause(0, 2)
                 self.restart_the_dead()
         for thaw in self._thaws:
             thaw.join()
@@ -58,9 +58,12 @@ class Faults:
                 process.kill()
                 process.start()
 
+    def _pause(self, least, most):
+        time.sleep(self.random.uniform(least, most) / self._pace)
+
     def _stall(self):
         self.relay.flowing.clear()
-        time.sleep(self.random.uniform(1, 12))
+        self._pause(1, 12)
         if self.random.random() < 0.5:
             self.relay.cut()
         self.relay.flowing.set()
@@ -68,7 +71,7 @@ class Faults:
     def _freeze(self):
         worker = self.random.choice(self.workers)
         worker.signal(signal.SIGSTOP)
-        self._thaws.append(threading.Timer(LONGER_THAN_A_LEASE, worker.signal, [signal.SIGCONT]))
+        self._thaws.append(threading.Timer(1.25 * LEASE_SECONDS / self._pace, worker.signal, [signal.SIGCONT]))
         self._thaws[-1].start()
 
     def _empty_redis(self):

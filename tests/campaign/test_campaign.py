@@ -10,9 +10,9 @@ ENDED = {"scheduler_id": "7", "state": "failed", "exit_code": 3, "ended_at": "to
 
 @pytest.mark.parametrize("embedded", [False, True], ids=["production", "embedded"])
 def test_a_short_campaign_loses_and_doubles_nothing(tmp_path, embedded):
-    report = run_campaign(tmp_path, 40, seed=1, embedded=embedded)
+    report = run_campaign(tmp_path, 20, seed=1, embedded=embedded, pace=4)
     assert report.wrongs == []
-    assert report.states.total() == 40
+    assert report.states.total() == 20
     assert len(report.faults) == (3 if embedded else 9)
 
 

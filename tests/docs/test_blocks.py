@@ -1,4 +1,4 @@
-"""The manual's shell blocks, run as they are written. Only addresses, paths and a job's id are swapped."""
+"""The manual's shell blocks, run as they are written. Only addresses, paths, the login and a job's id are swapped."""
 
 import json
 import os
@@ -44,7 +44,8 @@ PORTAL = "https://portal.example.org"
 def runs(*names):
     """Gives a test those blocks, one after the other, as `block`."""
     RUN.update(names)
-    return pytest.mark.parametrize("block", ["".join(SHELL_BLOCKS[name] for name in names)], ids=[names[0]])
+    block = "".join(SHELL_BLOCKS[name] for name in names).replace("alice", lab.ALICE)
+    return pytest.mark.parametrize("block", [block], ids=[names[0]])
 
 
 def swapped(block, swaps):
@@ -85,7 +86,7 @@ class Reader:
                     shown += os.read(ours, 65536)
                     for question in [question for question in answers if question.encode() in shown]:
                         os.write(ours, f"{answers.pop(question)}\n".encode())
-            assert (shell.wait(10), answers) == (0, {}), shown.decode()
+            assert (shell.wait(60), answers) == (0, {}), shown.decode()
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(shell.pid, signal.SIGKILL)
@@ -93,18 +94,9 @@ class Reader:
         return re.sub(r"\x1b\[[0-9;]*m|\r", "", shown.decode())
 
 
-@pytest.fixture(scope="session")
-def empty_data_folder(tmp_path_factory):
-    """Migrating is the slowest part of a first start."""
-    portal = Portal(tmp_path_factory.mktemp("empty"))
-    portal.run("site", "export")
-    return portal.environment["PORTAL_DATA_DIR"]
-
-
 @pytest.fixture
-def portal(tmp_path, empty_data_folder):
+def portal(tmp_path):
     with Portal(tmp_path) as portal:
-        shutil.copytree(empty_data_folder, portal.environment["PORTAL_DATA_DIR"])
         yield portal
 
 

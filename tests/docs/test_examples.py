@@ -33,9 +33,9 @@ def test_each_application_runs_its_program_with_its_fields(lab_cluster):
     alice = Researcher.in_lab(lab.ALICE, cluster)
     program = "#!/usr/bin/python3\nimport sys\nsys.stdout.write(' '.join([str(__debug__), *sys.argv[1:]]) + '\\n')\n"
     expected = {
-        "python": ('"arguments": "a b", "optimise": true', "False a b\n"),
+        "python": ('"arguments": "a *", "optimise": true', "False a *\n"),
         "mpi": ('"input": "show.py", "binding": "none"', "True show.py\n" * 2),
-        "training": ('"epochs": 3', "True --epochs 3 --learning-rate 0.001 --precision fp32\n"),
+        "training": ('"epochs": 3, "rate": "0,5"', "True --epochs 3 --learning-rate 0.5 --precision fp32\n"),
     }
     assert set(expected) == {application.name for application in cluster.applications.all()}
     jobs = {

@@ -9,13 +9,20 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 expect.set_options(timeout=60_000)
 
 
-@pytest.fixture
-def page():
-    """A real browser. A script error, or something that the content security policy blocks, fails the test."""
-    program, errors = needs.chromium(), []
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the whole run: Django refuses queries on a thread where Playwright's event loop runs."""
+    program = needs.chromium()
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
-        page = browser.new_context(viewport={"width": 1400, "height": 900}).new_page()
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest.fixture
+def page(browser):
+    """A script error, or something that the content security policy blocks, fails the test."""
+    errors = []
+    with browser.new_context(viewport={"width": 1400, "height": 900}) as context:
+        page = context.new_page()
 
         def note_if_blocked(line):
             if "Content Security Policy" in line.text:
@@ -25,7 +32,6 @@ def page():
         page.on("console", note_if_blocked)
         page.on("dialog", lambda dialog: dialog.accept())
         yield page
-        browser.close()
     assert not errors, "\n".join(errors)
 
 

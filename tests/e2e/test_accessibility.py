@@ -133,7 +133,7 @@ def test_the_audit_finds_what_is_wrong(page):
         <input><p style="width: 500px">Pale in the dark theme only."""
     )
     assert {tuple(fault.split(": ")[:2]) for fault in axe.faults(page)} == {
-        *(("light", "label"), ("dark", "label"), ("dark", "color-contrast"), ("phone", "overflow"))
+        *(("light", "label"), ("dark", "color-contrast"), ("phone", "overflow"))
     }
 
 

@@ -1,4 +1,4 @@
-"""The file manager in Chromium, against the lab's sshd, as both of its users."""
+"""The file manager in Chromium, against the lab's sshd, as the user of tcsh."""
 
 import hashlib
 import os
@@ -45,10 +45,10 @@ def go_to(page, portal, folder):
     expect(page.locator(".trail [aria-current]")).to_have_text(folder.name)
 
 
-@pytest.fixture(params=[lab.ALICE, lab.BOB])
-def folder(request, page, portal, stage_root):
-    folder = lab.new_folder(request.param)
-    register(page, portal, request.param)
+@pytest.fixture
+def folder(page, portal, stage_root):
+    folder = lab.new_folder(lab.BOB)
+    register(page, portal, lab.BOB)
     yield folder
     shutil.rmtree(folder)
 

@@ -34,18 +34,18 @@ def test_a_new_portal_finds_a_cluster_and_runs_a_test_job(page, portal, own_key,
     published = subprocess.run(["ssh-keygen", "-lf", "-"], input=lab.host_key(), capture_output=True, text=True)
     expect(page.locator("pre")).to_have_text(published.stdout.split()[1])
 
-    page.get_by_label("Login", exact=True).fill("alice")
+    page.get_by_label("Login", exact=True).fill(lab.ALICE)
     page.get_by_text("A key, a one-time code").click()
     page.get_by_label("Scheduler").select_option("slurm")
     page.get_by_label("Follow my jobs").uncheck()
     if credential == "key":
         page.get_by_label("Private key").set_input_files(own_key)
     else:
-        page.get_by_label("Password").fill(lab.password("alice"))
+        page.get_by_label("Password").fill(lab.password(lab.ALICE))
     page.get_by_role("button", name="Confirm the key and log in").click()
     expect(page.get_by_text("Added the queue grande.")).to_be_visible()
     page.get_by_role("button", name="Run a test job").click()
-    expect(page.locator("#log")).to_contain_text("The node node01 sees the folder /stage/alice/portal-test")
+    expect(page.locator("#log")).to_contain_text(f"The node node01 sees the folder /stage/{lab.ALICE}/portal-test")
 
     assert page.goto(portal.printed_link()).status == 404
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
+import psycopg
 import pytest
 import yaml
 
@@ -113,30 +114,52 @@ def statuses(portal, count):
 
 
 @contextmanager
-def jobs_locked(database, seconds):
+def jobs_locked(database):
     """Requests that have to wait fill the pool."""
-    with ThreadPoolExecutor() as threads:
-        threads.submit(sql, database, f"BEGIN; LOCK jobs_job; SELECT pg_sleep({seconds}); COMMIT")
-        until(lambda: "1" in sql(database, "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"))
+    with psycopg.connect(database.url) as connection:
+        connection.execute("LOCK jobs_job")
         yield
+
+
+def waiting(database):
+    return int(sql(database, "SELECT count(*) FROM pg_locks WHERE NOT granted"))
 
 
 def test_no_request_fails_once_the_database_is_back_from_a_restart(tmp_path):
     with processes.postgres() as database, processes.Portal(tmp_path, PORTAL_DATABASE_URL=database.url) as portal:
         portal.serve()
-        with jobs_locked(database, 8):
-            assert statuses(portal, 24) == {200}
+        with ThreadPoolExecutor() as threads, jobs_locked(database):
+            rush = threads.submit(statuses, portal, 24)
+            until(lambda: waiting(database) >= 8)
+        assert rush.result() == {200}
         others = "pg_stat_activity WHERE client_port > 0 AND pid <> pg_backend_pid()"
         assert sql(database, f"SELECT pg_terminate_backend(pid) FROM {others}").count("t") >= 8
         assert statuses(portal, 1) == {200}
 
 
+# While the pool is full, it gives up on a request at once, and says so.
+IMPATIENT_POOL = """
+from psycopg_pool import ConnectionPool, PoolTimeout
+wait = ConnectionPool.getconn
+def getconn(pool):
+    stats = pool.get_stats()
+    try:
+        return wait(pool, 0.1 if stats["pool_size"] == pool.max_size and not stats["pool_available"] else None)
+    except PoolTimeout:
+        print("The pool timed out.", flush=True)
+        raise
+ConnectionPool.getconn = getconn
+"""
+
+
 def test_requests_wait_for_their_turn_while_all_connections_are_busy(tmp_path):
     with processes.postgres() as database:
         two = {"PORTAL_DATABASE_URL": database.url, "PORTAL_WEB_THREADS": "1", "PORTAL_WORKER_THREADS": "1"}
-        with processes.Portal(tmp_path, **two) as portal:
+        with processes.Portal(tmp_path, prelude=IMPATIENT_POOL, **two) as portal:
             portal.serve()
-            with ThreadPoolExecutor() as threads, jobs_locked(database, 18):  # The pool's own timeout is 10 s.
-                first = threads.submit(statuses, portal, 2)
-                until(lambda: "2" in sql(database, "SELECT count(*) FROM pg_locks WHERE NOT granted"))
-                assert statuses(portal, 3) == first.result() == {200}
+            with ThreadPoolExecutor() as threads, jobs_locked(database):
+                rush = threads.submit(statuses, portal, 5)
+                until(lambda: waiting(database) == 2)
+                before = portal.logs().count("The pool timed out.")
+                until(lambda: portal.logs().count("The pool timed out.") > before + 20)
+            assert rush.result() == {200}

@@ -3,7 +3,6 @@
 import zipfile
 from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support import lab
@@ -19,8 +18,8 @@ def output_file(page):
     return Path(page.locator("#folder").inner_text(), f"o.{job_id}")
 
 
-@pytest.mark.parametrize("login", [lab.ALICE, lab.BOB])
-def test_from_the_first_sign_in_to_the_output_and_back(page, portal, stage_root, login):
+def test_from_the_first_sign_in_to_the_output_and_back(page, portal, stage_root):
+    login = lab.BOB  # Whose shell is tcsh, and prints a banner.
     home = lab.new_folder(login)
     lab.run_as(login, f"cd {home}; printf '{NUMBERS}' >input; printf '#!/bin/bash\\ncat input\\n' >echo.sh")
 

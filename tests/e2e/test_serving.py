@@ -1,3 +1,4 @@
+import shutil
 import ssl
 import subprocess
 from contextlib import suppress
@@ -64,8 +65,8 @@ def test_a_full_disk_on_the_portal_is_said_and_it_recovers(tmp_path):
 
 def test_a_submission_that_prefers_to_wait_is_answered_with_the_schedulers_id_or_when_time_is_up(portal):
     needs.lab("slurm")
-    slow = 'sbatch() { [[ $PWD != */slow ]] || sleep 20; command sbatch "$@"; }'
-    portal.import_site(lab.site(stage_root=lab.new_stage_root(), command_prologue=slow))
+    slow = 'sbatch() { while [[ $PWD == */slow && -d $PWD ]]; do sleep 0.2; done; command sbatch "$@"; }'
+    portal.import_site(lab.site(stage_root=(root := lab.new_stage_root()), command_prologue=slow))
     portal.serve()
     api, body = portal.api(lab.BOB), {"cluster": "gpu", "application": "script", "script": "true"}
     sent = api.post("jobs/", json=body | {"name": "quick"}, headers={"Prefer": "wait=30"}).json()
@@ -74,3 +75,5 @@ def test_a_submission_that_prefers_to_wait_is_answered_with_the_schedulers_id_or
     assert all(sent[key] == stored[key] for key in ("scheduler_id", "directory", "submitted_at", "request"))
     late = api.post("jobs/", json=body | {"name": "slow"}, headers={"Prefer": "wait=1"}).json()
     assert late["scheduler_id"] is None and late["state"] in ("staging", "submitting")
+    portal.processes[0].kill()
+    shutil.rmtree(root.format(user=lab.BOB))

@@ -2,18 +2,11 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.support import lab, needs
+from tests.support import lab
 from tests.support.browsing import register
 from tests.support.waiting import until
-
-SCHEDULERS = {
-    "slurm": ("SLURM_JOB_ID", "squeue -h -o %i"),
-    "gridengine": ("JOB_ID", "qstat | cut -c-7"),
-    "oar": ("OAR_JOB_ID", "oarstat -u | cut -c-7"),
-}
 
 
 def types(page, line):
@@ -22,12 +15,8 @@ def types(page, line):
     page.keyboard.press("Enter")
 
 
-@pytest.mark.parametrize("scheduler", SCHEDULERS)
-def test_an_interactive_job_prints_its_own_id_and_its_user_can_come_back_to_it(page, portal, scheduler):
-    needs.lab(scheduler)
-    variable, listing = SCHEDULERS[scheduler]
-    portal.import_site(lab.site(scheduler=scheduler))
-    portal.serve()
+def test_an_interactive_job_prints_its_own_id_and_its_user_can_come_back_to_it(page, portal, stage_root):
+    """The other schedulers differ only behind the socket, where tests/live tries them."""
     register(page, portal, lab.ALICE)
     page.get_by_role("link", name="+ Job Submission").click()
     page.get_by_role("link", name="script", exact=True).click()
@@ -42,7 +31,7 @@ def test_an_interactive_job_prints_its_own_id_and_its_user_can_come_back_to_it(p
     page.get_by_role("button", name="Start").click()
 
     screen = page.locator(".xterm-rows")
-    types(page, f"echo id=${variable}.")
+    types(page, "echo id=$SLURM_JOB_ID.")
     expect(screen).to_contain_text(re.compile(r"id=\d+\."))
     own_id = re.search(r"id=(\d+)\.", screen.inner_text())[1]
     expect(page.locator("#status")).to_contain_text(re.compile("(29|30) min.* left"))
@@ -52,22 +41,21 @@ def test_an_interactive_job_prints_its_own_id_and_its_user_can_come_back_to_it(p
     page.get_by_role("link", name="Monitoring").click()
     row = page.get_by_role("row", name="interactive")
     expect(row).to_contain_text(re.compile(f"Running.*{own_id}", re.DOTALL))
-    assert own_id in lab.run_as(lab.ALICE, listing).split()
+    assert own_id in lab.run_as(lab.ALICE, "squeue -h -o %i").split()
     row.get_by_role("link").click()
     page.get_by_role("link", name="Go to its terminal").click()
     expect(screen).to_contain_text(f"id={own_id}.")
 
-    if scheduler == "slurm":  # An open page attaches again by itself.
-        portal.processes[0].popen.terminate()
-        expect(page.locator("#terminal-news")).to_contain_text("Trying again")
-        portal.processes[0].popen.wait()
-        portal.serve()
-        expect(page.locator("#terminal-news")).to_be_hidden()
-        types(page, f"echo still=${variable}.")
-        expect(screen).to_contain_text(f"still={own_id}.")
+    portal.processes[0].popen.terminate()  # An open page attaches again by itself.
+    expect(page.locator("#terminal-news")).to_contain_text("Trying again")
+    portal.processes[0].popen.wait()
+    portal.serve()
+    expect(page.locator("#terminal-news")).to_be_hidden()
+    types(page, "echo still=$SLURM_JOB_ID.")
+    expect(screen).to_contain_text(f"still={own_id}.")
     types(page, "exit")
     expect(page.locator("#status")).to_contain_text("It ended when its shell did.")
-    until(lambda: own_id not in lab.run_as(lab.ALICE, listing).split(), pause=1)
+    until(lambda: own_id not in lab.run_as(lab.ALICE, "squeue -h -o %i").split())
 
 
 def test_a_terminal_opens_from_files_and_follows_its_window(page, portal, stage_root):

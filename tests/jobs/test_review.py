@@ -11,11 +11,18 @@ from jobs.diagnosis import remedies
 from jobs.models import Job, Task
 from jobs.review import usage
 from jobs.submitting import creation
-from tests.support.researcher import folder_of, upload, work
+from tests.support.researcher import TIME_IS_UP, folder_of, upload, work
 from tests.support.waiting import until
 
 # Each run gets one step further before it is stopped.
-STEPS = "echo step >>checkpoint; (($(wc -l <checkpoint) >= 3)) && cat input || sleep 60"
+STEPS = "echo step >>checkpoint; (($(wc -l <checkpoint) >= 3)) && cat input || " + TIME_IS_UP
+# It holds 64 MB until the wrapper has seen that.
+HUNGRY = """
+import pathlib, re, time
+data, [notes] = b"x" * 2**26, pathlib.Path(".portal").glob("*/exit")
+while time.process_time() < 0.5: pass
+while max(map(int, re.findall(r"memory \\d+ (\\d+)", notes.read_text())), default=0) < 2**16: time.sleep(0.1)
+"""
 
 
 def test_a_failure_is_diagnosed_with_its_evidence_and_a_success_is_not(ada):
@@ -28,8 +35,11 @@ def test_a_failure_is_diagnosed_with_its_evidence_and_a_success_is_not(ada):
 
 
 def test_continuing_finds_the_checkpoint_and_asking_twice_starts_one_job(ada):
-    first = ada.reviewed(ada.submits(STEPS, walltime_seconds=1, files=[upload("input", "done")]))
-    assert (first["state"], first["diagnosis"]["changes"]) == ("timeout", {"queue": "pequena", "walltime_seconds": 2})
+    first = ada.reviewed(ada.submits(STEPS, walltime_seconds=600, files=[upload("input", "done")]))
+    assert (first["state"], first["diagnosis"]["changes"]) == (
+        "timeout",
+        {"queue": "pequena", "walltime_seconds": 1200},
+    )
     second, repeat = (ada.post(f"/api/v1/jobs/{first['id']}/continue/", {"times": 5}).json() for _ in range(2))
     assert (second["id"], second["previous"]) == (repeat["id"], first["id"])
     last = until(lambda: work() or Job.objects.filter(state="completed", review_at=None).first(), pause=0.05)
@@ -37,22 +47,22 @@ def test_continuing_finds_the_checkpoint_and_asking_twice_starts_one_job(ada):
     assert [path.name for path in folder_of(first).parent.iterdir()] == ["test"]
 
 
-@pytest.mark.parametrize(("script", "jobs"), [("sleep 60", 2), ("exit 1", 1)])
+@pytest.mark.parametrize(("script", "jobs"), [(TIME_IS_UP, 2), ("exit 1", 1)], ids=["time limit", "failure"])
 def test_unattended_continuing_stops_at_its_count_and_follows_only_time_limits(ada, script, jobs):
-    ada.submits(script, walltime_seconds=1, continuations=1)
+    ada.submits(script, walltime_seconds=600, continuations=1)
     until(lambda: work() or not Job.objects.exclude(ended_at__isnull=False, review_at=None).exists(), pause=0.05)
     assert Job.objects.count() == jobs
 
 
 def test_a_continuation_that_the_site_now_refuses_is_noted_and_says_why(ada, cluster):
-    job = ada.submits("sleep 60", walltime_seconds=1, continuations=1, queue="media")
+    job = ada.submits(TIME_IS_UP, walltime_seconds=600, continuations=1, queue="media")
     cluster.queues.filter(name="media").update(is_open=False)
     assert "It could not be continued" in ada.opens(ada.reviewed(job))
     assert "The queue media is closed" in ada.asks("continue", job).json()["detail"]
 
 
 def test_a_continuation_waits_for_a_free_place_in_a_capped_queue(ada, cluster):
-    job = ada.submits("sleep 60", walltime_seconds=1, continuations=1)
+    job = ada.submits(TIME_IS_UP, walltime_seconds=600, continuations=1)
     other = ada.submits("sleep 60")
     cluster.queues.update(max_jobs_per_user=1)
     assert ada.reviewed(job)["is_in_review"] and Job.objects.count() == 2
@@ -131,9 +141,7 @@ def test_the_remedys_button_opens_the_form_with_it(ada):
 
 
 def test_without_accounting_the_wrapper_measures_and_says_so(ada):
-    program = "import time\ndata = b'x' * 2**26\nwhile time.process_time() < 0.5: pass\nwhile 'memory' not in "
-    program += "''.join(open(name).read() for name in __import__('glob').glob('.portal/*/exit'))[-40:]: time.sleep(0.1)"
-    job = ada.reviewed(ada.submits(f"#!{sys.executable}\n{program}\ntime.sleep(3)", memory_mb=1024))
+    job = ada.reviewed(ada.submits(f"#!{sys.executable}\n{HUNGRY}", memory_mb=1024))
     bars = {bar["resource"]: bar for bar in job["usage"]}
     assert 64 < bars["memory_mb"]["used"] < 128 and bars["memory_mb"]["asked"] == 1024
     assert 0.4 < bars["cpus"]["used"] * bars["walltime_seconds"]["used"] < 2
@@ -156,7 +164,7 @@ def test_advice_comes_only_when_use_and_request_are_far_apart():
 
 @pytest.mark.parametrize(("continuations", "state"), [(2, "completed"), (1, "cancelled")])
 def test_a_dependant_waits_for_the_continuations_too(ada, continuations, state):
-    chain = ada.submits(STEPS, walltime_seconds=1, continuations=continuations, files=[upload("input", "")])
+    chain = ada.submits(STEPS, walltime_seconds=600, continuations=continuations, files=[upload("input", "")])
     dependant = ada.waits_for(ada.submits("wc -l <checkpoint", after=[chain["id"]], workdir_of=chain["id"]))
     assert (dependant["state"], ada.reads(dependant)) == (state, "3\n" if state == "completed" else "")
 
@@ -176,7 +184,7 @@ def test_a_continuation_does_not_make_up_for_a_task_that_failed(ada, cluster, ho
 
 
 def test_jobs_that_wait_for_a_continuation_do_not_take_its_place_in_a_capped_queue(ada, cluster):
-    chain = ada.submits("[ -e once ] || { touch once; sleep 60; }", walltime_seconds=1, continuations=1)
+    chain = ada.submits(f"[ -e once ] || {{ touch once; {TIME_IS_UP}; }}", walltime_seconds=600, continuations=1)
     dependant = ada.submits("true", after=[chain["id"]])
     cluster.queues.update(max_jobs_per_user=1)
     assert ada.waits_for(dependant, seconds=30)["state"] == "completed"

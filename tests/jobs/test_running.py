@@ -128,7 +128,7 @@ def test_an_input_that_goes_before_staging_is_named_and_leaves_no_folder(ada, ho
 
 
 def test_a_job_is_stopped_at_its_time_limit(ada):
-    job = ada.runs("sleep 60", walltime_seconds=1)
+    job = ada.runs("sleep 60", walltime_seconds=3)
     assert (job["state"], job["explanation"]) == ("timeout", "It was stopped at its time limit of 1 s.")
 
 

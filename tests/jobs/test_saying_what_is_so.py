@@ -9,7 +9,7 @@ from django.utils import timezone
 from jobs import lifecycle, tasks
 from jobs.models import Job, Watch, Worker
 from jobs.states import State
-from tests.support.researcher import text_of, work
+from tests.support.researcher import TIME_IS_UP, text_of, work
 from tests.support.waiting import until
 
 
@@ -57,7 +57,7 @@ def test_a_dependant_that_is_seen_cancelled_before_its_predecessor_is_seen_faile
 
 
 def test_a_continued_job_names_the_one_that_it_goes_on_as_and_advises_nothing(ada):
-    first = ada.submits("[ -e once ] || { touch once; sleep 60; }", walltime_seconds=1, continuations=1)
+    first = ada.submits(f"[ -e once ] || {{ touch once; {TIME_IS_UP}; }}", walltime_seconds=600, continuations=1)
     second = until(lambda: work() or Job.objects.filter(previous=first["id"]).first(), pause=0.05)
     seen = ada.sees(first)
     assert (seen["follow_ups"], seen["diagnosis"]["advice"]) == ([str(second.pk)], "")

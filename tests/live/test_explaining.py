@@ -1,11 +1,9 @@
 """What the portal makes of each scheduler's own words."""
 
-import json
-
 import pytest
 
 from tests.support import lab
-from tests.support.researcher import folder_of, upload
+from tests.support.researcher import folder_of
 
 TABLE = "name;rate\nfirst;0,5\n\"$(id) 'x'\n#$ -y\";2\nlast;3\n"
 
@@ -42,27 +40,6 @@ def test_many_jobs_are_held_and_released_at_once(alice):
         assert [
             alice.waits_until(job, lambda seen, code=code: (seen["waiting"] or {}).get("code") == code) for job in jobs
         ]
-
-
-@pytest.mark.schedulers("slurm")
-def test_the_example_applications(on_lab):
-    alice = on_lab(lab.ALICE, "applications")
-    program = """#!/usr/bin/env python3
-import os, sys
-os.write(1, " ".join([os.getenv("OMPI_COMM_WORLD_SIZE", "None"), str(__debug__), *sys.argv[1:]]).encode() + b"\\n")"""
-    asked = {
-        "python": ({"arguments": "a *", "optimise": True}, "None False a *\n"),
-        "mpi": ({"binding": "none"}, "2 True\n2 True\n"),
-        "training": ({"rate": "0,5"}, "None True --epochs 10 --learning-rate 0.5 --precision fp32\n"),
-    }
-    jobs = {
-        name: alice.submits(
-            application=name, files=[upload("p.py", program)], fields=json.dumps(values | {"program": "p.py"})
-        )
-        for name, (values, _printed) in asked.items()
-    }
-    for name, job in jobs.items():
-        assert alice.reads(alice.waits_for(job)).endswith(asked[name][1])
 
 
 FROM_A_SHELL = {

@@ -40,7 +40,7 @@ class User:
             assert job["state"] in states or not job["ended_at"], job
             return job["state"] in states and job
 
-        return until(arrived, 150, 1)
+        return until(arrived, 150, 0.3)
 
 
 @pytest.fixture
@@ -103,10 +103,9 @@ def test_a_refusal_is_given_in_the_schedulers_words(enter, scheduler):
 @pytest.mark.schedulers("gridengine")
 def test_it_times_out_at_its_wall_time(enter):
     alice = enter(lab.ALICE)
-    job_id, page = alice.starts(walltime_seconds="15s")
-    alice.sees(job_id, "running")
+    job_id, page = alice.starts(walltime_seconds="5s")
     page.ends()
-    assert alice.sees(job_id, "timeout")["explanation"].startswith("It was stopped at its time limit of 15 s")
+    assert alice.sees(job_id, "timeout")["explanation"].startswith("It was stopped at its time limit of 5 s")
 
 
 def test_its_shell_outlives_a_killed_portal(enter):

@@ -47,9 +47,11 @@ def test_output_is_readable_while_the_job_runs_and_a_cancelled_job_is_not_comple
     assert ending(alice.waits_for(job)) == ("cancelled", None)
 
 
-def test_a_job_is_stopped_at_its_time_limit(alice):
-    job = alice.waits_for(alice.submits("sleep 300", walltime_seconds=5), seconds=240)
-    assert job["state"] == "timeout"
+def test_a_job_is_stopped_at_its_time_limit(alice, scheduler):
+    job = alice.submits("sleep 300", walltime_seconds=5)
+    if scheduler == "slurm":  # Its shortest limit is a minute, so the end is brought forward.
+        lab.run_as(lab.ALICE, f"scontrol update JobId={alice.waits_for(job, 'running')['scheduler_id']} EndTime=now")
+    assert alice.waits_for(job, seconds=240)["state"] == "timeout"
 
 
 def test_a_held_job_starts_when_released_and_can_be_cancelled_before(alice):

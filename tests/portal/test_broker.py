@@ -10,8 +10,8 @@ def test_the_embedded_broker_delivers_nothing_once_the_portal_is_stopping(monkey
     monkeypatch.setattr(broker, "_stopped", threading.Event())
     with kombu.Connection(transport=broker.Transport) as connection, connection.SimpleQueue("stopping") as queue:
         queue.put("before")
-        assert queue.get(timeout=1).payload == "before"
+        assert queue.get(timeout=60).payload == "before"
         queue.put("after")
         broker.stop_delivering()
         with pytest.raises(queue.Empty):
-            queue.get(timeout=1)
+            queue.get(timeout=0.1)

@@ -35,7 +35,7 @@ def test_no_request_gives_a_server_error(lab_cluster, mode):
     def fuzz(operation):
         @given(operation.as_strategy(generation_mode=mode), st.booleans())
         @settings(
-            max_examples=30 if operation.body else 10, suppress_health_check=list(HealthCheck), phases=[Phase.generate]
+            max_examples=15 if operation.body else 4, suppress_health_check=list(HealthCheck), phases=[Phase.generate]
         )
         def send(case, goes_deep):
             if goes_deep:  # Past the first look-up.

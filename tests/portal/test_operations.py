@@ -35,7 +35,7 @@ def test_metrics_need_their_token_and_show_the_sites_state(ada, cluster, setting
     settings.METRICS_TOKEN = "watch"
     assert ada.get("/metrics", headers={"Authorization": "Bearer guess"}).status_code == 401
     ada.runs("exit 1")
-    ada.waits_for(ada.submits("sleep 5"), "running")
+    ada.waits_for(ada.submits("sleep 60"), "running")
     Job.objects.update(created_at=timezone.now() - timedelta(seconds=40))
     Watch.objects.update(checked_at=timezone.now() - timedelta(seconds=500))
     ClusterStatus.objects.create(cluster=cluster, problem="timed_out", failed_connections=7)
@@ -125,6 +125,6 @@ def test_a_database_that_is_down_is_said_to_be(ada, monkeypatch):
 
 
 def test_an_administrator_can_stop_following_a_job(ada, admin):
-    job = ada.waits_for(ada.submits("sleep 5"), "running")
+    job = ada.waits_for(ada.submits("sleep 60"), "running")
     admin.post("/admin/jobs/job/", {"action": "stop_following", "_selected_action": job["id"]})
     assert (ada.sees(job)["state"], "stop following" in ada.sees(job)["explanation"]) == ("unknown", True)

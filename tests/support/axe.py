@@ -10,6 +10,7 @@ from hatch_build import fetch_from_npm
 VERSION = "4.14.1"
 INTEGRITY = "FHfa+lmNjQZfJz1q8wKqIDwC6DExcHt/pkjNQb09a3NPjCKg2rhu5qb2S4r76ASyFNNtuFooJpZe37OgudVGtQ=="
 WCAG = {"type": "tag", "values": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
+OF_COLOUR = {"type": "rule", "values": ["color-contrast", "link-in-text-block"]}
 OF_LAYOUT = {"type": "rule", "values": ["target-size", "scrollable-region-focusable", "link-name", "button-name"]}
 PHONE = {"width": 360, "height": 740}
 
@@ -54,9 +55,9 @@ def faults(page):
     if not page.evaluate("'axe' in window"):
         page.evaluate(f"() => {{ {_source()}\n}}")  # Unlike a script tag, this leaves the page's policy in force.
     found, desktop = [], page.viewport_size
-    for theme in ("dark", "light"):
+    for theme, rules in (("dark", OF_COLOUR), ("light", WCAG)):  # A theme changes only colours.
         use_theme(page, theme)
-        found += [f"{theme}: {fault}" for fault in page.evaluate(RUN, WCAG)]
+        found += [f"{theme}: {fault}" for fault in page.evaluate(RUN, rules)]
     page.set_viewport_size(PHONE)
     found += [f"phone: {fault}" for fault in page.evaluate(RUN, OF_LAYOUT)]
     if excess := page.evaluate(OVERFLOW):

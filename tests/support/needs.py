@@ -30,7 +30,7 @@ def lab_has(target):
 
 
 def chromium():
-    return _program("chromium", "a browser: `apt-get install chromium`")
+    return _program("chromium-headless-shell", "a browser: `apt-get install chromium-headless-shell`")
 
 
 def gettext():

@@ -1,13 +1,16 @@
 """The portal and its servers as real processes, on loopback."""
 
+import copy
 import os
 import re
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -17,6 +20,7 @@ from tests.support import lab, needs
 from tests.support.waiting import free_port, listens, until
 
 HPCPORTAL = Path(sys.executable).with_name("hpcportal")
+WITH_A_PRELUDE = "from portal.cli import main, startup\nstartup.load_django()\n{}\nmain()"
 
 
 class Process:
@@ -49,8 +53,10 @@ class Process:
 class Portal:
     """One installation: a data folder, its settings, and whichever of its processes a test starts."""
 
-    def __init__(self, folder, command=HPCPORTAL, **settings):
+    def __init__(self, folder, command=HPCPORTAL, prelude="", **settings):
+        """`prelude` is Python that the processes which keep running run first, to shorten a wait."""
         self.folder, self.command, self.port, self.processes = folder, command, free_port(), []
+        self.prelude = prelude
         self.url = f"http://127.0.0.1:{self.port}"
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PORTAL_", "DJANGO_"))}
         self.environment = inherited | {"PORTAL_DATA_DIR": str(folder / "data")} | settings
@@ -74,11 +80,16 @@ class Portal:
         return done
 
     def import_site(self, document):
-        self.run("site", "import", "-", stdin=yaml.safe_dump(document))
+        data = Path(self.environment["PORTAL_DATA_DIR"])
+        if data.exists() or "PORTAL_DATABASE_URL" in self.environment or self.command != HPCPORTAL:
+            self.run("site", "import", "-", stdin=yaml.safe_dump(document))
+        else:
+            _copy_a_new_site(document, data)
 
     def start(self, *arguments):
         log = self.folder / f"{arguments[0]}-{len(self.processes)}.log"
-        self.processes.append(Process([self.command, *arguments], log, env=self.environment, cwd=self.folder))
+        command = [sys.executable, "-c", WITH_A_PRELUDE.format(self.prelude)] if self.prelude else [self.command]
+        self.processes.append(Process([*command, *arguments], log, env=self.environment, cwd=self.folder))
         return self.processes[-1]
 
     def serve(self, verb="serve"):
@@ -98,6 +109,28 @@ class Portal:
         assert answer.status_code == 201, answer.text
         headers = {"Authorization": f"Bearer {answer.json()['token']}"} | (headers or {})
         return httpx.Client(base_url=f"{self.url}/api/v1/", headers=headers, timeout=60)
+
+
+def _copy_a_new_site(document, data):
+    """Making a database and importing into it takes seconds, so tests whose sites differ little share the work."""
+    document = copy.deepcopy(document)
+    own = {
+        (cluster["name"], key): cluster.pop(key)
+        for cluster in document["clusters"]
+        for key in ("stage_root", "port")
+        if key in cluster
+    }
+    shutil.copytree(_new_site(yaml.safe_dump(document)).name, data)
+    with closing(sqlite3.connect(next(data.glob("*.sqlite3")))) as database, database:
+        for (name, column), value in own.items():
+            database.execute(f"UPDATE clusters_cluster SET {column} = ? WHERE name = ?", (value, name))
+
+
+@cache
+def _new_site(site_file):
+    folder = tempfile.TemporaryDirectory(prefix="hpcportal-site-")
+    Portal(Path(folder.name), PORTAL_DATA_DIR=folder.name).run("site", "import", "-", stdin=site_file)
+    return folder
 
 
 @contextmanager

@@ -16,6 +16,12 @@ from jobs.states import ENDED, UNSENT
 from tests.support import lab
 from tests.support.waiting import until
 
+# Ends a local job as its time limit would, without the wait: it backdates its start, and sets off `timeout`'s alarm.
+TIME_IS_UP = """{
+    echo "started $((EPOCHSECONDS - 86400)) here" | tee -a .portal/*/exit >/dev/null
+    kill -ALRM "$(cut -d' ' -f6 /proc/$$/stat)"; sleep 60
+}"""
+
 
 def upload(name, content):
     return SimpleUploadedFile(name, content.encode() if isinstance(content, str) else content)
@@ -84,11 +90,11 @@ class Researcher(Client):
             assert seen["state"] in (states or ENDED) or seen["state"] not in ENDED, seen
             return seen["state"] in (states or ENDED) and seen
 
-        return until(arrived, seconds, pause=0.05 if self.cluster.is_local else 0.5)
+        return until(arrived, seconds, pause=0.05 if self.cluster.is_local else 0.2)
 
     def waits_until(self, job, condition):
         return until(
-            lambda: work() or (condition(seen := self.sees(job)) and seen), 150, 0.05 if self.cluster.is_local else 0.5
+            lambda: work() or (condition(seen := self.sees(job)) and seen), 150, 0.05 if self.cluster.is_local else 0.2
         )
 
     def reviewed(self, job):

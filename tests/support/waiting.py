@@ -1,8 +1,10 @@
 import socket
 import time
 
+_reserved = []
 
-def until(condition, seconds=90, pause=0.2):
+
+def until(condition, seconds=90, pause=0.1):
     """The condition's first true value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
@@ -12,8 +14,11 @@ def until(condition, seconds=90, pause=0.2):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    """It stays bound here, so the system gives it to nobody else, not even while its server is being restarted."""
+    _reserved.append(holder := socket.socket())
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder.getsockname()[1]
 
 
 def listens(port):

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import ssl
-import time
 from contextlib import suppress
 
 import httpx
@@ -144,8 +143,8 @@ def test_the_demo_has_a_terminal_too(portal):
     browser.get(portal.printed_link())
     page = Page(browser)
     assert page.asks("cat sum.py | wc -l") == "4"
-    page.types("sleep 600\r")
-    time.sleep(0.5)
+    page.types("sh -c 'echo asleep$((1+1)); exec sleep 600'\r")
+    page.sees("asleep2")
     page.types("\x03")
     assert page.asks("echo $?") == "130"
 

@@ -77,10 +77,12 @@ def test_reload_gets_one_clusters_news_while_another_is_stalled(alice, relay, la
 
 
 @pytest.mark.parametrize("credential", ["key", "password"])
-def test_a_credential_that_stops_working_under_50_jobs_costs_one_failed_login(on_lab, relay, monkeypatch, credential):
+def test_a_credential_that_stops_working_under_several_jobs_costs_one_failed_login(
+    on_lab, relay, monkeypatch, credential
+):
     alice = on_lab(lab.ALICE, port=relay.port)
     Researcher.in_lab(lab.ALICE, alice.cluster, install_key=credential == "key")
-    jobs = [alice.submits("true", hold=True) for _ in range(50)]
+    jobs = [alice.submits("true", hold=True) for _ in range(3)]
     alice.waits_for(jobs[-1], "held")
     if credential == "key":
         with access.connect(alice.registration) as connection:

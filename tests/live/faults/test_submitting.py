@@ -26,8 +26,14 @@ pytestmark = pytest.mark.schedulers("slurm")
 
 
 def test_the_reply_to_a_submission_is_lost(alice, shims, relay):
-    shims.once("sbatch", '/usr/bin/sbatch "$@"; touch $here/called; sleep 1')
-    threading.Thread(target=lambda: until((shims.folder / "called").exists, pause=0.01) and relay.cut()).start()
+    shims.once("sbatch", '/usr/bin/sbatch "$@"; touch $here/called; until [ -e $here/cut ]; do sleep 0.1; done')
+
+    def cut_once_called():
+        until((shims.folder / "called").exists)
+        relay.cut()
+        (shims.folder / "cut").touch()
+
+    threading.Thread(target=cut_once_called).start()
     job = alice.submits(COUNTED)
     work()
     assert "connection was lost" in alice.sees(job)["explanation"]
