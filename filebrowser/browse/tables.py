@@ -1,39 +1,23 @@
 """The start of a CSV file, as rows to show."""
 
-import csv
-import io
 import re
-from collections import Counter
 from itertools import islice
 
-import charset_normalizer
+from common.tables import DELIMITERS, BadRecord, decoded, find_delimiter, records
 
 SUFFIXES = (".csv", ".tsv")
 MAX_ROWS, MAX_COLUMNS = 500, 50
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-SEPARATORS = "\t;,|"
+DECIMAL_COMMAS = re.compile(r"[^,\n]*(?:\n+-?[0-9]+(?:,[0-9]+)?)+\s*")  # In a single column.
 
 
 def rows_in(data: bytes, *, is_whole: bool) -> list[list[str]]:
     """Empty if it does not read as a table."""
-    if not is_whole:
-        line_end = b"\n\0" if data.startswith(b"\xff\xfe") else b"\n"
-        data = data[: data.rfind(line_end) + len(line_end)]
-    text = str(charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best() or "")
-    text = re.sub(r"\Asep=.\r?\n", "", text)
-    has_decimal_commas = re.fullmatch(r"[^,\r\n]*(?:[\r\n]+-?[0-9]+(?:,[0-9]+)?)+\s*", text)
+    if not is_whole:  # An even length beside the last line's end splits no character, in any encoding.
+        data = data[: (data.rfind(b"\n") + 1) // 2 * 2]
+    text = decoded(data) or ""
+    delimiter, text = find_delimiter(text, "\t" if DECIMAL_COMMAS.fullmatch(text) else f"{DELIMITERS}|")
+    rows = (cells[:MAX_COLUMNS] for _line, cells in records(text, delimiter, strict=False) if "".join(cells).strip())
     try:
-        readings = [_rows(text, separator) for separator in ("\t" if has_decimal_commas else SEPARATORS)]
-    except csv.Error:
+        return list(islice(rows, MAX_ROWS))
+    except BadRecord:
         return []
-    return [row[:MAX_COLUMNS] for row in max(readings, key=_evenness)]
-
-
-def _rows(text: str, separator: str) -> list[list[str]]:
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
-    return list(islice((row for row in rows if "".join(row).strip()), MAX_ROWS))
-
-
-def _evenness(rows: list[list[str]]) -> int:
-    """How many rows have the commonest number of columns, of two or more."""
-    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from common.tables import SAMPLE_ROWS
 from jobs.sweeps.numbers import is_number
 
 MAX_TITLE_ROWS = 10
-SAMPLE_ROWS = 50
 WORDS = re.compile(r"[^\W\d][\w ()%°-]*")
 UNIT = re.compile(r"-|\(.*\)|\[.*\]")
 NOT_A_NAME = re.compile(r"[-+]?inf(?:inity)?|nan|n/?a|none|null|auto|default|\d.*", re.IGNORECASE)

@@ -2,29 +2,27 @@
 
 import csv
 import io
-import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import islice
 
-from charset_normalizer import from_bytes
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from clusters.schedulers.request import MAX_TASKS
+from common import tables
+from common.tables import with_plain_line_ends
 from jobs.sweeps import exact, workbook
-from jobs.sweeps.header import MAX_TITLE_ROWS, SAMPLE_ROWS, Row, find_header
+from jobs.sweeps.header import MAX_TITLE_ROWS, Row, find_header
 from jobs.sweeps.names import variable_names
 from jobs.sweeps.numbers import is_number, respell
 
 MAX_BYTES = 4 * 2**20
 MAX_COLUMNS = 200
 MAX_ROW_BYTES = 32 * 2**10
-DELIMITERS = "\t;,"  # On a tie the first wins, since values hold the later ones more often.
 NO_DELIMITER = "\x1f"  # A control character, which the text cannot hold.
-DECLARATION = re.compile(r'"?sep=([^\w\n"])"?[\t;, ]*$', re.IGNORECASE | re.MULTILINE)
 DOCUMENTS = (b"%PDF-", b"{\\rtf", b"<?xml")
 TOTAL = re.compile(r"(?:grand )?(?:totals?|totais|totaux|sum|soma|suma|somme) ?:?", re.IGNORECASE)
 CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\ud800-\udfff]")
@@ -47,16 +45,13 @@ def table_text(data: bytes) -> str:
 def read_table(text: str, commas: str = "") -> Table:
     """`commas` is "decimal" or "text" if the user has said what those in cells are. Raises ValidationError."""
     _check_size(len(text.encode(errors="replace")))
-    text = _with_plain_line_ends(text)
+    text = with_plain_line_ends(text)
     if text.lstrip().startswith(exact.MARK):
         return _read_exactly(text.lstrip())
     text = _tidy(text)
     if fenced := FENCED.fullmatch(text.rstrip()):
         text = fenced[1] + fenced[2]
-    if declared := DECLARATION.match(text):
-        delimiter, text = declared[1], text[declared.end() :]
-    else:
-        delimiter = _delimiter(text)
+    delimiter, text = tables.find_delimiter(text)
     rows = _rows(_records(text, delimiter))
     start = find_header(rows, delimiter)
     if start is None:
@@ -79,15 +74,9 @@ def written(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _decoded(data: bytes) -> str:
-    # Cells are not prose: judged as such, UTF-8 with many symbols passes for Windows-1252. Given a sample of one byte,
-    # and no limit to its oddness, the library takes the first encoding in which all of the data is valid.
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    decoded = from_bytes(
-        data, cp_isolation=encodings, steps=1, chunk_size=1, threshold=math.inf, preemptive_behaviour=False
-    ).best()
-    if decoded is None or data.startswith(DOCUMENTS):
+    text = tables.decoded(data)
+    if text is None or data.startswith(DOCUMENTS):
         raise ValidationError(_("This file is not a table in plain text. Save it as CSV (UTF-8), and upload that."))
-    text = _with_plain_line_ends(str(decoded))
     _refuse_control_characters(text)
     return text
 
@@ -96,7 +85,7 @@ def _of_workbook(data: bytes) -> str:
     sheet = workbook.cells(data)
     _check_size(sum(len(cell) + 1 for cells in sheet for cell in cells if cell))
     rows = _rows(
-        (line, [cell and _tidy(_with_plain_line_ends(cell), line) for cell in cells])
+        (line, [cell and _tidy(with_plain_line_ends(cell), line) for cell in cells])
         for line, cells in enumerate(sheet, 1)
     )
     # Like pasted cells, these are already apart. A workbook's numbers have no commas, so any comma is text.
@@ -143,10 +132,6 @@ def _check_size(size: int) -> None:
         raise ValidationError(_("A table may have at most %(limit)s MB.") % {"limit": MAX_BYTES // 2**20})
 
 
-def _with_plain_line_ends(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")  # DOS's end of file.
-
-
 def _tidy(text: str, first_line: int = 1) -> str:
     _refuse_control_characters(text, first_line)
     return text.replace("\N{ZERO WIDTH NO-BREAK SPACE}", "").replace("\N{ZERO WIDTH SPACE}", "")
@@ -156,33 +141,6 @@ def _refuse_control_characters(text: str, first_line: int = 1) -> None:
     if found := CONTROL.search(text):
         message = _("Line %(line)s has a NUL or other control character, so this is not text. Save it as CSV (UTF-8).")
         raise ValidationError(message % {"line": text.count("\n", 0, found.start()) + first_line})
-
-
-def _delimiter(text: str) -> str:
-    best = max(DELIMITERS, key=lambda delimiter: _rows_split_by(delimiter, text))
-    if '"' not in text or _widths(text, best):
-        return best
-    # The lines of one quoted cell can pass for rows, but then leave a quote open.
-    return next((each for each in DELIMITERS if len(widths := _widths(text, each)) == 1 and widths != {1}), best)
-
-
-def _widths(text: str, delimiter: str) -> set[int]:
-    """Of the rows near the top. Empty if their quotes make no sense."""
-    with suppress(ValidationError):
-        records = _records(text[: 4 * MAX_ROW_BYTES], delimiter)
-        return {len(cells) for _line, cells in islice(records, SAMPLE_ROWS) if cells}
-    return set()
-
-
-def _rows_split_by(delimiter: str, text: str) -> int:
-    """The longest run of them near the top, where a title or a few values may hold the others too."""
-    records = csv.reader(
-        io.StringIO(text.lstrip("\n")[: 4 * MAX_ROW_BYTES]), delimiter=delimiter, skipinitialspace=True
-    )
-    is_split: list[bool] = []
-    with suppress(csv.Error):
-        is_split.extend(len(cells) > 1 for cells in islice(filter(None, records), SAMPLE_ROWS))
-    return max((len(list(run)) for split, run in groupby(is_split) if split), default=0)
 
 
 def _rows(records: Iterable[tuple[int, list[str]]]) -> list[Row]:
@@ -209,20 +167,13 @@ def _rows(records: Iterable[tuple[int, list[str]]]) -> list[Row]:
 
 
 def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    # Only a strict reader notices an unclosed quote, and it allows no space after a closing one.
-    quoted_cell = rf'(?<![^\n{re.escape(delimiter)}]) *("[^"]*(?:""[^"]*)*") *'
-    tidy = text if delimiter == " " else re.sub(quoted_cell, r"\1", text)
-    reader = csv.reader(io.StringIO(tidy), delimiter=delimiter, strict=True)
-    line = 1
     try:
-        for record in reader:
-            yield line, record
-            line = reader.line_num + 1
-    except csv.Error as error:
-        if "field limit" in str(error) and reader.line_num == line:
-            raise _too_long(line) from error
+        yield from tables.records(text, delimiter)
+    except tables.BadRecord as error:
+        if error.is_too_long:
+            raise _too_long(error.line) from error
         message = _("Line %(line)s has a quote that is not closed at the end of its cell. Close it, or remove it.")
-        raise ValidationError(message % {"line": line}) from error
+        raise ValidationError(message % {"line": error.line}) from error
 
 
 def _check(header: Row, tasks: Sequence[Row], delimiter: str) -> None:
