@@ -6,4 +6,4 @@ from importlib.resources import files
 from clusters.transport import scripts
 
 bash = partial(scripts.filled, __name__, "common")
-WINDOWS_ZIP = files(__name__).joinpath("windows_zip.py").read_text()
+EXTRACT_ZIP = files(__name__).joinpath("extract_zip.py").read_text()
