@@ -67,7 +67,9 @@ def records(text: str, delimiter: str, *, strict: bool = True) -> Iterator[tuple
 def _widths(text: str, delimiter: str) -> set[int]:
     """Of the rows near the top. Empty if their quotes make no sense."""
     with suppress(BadRecord):
-        return {len(cells) for _line, cells in islice(records(text[:SAMPLE_CHARACTERS], delimiter), SAMPLE_ROWS) if cells}
+        return {
+            len(cells) for _line, cells in islice(records(text[:SAMPLE_CHARACTERS], delimiter), SAMPLE_ROWS) if cells
+        }
     return set()
 
 

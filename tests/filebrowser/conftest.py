@@ -1,10 +1,13 @@
 import os
 import random
 import shutil
+import sys
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 
+from clusters.models import Cluster
 from filebrowser import tasks
 from tests.support import lab
 from tests.support.researcher import Researcher
@@ -66,20 +69,30 @@ class Files:
 
 
 @pytest.fixture
-def local(ada, home):
+def cluster(db, home):
+    """Files need no queues and no applications."""
+    return Cluster.objects.create(
+        name="gpu", host="localhost", is_local=True, scheduler="direct", stage_root="~/stage/{user}"
+    )
+
+
+@pytest.fixture
+def local(ada, home, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)  # The cluster's python3.
     (home / "work").mkdir()
     return Files(ada, home / "work")
 
 
 @pytest.fixture
 def bob(lab_cluster):
-    files = Files(Researcher.in_lab(lab.BOB, lab_cluster()), lab.new_folder(lab.BOB))
-    yield files
-    shutil.rmtree(files.folder)
+    folder = lab.new_folder(lab.BOB)
+    yield Files(Researcher.in_lab(lab.BOB, lab_cluster(queues=[], applications=[])), folder)
+    shutil.rmtree(folder)
 
 
 @pytest.fixture(
     params=["local", pytest.param("bob", marks=[pytest.mark.full, pytest.mark.django_db(transaction=True)])]
 )
 def files(request):
+    """Both, for what SSH or a login shell could change."""
     return request.getfixturevalue(request.param)

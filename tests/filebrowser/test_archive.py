@@ -88,7 +88,9 @@ def test_zip_over_a_limit_is_refused_before_it_starts_and_names_the_setting(loca
     assert (answer.status_code, f"PORTAL_MAX_ARCHIVE_{setting}" in answer.text) == (413, True)
 
 
+@pytest.mark.full
 def test_unzip_restores_modes_and_times(local, tmp_path):
+    needs.zip_tools()
     local.make({"run.sh": "#!/bin/sh"})
     (local.folder / "run.sh").chmod(0o750)
     os.utime(local.folder / "run.sh", (0, 1_700_000_001))
@@ -98,7 +100,9 @@ def test_unzip_restores_modes_and_times(local, tmp_path):
     assert (restored.st_mode & 0o777, restored.st_mtime) == (0o750, 1_700_000_001)
 
 
+@pytest.mark.full
 def test_zip_goes_past_4_gib_and_65535_entries(tmp_path):
+    needs.zip_tools()
     zeros, tail = memoryview(bytes(2**22)), random.Random(1).randbytes(10)
     archive, file = zip_stream.ZipStream(), tmp_path / "large.zip"
     entries = [(b"large", [zeros] * 1025), *((b"%d" % n, []) for n in range(2**16)), (b"last", [memoryview(tail)])]

@@ -1,7 +1,5 @@
 """Times and modes that an upload brings along, and the facts of one entry."""
 
-import time
-
 import pytest
 
 from tests.filebrowser.test_uploads import begin, patch, put_tar, tar_of
@@ -28,7 +26,7 @@ def test_a_new_file_takes_the_time_and_mode_and_a_replaced_one_only_the_time(loc
     upload(local, data, "&modified=1600000000&mode=644&overwrite=true")
     assert facts() == (1_600_000_000, 0o700)
     upload(local, data, "&overwrite=true")
-    assert facts()[0] == pytest.approx(time.time(), abs=60)
+    assert facts()[0] >= (local.folder.parent / ".bash_profile").stat().st_mtime
 
 
 def test_the_umask_limits_the_mode_and_the_etag_is_that_of_the_dated_file(bob):
@@ -46,7 +44,7 @@ def test_a_bad_time_or_mode_is_refused(local, upload, options):
 def test_a_tars_times_are_kept_only_on_request(local):
     put_tar(local, tar_of({"arrived": "a"}))
     put_tar(local, tar_of({"kept": "a"}), "&keep_times=true")
-    assert (local.folder / "arrived").stat().st_mtime == pytest.approx(time.time(), abs=60)
+    assert (local.folder / "arrived").stat().st_mtime >= (local.folder.parent / ".bash_profile").stat().st_mtime
     assert (local.folder / "kept").stat().st_mtime == 0
 
 

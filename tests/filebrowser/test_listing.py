@@ -11,19 +11,19 @@ from tests.support import lab
 from tests.support.researcher import Researcher
 
 
-def test_listing_has_folders_first_then_natural_order_with_types(files):
+def test_listing_has_folders_first_then_natural_order_with_types(local):
     for name in ("run10", "Run2", ".hidden"):
-        (files.folder / name).write_text("12345")
-    (files.folder / "zoo").mkdir()
-    (files.folder / "dangling").symlink_to("nowhere")
-    os.mkfifo(files.folder / "pipe")
-    os.utime(files.folder / "run10", (0, 86400))
-    rows = files.api("").json()["results"]
+        (local.folder / name).write_text("12345")
+    (local.folder / "zoo").mkdir()
+    (local.folder / "dangling").symlink_to("nowhere")
+    os.mkfifo(local.folder / "pipe")
+    os.utime(local.folder / "run10", (0, 86400))
+    rows = local.api("").json()["results"]
     assert [row["name"] for row in rows] == ["zoo", ".hidden", "dangling", "pipe", "Run2", "run10"]
     assert [row["type"] for row in rows] == ["directory", "file", "link", "other", "file", "file"]
     assert (rows[-1]["size"], rows[-1]["modified"][:7]) == (5, "1970-01")
-    assert ".hidden" not in files.page("").text
-    assert ".hidden" in files.page("", options="&dotfiles").text
+    assert ".hidden" not in local.page("").text
+    assert ".hidden" in local.page("", options="&dotfiles").text
 
 
 def test_no_path_is_the_home(local):

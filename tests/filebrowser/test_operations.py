@@ -27,6 +27,7 @@ from tests.support import lab, needs
 from tests.support.waiting import until
 
 NTFS_TIMES = struct.pack("<HH4xHH24x", 0x0A, 32, 1, 24)  # A zip's extra field, as 7-Zip writes it.
+DEFLATE64 = 9
 MINE, THEIRS = {"run/a": "new", "run/b": "new"}, {"to/run/a": "old", "to/run/c": "old"}
 
 
@@ -45,24 +46,23 @@ def test_new_files_and_new_names_never_replace_anything(local):
     assert [entry.values["change"] for entry in changes] == ["new_file", "new_directory", "rename"]
 
 
-@pytest.mark.full
-def test_awkward_names_go_through_every_operation(files):
+def test_awkward_names_go_through_every_operation(bob):
     needs.zip_tools()
-    files.make(dict.fromkeys(AWKWARD, "x") | {"copies/.keep": "", "moved/.keep": ""})
+    bob.make(dict.fromkeys(AWKWARD, "x") | {"copies/.keep": "", "moved/.keep": ""})
     steps = [
-        files.operate("chmod", *AWKWARD, mode="+x"),
-        files.operate("copy", *AWKWARD, to="copies"),
-        files.operate("compress", *AWKWARD, to="[all]?.tar.gz"),
-        files.operate("compress", *AWKWARD, to="[all]?.zip"),
-        files.operate("extract", "[all]?.tar.gz"),
-        files.operate("extract", "[all]?.zip"),
-        files.operate("move", *AWKWARD, to="moved"),
-        files.operate("delete", "copies/.keep", "moved/.keep", "[all]?.tar.gz", "[all]?.zip"),
+        bob.operate("chmod", *AWKWARD, mode="+x"),
+        bob.operate("copy", *AWKWARD, to="copies"),
+        bob.operate("compress", *AWKWARD, to="[all]?.tar.gz"),
+        bob.operate("compress", *AWKWARD, to="[all]?.zip"),
+        bob.operate("extract", "[all]?.tar.gz"),
+        bob.operate("extract", "[all]?.zip"),
+        bob.operate("move", *AWKWARD, to="moved"),
+        bob.operate("delete", "copies/.keep", "moved/.keep", "[all]?.tar.gz", "[all]?.zip"),
     ]
     assert [(step["state"], step["explanation"]) for step in steps] == [("done", "")] * len(steps)
     folders = ("copies", "moved", "[all]?", "[all]?-2")
-    assert files.tree() == {f"{folder}/{name}": "x" for folder in folders for name in AWKWARD}
-    assert all(mode_of(files.folder / name) & 0o100 for name in files.tree())
+    assert bob.tree() == {f"{folder}/{name}": "x" for folder in folders for name in AWKWARD}
+    assert all(mode_of(bob.folder / name) & 0o100 for name in bob.tree())
 
 
 @pytest.mark.parametrize(
@@ -213,9 +213,7 @@ def test_an_archive_of_one_folder_does_not_nest_it(local):
 
 @pytest.mark.parametrize("kind", ["zip", "tar"])
 @pytest.mark.parametrize("way", ["parent", "absolute", "link"])
-@pytest.mark.full
 def test_an_archive_cannot_write_outside_its_new_folder(local, kind, way):
-    needs.zip_tools()
     outside = local.folder / "outside"
     outside.mkdir()
     name = {"parent": "../outside/x", "absolute": f"{outside}/x", "link": "link/x"}[way]
@@ -265,51 +263,55 @@ def zip_as_windows_does(path, names, encoding="utf-8", extra=lambda name: b""):
 
 
 @pytest.mark.parametrize(("encoding", "has_times"), [("utf-8", False), ("cp850", False), ("cp850", True)])
-@pytest.mark.parametrize("names", [["müller"], ["avó.txt", "avô.txt", "simulação\\b.txt"], ["plain\\b.txt"]])
-@pytest.mark.full
-def test_a_zip_from_windows_keeps_its_names_and_dates(files, names, encoding, has_times):
-    needs.zip_tools()
-    zip_as_windows_does(files.folder / "data.zip", names, encoding, lambda name: NTFS_TIMES if has_times else b"")
-    assert files.operate("extract", "data.zip")["state"] == "done"
-    made = {name: files.folder / "data" / name.replace("\\", "/") for name in names}
+def test_a_zip_from_windows_keeps_its_names_and_dates(local, encoding, has_times):
+    names = ["müller", "avó.txt", "avô.txt", "simulação\\b.txt", "plain\\b.txt", "C++.txt"]
+    zip_as_windows_does(local.folder / "data.zip", names, encoding, lambda name: NTFS_TIMES if has_times else b"")
+    assert local.operate("extract", "data.zip")["state"] == "done"
+    made = {name: local.folder / "data" / name.replace("\\", "/") for name in names}
     assert {name: path.read_text() for name, path in made.items()} == {name: name for name in names}
     assert {time.gmtime(path.stat().st_mtime)[:2] for path in made.values()} == {(2020, 2)}
 
 
-@pytest.mark.full
 def test_a_zip_from_windows_that_also_spells_its_names_in_unicode_is_believed(local):
     def unicode_path(name):
         field = struct.pack("<BL", 1, zlib.crc32(name.encode("cp866"))) + name.encode()
         return NTFS_TIMES + struct.pack("<HH", 0x7075, len(field)) + field
 
-    needs.zip_tools()
     zip_as_windows_does(local.folder / "data.zip", ["данные.txt", "C++ (ш).txt"], "cp866", unicode_path)
     local.operate("extract", "data.zip")
     assert set(local.tree()) == {"data.zip", "data/данные.txt", "data/C++ (ш).txt"}
 
 
-@pytest.mark.parametrize(("name", "is_extracted"), [("müller", False), ("C++.txt", True)])
-@pytest.mark.full
-def test_without_python_a_zip_from_windows_is_refused_rather_than_garbled(local, monkeypatch, name, is_extracted):
-    needs.zip_tools()
+def test_without_python_a_zip_is_refused_with_the_cause(local, monkeypatch):
     work = running._work
     monkeypatch.setattr(running, "_work", lambda operation: "hash() { [[ $1 != python3 ]]; }\n" + work(operation))
-    zip_as_windows_does(local.folder / "data.zip", [name])
-    assert ("would spoil the accents" in local.operate("extract", "data.zip")["explanation"]) != is_extracted
-    assert set(local.tree()) == {"data.zip", *[f"data/{name}"] * is_extracted}
+    zip_as_windows_does(local.folder / "data.zip", ["müller"])
+    assert "The cluster lacks python3" in local.operate("extract", "data.zip")["explanation"]
+    assert local.names() == ["data.zip"]
 
 
 @pytest.mark.full
-def test_a_zip_from_windows_that_cannot_be_written_is_refused_with_the_cause(local):
+def test_a_zip_from_unix_keeps_its_links_modes_and_times_but_not_setuid(local):
     needs.zip_tools()
+    local.make({"run/shut/program": "1"})
+    (local.folder / "run/link").symlink_to("shut/program")
+    for name, mode in (("run/shut/program", 0o4750), ("run/shut", 0o700)):
+        (local.folder / name).chmod(mode)
+        os.utime(local.folder / name, (0, 1_700_000_001))
+    subprocess.run(["zip", "-qry", "all.zip", "run"], cwd=local.folder, env=os.environ | {"TZ": "XXX-9"}, check=True)
+    assert local.operate("extract", "all.zip")["entries_total"] == 4
+    made = [(local.folder / "all/run" / name).stat() for name in ("shut/program", "shut")]
+    assert [(each.st_mode & 0o7777, each.st_mtime) for each in made] == [(0o750, 1_700_000_001), (0o700, 1_700_000_001)]
+    assert str((local.folder / "all/run/link").readlink()) == "shut/program"
+
+
+def test_a_zip_from_windows_that_cannot_be_written_is_refused_with_the_cause(local):
     zip_as_windows_does(local.folder / "data.zip", ["é" * 200])
     assert local.operate("extract", "data.zip")["explanation"].endswith("is too long.")
     assert local.names() == ["data.zip"]
 
 
-@pytest.mark.full
 def test_a_zip_from_windows_stays_in_its_folder_and_is_refused_when_damaged(local):
-    needs.zip_tools()
     zip_as_windows_does(local.folder / "up.zip", ["..\\é", "/à"])
     local.operate("extract", "up.zip")
     assert set(local.tree()) == {"up.zip", "up/é", "up/à"}
@@ -328,7 +330,8 @@ def test_a_zip_of_which_only_a_part_can_be_read_is_refused_with_the_cause(local,
     with zipfile.ZipFile(local.folder / "part.zip", "w") as archive:
         archive.writestr("open", "1")
         if cause == "cannot read":
-            archive.writestr("dense", "1", zipfile.ZIP_LZMA)
+            archive.writestr("dense", "1")
+            archive.getinfo("dense").compress_type = DEFLATE64
     if cause == "needs a password":
         subprocess.run(["zip", "-qP", "word", "part.zip", "secret"], cwd=local.folder, check=True)
     assert cause in local.operate("extract", "part.zip")["explanation"]
@@ -336,52 +339,42 @@ def test_a_zip_of_which_only_a_part_can_be_read_is_refused_with_the_cause(local,
 
 
 @pytest.fixture
-def slow(files):
+def slow(bob):
     """Compressing this takes minutes, and no space."""
-    files.make({"zeros": ""})
-    os.truncate(files.folder / "zeros", 2**37)
-    started = files.start("compress", "zeros", to="zeros.tar.gz").json()
+    bob.make({"zeros": ""})
+    os.truncate(bob.folder / "zeros", 2**37)
+    started = bob.start("compress", "zeros", to="zeros.tar.gz").json()
     assert started["state"] == "waiting"
 
     def work():
-        tasks.run_operations(files.researcher.cluster.pk)
+        tasks.run_operations(bob.researcher.cluster.pk)
         connection.close()
 
     worker = threading.Thread(target=work)
     worker.start()
     yield f"operations/{started['id']}/"
-    files.post(f"operations/{started['id']}/cancel/")
+    bob.post(f"operations/{started['id']}/cancel/")
     worker.join()
 
 
-@pytest.mark.django_db(transaction=True)
-def test_a_long_operation_runs_under_nice_shows_progress_and_can_be_cancelled(files, slow):
-    assert until(lambda: files.api(slow).json()["bytes_done"])
-    with access.connect(files.researcher.registration) as shell:
-        tars = shell.run("ps -o nice=,args= -C tar").text.splitlines()
-    assert [int(line.split()[0]) - os.nice(0) for line in tars if slow[11:19] in line][:1] == [10]
-    files.post(f"{slow}cancel/")
-    until(lambda: files.api(slow).json()["state"] == "cancelled")
-    assert files.names() == ["zeros"]
-
-
-@pytest.mark.django_db(transaction=True)
-@pytest.mark.full
-@pytest.mark.parametrize("files", ["bob"], indirect=True)
-def test_a_long_operation_gives_its_database_connection_back_after_each_report(files, slow, monkeypatch):
+def test_a_long_operation_is_nice_shows_progress_holds_no_database_and_can_be_cancelled(bob, slow, monkeypatch):
     given_back = []
     monkeypatch.setattr(running, "give_back", lambda: given_back.append(True))
-    assert until(lambda: len(given_back) > 1)
+    assert until(lambda: bob.api(slow).json()["bytes_done"])
+    with access.connect(bob.researcher.registration) as shell:
+        own, *tars = shell.run("nice; ps -o nice=,args= -C tar").text.splitlines()
+    assert [int(line.split()[0]) for line in tars if slow[11:19] in line][:1] == [min(int(own) + 10, 19)]
+    until(lambda: len(given_back) > 1)
+    bob.post(f"{slow}cancel/")
+    until(lambda: bob.api(slow).json()["state"] == "cancelled")
+    assert bob.names() == ["zeros"]
 
 
-@pytest.mark.django_db(transaction=True)
-@pytest.mark.full
-@pytest.mark.parametrize("files", ["bob"], indirect=True)
-def test_an_operation_whose_connection_is_lost_stops_and_says_so(files, slow):
-    until(lambda: files.api(slow).json()["bytes_done"])
+def test_an_operation_whose_connection_is_lost_stops_and_says_so(bob, slow):
+    until(lambda: bob.api(slow).json()["bytes_done"])
     access.pool.close()
-    assert "the connection was lost" in until(lambda: files.api(slow).json()["explanation"])
-    until(lambda: files.names() == ["zeros"])
+    assert "the connection was lost" in until(lambda: bob.api(slow).json()["explanation"])
+    until(lambda: bob.names() == ["zeros"])
 
 
 def test_operations_wait_for_the_clusters_cap_and_one_that_was_cut_off_is_not_repeated(local, settings, monkeypatch):

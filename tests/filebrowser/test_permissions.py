@@ -112,7 +112,6 @@ def test_a_move_to_a_shared_folder_on_another_disk_keeps_the_group_bit(bob):
 
 
 def test_a_zip_cannot_make_files_that_everyone_may_write(local):
-    needs.zip_tools()
     with zipfile.ZipFile(local.folder / "data.zip", "w") as archive:
         entry = zipfile.ZipInfo("open")
         entry.external_attr = 0o100777 << 16

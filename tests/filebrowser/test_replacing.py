@@ -20,35 +20,46 @@ def by_copy(files, name, data):
     shutil.rmtree(files.folder / "from")
 
 
-@pytest.mark.parametrize("write", [*UPLOADS, by_copy])
-def test_a_replaced_file_keeps_its_acl_attributes_and_hard_links(bob, write):
-    bob.make({"plain": "old", "in/plain": "old", "linked": "old", "in/linked": "older and longer"})
-    for name in ("plain", "in/plain", "linked", "in/linked"):
-        file = bob.folder / name
-        file.chmod(0o600)
-        set_acl(file, f"user:{lab.ALICE}:rw")
-        os.setxattr(file, "user.origin", b"lab")
-        if "linked" in name:
-            os.link(file, f"{file}-too")
-        before, inode = acl_of(file), file.stat().st_ino
-        write(bob, name, b"new text")
-        assert (acl_of(file), os.getxattr(file, "user.origin")) == (before, b"lab")
-        assert (file.stat().st_ino == inode) == ("linked" in name)  # The others are swapped in one step.
-    assert (len(bob.tree()), set(bob.tree().values())) == (6, {"new text"})
+def each_in_a_new_folder(files, ways):
+    """Signing in again for each would take longer than the test."""
+    top = files.folder
+    for way in ways:
+        files.folder = top / way.__name__
+        files.folder.mkdir()
+        shutil.chown(files.folder, top.owner(), top.group())
+        yield way
 
 
-@pytest.mark.parametrize("upload", UPLOADS)
-def test_a_colleagues_file_stays_theirs_and_a_private_one_gains_no_default_acl(bob, upload):
-    bob.make({"theirs": "old", "private": "old"})
-    shutil.chown(bob.folder / "theirs", lab.ALICE, lab.ALICE)
-    (bob.folder / "theirs").chmod(0o666)
-    (bob.folder / "private").chmod(0o640)
-    set_acl(bob.folder, f"default:user:{lab.ALICE}:rwx")
-    for name in ("theirs", "private"):
-        upload(bob, name, b"new")
-    assert bob.tree() == {"theirs": "new", "private": "new"}
-    assert ((bob.folder / "theirs").owner(), (bob.folder / "theirs").group()) == (lab.ALICE, lab.ALICE)
-    assert acl_of(bob.folder / "private") == {"user::rw-", "group::r--", "other::---"}
+def test_a_replaced_file_keeps_its_acl_attributes_and_hard_links(bob):
+    for write in each_in_a_new_folder(bob, [*UPLOADS, by_copy]):
+        bob.make({"plain": "old", "in/plain": "old", "linked": "old", "in/linked": "older and longer"})
+        for name in ("plain", "in/plain", "linked", "in/linked"):
+            file = bob.folder / name
+            file.chmod(0o600)
+            set_acl(file, f"user:{lab.ALICE}:rw")
+            os.setxattr(file, "user.origin", b"lab")
+            if "linked" in name:
+                os.link(file, f"{file}-too")
+            before, inode = acl_of(file), file.stat().st_ino
+            write(bob, name, b"new text")
+            assert (acl_of(file), os.getxattr(file, "user.origin")) == (before, b"lab"), file
+            assert (file.stat().st_ino == inode) == ("linked" in name), file  # The others are swapped in one step.
+        assert (len(bob.tree()), set(bob.tree().values())) == (6, {"new text"}), write
+
+
+def test_a_colleagues_file_stays_theirs_and_a_private_one_gains_no_default_acl(bob):
+    for upload in each_in_a_new_folder(bob, UPLOADS):
+        bob.make({"theirs": "old", "private": "old"})
+        theirs, private = bob.folder / "theirs", bob.folder / "private"
+        shutil.chown(theirs, lab.ALICE, lab.ALICE)
+        theirs.chmod(0o666)
+        private.chmod(0o640)
+        set_acl(bob.folder, f"default:user:{lab.ALICE}:rwx")
+        for name in ("theirs", "private"):
+            upload(bob, name, b"new")
+        assert bob.tree() == {"theirs": "new", "private": "new"}, upload
+        assert (theirs.owner(), theirs.group()) == (lab.ALICE, lab.ALICE), upload
+        assert acl_of(private) == {"user::rw-", "group::r--", "other::---"}, upload
 
 
 def test_a_linked_file_is_whole_after_a_cut_upload_and_after_a_full_disk(bob):

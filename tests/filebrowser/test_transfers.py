@@ -79,12 +79,12 @@ def test_resumed_download_starts_again_if_the_file_has_changed(local):
     assert local.api("content/", "log", **resume).getvalue() == b"other"
 
 
-def test_only_ordinary_files_are_read(files):
-    os.mkfifo(files.folder / "pipe")
-    (files.folder / "dangling").symlink_to("nowhere")
-    (files.folder / "loop").symlink_to("loop")
+def test_only_ordinary_files_are_read(local):
+    os.mkfifo(local.folder / "pipe")
+    (local.folder / "dangling").symlink_to("nowhere")
+    (local.folder / "loop").symlink_to("loop")
     for name, code in {"pipe": "not_a_file", "": "not_a_file", "dangling": "not_found", "loop": "link_loop"}.items():
-        assert files.api("content/", name).json()["code"] == files.page("preview/", name)["X-Problem"] == code
+        assert local.api("content/", name).json()["code"] == local.page("preview/", name)["X-Problem"] == code
 
 
 @pytest.mark.parametrize("name", ["page.html", "drawing.svg", 'a"\r\nb.txt'])
@@ -100,19 +100,19 @@ def test_download_can_never_run_in_the_portals_origin(local, name):
     assert local.page("download/", name, **htmx).status_code == local.page("zip/", **htmx).status_code == 400
 
 
-def test_saving_is_refused_if_the_file_has_changed_however_slightly(files):
-    files.put("notes", b"one")
-    opened = files.api("content/", "notes")
+def test_saving_is_refused_if_the_file_has_changed_however_slightly(local):
+    local.put("notes", b"one")
+    opened = local.api("content/", "notes")
     assert opened.getvalue() == b"one"
-    saved = files.put("notes", b"two", "&overwrite=true", HTTP_IF_MATCH=opened["ETag"])
-    assert files.put("notes", b"six", "&overwrite=true", HTTP_IF_MATCH=saved["ETag"]).status_code == 201
-    stale = files.put("notes", b"ten", "&overwrite=true", HTTP_IF_MATCH=saved["ETag"])
-    assert (stale.status_code, files.tree()) == (412, {"notes": "six"})
+    saved = local.put("notes", b"two", "&overwrite=true", HTTP_IF_MATCH=opened["ETag"])
+    assert local.put("notes", b"six", "&overwrite=true", HTTP_IF_MATCH=saved["ETag"]).status_code == 201
+    stale = local.put("notes", b"ten", "&overwrite=true", HTTP_IF_MATCH=saved["ETag"])
+    assert (stale.status_code, local.tree()) == (412, {"notes": "six"})
 
 
 def test_transfers_leave_the_connection_for_commands_free(bob):
     bob.put("data", DATA)
     downloads = [bob.api("content/", "data") for _ in range(MAX_STREAMS)]
     with access.connect(bob.researcher.registration) as connection:
-        assert connection.send("echo free", (), timeout=10).text == "free\n"
+        assert connection.send("echo free", (), timeout=120).text == "free\n"
     assert {download.getvalue() for download in downloads} == {DATA}

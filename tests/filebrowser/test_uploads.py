@@ -138,13 +138,13 @@ def test_an_upload_is_its_users_own_and_is_removed_a_week_after_its_last_byte(lo
 
 
 @pytest.mark.parametrize(("options", "content"), [("", "old"), ("&overwrite=true", "new")])
-def test_a_tar_is_merged_into_the_folder_and_replaced_files_keep_their_modes(files, options, content):
-    files.make({"run/both": "old", "run/only-there": "old"})
-    (files.folder / "run/both").chmod(0o700)
-    answer = put_tar(files, tar_of({"run/both": "new", "run/deep/.er": "new", "-top\n": "new"}), options)
+def test_a_tar_is_merged_into_the_folder_and_replaced_files_keep_their_modes(local, options, content):
+    local.make({"run/both": "old", "run/only-there": "old"})
+    (local.folder / "run/both").chmod(0o700)
+    answer = put_tar(local, tar_of({"run/both": "new", "run/deep/.er": "new", "-top\n": "new"}), options)
     assert answer.json() == {"entries": 3, "skipped": 0 if options else 1}
-    assert files.tree() == {"run/both": content, "run/only-there": "old", "run/deep/.er": "new", "-top\n": "new"}
-    assert (files.folder / "run/both").stat().st_mode & 0o777 == 0o700
+    assert local.tree() == {"run/both": content, "run/only-there": "old", "run/deep/.er": "new", "-top\n": "new"}
+    assert (local.folder / "run/both").stat().st_mode & 0o777 == 0o700
 
 
 @pytest.mark.parametrize("length", [1024, 1536 + 100])

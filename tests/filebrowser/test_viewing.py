@@ -54,6 +54,13 @@ def test_a_table_is_the_same_however_it_was_saved(text, encoding):
     assert tables.rows_in(text.encode(encoding), is_whole=True) == TABLE
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("name", ["a", "ab"])
+def test_a_table_that_is_cut_in_a_character_shows_its_whole_rows(encoding, name):
+    data = f"\N{BYTE ORDER MARK}{name}|b\r\n€|é\r\n😀|😀".encode(encoding)
+    assert tables.rows_in(data[:-2], is_whole=False) == [[name, "b"], ["€", "é"]]
+
+
 def test_one_column_of_decimal_commas_stays_one():
     assert tables.rows_in(b"valor\r\n1,5\r\n-2\r\n", is_whole=True) == [["valor"], ["1,5"], ["-2"]]
 

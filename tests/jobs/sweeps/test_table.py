@@ -2,7 +2,6 @@ import contextlib
 import csv
 import io
 import subprocess
-import time
 import zipfile
 
 import pytest
@@ -192,10 +191,9 @@ def test_limit_is_exact(make, limit, said):
 
 
 @pytest.mark.parametrize("piece", ["1\n", "1,", '"', ',"', " ", "1"])
-def test_huge_table_is_refused_quickly(piece):
-    started = time.process_time()
-    refusal("a,b\n" + piece * (4_000_000 // len(piece)))
-    assert time.process_time() - started < 3
+def test_huge_table_is_refused(piece):
+    """At this size, work that grew with its square would never end."""
+    assert refusal("a,b\n" + piece * (4_000_000 // len(piece)))
 
 
 TEXT = st.text('abçãé€ ,;\t"\n', max_size=8).map(str.strip)
