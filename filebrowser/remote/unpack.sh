@@ -8,7 +8,8 @@ trap 'remove_drafts "${own_drafts[@]}"' EXIT
 times=--touch
 ((!keeps_times)) || times=--warning=no-timestamp
 entries=$(dd iflag=count_bytes,fullblock count="$size" bs=64K status=none | {
-    tar --extract --verbose "$times" --no-same-owner --no-same-permissions --no-overwrite-dir --file=- -C "$draft" &&
+    tar --extract --verbose "$times" --no-same-owner --no-same-permissions --no-overwrite-dir \
+        --warning=no-unknown-keyword --file=- -C "$draft" &&
         cat >/dev/null
 } | head -n $((max_entries + 1)) | wc -l)
 status=$?

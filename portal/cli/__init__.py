@@ -3,32 +3,18 @@
 import click
 
 from portal.cli import cluster, operate, serve, site
-from portal.client.commands import files, jobs, login, submit
+from portal_client import cli
 
 SECTIONS: dict[str, list[click.Command]] = {
-    "Commands for researchers": [
-        login.login, submit.submit, jobs.jobs, jobs.logs, jobs.cancel, jobs.release, files.ls, files.get, files.put,
-        login.logout,
-    ],
+    **cli.SECTIONS,
     "Commands for administrators": [
         serve.demo, serve.serve, serve.worker, serve.beat, site.site, cluster.cluster, operate.doctor, operate.backup,
         operate.restore, operate.rotate_key, operate.revoke_all, operate.unblock, site.manage,
     ],
 }  # fmt: skip
 
-
-class InSections(click.Group):
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, commands in SECTIONS.items():
-            with formatter.section(title):
-                formatter.write_dl([(str(each.name), each.get_short_help_str(limit=120)) for each in commands])
-
-
-@click.group(
-    cls=InSections,
-    commands=[command for commands in SECTIONS.values() for command in commands],
-    context_settings={"help_option_names": ["-h", "--help"]},
+main = cli.Program(
+    cli.PORTAL,
+    "A web portal for HPC batch jobs, and its client. Settings are PORTAL_* environment variables.",
+    SECTIONS,
 )
-@click.version_option(package_name="hpcportal")
-def main() -> None:
-    """A web portal for HPC batch jobs, and its client. Settings are PORTAL_* environment variables."""

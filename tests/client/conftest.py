@@ -3,12 +3,21 @@
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
 from tests.client.wire import Wire
 from tests.support import lab, needs
-from tests.support.processes import HPCPORTAL, Portal
+from tests.support.processes import Portal
+
+# The command, with its pauses between polls and between tries cut short.
+HURRIED = """
+import sys, time
+sys.argv[0], time.sleep = "hpcportal", lambda seconds, sleep=time.sleep: sleep(min(seconds, 0.15))
+from portal.cli import main
+main()
+"""
 
 
 class Shell:
@@ -17,7 +26,7 @@ class Shell:
     def __init__(self, folder, **variables):
         self.folder, self.home = folder / "laptop", folder / "home"
         self.folder.mkdir()
-        self.command = [HPCPORTAL]
+        self.command = [sys.executable, "-c", HURRIED]
         foreign = ("PORTAL_", "DJANGO_", "XDG_", "LANG", "LC_")
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
         self.environment = inherited | {"HOME": str(self.home), "LANG": "C.UTF-8"} | variables

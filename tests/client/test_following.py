@@ -1,6 +1,6 @@
 import pytest
 
-from portal.client.following import exit_status
+from portal_client.following import exit_status
 
 
 @pytest.mark.parametrize("state", ["failed", "timeout", "cancelled", "unknown"])

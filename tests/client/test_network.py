@@ -1,7 +1,7 @@
 import pytest
 
-from portal.client import network
-from portal.client.errors import Failure, Refused
+from portal_client import network
+from portal_client.errors import Failure, Refused
 
 
 @pytest.mark.parametrize("url", ["http://portal.invalid", "http://localhost.invalid", "http://127.0.0.1.invalid:80"])

@@ -1,5 +1,3 @@
-import sys
-
 UNIX_ONLY = ["fcntl", "resource", "pwd", "grp", "termios", "tty", "pty"]
 SERVERS = [
     "django",
@@ -16,8 +14,7 @@ SERVERS = [
 
 def without(shell, modules):
     """Importing any of them fails."""
-    program = f"import sys; sys.modules.update(dict.fromkeys({modules})); from portal.cli import main; main()"
-    shell.command = [sys.executable, "-c", program]
+    shell.command[-1] = f"import sys; sys.modules.update(dict.fromkeys({modules}))\n{shell.command[-1]}"
 
 
 def test_the_help_has_two_groups_and_loads_nothing_slow(stranger):

@@ -1,4 +1,4 @@
-from portal.client import storage
+from portal_client import storage
 
 
 def test_two_submissions_side_by_side_get_different_slots_and_a_later_one_the_first_again(tmp_path, monkeypatch):

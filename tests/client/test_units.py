@@ -1,6 +1,6 @@
 import pytest
 
-from portal.client import units
+from portal_client import units
 
 
 def test_times_and_sizes_are_typed_as_in_the_form():

@@ -18,7 +18,7 @@ def test_login_waits_for_its_turn_unless_its_code_would_be_stale(
             slept.append(seconds)
             SignInAttempt.objects.all().delete()
 
-    monkeypatch.setattr("portal.client.commands.login.time", Clock())
+    monkeypatch.setattr("portal_client.commands.login.time", Clock())
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     with StandIn(tmp_path / "carol") as sshd:
         Cluster.objects.create(

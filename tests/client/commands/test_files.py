@@ -125,7 +125,7 @@ def test_a_transfer_that_is_killed_or_cut_goes_on_and_leaves_no_part_under_the_n
     (source / "large").write_bytes(LARGE)
     wire.stalls_at = 12 * 2**20
     process = alice.start(verb, source / "large", target)
-    assert wire.has_stalled.wait(60)
+    until(wire.has_stalled.is_set)
     until(lambda: sum(draft.stat().st_size for draft in target.iterdir()) > 11 * 2**20)
     process.kill()
     process.communicate()

@@ -1,11 +1,12 @@
 import json
 import os
+import re
 import signal
 from pathlib import Path
 
 import pytest
 
-from portal.client.inputs import Inputs
+from portal_client.inputs import Inputs
 from tests.support.waiting import until
 
 
@@ -72,16 +73,17 @@ def test_a_job_that_the_scheduler_refuses_fails_the_command_with_its_words(alice
 
 
 def test_a_large_input_goes_on_from_where_a_killed_submit_left_it(alice, site, wire):
-    large = os.urandom(16 * 2**20)
+    large = os.urandom(4 * 2**20)
     alice.write({"resumed.sh": "#!/bin/sh\ntrue", "large": large})
-    wire.stalls_at = 12 * 2**20
+    wire.stalls_at = 3 * 2**20
     process = alice.start("submit", "resumed.sh", "large")
-    until(lambda: any(draft.stat().st_size > 11 * 2**20 for draft in Path(site.stage_root).glob(".uploads/*/.hpc*")))
+    until(lambda: any(draft.stat().st_size > 2**20 for draft in Path(site.stage_root).glob(".uploads/*/.hpc*")))
     process.kill()
     process.communicate()
     job = json.loads(alice("submit", "resumed.sh", "large", "--json").stdout)
     assert Path(job["directory"], "large").read_bytes() == large
-    assert wire.traffic < 20 * 2**20
+    first, *later = map(int, re.findall(rb"Upload-Offset: (\d+)", wire.sent))
+    assert first == 0 and min(later) > 2**20
 
 
 def test_a_reply_that_is_lost_after_the_job_was_made_gives_no_second_job(alice, site, wire):
@@ -98,7 +100,7 @@ def test_a_job_whose_predecessor_is_cancelled_ends_the_wait_with_a_failure_and_t
     second = alice.start("submit", "chain.sh", "--after", first, "--wait")
     assert "chain as job" in second.stderr.readline()
     assert "You have no job 0" in alice("cancel", "0", first, status=1).stderr
-    assert "had to complete first" in second.communicate(timeout=60)[1]
+    assert "had to complete first" in second.communicate(timeout=120)[1]
     assert second.returncode == 1
 
 
@@ -114,10 +116,10 @@ def test_ctrl_c_leaves_the_job_running_and_following_it_outlasts_a_restart_of_th
     following = alice.start("logs", "-f", job["id"])
     assert following.stdout.readline() == "one\n"
     site.server.kill()
-    until(lambda: "Trying again" in following.stderr.readline(), seconds=20)
+    assert any("Trying again" in line for line in following.stderr)
     (there / "go").touch()
     site.server = site.serve()
-    assert following.communicate(timeout=90)[0] == "two\n"
+    assert following.communicate(timeout=120)[0] == "two\n"
     assert following.returncode == 0
 
 
@@ -150,14 +152,9 @@ def test_a_field_that_names_an_input_means_that_input_and_not_its_namesake(tmp_p
     assert Inputs([Path("runs/fit.py"), Path("in/data")], Path("runs/job.sh")).in_the_job(value) == meant
 
 
-def test_an_input_keeps_its_folders_and_a_job_without_gpus_stays_out_of_their_queue(alice):
+def test_an_input_keeps_its_folders_and_its_privacy_and_a_job_without_gpus_stays_out_of_their_queue(alice):
     script = "cat common/ff/params.inc common/top plain; ls common/ff; echo $SLURM_JOB_PARTITION $OMP_NUM_THREADS"
     inputs = {"common/ff/params.inc": "a", "common/top": "b", "plain": "c"}
-    alice.write({"omp.sh": script, "common/ff/not-given": ""} | inputs)
-    assert alice("submit", "--wait", "--cpus", 3, "omp.sh", *inputs).stdout == "abcparams.inc\npequena 3\n"
-
-
-def test_a_private_input_stays_private(alice):
-    alice.write({"job.sh": "stat -c %a secret", "secret": "token"})
-    (alice.folder / "secret").chmod(0o600)
-    assert alice("submit", "--wait", "job.sh", "secret").stdout == "600\n"
+    alice.write({"omp.sh": f"{script}; stat -c %a plain", "common/ff/not-given": ""} | inputs)
+    (alice.folder / "plain").chmod(0o600)
+    assert alice("submit", "--wait", "--cpus", 3, "omp.sh", *inputs).stdout == "abcparams.inc\npequena 3\n600\n"

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from portal.client.errors import Failure
-from portal.client.transfers.local import local_name
-from portal.client.transfers.remote import Remote, ref
-from portal.client.transfers.tally import Tally
+from portal_client.errors import Failure
+from portal_client.transfers.local import local_name
+from portal_client.transfers.remote import Remote, ref
+from portal_client.transfers.tally import Tally
 
 
 def portal_that_lists(folders, is_cut_short=False):

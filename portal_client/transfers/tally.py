@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from portal.client.display import counted, say, size
-from portal.client.errors import Refused, describe
+from portal_client.display import counted, say, size
+from portal_client.errors import Refused, describe
 
 # A request costs as much as sending a few megabytes, so small files travel together, in an archive.
 SMALL_BYTES, BATCH_BYTES, BATCH_FILES = 2 * 2**20, 32 * 2**20, 1000

@@ -6,12 +6,12 @@ from contextlib import suppress
 from typing import BinaryIO
 from urllib.parse import urlsplit
 
-from portal.client import storage
-from portal.client.api import CHUNK
-from portal.client.display import Advance
-from portal.client.errors import Failure, Refused, Unanswered
-from portal.client.transfers.local import Source
-from portal.client.transfers.remote import Remote
+from portal_client import storage
+from portal_client.api import CHUNK
+from portal_client.display import Advance
+from portal_client.errors import Failure, Refused, Unanswered
+from portal_client.transfers.local import Source
+from portal_client.transfers.remote import Remote
 
 VERSION = {"Tus-Resumable": "1.0.0"}
 PIECE_BYTES = 64 * 2**20

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from portal.client import display
-from portal.client.api import Api, Json
-from portal.client.errors import Failure
+from portal_client import display
+from portal_client.api import Api, Json
+from portal_client.errors import Failure
 
 INTERPRETERS = {".py": "python", ".r": "Rscript", ".jl": "julia", ".pl": "perl", ".m": "matlab|octave"}
 SHELL = r"sh\b"

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from portal.client.display import plain
+from portal_client.display import plain
 
 PASSING_CODES = ("busy", "too_many_transfers", "connection_lost")
 OPTIONS = {  # By the API's name.

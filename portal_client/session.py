@@ -3,10 +3,10 @@
 import os
 from functools import cache
 
-from portal.client.api import Api, Json
-from portal.client.errors import Failure
-from portal.client.network import portal_url
-from portal.client.storage import saved_login
+from portal_client.api import Api, Json
+from portal_client.errors import Failure
+from portal_client.network import portal_url
+from portal_client.storage import saved_login
 
 
 def connect() -> Api:

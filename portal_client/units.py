@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from decimal import Decimal
 
-from common import amounts
+from portal_client import amounts
 
 
 def seconds(text: str) -> int:

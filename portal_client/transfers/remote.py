@@ -8,9 +8,9 @@ from datetime import datetime
 from typing import Self
 from urllib.parse import quote, unquote_to_bytes
 
-from portal.client.api import Api, Json
-from portal.client.errors import Failure, Refused
-from portal.client.transfers.tally import Tally
+from portal_client.api import Api, Json
+from portal_client.errors import Failure, Refused
+from portal_client.transfers.tally import Tally
 
 # A job's control folder, and the drafts of transfers at either end.
 CONTROL_FOLDER, DRAFT_PREFIX = b".portal", b".hpcportal-"

@@ -1,18 +1,18 @@
 """Files and folders to the cluster."""
 
+import io
 import posixpath
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from portal.client.display import Advance, progress
-from portal.client.errors import Refused
-from portal.client.transfers.local import Source
-from portal.client.transfers.remote import Entry, Remote, ref, shown
-from portal.client.transfers.tally import SMALL_BYTES, Tally, batches, is_of_one_file
-from portal.client.transfers.tus import Upload
+from portal_client.display import Advance, progress
+from portal_client.errors import Refused
+from portal_client.transfers.local import Source
+from portal_client.transfers.remote import Entry, Remote, ref, shown
+from portal_client.transfers.tally import SMALL_BYTES, Tally, batches, is_of_one_file
+from portal_client.transfers.tus import Upload
 
-BLOCK = 512
 FEW = 5
 
 
@@ -95,36 +95,22 @@ def _by_base(sources: Sequence[Source], there: dict[bytes, Entry]) -> dict[bytes
 
 
 def _send_together(remote: Remote, batch: Sequence[Source], folder: bytes, tally: Tally, advance: Advance) -> None:
-    members, sizes = [], []
-    for source in batch:
-        with tally.going_on():
-            content = b"" if source.is_folder else source.file.read_bytes()
-            members.append(_member(source, content))
-            sizes += [] if source.is_folder else [len(content)]
-    tar = b"".join([*members, bytes(2 * BLOCK)])
+    import tarfile
+
+    packed, sizes = io.BytesIO(), []
+    with tarfile.open(fileobj=packed, mode="w", encoding="utf-8") as archive:
+        for source in batch:
+            with tally.going_on():
+                content = b"" if source.is_folder else source.file.read_bytes()
+                member = tarfile.TarInfo(source.name.decode(errors="surrogateescape"))
+                member.type = tarfile.DIRTYPE if source.is_folder else tarfile.REGTYPE
+                member.size, member.mode, member.pax_headers = len(content), source.mode, {"mtime": source.modified}
+                archive.addfile(member, io.BytesIO(content))
+                sizes += [] if source.is_folder else [len(content)]
+    tar = packed.getvalue()
     query = {"path": folder, "overwrite": "true", "keep_times": "true"}
     headers = {"Content-Type": "application/octet-stream"}
     remote.api.persist(lambda: remote.api.call("PUT", f"{remote.route}archive/", query, headers=headers, body=tar))
     for size in sizes:
         tally.add(size)
     advance(sum(sizes))
-
-
-def _member(source: Source, content: bytes) -> bytes:
-    """A GNU header, whose name is any bytes, after a pax record, whose time has fractions of a second."""
-    import tarfile
-
-    record = f"30 mtime={source.modified}\n".encode()
-    extension, info = tarfile.TarInfo("time"), tarfile.TarInfo(source.name.decode("latin-1"))
-    extension.type, extension.size = tarfile.XHDTYPE, len(record)
-    info.type, info.size, info.mode = (
-        tarfile.DIRTYPE if source.is_folder else tarfile.REGTYPE,
-        len(content),
-        source.mode,
-    )
-    headers = extension.tobuf(tarfile.USTAR_FORMAT) + _padded(record) + info.tobuf(tarfile.GNU_FORMAT, "latin-1")
-    return headers + _padded(content)
-
-
-def _padded(data: bytes) -> bytes:
-    return data + bytes(-len(data) % BLOCK)

@@ -12,13 +12,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from portal.client.api import CHUNK
-from portal.client.display import Advance, progress
-from portal.client.errors import Refused
-from portal.client.transfers.local import local_name
-from portal.client.transfers.remote import DRAFT_PREFIX, Entry, Remote, ref, shown
-from portal.client.transfers.replacing import replace_content
-from portal.client.transfers.tally import SMALL_BYTES, Tally, batches, is_of_one_file
+from portal_client.api import CHUNK
+from portal_client.display import Advance, progress
+from portal_client.errors import Refused
+from portal_client.transfers.local import local_name
+from portal_client.transfers.remote import DRAFT_PREFIX, Entry, Remote, ref, shown
+from portal_client.transfers.replacing import replace_content
+from portal_client.transfers.tally import SMALL_BYTES, Tally, batches, is_of_one_file
 
 
 @dataclass(frozen=True)

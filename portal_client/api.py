@@ -12,9 +12,9 @@ from urllib.parse import quote, urlencode
 import urllib3
 from urllib3 import BaseHTTPResponse
 
-from portal.client import network
-from portal.client.display import say
-from portal.client.errors import Failure, Refused, Unanswered
+from portal_client import network
+from portal_client.display import say
+from portal_client.errors import Failure, Refused, Unanswered
 
 CHUNK = 2**18
 SECONDS_OF_PATIENCE = 60

@@ -8,10 +8,10 @@ from itertools import count
 
 import click
 
-from portal.client.api import CHUNK, Api, Json
-from portal.client.display import say
-from portal.client.errors import Refused, Unanswered
-from portal.client.lookup import shown_id
+from portal_client.api import CHUNK, Api, Json
+from portal_client.display import say
+from portal_client.errors import Refused, Unanswered
+from portal_client.lookup import shown_id
 
 ENDED = ("completed", "failed", "timeout", "cancelled", "unknown")
 STREAMS = ("stdout", "stderr")

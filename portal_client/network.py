@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 import urllib3
 
-from portal.client.errors import Failure
+from portal_client.errors import Failure
 
 
 def portal_url(text: str) -> str:

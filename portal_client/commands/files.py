@@ -8,15 +8,15 @@ from urllib.parse import unquote_to_bytes
 import click
 from click.shell_completion import CompletionItem
 
-from portal.client import display, session
-from portal.client.api import Api, Json
-from portal.client.commands.common import Command, cluster_option, complete_job, complete_remote, json_option
-from portal.client.errors import Failure
-from portal.client.following import ENDED
-from portal.client.lookup import PORTAL_ID, find_job, job_by_id, shown_id
-from portal.client.transfers import down, local, up
-from portal.client.transfers.remote import Remote, shown
-from portal.client.transfers.tally import Tally
+from portal_client import display, session
+from portal_client.api import Api, Json
+from portal_client.commands.common import Command, cluster_option, complete_job, complete_remote, json_option
+from portal_client.errors import Failure
+from portal_client.following import ENDED
+from portal_client.lookup import PORTAL_ID, find_job, job_by_id, shown_id
+from portal_client.transfers import down, local, up
+from portal_client.transfers.remote import Remote, shown
+from portal_client.transfers.tally import Tally
 
 LETTERS = {"file": "-", "directory": "d", "link": "l"}
 newer_option = click.option(

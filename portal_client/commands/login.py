@@ -5,12 +5,12 @@ import time
 
 import click
 
-from portal.client import session
-from portal.client.api import Api, Json
-from portal.client.commands.common import Command, cluster_option
-from portal.client.display import plain, say
-from portal.client.errors import Failure, Refused
-from portal.client.storage import saved_login
+from portal_client import session
+from portal_client.api import Api, Json
+from portal_client.commands.common import Command, cluster_option
+from portal_client.display import plain, say
+from portal_client.errors import Failure, Refused
+from portal_client.storage import saved_login
 
 CODE_LASTS_SECONDS = 20
 

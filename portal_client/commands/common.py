@@ -11,12 +11,12 @@ import click
 import urllib3
 from click.shell_completion import CompletionItem
 
-from portal.client import session
-from portal.client.api import Api
-from portal.client.display import plain
-from portal.client.errors import Failure, describe
-from portal.client.following import INTERRUPTED
-from portal.client.lookup import shown_id
+from portal_client import session
+from portal_client.api import Api
+from portal_client.display import plain
+from portal_client.errors import Failure, describe
+from portal_client.following import INTERRUPTED
+from portal_client.lookup import shown_id
 
 cluster_option = click.option("--cluster", envvar="PORTAL_CLUSTER", metavar="NAME", help="Where there are several.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")

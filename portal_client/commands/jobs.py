@@ -2,12 +2,12 @@ from itertools import islice
 
 import click
 
-from portal.client import display, following, session
-from portal.client.api import Api, Json
-from portal.client.commands.common import Command, cluster_option, complete_job, json_option
-from portal.client.errors import Failure
-from portal.client.following import ENDED, STREAMS
-from portal.client.lookup import job_by_id, shown_id
+from portal_client import display, following, session
+from portal_client.api import Api, Json
+from portal_client.commands.common import Command, cluster_option, complete_job, json_option
+from portal_client.errors import Failure
+from portal_client.following import ENDED, STREAMS
+from portal_client.lookup import job_by_id, shown_id
 
 STATES = ("active", "staging", "submitting", "queued", "held", "running", *ENDED)
 COLUMNS = ("ID", "NAME", "CLUSTER", "QUEUE", "STATE", "EXIT", "CREATED", "TIME")

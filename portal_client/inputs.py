@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePath
 
-from portal.client import storage
-from portal.client.errors import Failure, Refused
-from portal.client.transfers import local
-from portal.client.transfers.remote import Remote, ref
-from portal.client.transfers.tally import SMALL_BYTES, Tally
-from portal.client.transfers.up import upload
+from portal_client import storage
+from portal_client.errors import Failure, Refused
+from portal_client.transfers import local
+from portal_client.transfers.remote import Remote, ref
+from portal_client.transfers.tally import SMALL_BYTES, Tally
+from portal_client.transfers.up import upload
 
 MAX_ATTACHED = 20
 START_BYTES = 512

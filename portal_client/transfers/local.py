@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from portal.client.transfers.remote import is_the_portals_own
-from portal.client.transfers.tally import Tally
+from portal_client.transfers.remote import is_the_portals_own
+from portal_client.transfers.tally import Tally
 
 STRAY_BYTES = "[\udc80-\udcff]"
 FORBIDDEN = {
@@ -47,7 +47,7 @@ class Source:
 
     @property
     def modified(self) -> str:
-        """In seconds, always with 20 characters."""
+        """In seconds, without the rounding of a float."""
         seconds, fraction = divmod(min(max(self.status.st_mtime_ns, 0), 10**19 - 1), 10**9)
         return f"{seconds:010}.{fraction:09}"
 

@@ -2,8 +2,8 @@
 
 import re
 
-from portal.client.api import Api, Json
-from portal.client.errors import Failure
+from portal_client.api import Api, Json
+from portal_client.errors import Failure
 
 PORTAL_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 

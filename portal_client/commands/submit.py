@@ -7,14 +7,14 @@ from typing import Any
 
 import click
 
-from portal.client import display, following, planning, session, units
-from portal.client.api import Api, Json
-from portal.client.commands.common import Command, cluster_option, complete_job, complete_remote, json_option
-from portal.client.errors import Failure, Refused, Unanswered
-from portal.client.inputs import Inputs, attached
-from portal.client.lookup import job_by_id, shown_id
-from portal.client.planning import Form
-from portal.client.transfers.remote import Remote, ref
+from portal_client import display, following, planning, session, units
+from portal_client.api import Api, Json
+from portal_client.commands.common import Command, cluster_option, complete_job, complete_remote, json_option
+from portal_client.errors import Failure, Refused, Unanswered
+from portal_client.inputs import Inputs, attached
+from portal_client.lookup import job_by_id, shown_id
+from portal_client.planning import Form
+from portal_client.transfers.remote import Remote, ref
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 MAX_TEXT_BYTES = 4 * 2**20 + 1  # Of a script or a table: enough for the portal to say that it is too large.
