@@ -103,15 +103,19 @@ def test_unzip_restores_modes_and_times(local, tmp_path):
 @pytest.mark.full
 def test_zip_goes_past_4_gib_and_65535_entries(tmp_path):
     needs.zip_tools()
-    zeros, tail = memoryview(bytes(2**22)), random.Random(1).randbytes(10)
+    zeros, tail = memoryview(bytes(zip_stream.CHUNK)), random.Random(1).randbytes(10)
     archive, file = zip_stream.ZipStream(), tmp_path / "large.zip"
-    entries = [(b"large", [zeros] * 1025), *((b"%d" % n, []) for n in range(2**16)), (b"last", [memoryview(tail)])]
+    entries = [
+        (b"large", [zeros] * (2**32 // len(zeros) + 1)),
+        *((b"%d" % n, []) for n in range(2**16)),
+        (b"last", [memoryview(tail)]),
+    ]
     with file.open("wb") as sparse:
         for name, parts in entries:
             for chunk in archive.add(name, 0o100644, 0, sum(map(len, parts)), parts):
                 sparse.seek(len(chunk), os.SEEK_CUR) if chunk == zeros.obj else sparse.write(chunk)
         sparse.writelines(archive.finish())
     with zipfile.ZipFile(file) as read:
-        assert (len(read.infolist()), read.getinfo("large").file_size) == (2**16 + 2, 1025 * 2**22)
+        assert (len(read.infolist()), read.getinfo("large").file_size) == (2**16 + 2, 2**32 + len(zeros))
         assert read.read("last") == tail
     assert subprocess.run(["unzip", "-p", file, "last"], capture_output=True, check=True).stdout == tail

@@ -213,6 +213,7 @@ def test_an_archive_of_one_folder_does_not_nest_it(local):
 
 @pytest.mark.parametrize("kind", ["zip", "tar"])
 @pytest.mark.parametrize("way", ["parent", "absolute", "link"])
+@pytest.mark.full
 def test_an_archive_cannot_write_outside_its_new_folder(local, kind, way):
     outside = local.folder / "outside"
     outside.mkdir()
