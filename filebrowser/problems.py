@@ -15,7 +15,7 @@ from common.problems import Problem
 CAUSES = {
     "partly_replaced": ("Partly replaced", 507, _("The disk failed in the middle of %(path)s. Write it again.")),
     "quota_exceeded": ("quota exceeded", 507, _("Disk quota exceeded at %(path)s.")),
-    # tar gives up at a short write, without trying again to learn its cause.
+    # tar and unzip give up at a short write, without trying again to learn its cause.
     "no_space": (r"No space left|Wrote only \d+ of|disk full\?", 507, _("No space left on the disk at %(path)s.")),
     "permission_denied": ("Permission denied|Operation not permitted", 403, _("Permission denied: %(path)s.")),
     "read_only": ("Read-only file system", 403, _("%(path)s is on a read-only disk.")),
@@ -46,10 +46,9 @@ CAUSES = {
     "unknown_compression": (
         "Unknown compression",
         400,
-        _("%(path)s is compressed in a way that the portal cannot read, so it has to be extracted in a shell."),
+        _("%(path)s is compressed in a way that the cluster's unzip cannot read. Use tar, or a zip with Deflate."),
     ),
-    "no_python": ("Needs python3", 400, _("The cluster lacks python3, which %(path)s needs. Use tar.")),
-    "garbled_names": (  # Only in stored operations.
+    "garbled_names": (
         "Garbled names",
         400,
         _("The cluster's unzip would spoil the accents in the names of %(path)s. Upload the folder itself, or a tar."),

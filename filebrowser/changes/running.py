@@ -19,7 +19,7 @@ from filebrowser.changes.clashes import Clash
 from filebrowser.models import Operation
 from filebrowser.paths import archive_stem, common_folder
 from filebrowser.problems import FileProblem, cause_in, path_named_in
-from filebrowser.remote import EXTRACT_ZIP, bash
+from filebrowser.remote import WINDOWS_ZIP, bash
 
 State = Operation.State
 REPORT = re.compile(rb"(pid|total|entries|bytes|done)((?: [0-9]{1,18}){0,2})")
@@ -142,7 +142,7 @@ def _work(operation: Operation) -> str:
         folder_mode=operation.mode.partition(" ")[2],
         recursive=operation.recursive,
         is_across_disks=operation.is_across_disks,
-        extract_zip=EXTRACT_ZIP if operation.action == Operation.Action.EXTRACT else "",
+        windows_zip=WINDOWS_ZIP if operation.action == Operation.Action.EXTRACT else "",
         max_entries=settings.MAX_ARCHIVE_ENTRIES if is_archive else UNLIMITED,
         max_bytes=settings.MAX_ARCHIVE_BYTES if is_archive else UNLIMITED,
     )

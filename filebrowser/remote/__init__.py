@@ -6,4 +6,4 @@ from importlib.resources import files
 from clusters.transport import scripts
 
 bash = partial(scripts.filled, __name__, "common")
-EXTRACT_ZIP = files(__name__).joinpath("extract_zip.py").read_text()
+WINDOWS_ZIP = files(__name__).joinpath("windows_zip.py").read_text()

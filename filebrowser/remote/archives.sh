@@ -1,6 +1,6 @@
 # The actions of operations.sh that compress and extract.
-# zip takes names to be in the locale's encoding.
-in_utf8() { env -u LC_ALL -u ZIPOPT LANG=C LC_MESSAGES=C LC_CTYPE="$(locale -a | grep -im1 'utf-\?8')" "$@"; }
+# zip and unzip take names to be in the locale's encoding.
+in_utf8() { env -u LC_ALL -u ZIPOPT -u UNZIP LANG=C LC_MESSAGES=C LC_CTYPE="$(locale -a | grep -im1 'utf-\?8')" "$@"; }
 
 do_compress() {
     cd -- "$parent" && mkdir -m 700 -- "$draft.0" || exit
@@ -38,15 +38,44 @@ do_compress() {
     commit
     place "$archive" "$target" "$folder"
 }
+# PATTERN, of a line such as `-rw-a-- 2.0 fat 512 b- defN 24-Jan-31 12:00 name`.
+zip_has() { grep -aqE "$1" < <(unzip -Z -s /dev/fd/4 2>/dev/null); }
+# unzip shows a garbled accent as another byte, or as ? or +. A true + is also in the names at the zip's end.
+has_garbled_names() {
+    local name
+    while IFS= read -r name; do
+        [[ $name != *[!\ -~]* && $name != *\?* ]] && grep -aqF -- "$name" < <(tail -c 64M /dev/fd/4) || return 0
+    done < <(unzip -Z1 /dev/fd/4 2>/dev/null | grep -a '[^ -~]\|[?+]' | head -n 100)
+    return 1
+}
+extract_zip() {
+    local entry='^[^ ]+ +[0-9.]+'
+    # unzip would leave such files out, without a word.
+    ! zip_has "$entry [^ ]+ +[0-9]+ [TB]" || fail 'Needs a password'
+    if zip_has "$entry (fat|hpf|ntf) +[0-9]+ [tb]. .*([^ -~]|[?+])"; then
+        # Python cannot read Deflate64.
+        if ! zip_has "$entry [^ ]+ +[0-9]+ .. d64" && hash python3 2>/dev/null; then
+            in_utf8 python3 -I -c "$windows_zip" /dev/fd/4 "$draft.0"
+            return
+        fi
+        ! has_garbled_names || fail 'Garbled names'
+    fi
+    local widest=$(stat -c %a -- "$draft.0")
+    in_utf8 unzip -qq -o -^ -P '' /dev/fd/4 -d "$draft.0"
+    local status=$?
+    ((status != 81)) || fail 'Unknown compression'
+    ((status <= 1)) || return
+    # unzip heeds neither the umask nor a default ACL.
+    limit_to "$widest" "$draft.0"
+}
 do_extract() {
     [[ -f ${paths[0]} ]] || fail 'Not a regular file'
-    : <"${paths[0]}" && mkdir -- "$draft.0" || exit
-    if [[ $(head -c 2 -- "${paths[0]}" | tr -d '\0') == PK ]]; then
-        hash python3 2>/dev/null || fail 'Needs python3'
-        totals=$(python3 -I -c "$extract_zip" "${paths[0]}") || exit
-        # A zip's modes heed neither the umask nor a default ACL, as the new folder's does.
-        local widest=$(stat -c %a -- "$draft.0")
-        extract() { python3 -I -c "$extract_zip" "${paths[0]}" "$draft.0" && limit_to "$widest" "$draft.0"; }
+    # By descriptor, since unzip takes a name for a pattern.
+    exec 4<"${paths[0]}" && mkdir -- "$draft.0" || exit
+    if [[ $(head -c 2 /dev/fd/4 | tr -d '\0') == PK ]]; then
+        hash unzip 2>/dev/null || fail 'Needs unzip'
+        totals=$(unzip -Zt /dev/fd/4 2>/dev/null | awk '/ files?, / { print $1, $3 }')
+        extract() { extract_zip; }
     else
         totals=$(tar --list --verbose --numeric-owner --file="${paths[0]}" 2>/dev/null | awk '{ print $3 + 0 }' | add_up)
         extract() { tar --extract --no-same-owner --no-same-permissions --warning=none --file="${paths[0]}" -C "$draft.0"; }

@@ -27,7 +27,6 @@ from tests.support import lab, needs
 from tests.support.waiting import until
 
 NTFS_TIMES = struct.pack("<HH4xHH24x", 0x0A, 32, 1, 24)  # A zip's extra field, as 7-Zip writes it.
-DEFLATE64 = 9
 MINE, THEIRS = {"run/a": "new", "run/b": "new"}, {"to/run/a": "old", "to/run/c": "old"}
 
 
@@ -215,6 +214,7 @@ def test_an_archive_of_one_folder_does_not_nest_it(local):
 @pytest.mark.parametrize("way", ["parent", "absolute", "link"])
 @pytest.mark.full
 def test_an_archive_cannot_write_outside_its_new_folder(local, kind, way):
+    needs.zip_tools()
     outside = local.folder / "outside"
     outside.mkdir()
     name = {"parent": "../outside/x", "absolute": f"{outside}/x", "link": "link/x"}[way]
@@ -264,8 +264,10 @@ def zip_as_windows_does(path, names, encoding="utf-8", extra=lambda name: b""):
 
 
 @pytest.mark.parametrize(("encoding", "has_times"), [("utf-8", False), ("cp850", False), ("cp850", True)])
-def test_a_zip_from_windows_keeps_its_names_and_dates(local, encoding, has_times):
-    names = ["müller", "avó.txt", "avô.txt", "simulação\\b.txt", "plain\\b.txt", "C++.txt"]
+@pytest.mark.parametrize("names", [["müller"], ["avó.txt", "avô.txt", "simulação\\b.txt"], ["plain\\b.txt"]])
+@pytest.mark.full
+def test_a_zip_from_windows_keeps_its_names_and_dates(local, names, encoding, has_times):
+    needs.zip_tools()
     zip_as_windows_does(local.folder / "data.zip", names, encoding, lambda name: NTFS_TIMES if has_times else b"")
     assert local.operate("extract", "data.zip")["state"] == "done"
     made = {name: local.folder / "data" / name.replace("\\", "/") for name in names}
@@ -273,46 +275,40 @@ def test_a_zip_from_windows_keeps_its_names_and_dates(local, encoding, has_times
     assert {time.gmtime(path.stat().st_mtime)[:2] for path in made.values()} == {(2020, 2)}
 
 
+@pytest.mark.full
 def test_a_zip_from_windows_that_also_spells_its_names_in_unicode_is_believed(local):
     def unicode_path(name):
         field = struct.pack("<BL", 1, zlib.crc32(name.encode("cp866"))) + name.encode()
         return NTFS_TIMES + struct.pack("<HH", 0x7075, len(field)) + field
 
+    needs.zip_tools()
     zip_as_windows_does(local.folder / "data.zip", ["данные.txt", "C++ (ш).txt"], "cp866", unicode_path)
     local.operate("extract", "data.zip")
     assert set(local.tree()) == {"data.zip", "data/данные.txt", "data/C++ (ш).txt"}
 
 
-def test_without_python_a_zip_is_refused_with_the_cause(local, monkeypatch):
+@pytest.mark.parametrize(("name", "is_extracted"), [("müller", False), ("C++.txt", True)])
+@pytest.mark.full
+def test_without_python_a_zip_from_windows_is_refused_rather_than_garbled(local, monkeypatch, name, is_extracted):
+    needs.zip_tools()
     work = running._work
     monkeypatch.setattr(running, "_work", lambda operation: "hash() { [[ $1 != python3 ]]; }\n" + work(operation))
-    zip_as_windows_does(local.folder / "data.zip", ["müller"])
-    assert "The cluster lacks python3" in local.operate("extract", "data.zip")["explanation"]
-    assert local.names() == ["data.zip"]
+    zip_as_windows_does(local.folder / "data.zip", [name])
+    assert ("would spoil the accents" in local.operate("extract", "data.zip")["explanation"]) != is_extracted
+    assert set(local.tree()) == {"data.zip", *[f"data/{name}"] * is_extracted}
 
 
 @pytest.mark.full
-def test_a_zip_from_unix_keeps_its_links_modes_and_times_but_not_setuid(local):
-    needs.zip_tools()
-    local.make({"run/shut/program": "1"})
-    (local.folder / "run/link").symlink_to("shut/program")
-    for name, mode in (("run/shut/program", 0o4750), ("run/shut", 0o700)):
-        (local.folder / name).chmod(mode)
-        os.utime(local.folder / name, (0, 1_700_000_001))
-    subprocess.run(["zip", "-qry", "all.zip", "run"], cwd=local.folder, env=os.environ | {"TZ": "XXX-9"}, check=True)
-    assert local.operate("extract", "all.zip")["entries_total"] == 4
-    made = [(local.folder / "all/run" / name).stat() for name in ("shut/program", "shut")]
-    assert [(each.st_mode & 0o7777, each.st_mtime) for each in made] == [(0o750, 1_700_000_001), (0o700, 1_700_000_001)]
-    assert str((local.folder / "all/run/link").readlink()) == "shut/program"
-
-
 def test_a_zip_from_windows_that_cannot_be_written_is_refused_with_the_cause(local):
+    needs.zip_tools()
     zip_as_windows_does(local.folder / "data.zip", ["é" * 200])
     assert local.operate("extract", "data.zip")["explanation"].endswith("is too long.")
     assert local.names() == ["data.zip"]
 
 
+@pytest.mark.full
 def test_a_zip_from_windows_stays_in_its_folder_and_is_refused_when_damaged(local):
+    needs.zip_tools()
     zip_as_windows_does(local.folder / "up.zip", ["..\\é", "/à"])
     local.operate("extract", "up.zip")
     assert set(local.tree()) == {"up.zip", "up/é", "up/à"}
@@ -331,12 +327,26 @@ def test_a_zip_of_which_only_a_part_can_be_read_is_refused_with_the_cause(local,
     with zipfile.ZipFile(local.folder / "part.zip", "w") as archive:
         archive.writestr("open", "1")
         if cause == "cannot read":
-            archive.writestr("dense", "1")
-            archive.getinfo("dense").compress_type = DEFLATE64
+            archive.writestr("dense", "1", zipfile.ZIP_LZMA)
     if cause == "needs a password":
         subprocess.run(["zip", "-qP", "word", "part.zip", "secret"], cwd=local.folder, check=True)
     assert cause in local.operate("extract", "part.zip")["explanation"]
     assert local.names() == ["part.zip", "secret"]
+
+
+@pytest.mark.full
+def test_a_zip_from_unix_keeps_its_links_modes_and_times_but_not_setuid(local):
+    needs.zip_tools()
+    local.make({"run/shut/program": "1"})
+    (local.folder / "run/link").symlink_to("shut/program")
+    for name, mode in (("run/shut/program", 0o4750), ("run/shut", 0o700)):
+        (local.folder / name).chmod(mode)
+        os.utime(local.folder / name, (0, 1_700_000_001))
+    subprocess.run(["zip", "-qry", "all.zip", "run"], cwd=local.folder, env=os.environ | {"TZ": "XXX-9"}, check=True)
+    assert local.operate("extract", "all.zip")["entries_total"] == 4
+    made = [(local.folder / "all/run" / name).stat() for name in ("shut/program", "shut")]
+    assert [(each.st_mode & 0o7777, each.st_mtime) for each in made] == [(0o750, 1_700_000_001), (0o700, 1_700_000_001)]
+    assert str((local.folder / "all/run/link").readlink()) == "shut/program"
 
 
 @pytest.fixture
