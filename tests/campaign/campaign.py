@@ -16,10 +16,18 @@ from tests.campaign import judge, workload
 from tests.campaign.faults import SECONDS_LATE, UNRELIABLE_SBATCH, Faults
 from tests.support import lab, needs, processes
 from tests.support.relay import Relay
+from tests.support.waiting import until
 
 LOGINS = (lab.ALICE, lab.BOB)
 SSHD_LOG = Path("/var/log/hpclab/sshd-password.log")
 SECONDS_TO_SETTLE = 400
+SHORTER_WAITS = """
+from clusters import access
+from common import leases
+leases.LEASE /= {pace}
+leases.AFTER_A_CRASH /= {pace}
+access.LOGIN_LEASE /= {pace}
+"""
 WRONGS = ("lost", "started twice", "wrong end state", "stuck", "password leaked")
 
 
@@ -70,7 +78,13 @@ def run_campaign(folder, count, seed, embedded, pace=1):
                 )
                 for n, order in enumerate(orders)
             ]
-            faults.inflict_until(lambda: all(each.done() for each in placing))
+
+            def are_placed():
+                return all(each.done() for each in placing)
+
+            # Hurried faults could keep a slow machine from ever starting the portal, so each comes only once.
+            faults.inflict_until(lambda: are_placed() or (pace > 1 and faults.done))
+            until(lambda: faults.restart_the_dead() or are_placed(), SECONDS_TO_SETTLE)
         for each in placing:
             each.result()
 
@@ -111,7 +125,7 @@ def _start(stack, folder, random, pace, embedded, prologue):
             "broker": stack.enter_context(processes.redis(folder)),
         }
         settings = {"PORTAL_DATABASE_URL": servers["database"].url, "PORTAL_BROKER_URL": servers["broker"].url}
-    prelude = f"from common import leases; leases.LEASE /= {pace}; leases.AFTER_A_CRASH /= {pace}" if pace != 1 else ""
+    prelude = SHORTER_WAITS.format(pace=pace) if pace != 1 else ""
     portal = stack.enter_context(processes.Portal(folder, prelude=prelude, **settings))
     portal.import_site(lab.site(port=relay.port, stage_root=root, command_prologue=prologue))
     if not embedded:
