@@ -1,0 +1,2 @@
+family("compiler")
+prepend_path("MODULEPATH", "/opt/modules/Compiler/gcc/14")
