@@ -1,0 +1,65 @@
+"""The lab's centre: its doors, its users' codes and certificates, and its machines. The users are those of `lab`."""
+
+import subprocess
+import time
+from pathlib import Path
+
+from cryptography.hazmat.primitives.hashes import SHA1
+from cryptography.hazmat.primitives.twofactor.totp import TOTP
+
+from tests.support import lab
+from tests.support.needs import LAB
+
+STATE = Path("/var/lib/hpclab/debian13")
+PORT, TOTP_PORT, KEY_TOTP_PORT, CERTIFICATE_PORT = range(2232, 2236)
+COMPUTE_NODES = ["cn1", "cn2", "cn3"]
+QUEUES = {"short": "1h", "wide": "48h", "gpu": "24h"}
+
+
+def host_key():
+    return " ".join((STATE / "host_key.pub").read_text().split()[:2])
+
+
+def settings(**changes):
+    """What `lab.site` and the fixture `lab_cluster` need to point at the centre."""
+    return {
+        "port": PORT,
+        "host_keys": [host_key()],
+        "queues": [{"name": name, "max_walltime": limit} for name, limit in QUEUES.items()],
+        "applications": [{"name": "script", "queues": list(QUEUES)}],
+    } | changes
+
+
+def run(machine, *command):
+    """As root."""
+    done = subprocess.run([LAB, "on", machine, *command], capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def run_as(login, script):
+    """On the login node, without the portal."""
+    return run("login", "runuser", "-u", login, "--", "bash", "-c", f"cd; {script}")
+
+
+def code(login):
+    """Good for one login. The server is made to forget the codes that it has seen, so nobody waits for the next."""
+    run("login", "sed", "-i", "s/DISALLOW_REUSE.*/DISALLOW_REUSE/", f"/etc/totp/{login}")
+    return TOTP(f"{login}-lab-totp-secret".encode(), 6, SHA1(), 30).generate(time.time()).decode()
+
+
+def certify(key_file, login, validity="-5m:+1h"):
+    """Signs a key's public half. The certificate is put beside it, where ssh looks."""
+    sign = ["ssh-keygen", "-q", "-s", STATE / "user_ca", "-I", login, "-n", login, "-V", validity, f"{key_file}.pub"]
+    subprocess.run(sign, check=True)
+    return Path(f"{key_file}-cert.pub")
+
+
+def renew_allocation(login):
+    """Gives back the 30 CPU minutes that a user has in the account `trial`."""
+    run("admin", "sacctmgr", "-i", "modify", "user", login, "where", "account=trial", "set", "RawUsage=0")
+
+
+def cancel_jobs():
+    for login in (lab.ALICE, lab.BOB):
+        run("login", "scancel", "--user", login)
