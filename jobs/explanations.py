@@ -162,7 +162,7 @@ def _delay(job: Job) -> str | None:
 
 def _on_one_line(said: str) -> str:
     lines = (COMMAND_PREFIX.sub("", line.strip()) for line in said.splitlines())
-    return "; ".join(filter(None, lines))
+    return re.sub(r"(?<=[.!?:]);", "", "; ".join(filter(None, lines)))
 
 
 def _of_array(job: Job) -> str | None:

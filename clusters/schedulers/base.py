@@ -26,6 +26,10 @@ class Feature(StrEnum):
     INTERACTIVE = "interactive"
 
 
+# Spelt out, so that no adapter claims a feature that is added later.
+USUAL_FEATURES = frozenset(map(Feature, ["arrays", "hold", "after", "after_any", "nodes", "accounts", "interactive"]))
+
+
 class Scheduler(ABC):
     title: ClassVar[str]
     features: ClassVar[frozenset[Feature]] = frozenset()  # An adapter names each one that it has.

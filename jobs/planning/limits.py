@@ -67,12 +67,9 @@ def check(
 
 def check_queue(request: Request, queue: Queue) -> Iterator[Finding]:
     for resource in LIMITED:
-        value, (least, most) = getattr(request, resource) or (0 if resource == "gpus" else None), queue.bounds(resource)
-        if value is not None and _breaks(value, (least, most)):
-            bounds = {end: bound for end, bound in (("least", least), ("most", most)) if bound is not None}
-            yield refuse(
-                "limit", None, field=resource, resource=resource, value=value, queue=queue.name, others="", **bounds
-            )
+        value = getattr(request, resource) or (0 if resource == "gpus" else None)
+        if value is not None and _breaks(value, queue.bounds(resource)):
+            yield _beyond(queue.bounds(resource), resource, value, queue=queue.name, others="")
 
 
 def check_nodes(
@@ -119,17 +116,14 @@ def _check_bounds(
         for other in usable_queues(application, registration.groups if registration else None)
         if is_queues and not _breaks(value, other.bounds(resource))
     ]
-    values = {"least": least, "most": MAX_NUMBER if most is None and value > MAX_NUMBER else most}
-    yield refuse(
-        "limit",
-        None,
-        field=resource,
-        resource=resource,
-        value=value,
-        **{end: bound for end, bound in values.items() if bound is not None},
-        **({"queue": queue.name} if queue and is_queues else {"application": application.name}),
-        others=", ".join(roomier),
-    )
+    whose = {"queue": queue.name} if queue and is_queues else {"application": application.name}
+    most = MAX_NUMBER if most is None and value > MAX_NUMBER else most
+    yield _beyond((least, most), resource, value, **whose, others=", ".join(roomier))
+
+
+def _beyond(bounds: Bounds, resource: str, value: int, **values: str) -> Finding:
+    ends = {end: bound for end, bound in zip(("least", "most"), bounds, strict=True) if bound is not None}
+    return refuse("limit", None, field=resource, resource=resource, value=value, **ends, **values)
 
 
 def _breaks(value: int, bounds: Bounds) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from clusters.schedulers.base import Feature, Scheduler
+from clusters.schedulers.base import USUAL_FEATURES, Scheduler
 from clusters.schedulers.findings import Finding
 from clusters.schedulers.gridengine import (
     accounting,
@@ -30,17 +30,7 @@ class GridEngine(Scheduler):
     title = "Grid Engine"
     shell_outranks_shebang = True
     accounting_lag_seconds = 20
-    features = frozenset(
-        {
-            Feature.ARRAYS,
-            Feature.HOLD,
-            Feature.AFTER,
-            Feature.AFTER_ANY,
-            Feature.NODES,
-            Feature.ACCOUNTS,
-            Feature.INTERACTIVE,
-        }
-    )
+    features = USUAL_FEATURES
     prefix = "#$"
     messages = directives.MESSAGES | interpreting.MESSAGES | shape.MESSAGES
     default_options = DEFAULT_OPTIONS

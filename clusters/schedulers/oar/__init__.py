@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from clusters.schedulers.base import Feature, Scheduler
+from clusters.schedulers.base import USUAL_FEATURES, Scheduler
 from clusters.schedulers.findings import Finding
 from clusters.schedulers.oar import (
     allocation,
@@ -29,17 +29,7 @@ from clusters.transport.shell import Reply
 class OAR(Scheduler):
     title = "OAR"
     lists_all_queues = False
-    features = frozenset(
-        {
-            Feature.ARRAYS,
-            Feature.HOLD,
-            Feature.AFTER,
-            Feature.AFTER_ANY,
-            Feature.NODES,
-            Feature.ACCOUNTS,
-            Feature.INTERACTIVE,
-        }
-    )
+    features = USUAL_FEATURES
     prefix = "#OAR"
     messages = directives.MESSAGES | interpreting.MESSAGES | allocation.MESSAGES | arrays.MESSAGES | submit.MESSAGES
     default_options: ClassVar[Mapping[str, str]] = DEFAULT_OPTIONS

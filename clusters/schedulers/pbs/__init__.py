@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from clusters.schedulers.base import Feature, Scheduler
+from clusters.schedulers.base import USUAL_FEATURES, Feature, Scheduler
 from clusters.schedulers.findings import Finding
 from clusters.schedulers.pbs import (
     allocation,
@@ -31,17 +31,7 @@ from clusters.transport.shell import Reply
 
 class PBS(Scheduler):
     dialect: Dialect
-    features = frozenset(
-        {
-            Feature.ARRAYS,
-            Feature.HOLD,
-            Feature.AFTER,
-            Feature.AFTER_ANY,
-            Feature.NODES,
-            Feature.ACCOUNTS,
-            Feature.INTERACTIVE,
-        }
-    )
+    features = USUAL_FEATURES
     prefix = directives.PREFIX
     messages = directives.MESSAGES | interpreting.MESSAGES | resources.MESSAGES | allocation.MESSAGES
     job_id_word = outputs.JOB_NUMBER

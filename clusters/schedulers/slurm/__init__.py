@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from clusters.schedulers.base import Feature, Scheduler
+from clusters.schedulers.base import USUAL_FEATURES, Scheduler
 from clusters.schedulers.findings import Finding
 from clusters.schedulers.script import Reading
 from clusters.schedulers.slurm import (
@@ -25,17 +25,7 @@ from clusters.transport.shell import command
 
 class Slurm(Scheduler):
     title = "Slurm"
-    features = frozenset(
-        {
-            Feature.ARRAYS,
-            Feature.HOLD,
-            Feature.AFTER,
-            Feature.AFTER_ANY,
-            Feature.NODES,
-            Feature.ACCOUNTS,
-            Feature.INTERACTIVE,
-        }
-    )
+    features = USUAL_FEATURES
     prefix = "#SBATCH"
     other_prefixes = ("#PBS",)
     takes_queue_lists = True

@@ -64,6 +64,7 @@ def test_a_refusal_by_the_plug_in_or_a_qos_is_final_whatever_its_words(alice):
     assert "try again next month" in alice.checks("true", name="unlucky", dry_run=True)["findings"][-1]["message"]
     unlucky, too_large = alice.runs("true", name="unlucky"), alice.runs("#SBATCH --qos=strict -c 3\ntrue")
     assert unlucky["explanation"].startswith("The scheduler refused it: Your allocation is temporarily used up")
+    assert "try again next month. " in unlucky["explanation"]
     assert "violates accounting/QOS policy" in too_large["explanation"]
     assert [job.attempts.count() for job in Job.objects.all()] == [1, 1]
 
