@@ -15,7 +15,7 @@ def keep_keys(apps: StateApps, schema_editor: BaseDatabaseSchemaEditor) -> None:
 
 
 def turn_off_terminals_that_nobody_chose(apps: StateApps, schema_editor: BaseDatabaseSchemaEditor) -> None:
-    """0004 used to turn them on for the clusters that it found."""
+    """The release's 0004_terminals turned them on for the clusters that it found."""
     rows = MigrationRecorder(schema_editor.connection).migration_qs.filter(app="clusters")
     applied = dict(rows.values_list("name", "applied"))
     # Restoring a backup applies both at once, and dates the first back if the site is older than terminals.
@@ -32,7 +32,7 @@ def turn_off_terminals_that_nobody_chose(apps: StateApps, schema_editor: BaseDat
 
 
 class Migration(migrations.Migration):
-    dependencies = [("clusters", "0006_key_policy"), ("accounts", "0005_languages")]
+    dependencies = [("clusters", "0006_key_policy"), ("accounts", "0001_release")]
 
     operations = [
         migrations.RunPython(keep_keys, migrations.RunPython.noop),

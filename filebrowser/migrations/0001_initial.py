@@ -13,7 +13,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("clusters", "0002_file_manager"),
+        ("clusters", "0001_release"),
     ]
 
     operations = [

@@ -4,8 +4,8 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("clusters", "0005_languages"),
-        ("jobs", "0007_acted_at"),
+        ("clusters", "0001_release"),
+        ("jobs", "0001_release"),
     ]
 
     operations = [
@@ -71,4 +71,5 @@ class Migration(migrations.Migration):
                 null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="clusters.cluster"
             ),
         ),
+        migrations.RenameField("watch", "stirred_at", "changed_at"),
     ]

@@ -30,15 +30,16 @@ def backup(file: Path) -> None:
     """Write the database and waiting uploads, but no secret key, to the new FILE. The portal may be running."""
     load_django()
     from django.conf import settings
+    from django.core.management import CommandError
     from django.db import Error as DatabaseError
 
-    from portal.operations.backup import BackupError, write_backup
+    from portal.operations.backup import write_backup
 
     try:
         write_backup(file)
     except OSError as error:
         raise click.ClickException(f"Cannot write {file}: {error.strerror}.") from error
-    except (BackupError, DatabaseError) as error:
+    except (CommandError, DatabaseError) as error:
         raise click.ClickException(str(error)) from error
     click.echo(
         f"Wrote {file}. The key to its credentials is not in it: keep {settings.CREDENTIAL_KEYS_FILE} elsewhere."
@@ -51,15 +52,16 @@ def restore(file: Path) -> None:
     """Load the backup FILE into a new database, SQLite or PostgreSQL. Stop the portal first."""
     load_django()
     from django.conf import settings
+    from django.core.management import CommandError
     from django.db import Error as DatabaseError
 
     from clusters.auth.rotation import count_unreadable
     from portal.operations import withdrawals
-    from portal.operations.backup import BackupError, restore_backup
+    from portal.operations.backup import restore_backup
 
     try:
         notes = restore_backup(file) + withdrawals.repeat()
-    except (BackupError, DatabaseError, OSError) as error:
+    except (CommandError, DatabaseError, OSError) as error:
         raise click.ClickException(str(error)) from error
     click.echo(f"Restored {file}.")
     for note in notes:

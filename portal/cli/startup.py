@@ -37,11 +37,9 @@ def prepare_database() -> None:
     import fcntl
 
     from django.conf import settings
-    from django.core.management import call_command
-    from django.db import OperationalError, connection
+    from django.core.management import CommandError, call_command
+    from django.db import OperationalError, connection, transaction
     from django.db.migrations.executor import MigrationExecutor
-
-    from portal.operations.new_database import create_tables
 
     with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -51,10 +49,15 @@ def prepare_database() -> None:
             raise click.ClickException(f"The database does not answer. Check PORTAL_DATABASE_URL.\n{error}") from error
         if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
             return
-        if not connection.introspection.table_names():
-            create_tables(executor.loader.graph.nodes)
-        elif settings.EMBEDDED or not executor.loader.applied_migrations:
-            call_command("migrate", verbosity=0)
+        if not executor.loader.applied_migrations:
+            # All or nothing. SQLite can alter tables in a transaction only if its checks were off before it began.
+            with connection.constraint_checks_disabled(), transaction.atomic():
+                call_command("migrate", verbosity=0)
+        elif settings.EMBEDDED:
+            try:
+                call_command("migrate", verbosity=0)
+            except CommandError as error:
+                raise click.ClickException(str(error)) from error
         else:
             raise click.ClickException(
                 "The database is of an older release. Back it up, then: hpcportal manage migrate"

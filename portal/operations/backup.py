@@ -21,7 +21,7 @@ from typing import IO, Any
 from django.apps import apps
 from django.apps.registry import Apps
 from django.conf import settings
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 from django.core.management.color import no_style
 from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
@@ -29,6 +29,7 @@ from django.db.migrations.executor import MigrationExecutor
 from clusters.auth import rotation
 from clusters.models import Cluster
 from jobs.models import Upload
+from portal.operations.schema import in_todays_names
 
 FORMAT = 1
 BATCH = 500
@@ -38,7 +39,7 @@ MADE_BY_MIGRATING = ("django_migrations", "django_content_type", "auth_permissio
 KEYS = "secrets/credential_keys"  # In backups by earlier releases.
 
 
-class BackupError(Exception):
+class BackupError(CommandError):
     pass
 
 
@@ -70,7 +71,7 @@ def _write_site(archive: zipfile.ZipFile) -> None:
     if not applied:
         raise BackupError("There is no site in this database. Check PORTAL_DATA_DIR and PORTAL_DATABASE_URL.")
     # The schema as it is, which is older than the code just before an upgrade.
-    schema = executor.loader.project_state(list(applied)).apps
+    schema = executor.loader.project_state(list(in_todays_names(applied))).apps
     archive.writestr("manifest.json", json.dumps({"format": FORMAT, "migrations": list(applied)}))
     connection.transaction_mode = "DEFERRED"  # type: ignore[attr-defined]  # SQLite would lock writers out.
     with transaction.atomic():
@@ -89,7 +90,8 @@ def _write_site(archive: zipfile.ZipFile) -> None:
 def _restore_site(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> list[str]:
     loader = MigrationExecutor(connection).loader
     migrations = [(app, name) for app, name in manifest["migrations"]]
-    if manifest["format"] > FORMAT or not set(migrations) <= set(loader.graph.nodes):
+    applied = in_todays_names(migrations)
+    if manifest["format"] > FORMAT or not applied <= set(loader.graph.nodes):
         raise BackupError("This backup was made by a later release. Upgrade hpcportal first.")
     if any(map(_has_rows, set(connection.introspection.table_names()) & _tables_of_a_site())):
         raise BackupError("This database holds a site already. Restore into a new one.")
@@ -101,7 +103,7 @@ def _restore_site(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> list[st
             rotation.add_old_keys(archive.read(KEYS).decode().split())
     MigrationExecutor(connection).migrate([(app, None) for app in loader.migrated_apps])
     executor = MigrationExecutor(connection)
-    newest = [key for key in migrations if not any(key[0] == app and key[1] < name for app, name in migrations)]
+    newest = [key for key in sorted(applied) if not any(key[0] == app and key[1] < name for app, name in applied)]
     schema = executor.migrate(newest).apps
     with transaction.atomic():  # Foreign keys are checked at its end.
         for model in _models(schema):

@@ -1,79 +1,33 @@
 """An upgrade takes no key away, and widens no access."""
 
-import json
-
 import pytest
 
+from tests.support import release
 from tests.support.processes import Portal
 
-UPGRADE = """
-import json
-from django.core.management import call_command
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
-from django.db.migrations.recorder import MigrationRecorder
-from django.utils import timezone
+pytestmark = pytest.mark.full  # Each starts the portal's processes.
 
-def go_to(name):
-    return MigrationExecutor(connection).migrate([("accounts", "0005_languages"), ("clusters", name)]).apps.get_model
-
-def add(name, **registration):
-    cluster = model("clusters.Cluster").objects.create(name=name, host="localhost", scheduler="slurm")
-    user = model("accounts.User").objects.create(username=name)
-    model("clusters.Registration").objects.create(user=user, cluster=cluster, login=name, **registration)
-
-model = go_to("0001_initial")
-add("first")
-model = go_to("0005_languages")
-seen = {"first, at once": model("clusters.Cluster").objects.get().allows_terminals}
-add("turned-on")
-add("chosen")
-MigrationRecorder.Migration.objects.filter(app="clusters", name="0004_terminals").update(applied=timezone.now())
-edit = {"kind": "cluster", "cluster": "chosen", "fields": ["allows_terminals"]}
-model("accounts.AuditEntry").objects.create(action="site_changed", values=edit)
-add("keyed", wants_key=True, key_expires_at=timezone.now())
-model = go_to("0007_access_of_running_sites")
-rows = model("clusters.Cluster").objects.values_list("name", "allows_terminals", "allows_keys")
-print(json.dumps(seen | {name: rest for name, *rest in rows}))
+ACCESS = """
+from portal.cli.startup import prepare_database
+from clusters.models import Cluster
+prepare_database()
+for allows in ("allows_terminals", "allows_keys"):
+    print(*Cluster.objects.filter(**{allows: True}).order_by("pk").values_list("name", flat=True))
+"""
+# The site got terminals by an upgrade, when it had two of its three clusters.
+UPGRADED = """
+UPDATE django_migrations SET applied = (SELECT created_at FROM clusters_registration WHERE login = 'chosen')
+WHERE app = 'clusters' AND name = '0004_terminals';
 """
 
 
 def test_clusters_keep_their_keys_and_have_no_terminals_that_nobody_chose(tmp_path):
-    assert json.loads(Portal(tmp_path).shell(UPGRADE)) == {
-        "first, at once": False,
-        "first": [False, False],
-        "turned-on": [False, False],
-        "chosen": [True, False],
-        "keyed": [True, True],
-    }
+    release.put_database(portal := Portal(tmp_path), then=UPGRADED)
+    assert portal.shell(ACCESS).splitlines() == ["chosen keyed", "keyed"]
 
 
-OLD_SITE = """
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
-
-def go_to(name):
-    targets = [("accounts", "0005_languages"), ("clusters", name), ("jobs", "0001_initial")]
-    targets.append(("sessions", "0001_initial"))
-    return MigrationExecutor(connection).migrate(targets).apps.get_model
-
-go_to(%r)
-model = go_to("0005_languages")
-for name, field in (("untouched", "title"), ("chosen", "allows_terminals")):
-    model("clusters.Cluster").objects.create(name=name, host="localhost", scheduler="slurm")
-    edit = {"kind": "cluster", "cluster": name, "fields": [field]}
-    model("accounts.AuditEntry").objects.create(action="site_changed", values=edit)
-"""
-WITH_TERMINALS = "from clusters.models import Cluster; print(*Cluster.objects.filter(allows_terminals=True))"
-
-
-@pytest.mark.parametrize(
-    ("began_at", "kept"), [("0003_explanations", "chosen"), ("0005_languages", "untouched chosen")]
-)
-def test_an_old_backup_keeps_terminals_that_were_chosen_or_that_its_site_began_with(tmp_path, began_at, kept):
+def test_the_backup_of_a_site_that_got_terminals_by_an_upgrade_keeps_only_those_that_were_chosen(tmp_path):
     portal = Portal(tmp_path)
-    portal.shell(OLD_SITE % began_at)
-    portal.run("backup", "old.zip")
-    portal.environment["PORTAL_DATABASE_URL"] = f"sqlite:///{tmp_path / 'new'}"
-    assert ("Terminals are off on untouched" in portal.run("restore", "old.zip").stdout) == (kept == "chosen")
-    assert portal.shell(WITH_TERMINALS).strip() == kept
+    backup = release.backup_with(lambda all_: sorted(all_, key=lambda key: key[1] == "0004_terminals"), tmp_path / "z")
+    assert "Terminals are off on untouched" in portal.run("restore", backup).stdout
+    assert portal.shell(ACCESS).splitlines() == ["chosen", "keyed"]

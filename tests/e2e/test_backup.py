@@ -5,9 +5,7 @@ import zipfile
 from contextlib import closing
 from pathlib import Path
 
-import pytest
-
-from tests.support import lab, needs, processes
+from tests.support import lab, needs, processes, release
 from tests.support.waiting import until
 
 KEYS = "data/secrets/credential_keys"
@@ -16,6 +14,8 @@ import datetime
 from accounts import tokens
 from accounts.models import User
 from clusters.models import Cluster, Registration
+from portal.cli.startup import prepare_database
+prepare_database()
 cluster = Cluster.objects.create(name="c", host="127.0.0.1", port=1, scheduler="slurm")
 for name in ("ada", "eve", "ivo"):
     user = User.objects.create_user(name, password="the first one")
@@ -111,38 +111,11 @@ def test_a_site_moves_from_sqlite_to_postgresql_whole_and_an_old_backup_starts_n
             assert api.get("jobs/").status_code == 401
 
 
-@pytest.fixture
-def backup(portal):
-    portal.run("site", "import", lab.EXAMPLES / "gpu/site.yaml")
-    portal.run("backup", "--no-secrets", "site.zip")
-    return portal.folder / "site.zip"
-
-
-def test_a_backup_restores_into_a_new_sqlite_site(portal, backup, tmp_path):
-    assert "File exists" in portal.run("backup", backup, check=False).stderr
-    new = new_portal(tmp_path, "new")
-    new.run("restore", backup)
-    assert new.run("site", "export").stdout == portal.run("site", "export").stdout
-
-
-def test_a_backup_that_is_cut_short_is_refused_and_changes_nothing(backup, tmp_path):
-    backup.write_bytes(backup.read_bytes()[:-100])
-    new = new_portal(tmp_path, "new")
-    assert "is not a whole backup" in new.run("restore", backup, check=False).stderr
-    with closing(sqlite3.connect(new.folder / "data/db.sqlite3")) as database:
+def test_a_backup_that_is_cut_short_is_refused_and_changes_nothing(portal):
+    (portal.folder / "site.zip").write_bytes(release.BACKUP.read_bytes()[:-100])
+    assert "is not a whole backup" in portal.run("restore", "site.zip", check=False).stderr
+    with closing(sqlite3.connect(portal.folder / "data/db.sqlite3")) as database:
         assert database.execute("SELECT count(*) FROM sqlite_master").fetchone() == (0,)
-
-
-def test_a_backup_with_its_key_as_earlier_releases_wrote_it_restores_its_credentials(portal, tmp_path):
-    portal.run("unblock")  # Makes the database.
-    portal.shell(FILL)
-    portal.run("backup", backup := tmp_path / "site.zip")
-    with zipfile.ZipFile(backup, "a") as archive:
-        archive.write(portal.folder / KEYS, "secrets/credential_keys")
-    new = new_portal(tmp_path, "new")
-    assert new.run("restore", backup).stdout == f"Restored {backup}.\n"
-    assert "ada True ada's" in new.shell(IN_FORCE)
-    assert len((new.folder / KEYS).read_text().split()) == 2
 
 
 def test_a_restore_brings_back_nothing_that_was_withdrawn_since_the_backup(portal, tmp_path):
@@ -150,9 +123,9 @@ def test_a_restore_brings_back_nothing_that_was_withdrawn_since_the_backup(porta
         portal.environment["PORTAL_DATABASE_URL"] = f"sqlite:///{tmp_path / name}"
         return portal.run("restore", "site.zip").stdout
 
-    portal.run("unblock")
     portal.shell(FILL)
-    portal.run("backup", "site.zip")
+    portal.run("backup", "--no-secrets", "site.zip")
+    assert "File exists" in portal.run("backup", "site.zip", check=False).stderr
     portal.shell(WITHDRAW)
     assert "changepassword ivo" in restores_as("second")
     assert portal.shell(IN_FORCE).splitlines() == [
