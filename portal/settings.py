@@ -124,11 +124,6 @@ TEMPLATES = [
             ],
         },
     },
-    {
-        "BACKEND": "django.template.backends.jinja2.Jinja2",
-        "DIRS": [ASSETS / "templates"],
-        "OPTIONS": {"environment": "portal.templatetags.rows.environment"},
-    },
 ]
 BOOTSTRAP5 = {"set_placeholder": False, "field_renderers": {"default": "portal.bootstrap.QuietFieldRenderer"}}
 MESSAGE_TAGS = {40: "danger"}  # Bootstrap's name for an error.

@@ -1,5 +1,6 @@
 """A folder: on the Files page, in the submit form's picker, on a job's page, and as a destination."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
@@ -7,6 +8,7 @@ from urllib.parse import urlencode
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import filesizeformat
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
@@ -20,13 +22,14 @@ from clusters.transport.paths import RemotePath
 from clusters.transport.shell import encode
 from common.problems import Problem
 from filebrowser.browse import places
-from filebrowser.browse.listing import SORT_CHOICES, Listing, Query, describe
+from filebrowser.browse.listing import SORT_CHOICES, Entry, Listing, Query, describe
 from filebrowser.browse.sizes import measure
 from filebrowser.paths import MAX_SELECTED, valid_path
 from filebrowser.transfer.http import requested_path
 
 PAGE_SIZE = 100
 MODES = ("page", "picker", "job", "destination")
+WITH_DETAILS = ("page", "job")
 COLUMNS = {
     "name": _("Name"),
     "size": _("Size"),
@@ -58,7 +61,7 @@ def browse(request: HttpRequest, cluster: str) -> HttpResponse:
         "places": all_places,
         "is_bookmarked": any(place.kind == "bookmark" and place.path == folder for place in all_places),
         "mode": mode,
-        "has_details": mode in ("page", "job"),
+        "has_details": mode in WITH_DETAILS,
         "opened": request.GET.get("open") and RemotePath.from_text(request.GET["open"]).ref,
         "query": query,
         "columns": _columns(query),
@@ -70,7 +73,8 @@ def browse(request: HttpRequest, cluster: str) -> HttpResponse:
     }
     try:
         listing = Listing(registration, folder, query)
-        context |= {"listing": listing, "page": Paginator(listing, PAGE_SIZE).get_page(request.GET.get("page"))}
+        page = Paginator(listing, PAGE_SIZE).get_page(request.GET.get("page"))
+        context |= {"listing": listing, "page": page, "rows": _rows(page.object_list, cluster, mode)}
     except Problem as problem:
         context["problem"] = problem
     if is_from_htmx(request):
@@ -125,6 +129,30 @@ def _options(query: Query, mode: str) -> str:
         "dotfiles": query.dotfiles and "1",
     }
     return "".join(f"&{urlencode({name: value})}" for name, value in values.items() if value)
+
+
+def _rows(entries: Iterable[Entry], cluster: str, mode: str) -> Iterator[dict[str, object]]:
+    """Ready-made text, since a template takes several times as long to fetch and format each cell."""
+    download, preview, measure = (reverse(name, args=[cluster]) for name in ("download", "preview", "folder-size"))
+    select, actions = str(_("Select")), str(_("Actions"))
+    for entry in entries:
+        name, ref = entry.label, entry.ref
+        yield {
+            "name": name,
+            "ref": ref,
+            "opens_as": entry.opens_as,
+            "target": entry.target,
+            "size": filesizeformat(entry.size) if entry.type == "file" else "",
+            "modified": entry.modified.isoformat(),
+            "permissions": entry.permissions,
+            "owner": entry.owner,
+            "download": f"{download}?path={ref}",
+            "preview": mode in WITH_DETAILS and entry.opens_as == "file" and f"{preview}?path={ref}",
+            "measure": entry.type == "directory" and f"{measure}?path={ref}",
+            "select": mode == "page" and f"{select}: {name}",
+            "actions": mode == "page" and f"{actions}: {name}",
+            "dragged": mode == "picker" and entry.opens_as != "other" and entry.path.display,
+        }
 
 
 def _columns(query: Query) -> list[dict[str, Any]]:

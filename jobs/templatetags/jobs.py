@@ -1,4 +1,5 @@
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from django import template
@@ -10,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
+from common.units import format_duration
 from jobs import explanations
 from jobs.diagnosis import remedies
 from jobs.forms.fields import Pick, pick_value
@@ -96,6 +98,31 @@ def diagnosis(stored: dict[str, Any]) -> str:
 
 
 @register.filter
-def is_stuck(job: Job) -> bool:
+def as_rows(jobs: list[Job]) -> list[dict[str, Any]]:
+    """Ready-made text, since a template takes several times as long to fetch and format each cell."""
+    badge = cache(state_badge)
+    return [
+        {
+            "pk": str(job.pk),
+            "token": str(job.token),
+            "name": job.name,
+            "url": job.get_absolute_url(),
+            "kind": not job.has_wrapper and kind_badge(job),
+            "state": badge(job.state),
+            "explanation": explanations.explain(job),
+            "exit_code": job.exit_code,
+            "diagnosis": job.diagnosis,
+            "is_stuck": _is_stuck(job),
+            "scheduler_id": job.scheduler_id or "—",
+            "queue": job.queue_name,
+            "cluster": job.cluster,
+            "created": job.created_at.isoformat(),
+            "run_time": "—" if job.run_seconds is None else format_duration(int(job.run_seconds)),
+        }
+        for job in jobs
+    ]
+
+
+def _is_stuck(job: Job) -> bool:
     waiting = explanations.why_waiting(job)
     return waiting is not None and not waiting.will_start and waiting.code != "held"
