@@ -74,7 +74,7 @@ def browse(request: HttpRequest, cluster: str) -> HttpResponse:
     try:
         listing = Listing(registration, folder, query)
         page = Paginator(listing, PAGE_SIZE).get_page(request.GET.get("page"))
-        context |= {"listing": listing, "page": page, "rows": _rows(page.object_list, cluster, mode)}
+        context |= {"listing": listing, "page": page, "rows": [*_rows(page.object_list, cluster, mode)]}
     except Problem as problem:
         context["problem"] = problem
     if is_from_htmx(request):

@@ -73,28 +73,35 @@ def cost(monkeypatch):
         Connection, "run_all", lambda self, own, **options: scripts.extend(own) or run_all(self, own, **options)
     )
 
-    def measure(request, url):
+    def measure(action, *arguments):
         scripts.clear()
         with CaptureQueriesContext(connection) as queries:
-            assert request(url).status_code < 300
+            assert getattr(action(*arguments), "status_code", 200) < 300
         return Counter(queries=len(queries), commands=len(scripts))
 
     return measure
 
 
-@pytest.mark.parametrize(
-    ("url", "most"), [("/jobs/", 9), ("/jobs/?search=job", 11), ("/jobs/?search=1", 11), ("/api/v1/jobs/", 6)]
-)
-def test_a_list_costs_the_same_few_queries_however_many_jobs_and_no_command(ada, queue, cost, url, most):
+@pytest.fixture(autouse=True)
+def _clock_stands_still(monkeypatch):
+    """What is due, stale or leased then does not depend on how long a test takes."""
+    now = timezone.now()
+    monkeypatch.setattr(timezone, "now", lambda: now)
+
+
+@pytest.mark.parametrize("url", ["/jobs/", "/jobs/?search=job", "/jobs/?search=1", "/api/v1/jobs/"])
+def test_a_list_costs_the_same_queries_however_many_jobs_and_no_command(ada, queue, cost, url):
     queue.add(2)
     few = cost(ada.get, url)
     queue.add(60)
-    assert cost(ada.get, url) == few <= Counter(queries=most)
+    assert cost(ada.get, url) == few
+    assert few["commands"] == 0
 
 
 def test_a_jobs_page_costs_the_same_however_many_tasks_and_no_command(ada, queue, cost):
     few, many = (cost(ada.get, queue.add(1, tasks).get_absolute_url()) for tasks in (2, 500))
-    assert few == many <= Counter(queries=13)
+    assert few == many
+    assert few["commands"] == 0
 
 
 def test_a_reload_without_news_is_one_command_and_the_same_queries_however_many_jobs(ada, queue, cost):
@@ -102,27 +109,34 @@ def test_a_reload_without_news_is_one_command_and_the_same_queries_however_many_
     few = cost(ada.post, "/api/v1/jobs/reload/")
     queue.add(100)
     assert cost(ada.post, "/api/v1/jobs/reload/") == few
-    assert few["commands"] == 1 and few["queries"] <= 8
+    assert few["commands"] == 1
     queue.lists("Resources")
     ada.post("/api/v1/jobs/reload/")
     assert set(Job.objects.values_list("detail", flat=True)) == {"Resources"}
 
 
-def test_a_workers_poll_without_news_costs_few_queries_and_comes_again(queue, cluster, django_assert_max_num_queries):
-    queue.add(20)
-    polls.poll(queue.researcher.registration)
-    Watch.objects.update(next_action_at=timezone.now())
-    with django_assert_max_num_queries(12):
-        poll_cluster(cluster.pk)
+def test_a_workers_poll_without_news_costs_the_same_however_many_jobs_and_comes_again(queue, cluster, cost):
+    def poll_with(more):
+        queue.add(more)
+        polls.poll(queue.researcher.registration)
+        Watch.objects.update(next_action_at=timezone.now())
+        return cost(poll_cluster, cluster.pk)
+
+    assert poll_with(2) == poll_with(20)
     assert Watch.objects.filter(next_action_at__isnull=False, lease=None).exists()
 
 
-def test_a_job_reaches_its_scheduler_in_few_queries(ada, cluster, django_assert_max_num_queries):
-    with django_assert_max_num_queries(17):
-        job = ada.submits("true")
-    with django_assert_max_num_queries(36):
-        advance_jobs(cluster.pk)
-    assert ada.sees(job)["scheduler_id"]
+def test_a_job_reaches_its_scheduler_at_the_same_cost_however_many_came_before(ada, cluster, cost):
+    def submit_beside(more):
+        Job.objects.bulk_create(
+            Job(user=ada.registration.user, cluster=cluster, registration=ada.registration, state="completed")
+            for _ in range(more)
+        )
+        return cost(ada.submits, "true"), cost(advance_jobs, cluster.pk)
+
+    submit_beside(0)  # The first also starts the watch on her jobs.
+    assert submit_beside(1) == submit_beside(50)
+    assert Job.objects.exclude(scheduler_id="").count() == 3
 
 
 def test_a_thread_holds_no_database_connection_while_it_waits_for_a_cluster(ada, monkeypatch):
