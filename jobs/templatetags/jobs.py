@@ -112,7 +112,7 @@ def as_rows(jobs: list[Job]) -> list[dict[str, Any]]:
             "explanation": explanations.explain(job),
             "exit_code": job.exit_code,
             "diagnosis": job.diagnosis,
-            "is_stuck": _is_stuck(job),
+            "is_stuck": is_stuck(job),
             "scheduler_id": job.scheduler_id or "—",
             "queue": job.queue_name,
             "cluster": job.cluster,
@@ -123,6 +123,7 @@ def as_rows(jobs: list[Job]) -> list[dict[str, Any]]:
     ]
 
 
-def _is_stuck(job: Job) -> bool:
+@register.filter
+def is_stuck(job: Job) -> bool:
     waiting = explanations.why_waiting(job)
     return waiting is not None and not waiting.will_start and waiting.code != "held"

@@ -29,7 +29,7 @@ const BOM = "\ufeff";
 
 const [element, saveButton, status, problem] = ["editor", "save", "saved", "save-problem"].map((id) => document.getElementById(id));
 const { url, name, label } = element.dataset;
-ace.config.setMessages(Object.fromEntries([...document.getElementById("editor-words").children].map((word) => [word.dataset.key, word.textContent])));
+ace.config.setMessages(Object.fromEntries([...document.getElementById("editor-words").children].map((word) => [word.dataset.key, word.textContent.trim()])));
 
 async function request(...options) {
   const answer = await fetch(...options).catch(() => null);
