@@ -1,4 +1,5 @@
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from django import template
@@ -10,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
+from common.units import format_duration
 from jobs import explanations
 from jobs.diagnosis import remedies
 from jobs.forms.fields import Pick, pick_value
@@ -93,6 +95,32 @@ def ago(moment: datetime) -> str:
 @register.filter
 def diagnosis(stored: dict[str, Any]) -> str:
     return remedies.worded(stored).message
+
+
+@register.filter
+def as_rows(jobs: list[Job]) -> list[dict[str, Any]]:
+    """Ready-made text, since a template takes several times as long to fetch and format each cell."""
+    badge = cache(state_badge)
+    return [
+        {
+            "pk": str(job.pk),
+            "token": str(job.token),
+            "name": job.name,
+            "url": job.get_absolute_url(),
+            "kind": job.behaviour.badge and kind_badge(job),
+            "state": badge(job.state),
+            "explanation": explanations.explain(job),
+            "exit_code": job.exit_code,
+            "diagnosis": job.diagnosis,
+            "is_stuck": is_stuck(job),
+            "scheduler_id": job.scheduler_id or "—",
+            "queue": job.queue_name,
+            "cluster": job.cluster,
+            "created": job.created_at.isoformat(),
+            "run_time": "—" if job.run_seconds is None else format_duration(int(job.run_seconds)),
+        }
+        for job in jobs
+    ]
 
 
 @register.filter

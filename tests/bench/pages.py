@@ -13,7 +13,7 @@ from typing import NamedTuple
 from tests.bench.rig import verdict
 
 AUTO_REFRESH_SECONDS = 10
-REPEATS = re.compile(r'hx-get="([^"]+)" hx-trigger="every (\d+)s')
+REPEATS = re.compile(r'hx-get="([^"]+)"\s+hx-trigger="every (\d+)s')
 
 
 class Answer(NamedTuple):

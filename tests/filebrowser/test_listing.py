@@ -167,4 +167,4 @@ def test_a_name_stays_text_in_each_kind_of_listing(local, mode):
     local.make({'"><i>%s {{ 7 }}/inner': "", '"><b>%s': ""})
     page = local.page("", options=f"&mode={mode}").text
     assert "<i>" not in page and "<b>" not in page
-    assert "&#34;&gt;&lt;i&gt;%s {{ 7 }}" in page
+    assert "&quot;&gt;&lt;i&gt;%s {{ 7 }}" in page

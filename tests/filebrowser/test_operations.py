@@ -176,7 +176,7 @@ def test_an_archives_ending_counts_in_any_case(local):
 def test_renaming_in_the_page_keeps_what_cannot_be_typed(local, name):
     local.make({name: ""})
     form = {"paths": local.refs(name)}
-    shown = re.search(r'name="name" value="([^"]*)"', local.researcher.post("/files/gpu/rename/", form).text)[1]
+    shown = re.search(r'name="name"\s+value="([^"]*)"', local.researcher.post("/files/gpu/rename/", form).text)[1]
     local.researcher.post("/files/gpu/rename/", form | {"confirmed": "", "name": f"{shown}.txt"})
     assert local.names() == [f"{name}.txt"]
 

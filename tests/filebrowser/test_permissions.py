@@ -189,5 +189,6 @@ def test_the_dialog_suggests_no_mode_and_shows_where_files_differ(local):
     (local.folder / "program").chmod(0o755)
     (local.folder / "private").chmod(0o600)
     dialog = local.researcher.post("/files/gpu/chmod/", {"paths": local.refs("program", "private")}).text
+    dialog = " ".join(dialog.split())
     boxes = dict(re.findall(r'data-bit="(\w+)" data-was="(\w+)"', dialog))
     assert (boxes["ur"], boxes["gr"], boxes["gw"], 'name="mode" value=""' in dialog) == ("on", "mixed", "off", True)

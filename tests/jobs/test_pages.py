@@ -31,7 +31,7 @@ def test_without_javascript_a_refused_form_keeps_its_uploads(ada):
     files = {"script_file": upload("job.sh", "cat input"), "new_files": [upload("input", "kept")]}
     page = text_of(ada.post(FORM, {"name": "x", "walltime_seconds": "3h", **files}))
     assert "allows a wall time of up to 2 h, not 3 h" in page
-    kept = dict(re.findall(r'name="(\w+)" value="(upload:[^"]+)"', page))
+    kept = dict(re.findall(r'name="(\w+)"\s+value="(upload:[^"]+)"', page))
     assert ada.reads(ada.waits_for(job_behind(ada.post(FORM, {"name": "x", **kept})))) == "kept"
 
 
@@ -62,8 +62,9 @@ def test_a_typed_script_is_not_said_to_have_windows_line_ends(ada):
 def test_running_again_offers_the_same_script_request_and_inputs(ada):
     job = ada.runs("cat input", cpus=2, walltime_seconds=5400, files=[upload("input", "1")])
     page = ada.opens(f"/jobs/{job['id']}/again/")
-    for expected in ("cat input</textarea>", 'name="cpus" value="2"', 'value="1h30m"', "data-name>input<"):
+    for expected in ("cat input</textarea>", 'name="cpus" value="2"', 'value="1h30m"'):
         assert expected in page
+    assert re.search(r"data-name\s*>input<", page)
 
 
 def test_the_log_is_followed_from_where_it_was_without_cutting_a_character(ada):
@@ -72,7 +73,7 @@ def test_the_log_is_followed_from_where_it_was_without_cutting_a_character(ada):
     )
     url = f"/jobs/{job['id']}/stdout/"
     first = until(
-        lambda: re.search(r"<span>&lt;a&gt;</span>.*offset=(\d+)", ada.get(url, headers=HTMX).content.decode())
+        lambda: re.search(r"(?s)<span>&lt;a&gt;</span>.*offset=(\d+)", ada.get(url, headers=HTMX).content.decode())
     )
     (folder_of(job) / "go").touch()
     ada.waits_for(job)

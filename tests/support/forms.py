@@ -1,5 +1,6 @@
 """The submit form as a browser without JavaScript sends it."""
 
+import re
 from html.parser import HTMLParser
 
 from tests.support.researcher import text_of
@@ -9,7 +10,7 @@ class SubmitForm(HTMLParser):
     def __init__(self, researcher, page):
         super().__init__()
         self.researcher, self.values, self.action, self._open = researcher, {}, None, None
-        self.feed(page.partition('<form id="submit"')[1] + page.partition('<form id="submit"')[2].split("</form>")[0])
+        self.feed("".join(re.findall(r'<form\s+id="submit".*?</form>', page, re.DOTALL)))
 
     @classmethod
     def at(cls, researcher, url):
