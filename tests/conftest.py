@@ -1,8 +1,10 @@
+import gc
 import os
 import shutil
 import signal
 import subprocess
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import hypothesis
@@ -25,6 +27,7 @@ hypothesis.settings.load_profile("seeded")
 def pytest_configure():
     # Started in the background, the tests would pass on to every program that Ctrl-C is to be ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    gc.set_threshold(20_000)  # As the portal does.
 
 
 def pytest_addoption(parser):
@@ -83,7 +86,16 @@ def home(settings, tmp_path):
     settings.LOCAL_HOME = tmp_path / "home"
     settings.LOCAL_HOME.mkdir()
     (settings.LOCAL_HOME / ".bash_profile").write_text(f"export PATH='{os.environ['PATH']}'\n")
-    return settings.LOCAL_HOME
+    yield settings.LOCAL_HOME
+    _end_jobs_in(tmp_path)
+
+
+def _end_jobs_in(folder):
+    """Each local job leads a session of its own."""
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if os.getsid(pid := int(process.name)) == pid and (process / "cwd").readlink().is_relative_to(folder):
+                os.killpg(pid, signal.SIGKILL)
 
 
 @pytest.fixture

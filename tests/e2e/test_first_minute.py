@@ -9,7 +9,7 @@ from tests.support import lab, needs
 
 
 def test_the_demo_runs_a_job_in_three_clicks(page, portal):
-    portal.serve("demo")
+    portal.serve("demo", migrates=True)
     page.goto(portal.printed_link())
     page.get_by_role("link", name="Sum some numbers").click()
     page.get_by_role("button", name="Submit").click()
@@ -20,7 +20,7 @@ def test_the_demo_runs_a_job_in_three_clicks(page, portal):
 @pytest.mark.parametrize("credential", ["password", "key"])
 def test_a_new_portal_finds_a_cluster_and_runs_a_test_job(page, portal, own_key, credential):
     needs.lab("slurm")
-    portal.serve()
+    portal.serve(migrates=credential == "password")
     page.goto(portal.printed_link())
     page.get_by_label("Username").fill("admin")
     page.get_by_label("Password", exact=True).fill("a long enough phrase")

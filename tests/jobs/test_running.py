@@ -129,7 +129,7 @@ def test_an_input_that_goes_before_staging_is_named_and_leaves_no_folder(ada, ho
 
 def test_a_job_is_stopped_at_its_time_limit(ada):
     job = ada.runs("sleep 60", walltime_seconds=3)
-    assert (job["state"], job["explanation"]) == ("timeout", "It was stopped at its time limit of 1 s.")
+    assert (job["state"], job["explanation"]) == ("timeout", "It was stopped at its time limit of 3 s.")
 
 
 def test_a_cancelled_job_gets_the_signal_and_is_not_completed_by_exiting_0(ada):

@@ -49,7 +49,8 @@ def enter(tmp_path, scheduler, pytestconfig):
     needs.lab(*([] if folder else [scheduler]))
     with Portal(tmp_path, PORTAL_SIGNIN_CLUSTER_CAP="0", PORTAL_TERMINAL_GRACE_SECONDS="3") as portal:
 
-        def enter(login, **changes):
+        def enter(login, prelude="", **changes):
+            portal.prelude = prelude
             prologue = f"PATH={folder}:$PATH" if folder else ""
             portal.import_site(lab.site(scheduler=scheduler, **{"command_prologue": prologue} | changes))
             portal.serve()
@@ -222,7 +223,8 @@ def test_revoke_all_ends_it_and_closes_the_running_portals_connections(enter):
 
 @pytest.mark.schedulers("slurm", "gridengine")
 def test_ctrl_c_stops_one_that_waits(enter, scheduler):
-    alice = enter(lab.ALICE)
+    no_lag = "from clusters.schedulers.gridengine import GridEngine; GridEngine.accounting_lag_seconds = 1"
+    alice = enter(lab.ALICE, no_lag)  # It never ran, so no record is worth waiting for.
     job_id, page = alice.starts(
         extra_directives={"slurm": "--begin=now+1hour", "gridengine": "-l arch=none"}[scheduler]
     )

@@ -50,7 +50,8 @@ def test_output_is_readable_while_the_job_runs_and_a_cancelled_job_is_not_comple
 def test_a_job_is_stopped_at_its_time_limit(alice, scheduler):
     job = alice.submits("sleep 300", walltime_seconds=5)
     if scheduler == "slurm":  # Its shortest limit is a minute, so the end is brought forward.
-        lab.run_as(lab.ALICE, f"scontrol update JobId={alice.waits_for(job, 'running')['scheduler_id']} EndTime=now")
+        job_id = alice.waits_for(job, "running")["scheduler_id"]
+        lab.run_as(lab.ALICE, f"scontrol update JobId={job_id} EndTime=now+1 || true")
     assert alice.waits_for(job, seconds=240)["state"] == "timeout"
 
 
@@ -99,15 +100,10 @@ def test_every_task_gets_its_index_as_written_and_one_failure_fails_the_array(bo
     assert (folder_of(job) / f"o.{job['scheduler_id']}.0").read_text() == "task 0\n"
 
 
-def test_a_throttled_array_runs_one_task_at_a_time(alice):
-    job = alice.runs("mkdir busy || exit 1\nsleep 2\nrmdir busy", array="1-3%1")
-    assert job["task_counts"] == {"completed": 3}
-
-
-def test_a_dependant_waits_for_a_whole_array_and_can_use_its_folder(alice):
-    first = alice.submits("sleep $PORTAL_TASK_INDEX\necho $PORTAL_TASK_INDEX >part.$PORTAL_TASK_INDEX", array="1,4")
-    second = alice.runs("cat part.*", after=[first["id"]], workdir_of=first["id"])
-    assert alice.reads(second) == "1\n4\n"
+def test_a_throttled_array_runs_one_task_at_a_time_and_a_dependant_waits_for_all_and_can_use_its_folder(alice):
+    first = alice.submits("mkdir busy || exit 1\nsleep 1\necho $PORTAL_TASK_INDEX >>parts\nrmdir busy", array="1,4%1")
+    second = alice.runs("sort parts", after=[first["id"]], workdir_of=first["id"])
+    assert (alice.waits_for(first)["task_counts"], alice.reads(second)) == ({"completed": 2}, "1\n4\n")
     assert second["directory"] == alice.sees(first)["directory"]
 
 
@@ -138,17 +134,10 @@ def test_the_clusters_page_shows_the_nodes(alice):
 
 
 @pytest.mark.schedulers("slurm")
-@pytest.mark.parametrize(
-    ("directives", "form", "cpus"),
-    [
-        ("-c 2", {"cpus": 6}, 6),
-        ("-c 4", {"cpus": 3}, 3),
-        ("-N 1 --ntasks-per-node=4", {"cpus": 2}, 2),
-        ("-n 2 -c 2", {}, 4),
-    ],
-)
-def test_an_override_gives_exactly_that_total(alice, directives, form, cpus):
-    assert alice.reads(alice.runs(f"#!/bin/sh\n#SBATCH {directives}\necho $SLURM_CPUS_ON_NODE", **form)) == f"{cpus}\n"
+def test_an_override_gives_exactly_that_total(alice):
+    asked = {"-c 2": 6, "-c 4": 3, "-N 1 --ntasks-per-node=4": 2, "-n 2 -c 2": None}
+    jobs = [alice.submits(f"#!/bin/sh\n#SBATCH {line}\necho $SLURM_CPUS_ON_NODE", cpus=asked[line]) for line in asked]
+    assert [int(alice.reads(alice.waits_for(job))) for job in jobs] == [6, 3, 2, 4]
 
 
 @pytest.mark.schedulers("slurm")

@@ -1,6 +1,7 @@
 """The example site, imported once and then copied: importing takes longer than most tests do."""
 
 from django.apps import apps
+from django.db import transaction
 
 from clusters.models import Cluster
 from clusters.site.file import import_site
@@ -9,6 +10,7 @@ from tests.support.lab import EXAMPLES
 _rows = {}
 
 
+@transaction.atomic
 def on_this_machine():
     """Into an empty database."""
     if _rows:

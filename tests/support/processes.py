@@ -68,6 +68,10 @@ class Portal:
         for process in self.processes:
             process.kill()
 
+    @property
+    def _is_special(self):
+        return "PORTAL_DATABASE_URL" in self.environment or self.command != HPCPORTAL
+
     def logs(self):
         return "".join(process.log.read_text() for process in self.processes)
 
@@ -81,7 +85,7 @@ class Portal:
 
     def import_site(self, document):
         data = Path(self.environment["PORTAL_DATA_DIR"])
-        if data.exists() or "PORTAL_DATABASE_URL" in self.environment or self.command != HPCPORTAL:
+        if data.exists() or self._is_special:
             self.run("site", "import", "-", stdin=yaml.safe_dump(document))
         else:
             _copy_a_new_site(document, data)
@@ -92,7 +96,11 @@ class Portal:
         self.processes.append(Process([*command, *arguments], log, env=self.environment, cwd=self.folder))
         return self.processes[-1]
 
-    def serve(self, verb="serve"):
+    def serve(self, verb="serve", migrates=False):
+        """Unless it `migrates`, a new embedded portal gets a copy of an empty database, which is quicker."""
+        data = Path(self.environment["PORTAL_DATA_DIR"], "demo" if verb == "demo" else "")
+        if not (migrates or data.exists() or self._is_special):
+            shutil.copytree(_new_site("").name, data)
         process = self.start(verb, "--port", self.port)
         process.wait_until(lambda: listens(self.port) and httpx.get(f"{self.url}/healthz", timeout=30).is_success)
         return process
@@ -117,11 +125,11 @@ def _copy_a_new_site(document, data):
     own = {
         (cluster["name"], key): cluster.pop(key)
         for cluster in document["clusters"]
-        for key in ("stage_root", "port")
+        for key in ("stage_root", "port", "command_prologue", "lists_shell_jobs")
         if key in cluster
     }
     shutil.copytree(_new_site(yaml.safe_dump(document)).name, data)
-    with closing(sqlite3.connect(next(data.glob("*.sqlite3")))) as database, database:
+    with closing(sqlite3.connect(data / "db.sqlite3")) as database, database:
         for (name, column), value in own.items():
             database.execute(f"UPDATE clusters_cluster SET {column} = ? WHERE name = ?", (value, name))
 
@@ -129,7 +137,12 @@ def _copy_a_new_site(document, data):
 @cache
 def _new_site(site_file):
     folder = tempfile.TemporaryDirectory(prefix="hpcportal-site-")
-    Portal(Path(folder.name), PORTAL_DATA_DIR=folder.name).run("site", "import", "-", stdin=site_file)
+    portal = Portal(Path(folder.name), PORTAL_DATA_DIR=folder.name)
+    if site_file:
+        shutil.copytree(_new_site("").name, folder.name, dirs_exist_ok=True)
+        portal.run("site", "import", "-", stdin=site_file)
+    else:
+        portal.run("site", "export")
     return folder
 
 

@@ -90,11 +90,11 @@ class Researcher(Client):
             assert seen["state"] in (states or ENDED) or seen["state"] not in ENDED, seen
             return seen["state"] in (states or ENDED) and seen
 
-        return until(arrived, seconds, pause=0.05 if self.cluster.is_local else 0.2)
+        return until(arrived, seconds, pause=0.1 if self.cluster.is_local else 0.4)
 
     def waits_until(self, job, condition):
         return until(
-            lambda: work() or (condition(seen := self.sees(job)) and seen), 150, 0.05 if self.cluster.is_local else 0.2
+            lambda: work() or (condition(seen := self.sees(job)) and seen), 150, 0.1 if self.cluster.is_local else 0.4
         )
 
     def reviewed(self, job):
