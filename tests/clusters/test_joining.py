@@ -9,6 +9,8 @@ from jobs.models import Job, Subscription, Template
 from tests.support.researcher import text_of
 from tests.support.sshd import LOGIN, PASSWORD
 
+pytestmark = pytest.mark.full  # For their many sign-ins.
+
 
 @pytest.fixture
 def works_on(new_browser):

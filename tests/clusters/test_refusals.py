@@ -11,6 +11,8 @@ from clusters.access import refusals
 from clusters.models import Cluster, ClusterStatus, Registration
 from tests.support.sshd import LOGIN, PASSWORD
 
+pytestmark = pytest.mark.full  # For their many sign-ins.
+
 
 @pytest.fixture
 def register(hpc, new_browser, monkeypatch):

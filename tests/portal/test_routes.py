@@ -69,7 +69,8 @@ def test_another_user_gets_nothing_of_ones_jobs_tokens_or_files_nor_of_the_admin
                 response = getattr(eve, method)(url)
                 is_unregistered = response.status_code == 409 and b"is not registered for you" in response.content
                 assert is_turned_away(response) or is_unregistered or url == "/admin/logout/", (method, url)
-                eve.force_login(eve.user)
+                if "_auth_user_id" not in eve.session:
+                    eve.force_login(eve.user)
     assert ada.user.tokens.count() == ada.user.registrations.active().count() == 1
 
 
