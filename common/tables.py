@@ -37,11 +37,11 @@ def with_plain_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")  # DOS's end of file.
 
 
-def find_delimiter(text: str, candidates: str = DELIMITERS) -> tuple[str, str]:
+def find_delimiter(text: str, candidates: str = DELIMITERS, sample_rows: int = SAMPLE_ROWS) -> tuple[str, str]:
     """The delimiter, and the text without any `sep=` that declares it."""
     if declared := DECLARATION.match(text):
         return declared[1], text[declared.end() :]
-    best = max(candidates, key=lambda delimiter: _rows_split_by(delimiter, text))
+    best = max(candidates, key=lambda delimiter: _rows_split_by(delimiter, text, sample_rows))
     if '"' not in text or _widths(text, best):
         return best, text
     # The lines of one quoted cell can pass for rows, but then leave a quote open.
@@ -73,10 +73,10 @@ def _widths(text: str, delimiter: str) -> set[int]:
     return set()
 
 
-def _rows_split_by(delimiter: str, text: str) -> int:
+def _rows_split_by(delimiter: str, text: str, sample_rows: int) -> int:
     """The longest run of them near the top, where a title or a few values may hold the others too."""
     rows = csv.reader(io.StringIO(text.lstrip("\n")[:SAMPLE_CHARACTERS]), delimiter=delimiter, skipinitialspace=True)
     is_split: list[bool] = []
     with suppress(csv.Error):
-        is_split.extend(len(cells) > 1 for cells in islice(filter(None, rows), SAMPLE_ROWS))
+        is_split.extend(len(cells) > 1 for cells in islice(filter(None, rows), sample_rows))
     return max((len(list(run)) for split, run in groupby(is_split) if split), default=0)

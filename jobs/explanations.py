@@ -162,7 +162,8 @@ def _delay(job: Job) -> str | None:
 
 def _on_one_line(said: str) -> str:
     lines = (COMMAND_PREFIX.sub("", line.strip()) for line in said.splitlines())
-    return re.sub(r"(?<=[.!?:]);", "", "; ".join(filter(None, lines)))
+    *first, last = [line for line in lines if line] or [""]
+    return " ".join([*(line if line[-1] in ".!?:" else f"{line};" for line in first), last])
 
 
 def _of_array(job: Job) -> str | None:

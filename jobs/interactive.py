@@ -76,7 +76,7 @@ def claim_unattended() -> Iterator[Job]:
 
 
 def _with_a_shell() -> QuerySet[Job]:
-    begun = Job.objects.filter(kind=kinds.INTERACTIVE.code, state__in=ACTIVE, attempt_number=1)
+    begun = Job.objects.filter(kind__in=kinds.WITH_A_TERMINAL, state__in=ACTIVE, attempt_number=1)
     return begun.exclude(events__code__in=LAST_EVENTS)
 
 

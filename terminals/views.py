@@ -74,7 +74,7 @@ def login_socket(request: HttpRequest, cluster: str, pk: uuid.UUID) -> HttpRespo
 
 
 def job_socket(request: HttpRequest, pk: uuid.UUID) -> HttpResponse:
-    job = get_object_or_404(signed_in(request).jobs, pk=pk, kind=kinds.INTERACTIVE.code)
+    job = get_object_or_404(signed_in(request).jobs, pk=pk, kind__in=kinds.WITH_A_TERMINAL)
 
     def program() -> JobShell:
         if not job.attempt_number and (command := interactive.begin(job)):

@@ -15,7 +15,7 @@ def rows_in(data: bytes, *, is_whole: bool) -> list[list[str]]:
     if not is_whole:  # An even length beside the last line's end splits no character, in any encoding.
         data = data[: (data.rfind(b"\n") + 1) // 2 * 2]
     text = decoded(data) or ""
-    delimiter, text = find_delimiter(text, "\t" if DECIMAL_COMMAS.fullmatch(text) else f"{DELIMITERS}|")
+    delimiter, text = find_delimiter(text, "\t" if DECIMAL_COMMAS.fullmatch(text) else f"{DELIMITERS}|", MAX_ROWS)
     rows = (cells[:MAX_COLUMNS] for _line, cells in records(text, delimiter, strict=False) if "".join(cells).strip())
     try:
         return list(islice(rows, MAX_ROWS))

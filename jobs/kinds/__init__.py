@@ -9,4 +9,5 @@ BATCH, INTERACTIVE, FROM_SHELL = Batch(), Interactive(), FromShell()
 KINDS: dict[str, Kind] = {kind.code: kind for kind in (BATCH, INTERACTIVE, FROM_SHELL)}
 CHOICES = [(code, code.title()) for code in KINDS]
 SENT_BY_A_WORKER = [code for code, kind in KINDS.items() if kind.is_sent_by_a_worker]
+WITH_A_TERMINAL = [code for code, kind in KINDS.items() if kind.has_terminal]
 MADE_BY_THE_PORTAL = [code for code, kind in KINDS.items() if kind.form_route]

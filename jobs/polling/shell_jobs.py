@@ -34,10 +34,10 @@ def _without_interactive(registration: Registration, refs: list[JobRef]) -> list
     """They have no mark either. While the id of one is yet to be printed, any of these may be it."""
     recent = Q(state__in=ACTIVE) | Q(ended_at__gt=timezone.now() - timedelta(hours=1))
     ids = {ref.job_id for ref in refs}
-    unsent = registration.jobs.filter(kind=kinds.INTERACTIVE.code, state=State.SUBMITTING, attempt_number=1)
+    unsent = registration.jobs.filter(kind__in=kinds.WITH_A_TERMINAL, state=State.SUBMITTING, attempt_number=1)
     if unsent.exists():
         return []
-    own = Job.objects.filter(recent, user=registration.user_id, scheduler_id__in=ids, kind=kinds.INTERACTIVE.code)
+    own = Job.objects.filter(recent, user=registration.user_id, scheduler_id__in=ids, kind__in=kinds.WITH_A_TERMINAL)
     taken = set(own.filter(registration=registration).values_list("scheduler_id", flat=True))
     return [ref for ref in refs if ref.job_id not in taken]
 

@@ -70,8 +70,10 @@ def _write_site(archive: zipfile.ZipFile) -> None:
     applied = executor.loader.applied_migrations
     if not applied:
         raise BackupError("There is no site in this database. Check PORTAL_DATA_DIR and PORTAL_DATABASE_URL.")
+    if not (known := in_todays_names(applied)) <= set(executor.loader.graph.nodes):
+        raise BackupError("This database was migrated by a later release. Upgrade hpcportal first.")
     # The schema as it is, which is older than the code just before an upgrade.
-    schema = executor.loader.project_state(list(in_todays_names(applied))).apps
+    schema = executor.loader.project_state(list(known)).apps
     archive.writestr("manifest.json", json.dumps({"format": FORMAT, "migrations": list(applied)}))
     connection.transaction_mode = "DEFERRED"  # type: ignore[attr-defined]  # SQLite would lock writers out.
     with transaction.atomic():

@@ -39,7 +39,7 @@ class SiteCollector(Collector):
             poll_age.add_metric([name], each.poll_age_seconds)
             failures.add_metric([name, "connection"], each.status.failed_connections)
             failures.add_metric([name, "login"], each.status.failed_logins)
-            recent = own_jobs.filter(kind=kinds.BATCH.code, submitted_at__gt=timezone.now() - LATENCY_WINDOW)
+            recent = own_jobs.filter(kind__in=kinds.SENT_BY_A_WORKER, submitted_at__gt=timezone.now() - LATENCY_WINDOW)
             waits = sorted(sent - made for made, sent in recent.values_list("created_at", "submitted_at") if sent)
             for quantile in QUANTILES if waits else ():
                 latency.add_metric([name, str(quantile)], waits[round(quantile * (len(waits) - 1))].total_seconds())

@@ -31,11 +31,13 @@ def test_each_application_runs_its_program_with_its_fields(lab_cluster):
     needs.lab("slurm")
     cluster = lab_cluster("applications")
     alice = Researcher.in_lab(lab.ALICE, cluster)
-    program = "#!/usr/bin/python3\nimport sys\nsys.stdout.write(' '.join([str(__debug__), *sys.argv[1:]]) + '\\n')\n"
+    program = """#!/usr/bin/python3
+import os, sys
+sys.stdout.write(" ".join([os.getenv("OMPI_COMM_WORLD_SIZE", "1"), str(__debug__), *sys.argv[1:]]) + "\\n")"""
     expected = {
-        "python": ('"arguments": "a *", "optimise": true', "False a *\n"),
-        "mpi": ('"input": "show.py", "binding": "none"', "True show.py\n" * 2),
-        "training": ('"epochs": 3, "rate": "0,5"', "True --epochs 3 --learning-rate 0.5 --precision fp32\n"),
+        "python": ('"arguments": "a *", "optimise": true', "1 False a *\n"),
+        "mpi": ('"input": "show.py", "binding": "none"', "2 True show.py\n" * 2),
+        "training": ('"epochs": 3, "rate": "0,5"', "1 True --epochs 3 --learning-rate 0.5 --precision fp32\n"),
     }
     assert set(expected) == {application.name for application in cluster.applications.all()}
     jobs = {

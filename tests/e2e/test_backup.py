@@ -118,6 +118,14 @@ def test_a_backup_that_is_cut_short_is_refused_and_changes_nothing(portal):
         assert database.execute("SELECT count(*) FROM sqlite_master").fetchone() == (0,)
 
 
+def test_a_database_of_a_later_release_is_not_backed_up_in_part(portal):
+    portal.import_site({"clusters": [{"name": "c", "host": "127.0.0.1", "scheduler": "slurm"}]})
+    with closing(sqlite3.connect(portal.folder / "data/db.sqlite3")) as database, database:
+        database.execute("INSERT INTO django_migrations (app, name, applied) VALUES ('jobs', '9999', '2030-01-01')")
+    assert "migrated by a later release" in portal.run("backup", "site.zip", check=False).stderr
+    assert not (portal.folder / "site.zip").exists()
+
+
 def test_a_restore_brings_back_nothing_that_was_withdrawn_since_the_backup(portal, tmp_path):
     def restores_as(name):
         portal.environment["PORTAL_DATABASE_URL"] = f"sqlite:///{tmp_path / name}"

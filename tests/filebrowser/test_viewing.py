@@ -61,6 +61,10 @@ def test_a_table_that_is_cut_in_a_character_shows_its_whole_rows(encoding, name)
     assert tables.rows_in(data[:-2], is_whole=False) == [[name, "b"], ["€", "é"]]
 
 
+def test_a_table_keeps_its_columns_after_a_long_preamble():
+    assert tables.rows_in(b"# from the instrument\n" * 60 + b"1,2,3\n" * 200, is_whole=True)[-1] == ["1", "2", "3"]
+
+
 def test_one_column_of_decimal_commas_stays_one():
     assert tables.rows_in(b"valor\r\n1,5\r\n-2\r\n", is_whole=True) == [["valor"], ["1,5"], ["-2"]]
 

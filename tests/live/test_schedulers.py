@@ -101,7 +101,7 @@ def test_every_task_gets_its_index_as_written_and_one_failure_fails_the_array(bo
 
 
 def test_a_throttled_array_runs_one_task_at_a_time_and_a_dependant_waits_for_all_and_can_use_its_folder(alice):
-    first = alice.submits("mkdir busy || exit 1\nsleep 1\necho $PORTAL_TASK_INDEX >>parts\nrmdir busy", array="1,4%1")
+    first = alice.submits("mkdir busy || exit 1\nsleep 2\necho $PORTAL_TASK_INDEX >>parts\nrmdir busy", array="1,4%1")
     second = alice.runs("sort parts", after=[first["id"]], workdir_of=first["id"])
     assert (alice.waits_for(first)["task_counts"], alice.reads(second)) == ({"completed": 2}, "1\n4\n")
     assert second["directory"] == alice.sees(first)["directory"]

@@ -51,7 +51,7 @@ def test_much_output_on_both_streams_arrives_whole(connection):
     assert (len(reply.stdout), len(reply.stderr)) == (5 * MIB, 5 * MIB)
 
 
-@pytest.mark.parametrize("script", ["sleep 6", "while echo busy; do sleep 0.05; done"])
+@pytest.mark.parametrize("script", ["sleep 60", "while echo busy; do sleep 0.05; done"])
 def test_slow_command_ends_at_its_deadline_and_the_next_one_works(connection, script):
     with pytest.raises(Unreachable, match="timed_out"):
         connection.run(script, timeout=0.3)
