@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import paramiko
-from paramiko.common import cMSG_CHANNEL_CLOSE
+from paramiko.common import cMSG_CHANNEL_CLOSE, cMSG_CHANNEL_EOF
 
 
 class Transport(paramiko.Transport):
@@ -64,7 +64,11 @@ class _Outlet:
         return getattr(self._transport, name)
 
     def _send_user_message(self, message: paramiko.Message) -> None:
-        self._transport._send_user_message(_OfChannel(message, self))
+        try:
+            self._transport._send_user_message(_OfChannel(message, self))
+        except EOFError:  # The connection has just died, which is no reason for closing a channel to fail.
+            if not message.asbytes().startswith((cMSG_CHANNEL_EOF, cMSG_CHANNEL_CLOSE)):
+                raise
 
 
 class _OfChannel(NamedTuple):

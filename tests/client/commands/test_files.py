@@ -147,6 +147,7 @@ def test_a_file_that_has_changed_since_the_break_starts_again(alice, there, wire
     (source / "large").write_bytes(LARGE)
     wire.stalls_at = 4 * 2**20
     process = alice.start(verb, source / "large", target)
+    until(wire.has_stalled.is_set)
     until(lambda: sum(draft.stat().st_size for draft in target.iterdir()) > 2**20)
     process.kill()
     process.communicate()
