@@ -13,6 +13,19 @@ from tests.support.terminal import Page, signed_in_browser, start_job
 from tests.support.waiting import listens, until
 
 OWN_ID = "env | grep -E '^(SLURM_|OAR_|PBS_)?JOB_?ID=' | grep -Eo '[0-9]+' | head -1"
+# The lab has one login node. The holder's folder is put back between two logins, as if the next led to another node.
+FOUND_AT_THE_FOURTH_LOGIN = """
+import os
+from terminals import holder
+look, tried = holder.look, set()
+def look_on_another_node(connection, job):
+    found = look(connection, job)
+    tried.add(connection)
+    if found == "gone" and len(tried) == 3:
+        os.rename(f"/tmp/hpcportal-{job.token}-elsewhere", f"/tmp/hpcportal-{job.token}")
+    return found
+holder.look = look_on_another_node
+"""
 
 
 def holder_of(job_id):
@@ -158,23 +171,12 @@ def test_it_works_on_without_its_page_its_session_and_across_a_restart(enter):
 
 @pytest.mark.schedulers("slurm")
 def test_after_a_lost_connection_it_is_sought_on_other_login_nodes_and_its_end_meanwhile_is_the_true_one(enter):
-    class TwoNodes(Relay):
-        """The job's folder is seen again from the connection of a certain number."""
-
-        comes_back_at = None
-
-        def __setattr__(self, name, value):
-            if name == "connections" and value == self.comes_back_at:
-                elsewhere.rename(holder_of(job_id))
-            super().__setattr__(name, value)
-
-    with TwoNodes() as relay:
-        alice = enter(lab.ALICE, port=relay.port)
+    with Relay() as relay:
+        alice = enter(lab.ALICE, FOUND_AT_THE_FOURTH_LOGIN, port=relay.port)
         job_id, page = alice.starts()
         process = page.asks("echo $$")
         alice.sees(job_id, "running")
-        elsewhere = holder_of(job_id).rename(f"{holder_of(job_id)}-elsewhere")
-        relay.comes_back_at = relay.connections + 4
+        holder_of(job_id).rename(f"{holder_of(job_id)}-elsewhere")
         relay.cut()
         with pytest.raises(ConnectionClosed):  # Which a page answers by attaching again.
             page.ends()
