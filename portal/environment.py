@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 import environ
@@ -53,6 +54,13 @@ def _broker(text: str) -> str:
     return text
 
 
+def _gateways(text: str) -> list[str]:
+    for word in _words(text):
+        if not (urlsplit(f"//{word}").hostname and urlsplit(f"//{word}").port):
+            raise ValueError("it must look like host:7400,other-host:7400")
+    return sorted(set(_words(text)))
+
+
 def _email(text: str) -> dict[str, Any]:
     if text and not text.startswith(("smtp://", "smtp+tls://", "smtp+ssl://")):
         raise ValueError("it must look like smtp+tls://user:password@host:587")
@@ -74,6 +82,7 @@ VARIABLES: dict[str, tuple[Callable[[str], Any], str]] = {
     "PORTAL_DATABASE_URL": (_database, ""),
     "PORTAL_DATABASE_PASSWORD": (str, ""),
     "PORTAL_BROKER_URL": (_broker, ""),
+    "PORTAL_GATEWAYS": (_gateways, ""),
     "PORTAL_ALLOWED_HOSTS": (_words, ""),
     "PORTAL_TRUSTED_PROXIES": (_networks, ""),
     "PORTAL_TLS_CERTIFICATE": (_file, ""),

@@ -17,6 +17,7 @@ SECRET_KEY = secret_file(SECRETS_DIR / "secret_key").read_text().strip()
 CREDENTIAL_KEYS_FILE = secret_file(SECRETS_DIR / "credential_keys")
 BROKER_URL: str = read("PORTAL_BROKER_URL")
 EMBEDDED = not BROKER_URL
+GATEWAYS: list[str] = read("PORTAL_GATEWAYS")
 LOCAL_HOME: Path | None = None  # The demo's. Without it, no cluster can use the local transport.
 
 TRUSTED_PROXIES = read("PORTAL_TRUSTED_PROXIES")
@@ -233,7 +234,7 @@ LOGGING = {
     },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        **{name: {"level": read("PORTAL_LOG_LEVEL").upper()} for name in (*OWN_APPS, "common")},
+        **{name: {"level": read("PORTAL_LOG_LEVEL").upper()} for name in (*OWN_APPS, "gateway", "common")},
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
         "paramiko": {"level": "CRITICAL"},  # Its tracebacks repeat what the transport reports as errors.

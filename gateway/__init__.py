@@ -1,0 +1,1 @@
+"""Calls to the process that owns the SSH connections. Knows no cluster and no job."""
