@@ -43,6 +43,10 @@ services:
       test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz', timeout=5)"]
       interval: 10s
 
+  gateway:
+    <<: *portal
+    command: [gateway]
+
   worker:
     <<: *portal
     command: [worker]

@@ -33,7 +33,7 @@ ACCOUNT_WINDOW = timedelta(minutes=15)  # pam_faillock's default.
 HOST_WINDOW = timedelta(minutes=10)  # fail2ban's default.
 MEMORY = timedelta(days=1)  # Of a source's failure.
 MOST_DOUBLINGS = 7  # Of HOST_WINDOW: nearly a day.
-LONGEST_ATTEMPT = timedelta(seconds=90)
+LONGEST_ATTEMPT = timedelta(seconds=200)  # A cluster's questions may keep one open for three minutes.
 # Others wait for someone in line from just before their turn until a little after. Their place is kept for longer.
 TURN_OPENS, TURN_LASTS, PLACE_LASTS = timedelta(seconds=5), timedelta(seconds=20), timedelta(minutes=10)
 MOMENT = timedelta(seconds=2)
@@ -64,6 +64,7 @@ class Throttled(TooMany):
         else:
             wait = ngettext("Try again in %d minute.", "Try again in %d minutes.", minutes) % minutes
         super().__init__(f"{CAUSES[cause]} {wait}", seconds)
+        self.cause = cause
 
 
 @dataclass(frozen=True)

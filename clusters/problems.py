@@ -5,6 +5,7 @@ from typing import Self
 from django.utils.functional import lazy
 from django.utils.translation import gettext_lazy as _
 
+import gateway.calls
 from clusters.models import Cluster
 from clusters.models.cluster import NotesProblem
 from clusters.transport.shell import printable
@@ -18,6 +19,9 @@ OF_THE_CLUSTER = {
     "no_free_session": _("%(cluster)s is not answering: its SSH server refuses new sessions."),
     "scheduler_down": _("The scheduler of %(cluster)s is not answering. %(detail)s"),
     "busy": _("%(cluster)s is busy with your other requests. Try again in a moment."),
+    "many_logins": _("Many people are logging in to %(cluster)s just now. Try again in a moment."),
+    "gateway_down": gateway.calls.DOWN,
+    "authority_failed": _("The certificate authority of %(cluster)s gave no certificate. The portal's log says why."),
     "too_many_transfers": _("The portal is busy with other transfers. Try again in a moment."),
     "too_much_output": _("%(cluster)s sent a longer answer than the portal accepts."),
     "server_too_old": _(
@@ -41,9 +45,16 @@ OF_THE_CREDENTIAL = {
     "password_refused": _("%(cluster)s did not accept this login and password."),
     "code_needed": _("%(cluster)s asks for a one-time code too."),
     "code_refused": _("%(cluster)s did not accept this login, password and one-time code."),
+    "second_code": _("%(cluster)s asks for more than one code. Sign in where you can answer each question."),
+    "answers_refused": _("%(cluster)s did not accept this login and these answers."),
+    "password_empty": _("%(cluster)s asks for your password."),
     "password_expired": _("Your password on %(cluster)s has expired. Log in once with ssh to change it."),
+    "password_not_changed": _("Your password on %(cluster)s has expired, and the cluster did not accept the change."),
     "unknown_prompt": _("%(cluster)s asked something that the portal cannot answer: “%(detail)s”"),
-    "keys_only": _("%(cluster)s takes no passwords, only keys. Ask the administrator for a local account."),
+    "keys_only": _("%(cluster)s takes no passwords, only keys. Give your key, and its certificate if it has one."),
+    "key_needed": _("%(cluster)s asks for a key too."),
+    "dialogue_over": _("This login to %(cluster)s has taken too long, or has been finished elsewhere. Start again."),
+    "system_account": _("The portal asks for no certificate for a system account. Use an ordinary account."),
     "key_refused": _("%(cluster)s did not accept the key."),
     "login_unanswered": _("%(cluster)s did not finish the login in time. If it asks your phone, approve it there."),
     "no_password_set": _("This account on %(cluster)s has no password, so the portal will not use it."),
@@ -51,10 +62,6 @@ OF_THE_CREDENTIAL = {
     "other_name": _("%(cluster)s calls this account “%(detail)s”. Give that as the login."),
     "no_shell": _("You can log in to %(cluster)s, but bash does not start there. Check your shell's start-up files."),
     "group_refused": _("%(cluster)s is open only to some groups, and you are in none of them."),
-    "not_reusable": _(
-        "%(cluster)s asks for a second factor and the portal has no key there, so its workers could not reach it. "
-        "An administrator can allow keys, and keys after a code."
-    ),
 }
 OF_THE_REGISTRATION = {
     "keys_forbidden": _("The policy of %(cluster)s does not allow keys that the portal makes."),
@@ -67,7 +74,10 @@ OF_A_TERMINAL = {
     "terminal_refused": _("The SSH server of %(cluster)s gives no terminal to this login. Its key may lack “pty”."),
 }
 SENTENCES = OF_THE_CLUSTER | OF_THE_CREDENTIAL | OF_THE_REGISTRATION | OF_A_TERMINAL
-FIELD_AT_FAULT = {"code_needed": "code", "code_refused": "code", "root_refused": "username", "other_name": "username"}
+FIELD_AT_FAULT = {
+    **dict.fromkeys(["code_needed", "code_refused", "second_code"], "code"),
+    **dict.fromkeys(["root_refused", "system_account", "other_name"], "username"),
+}
 
 
 def _worded(code: str, values: dict[str, object]) -> str:
@@ -78,7 +88,7 @@ class ClusterProblem(Problem):
     """Worded when it is read, since the thread that meets it may not know the reader's language."""
 
     def __init__(self, cluster: Cluster, code: str, detail: str = "") -> None:
-        self.detail = printable(detail)[:500]
+        self.cluster, self.detail = cluster, printable(detail)[:500]
         values = {"cluster": cluster, "host": cluster.host, "detail": self.detail}
         status = 503 if code in OF_THE_CLUSTER else 400 if code in OF_THE_CREDENTIAL else 409
         super().__init__(code, lazy(_worded, str)(code, values), status)

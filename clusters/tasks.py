@@ -43,7 +43,7 @@ def tend_keys() -> None:
         keys = keys.exclude(key_expires_at__lte=timezone.now()).filter(doubtful_refusals=0)
         if not (cluster.allows_keys or keys.exists()):
             continue
-        addresses.announce(cluster)
+        addresses.announce.in_each(cluster)
         unwanted_until = timezone.now() + (LAST_HOUR if cluster.allows_keys else installed_keys.KEY_LIFETIME)
         has_changed = ~Q(key_bound_for=addresses.of_the_site(cluster))
         if not cluster.allows_terminals:

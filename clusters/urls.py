@@ -14,6 +14,7 @@ urlpatterns = [
     path("clusters/<slug:cluster>/test/", registrations.test, name="test-registration"),
     path("clusters/<slug:cluster>/try-key/", registrations.try_key, name="try-key"),
     path("clusters/<slug:cluster>/discard-key/", registrations.discard_key, name="discard-key"),
+    path("clusters/<slug:cluster>/disconnect/", registrations.disconnect, name="disconnect"),
     path("clusters/<slug:cluster>/revoke/", registrations.revoke, name="revoke-registration"),
     path("clusters/<slug:cluster>/setup-lines/", registrations.save_setup_lines, name="setup-lines"),
 ]

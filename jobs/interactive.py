@@ -1,6 +1,6 @@
 """An interactive job is submitted by its terminal, which then says now and then that it is still there.
 
-It does so by putting off the job's next action. Once that has passed, any web process may attach a new terminal.
+It does so by putting off the job's next action. Once that has passed, its gateway attaches a new terminal.
 """
 
 from collections.abc import Collection, Iterator
@@ -15,6 +15,7 @@ from django.utils import timezone
 from clusters import access
 from clusters.models import Registration
 from clusters.problems import ClusterProblem
+from gateway import routing
 from jobs import kinds, lifecycle, wakeups
 from jobs.kinds.interactive import PATIENCE
 from jobs.models import Job
@@ -66,12 +67,13 @@ def can_attach(job: Job) -> bool:
 
 
 def claim_unattended() -> Iterator[Job]:
-    """Those whose terminal has fallen silent. Each is this caller's until the deadline."""
+    """Those of this gateway whose terminal has fallen silent. Each is this caller's until the deadline."""
     registrations = Registration.objects.active().filter(cluster__allows_terminals=True)
     is_silent = _is_due_by(timezone.now())
     jobs = _with_a_shell().filter(is_silent, registration__in=registrations)
     for job in jobs.select_related("cluster", "registration__cluster", "registration__user"):
-        if access.can_connect(job.registration) and job.row().filter(is_silent).update(next_action_at=deadline()):
+        can_take = routing.is_own(routing.address_of(job.registration.login)) and access.can_connect(job.registration)
+        if can_take and job.row().filter(is_silent).update(next_action_at=deadline()):
             yield job
 
 

@@ -8,11 +8,13 @@ from accounts.signals import user_disabled
 from clusters.models import Cluster, Registration
 from clusters.signals import joining, reconnected
 from jobs import kinds, lifecycle, wakeups
+from jobs.notices import outbox
 from jobs.states import UNSENT, State
 
 
 @receiver(reconnected)
 def catch_up(registration: Registration, **kwargs: Any) -> None:
+    outbox.reconnect_notices(registration).delete()
     wakeups.hurry_jobs(registration.jobs.all())
     wakeups.hurry_poll(registration)
 

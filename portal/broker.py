@@ -12,7 +12,7 @@ _news, _stopped, _delivering = threading.Event(), threading.Event(), threading.L
 
 
 def stop_delivering() -> None:
-    """Python refuses the worker's pool new work once it is exiting. A message only wakes, so none is missed."""
+    """A portal that is stopping begins no more work. A message only wakes, so none is missed."""
     with _delivering:
         _stopped.set()
 

@@ -1,70 +1,101 @@
-"""The web server. In embedded mode its one process holds the Celery worker and beat too."""
+"""The processes that serve: the web server and the gateway. In embedded mode the first does everything."""
 
+import asyncio
 import gc
+import os
 import signal
+import socket
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import NoReturn
 
+import uvicorn
 from celery.beat import Service
-from celery.worker import state
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
-from django.db import connections
 from django.urls import get_resolver
-from gunicorn.app.base import BaseApplication
 
+from gateway import routing
+from gateway.server import Server
 from portal import broker
+from portal.bridge import SECONDS_TO_RECEIVE, Bridge
 from portal.celery import BEAT_SECONDS, app
-from portal.operations import lockdown
+from portal.operations import doctor, lockdown  # noqa: F401  # For the verbs that no view calls.
 from terminals import supervisor
 
-
-class Server(BaseApplication):  # type: ignore[misc]
-    def __init__(self, host: str, port: int, when_ready: Callable[[], None]) -> None:
-        self._options = {
-            "bind": f"[{host}]:{port}" if ":" in host else f"{host}:{port}",
-            "workers": 1,  # The SSH pool and the in-memory broker belong to one process.
-            "worker_class": "gthread",
-            # Each is started when first needed.
-            "threads": settings.WEB_THREADS + settings.MAX_TRANSFERS + settings.MAX_TERMINALS,
-            "graceful_timeout": 5,
-            "keepalive": 75,  # Longer than an open page waits between requests.
-            "worker_connections": 10_000,
-            "limit_request_line": 8190,
-            "loglevel": "warning",
-            "forwarded_allow_ips": "",
-            "control_socket_disable": True,
-            "certfile": settings.TLS_CERTIFICATE or None,
-            "keyfile": settings.TLS_KEY or None,
-            "when_ready": lambda arbiter: when_ready(),
-        }
-        self._options |= {"post_worker_init": _begin, "worker_exit": _stop_celery}
-        connections.close_all()  # Or the forked worker would share them.
-        getattr(connections["default"], "close_pool", lambda: None)()
-        super().__init__()
-
-    def load_config(self) -> None:
-        for name, value in self._options.items():
-            self.cfg.set(name, value)
-
-    def load(self) -> Any:
-        application = get_wsgi_application()
-        get_resolver().url_patterns  # noqa: B018  # Imports every view, which the first page would otherwise wait for.
-        gc.freeze()  # A full collection would walk all that has been loaded, and stall a request for it.
-        return application
+SECONDS_TO_FINISH = 5
+STOPPING = (signal.SIGTERM, signal.SIGINT)
 
 
-def _begin(web_worker: Any) -> None:
-    def stop(number: int, frame: object) -> None:
-        supervisor.close_all("stopping")  # Their sockets are requests, which gunicorn would wait for and then kill.
-        web_worker.handle_exit(number, frame)
+class WebServer(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        broker.stop_delivering()
+        await asyncio.to_thread(supervisor.stop)  # First, so that terminals can tell their pages why they end.
+        await super().shutdown(sockets)
+        _exit()
 
-    signal.signal(signal.SIGTERM, stop)
+
+def serve_pages(listener: socket.socket, when_ready: Callable[[], None]) -> None:
+    """Raises OSError if the TLS certificate cannot be used."""
+    config = uvicorn.Config(
+        Bridge(get_wsgi_application(), settings.WEB_THREADS + settings.MAX_TRANSFERS),
+        interface="asgi3",
+        loop="asyncio",
+        http="h11",  # It limits the size of a request's head.
+        ws="websockets-sansio",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=75,  # Longer than an open page waits between requests.
+        timeout_graceful_shutdown=SECONDS_TO_FINISH,
+        ws_max_size=4 * 2**20,
+        ws_ping_interval=10,
+        ws_ping_timeout=30,  # As from a laptop that was shut.
+        ws_per_message_deflate=False,
+        ssl_certfile=settings.TLS_CERTIFICATE or None,
+        ssl_keyfile=settings.TLS_KEY or None,
+    )
+    config.load()
+    _load_views()
+    # Each connection inherits these. Without the second, one whose client reads nothing could never be closed.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * SECONDS_TO_RECEIVE)
+    listener.listen(config.backlog)
+    if settings.EMBEDDED:
+        _own_connections()
+        _start_celery()
+    when_ready()
+    WebServer(config).run([listener])
+
+
+def serve_gateway(address: str, when_ready: Callable[[], None]) -> NoReturn:
+    """Raises OSError."""
+    _load_views()
+    server, is_stopping = Server(address), threading.Event()
+    for number in STOPPING:
+        signal.signal(number, lambda *_: is_stopping.set())
+    routing.own.add(address)
+    _own_connections()
+    server.start()
+    when_ready()
+    while not is_stopping.wait(1):  # A signal that another thread has caught does not end the wait.
+        pass
+    server.stop()
+    supervisor.stop()
+    _exit()
+
+
+def _load_views() -> None:
+    """And with them every verb. The first page would otherwise wait for it."""
+    get_resolver().url_patterns  # noqa: B018
+    gc.freeze()  # A full collection would walk all that has been loaded, and stall a request for it.
+
+
+def _own_connections() -> None:
     supervisor.start()
     lockdown.obey()
-    if settings.EMBEDDED:
-        _start_celery()
 
 
 def _start_celery() -> None:
@@ -74,6 +105,6 @@ def _start_celery() -> None:
         threading.Thread(target=service.start, daemon=True).start()
 
 
-def _stop_celery(arbiter: object, web_worker: object) -> None:
-    broker.stop_delivering()
-    state.should_stop = 0  # type: ignore[assignment]
+def _exit() -> NoReturn:
+    """Python would wait for threads that wait for a cluster. Any step may be cut off, and is taken up again."""
+    os._exit(0)

@@ -1,4 +1,4 @@
-"""The terminals of this process. A thread closes those with no right to go on, and takes up jobs that have none."""
+"""The terminals of this gateway. A thread closes those with no right to go on, and takes up jobs that have none."""
 
 import logging
 import threading
@@ -18,20 +18,22 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from clusters.models import Registration
-from clusters.transport.connection import MAX_TERMINALS as MAX_FOR_A_USER
+from clusters.transport.sessions import MAX_TERMINALS as MAX_FOR_A_USER
 from clusters.transport.terminal import Size
 from common.problems import Problem
+from gateway.wire import Gone
 from jobs import interactive
 from terminals.programs import JobShell
 from terminals.terminal import Terminal
 
 SECONDS_BETWEEN_ROUNDS = 1
+SECONDS_TO_STOP = 4
 ROUNDS_BETWEEN_SEARCHES = 30
 RENEWAL_PRECISION = timedelta(minutes=10)
 
 logger = logging.getLogger(__name__)
 _terminals: dict[tuple[int, UUID], Terminal] = {}  # By user and id.
-_lock = threading.Lock()
+_lock, _is_stopping = threading.Lock(), threading.Event()
 
 
 def start() -> None:
@@ -44,6 +46,8 @@ def find_or_start(user_id: int, terminal_id: UUID, make: Callable[[], Terminal])
         terminal = _terminals.get((user_id, terminal_id))
         if terminal and not (terminal.has_ended and terminal.program.goes_on):
             return terminal
+        if _is_stopping.is_set():
+            raise Gone  # Its page tries again, and reaches the next gateway.
         _check_room(user_id)
         terminal = make()
         terminal.start()
@@ -57,10 +61,14 @@ def forget(terminal: Terminal) -> None:
             del _terminals[key]
 
 
-def close_all(cause: str) -> None:
-    """Takes no lock, so a signal's handler may call it."""
-    for terminal in list(_terminals.values()):
-        terminal.close(cause)
+def stop() -> None:
+    """Waits a little, for jobs' terminals to say that the next gateway may take them up at once."""
+    _is_stopping.set()
+    terminals, deadline = list(_terminals.values()), time.monotonic() + SECONDS_TO_STOP
+    for terminal in terminals:
+        terminal.close("stopping")
+    while time.monotonic() < deadline and any(not each.has_ended or each.viewer for each in terminals):
+        time.sleep(0.05)
 
 
 def _check_room(user_id: int) -> None:
@@ -81,7 +89,7 @@ def _keep() -> None:
             if live := [each for each in terminals if not each.has_ended]:
                 _check_sessions(live)
                 _close_forbidden(live)
-            if number % ROUNDS_BETWEEN_SEARCHES == 0:
+            if number % ROUNDS_BETWEEN_SEARCHES == 0 and not _is_stopping.is_set():
                 _take_up_jobs()
         except DatabaseError as error:
             logger.warning("Terminals could not be checked: %s", error)
@@ -129,5 +137,5 @@ def _close_forbidden(terminals: list[Terminal]) -> None:
 def _take_up_jobs() -> None:
     """After a restart or a lost connection. A program whose output nobody reads would soon have to wait."""
     for job in interactive.claim_unattended():
-        with suppress(Problem):
+        with suppress(Problem, Gone):
             find_or_start(job.user_id, job.pk, partial(Terminal, job.registration, JobShell(job), Size(80, 24), ""))

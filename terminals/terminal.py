@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts import audit
 from clusters import access
+from clusters.access import connections, ways
 from clusters.auth import installed_keys
 from clusters.models import Registration
 from clusters.problems import ClusterProblem
@@ -130,20 +131,22 @@ class Terminal:
         self._attend()
         # A cluster's name may lead to several login nodes, and a job's command runs on only one.
         for _login in range(LOGINS_TO_FIND_A_JOB):
-            if self._cause != "lost" or not (self.registration.has_key or self.registration.has_password):
+            if self._cause != "lost" or not ways.of(self.registration).is_unattended:
                 break
             access.retire_connection(self.registration)
             self._cause = ""
             self._attend()
 
     def _attend(self) -> None:
-        with access.connect_separately(self.registration, access.TERMINALS) as connection:
+        access.check_admitted(self.registration)
+        with access.explained(self.registration.cluster):
+            connection = connections.direct(self.registration)
             with connection.terminal(self.program.script, self._size, login=self.program.needs_profile) as pty:
                 self._pty = pty
                 pty.resize(self._size)
                 while not self._cause:
                     if not self._pass_on(pty):
-                        if not connection.is_open:
+                        if pty.is_cut_off:
                             raise Unreachable("connection_lost")
                         self.close("exited")
             self._cause = self.program.leave(connection, self._cause)

@@ -11,9 +11,11 @@ from ipaddress import ip_address
 
 from django.utils import timezone
 
+import gateway
 from clusters.models import Cluster, PortalHost, Registration
 from clusters.models.cluster import networks_in
-from clusters.transport.ssh import SSHConnection
+from clusters.transport.connection import Connection
+from gateway import routing
 
 ASK = "printenv SSH_CONNECTION"  # The same in every shell.
 ANSWER = re.compile(rb"^([0-9a-fA-F.:]+)(?:%\S+)? \d+ \S+ \d+$", re.MULTILINE)
@@ -32,14 +34,20 @@ def of_this_machine(cluster: Cluster) -> set[str]:
     return found
 
 
-def announce(cluster: Cluster, *, has_used_a_key: bool = False) -> set[str]:
-    """Tells the portal's other machines of this one, so that the lines which they write admit it too."""
+@gateway.verb
+def announce(cluster: Cluster, *, has_used_a_key: bool = False) -> list[str]:
+    """Tells the other gateways of this one's machine, so that the lines which they write admit it too."""
     own, now = of_this_machine(cluster), timezone.now()
     news = {"has_used_a_key": True} if has_used_a_key else {}
     for address in own:
         if not cluster.portal_hosts.filter(address=address, seen_at__gt=now - timedelta(days=1), **news).exists():
             PortalHost.objects.update_or_create(cluster=cluster, address=address, defaults={"seen_at": now, **news})
-    return own
+    return sorted(own)
+
+
+@gateway.verb
+def announce_for(registration: Registration, *, has_used_a_key: bool = False) -> list[str]:
+    return announce.function(registration.cluster, has_used_a_key=has_used_a_key)
 
 
 def of_the_site(cluster: Cluster) -> str:
@@ -47,10 +55,10 @@ def of_the_site(cluster: Cluster) -> str:
     return " ".join(["from", *networks_in(cluster.portal_addresses), "and", *_machines(cluster)])
 
 
-def learn(registration: Registration, connection: SSHConnection) -> list[str]:
+def learn(registration: Registration, connection: Connection) -> list[str]:
     """Returns what the line is to admit, and leaves what was seen on the registration, unsaved."""
     cluster, today = registration.cluster, timezone.now().date()
-    own = announce(cluster)
+    own = set(announce.at(routing.address_of(connection.login), cluster))
     at_login_node = _client_in(connection.send(ASK, ()).stdout)
     # A jump host reads the same line where it shares the homes, and sees another address than the login node does.
     at_first_host = _client_in(connection.ask_jump_host(ASK)) if cluster.jump_host else at_login_node
@@ -64,7 +72,7 @@ def learn(registration: Registration, connection: SSHConnection) -> list[str]:
     return sorted({*registration.key_addresses, *machines, *networks_in(cluster.portal_addresses)})
 
 
-def learn_to_show(registration: Registration, connection: SSHConnection) -> None:
+def learn_to_show(registration: Registration, connection: Connection) -> None:
     """For a line that its user is to install. Any of their connections to the cluster will do."""
     registration.shown_addresses = learn(Registration(cluster=registration.cluster), connection)
     registration.save(update_fields=["shown_addresses"])
@@ -80,7 +88,7 @@ def to_show(registration: Registration) -> list[str]:
 def surely_admit_this_machine(registration: Registration) -> bool:
     if not registration.key_addresses:
         return True
-    own = announce(registration.cluster) & set(registration.key_bound_for.split())
+    own = set(announce_for(registration)) & set(registration.key_bound_for.split())
     return registration.cluster.portal_hosts.filter(address__in=own, has_used_a_key=True).exists()
 
 

@@ -9,9 +9,9 @@ from django.conf import settings
 from django.db.models import F, Q
 from django.utils import timezone
 
-from accounts import audit, throttle
+from accounts import throttle
 from clusters.access import addresses
-from clusters.models import Cluster, ClusterStatus, KeyStatus, Registration
+from clusters.models import Cluster, ClusterStatus, Registration
 from clusters.problems import ClusterProblem
 from clusters.transport.errors import LoginRefused
 from common.database import give_back
@@ -26,7 +26,7 @@ REST_IN_MAINTENANCE = timedelta(minutes=10)
 
 @contextmanager
 def trying_key(registration: Registration) -> Iterator[None]:
-    """Unless the key is surely at fault, or `give_up` will spare it, a refused key rests and is tried again."""
+    """Unless the key is surely at fault, or a maintenance spares it, a refused key rests and is tried again."""
     cluster, rests = registration.cluster, registration.doubtful_refusals
     row, status = Registration.objects.filter(pk=registration.pk), ClusterStatus.objects.filter(cluster=cluster)
     if rests and registration.refused_at and timezone.now() < registration.refused_at + FIRST_REST * 2 ** (rests - 1):
@@ -50,7 +50,7 @@ def trying_key(registration: Registration) -> Iterator[None]:
 def note_working_key(registration: Registration) -> None:
     status = ClusterStatus.objects.filter(cluster=registration.cluster_id, next_key_at__isnull=False)
     status.update(keys_refused_in_a_row=0, next_key_at=None)
-    addresses.announce(registration.cluster, has_used_a_key=bool(registration.key_addresses))
+    addresses.announce_for(registration, has_used_a_key=bool(registration.key_addresses))
 
 
 @contextmanager
@@ -74,20 +74,6 @@ def rest_in_maintenance(registration: Registration) -> None:
     cluster, refused_at = registration.cluster, registration.refused_at
     if cluster.in_maintenance and refused_at and timezone.now() < refused_at + REST_IN_MAINTENANCE:
         raise ClusterProblem(cluster, "maintenance", cluster.maintenance_message)
-
-
-def give_up(registration: Registration) -> None:
-    """A second try would be a second failure against the portal's address. It waits for its user now."""
-    if registration.cluster.in_maintenance:  # Logins may be shut for everyone, which says nothing of this credential.
-        registration.refused_at = timezone.now()
-        registration.save(update_fields=["refused_at"])
-        raise ClusterProblem(registration.cluster, "maintenance", registration.cluster.maintenance_message)
-    audit.record("credential_refused", registration.user, cluster=registration.cluster.name, login=registration.login)
-    if registration.has_key:
-        registration.key_status = KeyStatus.REFUSED
-    registration.refused_at, registration.doubtful_refusals = timezone.now(), 0
-    registration.save(update_fields=["key_status", "refused_at", "doubtful_refusals"])
-    registration.drop_password()
 
 
 def _keep_pace(cluster: Cluster) -> None:

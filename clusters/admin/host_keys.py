@@ -1,28 +1,40 @@
 """The action "Test connection": show each host's key, and pin it once an administrator has confirmed it."""
 
-import socket
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from accounts.visitors import Visitor
 from clusters import access
+from clusters.access import host_keys
 from clusters.auth import logins
-from clusters.auth.forms import CredentialForm
+from clusters.auth.forms import login_field, password_field
 from clusters.models import Cluster, ClusterStatus
 from clusters.models.cluster import host_keys_in
-from clusters.transport.errors import TransportError
-from clusters.transport.handshake import Endpoint
 from clusters.transport.keys import fingerprint, parse_public_key
 from clusters.transport.login import Credential
-from clusters.transport.ssh import scan_host_key
 from common.problems import Problem
+
+
+class JumpHostForm(forms.Form):
+    username = login_field()
+    password = password_field(required=True)
+    code = forms.CharField(
+        label=gettext_lazy("One-time code"),
+        max_length=100,
+        required=False,
+        help_text=gettext_lazy("Only if the cluster asks for one."),
+    )
+
+    def credential(self) -> Credential:
+        return Credential(*(self.cleaned_data[name] for name in self.fields))
 
 
 @dataclass
@@ -46,7 +58,7 @@ def test_connection(model_admin: admin.ModelAdmin, request: HttpRequest, cluster
         for cluster in clusters[:1]:
             _pin(model_admin, request, cluster)
         return redirect(request.get_full_path())
-    form = CredentialForm(request.POST if "password" in request.POST else None)
+    form = JumpHostForm(request.POST if "password" in request.POST else None)
     credential = form.credential() if form.is_valid() else None
     context = {
         **model_admin.admin_site.each_context(request),
@@ -68,10 +80,10 @@ def _look(cluster: Cluster, credential: Credential | None, visitor: Visitor) -> 
         for field, hop in [*hops, ("host_keys", endpoint)]:
             if not hop.jump:
                 with access.explained(cluster):
-                    key = _first_unpinned(hop)
+                    key = host_keys.first_unpinned(hop)
             elif credential:
                 with logins.counted(cluster, credential.login, visitor):
-                    key = scan_host_key(hop, credential)
+                    key = host_keys.behind_jump_host(credential, hop)
             else:
                 return ShownKey(cluster, needs_credential=True)
             pinned = tuple(map(fingerprint, hop.host_keys))
@@ -81,20 +93,6 @@ def _look(cluster: Cluster, credential: Credential | None, visitor: Visitor) -> 
     except Problem as problem:
         return ShownKey(cluster, problem=problem.message)
     return observation
-
-
-def _first_unpinned(endpoint: Endpoint) -> str:
-    """Or else a pinned one. Each node behind a round-robin name may have a key of its own."""
-    key, nodes = scan_host_key(endpoint), []
-    with suppress(OSError):
-        nodes = [
-            str(found[4][0]) for found in socket.getaddrinfo(endpoint.host, endpoint.port, type=socket.SOCK_STREAM)
-        ]
-    for node in nodes if len(nodes) > 1 else ():
-        if key in endpoint.host_keys:
-            with suppress(TransportError):
-                key = scan_host_key(replace(endpoint, host=node))
-    return key
 
 
 def _pin(model_admin: admin.ModelAdmin, request: HttpRequest, cluster: Cluster) -> None:

@@ -48,12 +48,21 @@ class ClusterAdmin(DeletesRegistrations, SiteAdmin):
         (_("Access"), {"fields": ["groups", "requires_account", "realm", "lists_shell_jobs", "allows_terminals"]}),
         (
             _("Logins for users who are away"),
-            {"fields": ["allows_keys", "keys_after_code", "sends_push", "portal_addresses"]},
+            {"fields": ["allows_keys", "keys_after_code", "sends_push", "portal_addresses", "authority"]},
         ),
         (_("Maintenance"), {"fields": ["in_maintenance", "maintenance_message"]}),
         (_("Jump host"), {"classes": ["collapse"], "fields": [("jump_host", "jump_port"), "jump_host_keys"]}),
         (_("Advanced"), {"classes": ["collapse"], "fields": ["command_prologue", "job_prologue", "scheduler_options"]}),
     ]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return [*super().get_readonly_fields(request, obj), "authority"]
+
+    @admin.display(description=_("certificate authority"))
+    def authority(self, cluster: Cluster) -> Any:
+        """A command's arguments may hold a secret."""
+        found = cluster.certificate_authority
+        return found.get("key_file") or found.get("command", [_("None. Only the site file can set one.")])[0]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return request.user.is_superuser

@@ -1,9 +1,13 @@
-"""The life of a registration's credential: a key of the portal's own if possible, else a password for a while."""
+"""The life of a registration's credential.
 
+The portal prefers certificates from the site's authority, then a key of its own, then a password for a while. Without
+any of them it keeps the connection that the user has opened.
+"""
+
+import logging
 from contextlib import suppress
 from datetime import timedelta
 
-from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
@@ -11,59 +15,63 @@ from accounts import audit
 from accounts.models import User
 from accounts.throttle import Visitor
 from clusters import access, signals
-from clusters.access import addresses, refusals
+from clusters.access import addresses, authority, connections, refusals, ways
+from clusters.auth.dialogues import Turn
 from clusters.auth.installed_keys import (
+    KEY_LIFETIME,
     can_reuse_key,
     install_key,
     remove_installed_key,
     remove_leftovers,
     rewrite_line,
 )
-from clusters.auth.logins import Login, UnixUser, read_unix_user, try_login, used_second_factor
+from clusters.auth.logins import Login, UnixUser, read_unix_user, try_certificate, try_login
 from clusters.models import Cluster, Identity, KeyStatus, Registration, vault
 from clusters.models.registration import NO_PASSWORD
 from clusters.problems import ClusterProblem
 from clusters.transport.connection import Connection
-from clusters.transport.errors import TransportError
-from clusters.transport.keys import new_private_key, public_key_of
+from clusters.transport.keys import Key, new_private_key, public_key_of
 from clusters.transport.login import Credential
-from clusters.transport.ssh import SSHConnection
+from common.problems import Problem
 
+# How long a connection that only its user could open again may go unused. Following a job uses it.
+HELD_CONNECTION_IDLE = timedelta(hours=12)
 PASSWORD_LIFETIME = timedelta(hours=12)
 NO_KEY = {
     "key_status": KeyStatus.NONE,
     "key_secret": "",
     "public_key": "",
+    "key_certificate": "",
     "key_expires_at": None,
     "key_is_portals": False,
     "key_bound_for": "",
     "doubtful_refusals": 0,
 }
 
+logger = logging.getLogger(__name__)
 
-def register(user: User, login: Login, *, wants_key: bool) -> Registration:
+
+def register(user: User, login: Login, *, wants_key: bool, is_certified: bool = False) -> Registration:
     registration = _prepare(user, login.cluster, login.unix_user.login)
     wants_key = wants_key and login.cluster.allows_keys
     if wants_key and registration.key_status == KeyStatus.UNPROVEN and not registration.wants_key:
         registration.key_status = KeyStatus.NONE  # Asked for anew, so worth one more try.
     registration.wants_key = wants_key or (registration.has_key and registration.wants_key)
     registration.save(update_fields=["wants_key", "key_status"])
-    reconnect(registration, login)
-    if not (settings.EMBEDDED or registration.has_key or registration.has_password):
-        revoke(registration)
-        raise ClusterProblem(login.cluster, "not_reusable")
+    reconnect(registration, login, is_certified=is_certified)
     _activate(registration)
     for identity in user.identities.all():
         identity.drop_password()
     return registration
 
 
-def register_own_key(user: User, login: Login, private_key: str) -> Registration:
+def register_own_key(user: User, login: Login) -> Registration:
     """With a key that the user brought, and has just logged in with."""
+    assert login.key
     registration = _prepare(user, login.cluster, login.unix_user.login)
     with access.explained(login.cluster):
         remove_installed_key(registration, login.connection)
-    _store_key(registration, private_key, KeyStatus.WORKING)
+    _store_key(registration, login.key, _status_after(login))
     reconnect(registration, login)
     _activate(registration)
     return registration
@@ -76,10 +84,10 @@ def register_for_key_service(user: User, cluster: Cluster, login: str) -> Regist
     registration = _prepare(user, cluster, login)
     if not can_reuse_key(registration):
         remove_installed_key(registration, None)
-        _store_key(registration, new_private_key(), KeyStatus.UNPROVEN, is_portals=True)
+        _store_key(registration, Key(new_private_key(cluster.key_types[0])), KeyStatus.UNPROVEN, is_portals=True)
     for known in {login, *user.identities.values_list("login", flat=True)}:
-        if isinstance(connection := access.pool.find(access.pool_key(user.pk, cluster, known)), SSHConnection):
-            with suppress(TransportError):
+        with suppress(ClusterProblem), access.explained(cluster):
+            if connection := connections.find(access.Owner(user.pk, cluster.pk, known), cluster):
                 addresses.learn_to_show(registration, connection)
     for earlier in registration.awaiting_keys():
         discard_credential(earlier)
@@ -88,27 +96,56 @@ def register_for_key_service(user: User, cluster: Cluster, login: str) -> Regist
     return registration
 
 
-def reconnect(registration: Registration, login: Login) -> None:
-    """Make the most of a login that the user has just made."""
+def reconnect(registration: Registration, login: Login, *, is_certified: bool = False) -> None:
+    """Make the most of a login that the user has just made. It `is_certified` if the authority has signed for it."""
     connection, cluster = login.connection, registration.cluster
-    keep_seconds = PASSWORD_LIFETIME.total_seconds() if used_second_factor(cluster, connection) else 0
-    try:
-        with access.explained(cluster):
+    with access.explained(cluster):
+        try:
             _learn(registration, login.unix_user, connection)
             remove_leftovers(registration, connection)
-            if registration.wants_key and (cluster.keys_after_code or not connection.used_code):
-                install_key(registration, connection)
-            if registration.has_key and not registration.key_expires_at:
-                rewrite_line(registration, connection)
-            if registration.public_key and not registration.has_key:
-                addresses.learn_to_show(registration, connection)
-    finally:  # Last, since another sign-in that replaces it in the pool gets it closed.
-        access.pool.put(access.pool_key(registration.user_id, cluster, registration.login), connection, keep_seconds)
+            if _may_certify(registration, login, is_certified=is_certified):
+                _certify(registration, connection)
+            else:
+                _tend_key(registration, connection)
+        finally:  # Last, since another sign-in that replaces it in the pool gets it closed.
+            can_log_in_again = login.password or registration.has_key or registration.is_certified
+            idle_seconds = 0 if can_log_in_again else HELD_CONNECTION_IDLE.total_seconds()
+            connections.keep(access.Owner.of(registration), connection, idle_seconds)
     keep_password(registration, login.password)
 
 
+def _may_certify(registration: Registration, login: Login, *, is_certified: bool) -> bool:
+    cluster = registration.cluster
+    if not (cluster.certificate_authority and authority.may_sign(cluster, registration.login, login.unix_user.uid)):
+        return False
+    if not (is_certified or registration.is_certified):
+        try:
+            try_certificate(Credential(registration.login), cluster).connection.close()
+        except Problem as problem:
+            logger.warning("A certificate does not work for %s: %s", registration, problem.code)
+            return False
+    return True
+
+
+def _certify(registration: Registration, connection: Connection) -> None:
+    """Whatever was stored or installed before is of no more use."""
+    remove_installed_key(registration, connection)
+    values = NO_KEY | {"key_addresses": {}, "certified_until": timezone.now() + KEY_LIFETIME}
+    vars(registration).update(values)
+    registration.save(update_fields=list(values))
+
+
+def _tend_key(registration: Registration, connection: Connection) -> None:
+    if registration.wants_key and (registration.cluster.keys_after_code or not connection.admission.used_code):
+        install_key(registration, connection)
+    if registration.has_key and not registration.key_expires_at:
+        rewrite_line(registration, connection)
+    if registration.public_key and not registration.has_key:
+        addresses.learn_to_show(registration, connection)
+
+
 def keep_password(registration: Registration, password: str) -> None:
-    if registration.has_key or registration.cluster.sends_push:
+    if registration.has_key or registration.is_certified or registration.cluster.sends_push:
         registration.drop_password()
     elif password:
         registration.hold_password(password, PASSWORD_LIFETIME)
@@ -117,7 +154,7 @@ def keep_password(registration: Registration, password: str) -> None:
 
 def test(registration: Registration) -> str | None:
     """Logs in afresh if it can. Returns the scheduler's version, or None if its commands were not found."""
-    if registration.has_key or registration.has_password:
+    if ways.of(registration).is_unattended:
         access.retire_connection(registration)
     adapter = registration.cluster.adapter
     with access.connect(registration) as connection:
@@ -125,19 +162,20 @@ def test(registration: Registration) -> str | None:
         return adapter.parse_version(connection.run(adapter.version_command()))
 
 
-def try_key(registration: Registration, visitor: Visitor) -> None:
+def try_key(registration: Registration, visitor: Visitor, turn: Turn | None = None) -> None:
     if registration.key_is_forbidden:
         raise ClusterProblem(registration.cluster, "keys_forbidden")
     try:
-        credential = Credential(registration.login, private_key=registration.private_key())
+        credential = Credential(registration.login, key=registration.key())
     except vault.Unreadable as error:
         raise ClusterProblem(registration.cluster, "sign_in_needed") from error
-    login = try_login(registration.cluster, credential, visitor)
-    registration.key_status = KeyStatus.WORKING
+    login = try_login(registration.cluster, credential, visitor, turn)
+    registration.key_status = _status_after(login)
     # The portal goes on renewing a line of its own. One that the user placed has no expiry.
     registration.wants_key = registration.key_expires_at is not None
     registration.save(update_fields=["key_status", "wants_key"])
-    refusals.note_working_key(registration)
+    with access.explained(registration.cluster):
+        refusals.note_working_key(registration)
     reconnect(registration, login)
     _activate(registration)
 
@@ -146,7 +184,7 @@ def renew_key(registration: Registration) -> None:
     with suppress(ClusterProblem), access.connect(registration) as connection:
         # They may have left a group.
         _learn(registration, read_unix_user(connection, registration.cluster, registration.login), connection)
-        if isinstance(connection, SSHConnection):
+        if not registration.cluster.is_local:
             install_key(registration, connection)
 
 
@@ -178,8 +216,8 @@ def discard_credential(registration: Registration) -> bool:
         Registration.objects.filter(pk=registration.pk).update(doubtful_refusals=0)  # Its last chance.
         with suppress(ClusterProblem), access.connect(registration, to_leave=True) as connection:
             remove_leftovers(registration, connection)
-    vars(registration).update(NO_PASSWORD | NO_KEY, key_addresses={})
-    registration.save(update_fields=[*NO_PASSWORD, *NO_KEY, "key_addresses"])
+    vars(registration).update(NO_PASSWORD | NO_KEY, key_addresses={}, certified_until=None)
+    registration.save(update_fields=[*NO_PASSWORD, *NO_KEY, "key_addresses", "certified_until"])
     access.disconnect(registration)
     return not registration.leftover_keys
 
@@ -221,8 +259,13 @@ def _learn(registration: Registration, unix_user: UnixUser, connection: Connecti
         registration.save(update_fields=["accounts"])
 
 
-def _store_key(registration: Registration, private_key: str, status: KeyStatus, *, is_portals: bool = False) -> None:
+def _status_after(login: Login) -> KeyStatus:
+    return KeyStatus.NEEDS_CODE if login.connection.admission.used_code else KeyStatus.WORKING
+
+
+def _store_key(registration: Registration, key: Key, status: KeyStatus, *, is_portals: bool = False) -> None:
     vars(registration).update(NO_KEY, key_addresses={}, wants_key=False, key_is_portals=is_portals)
-    registration.key_secret = vault.seal(registration, "key_secret", private_key)
-    registration.public_key, registration.key_status = public_key_of(private_key), status
+    registration.key_secret = vault.seal(registration, "key_secret", key.private)
+    registration.public_key, registration.key_certificate = public_key_of(key.private), key.certificate
+    registration.key_status = status
     registration.save(update_fields=[*NO_KEY, "key_addresses", "wants_key"])

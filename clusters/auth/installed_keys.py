@@ -1,19 +1,21 @@
 """The key that the portal makes for a registration, and puts into authorized_keys itself."""
 
 import logging
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+import gateway
 from clusters import access
 from clusters.access import addresses, refusals
+from clusters.access.logging_in import log_in
 from clusters.auth import authorized_keys
 from clusters.models import KeyStatus, Registration, vault
 from clusters.transport.connection import Connection
 from clusters.transport.errors import LoginRefused, TransportError
-from clusters.transport.keys import new_private_key, public_key_of
-from clusters.transport.login import Credential
-from clusters.transport.ssh import SSHConnection
+from clusters.transport.keys import Key, new_private_key, public_key_of
+from clusters.transport.login import Authenticator, Credential
 
 logger = logging.getLogger(__name__)
 KEY_LIFETIME = timedelta(days=90)
@@ -30,12 +32,12 @@ def match_terminal_setting(registration: Registration) -> None:
 def update_line(registration: Registration) -> None:
     """Brings a working key's line up to date with the cluster's settings. Raises ClusterProblem."""
     with access.connect(registration, to_leave=True) as connection:
-        if isinstance(connection, SSHConnection):
+        if not registration.cluster.is_local:
             rewrite_line(registration, connection)
     access.retire_connection(registration)  # sshd reads a key's options only at login.
 
 
-def rewrite_line(registration: Registration, connection: SSHConnection) -> None:
+def rewrite_line(registration: Registration, connection: Connection) -> None:
     """Never adds a line, and leaves alone one that the user has worded."""
     key, cluster, expires_at = registration.public_key, registration.cluster, registration.key_expires_at
     is_ours = (
@@ -55,27 +57,28 @@ def rewrite_line(registration: Registration, connection: SSHConnection) -> None:
             _note_line(registration)
 
 
-def install_key(registration: Registration, connection: SSHConnection) -> None:
+def install_key(registration: Registration, connection: Connection) -> None:
     """Adds or renews the portal's line. If the key does not work in the end, its status says so."""
     if not registration.cluster.allows_keys or registration.key_status == KeyStatus.UNPROVEN:
         return
-    if registration.has_key and not registration.key_expires_at:
+    if (registration.has_key and not registration.key_expires_at) or registration.key_status == KeyStatus.NEEDS_CODE:
         return
     if registration.has_key and not authorized_keys.has(connection, registration.public_key):
         _set_key(registration, KeyStatus.REFUSED)
     _ensure_key_pair(registration, connection)
-    if not connection.takes_keys:
+    if not connection.admission.takes_keys:
         _set_key(registration, KeyStatus.UNPROVEN, installed=False)
     elif _write_line(registration, connection, timezone.now() + KEY_LIFETIME):
         if registration.has_key:
             _set_key(registration, KeyStatus.WORKING)
         else:
             _prove_key(registration, connection)
+            registration.refresh_from_db()
 
 
-def _write_line(registration: Registration, connection: SSHConnection, expires_at: datetime | None) -> bool:
+def _write_line(registration: Registration, connection: Connection, expires_at: datetime | None) -> bool:
     key, cluster, earlier = registration.public_key, registration.cluster, registration.key_addresses
-    addresses.announce(cluster)
+    addresses.announce_for(registration)
     site = addresses.of_the_site(cluster)  # First, so that a machine which appears meanwhile is not taken as done.
     sources = addresses.learn(registration, connection)
     line = authorized_keys.line_for(key, cluster, _expiry(connection, expires_at), sources)
@@ -88,8 +91,8 @@ def _write_line(registration: Registration, connection: SSHConnection, expires_a
     return True
 
 
-def _expiry(connection: SSHConnection, expires_at: datetime | None) -> datetime | None:
-    return expires_at if connection.openssh_version >= FIRST_OPENSSH_WITH_EXPIRY else None
+def _expiry(connection: Connection, expires_at: datetime | None) -> datetime | None:
+    return expires_at if connection.admission.openssh_version >= FIRST_OPENSSH_WITH_EXPIRY else None
 
 
 def _note_line(registration: Registration, site: str = "") -> None:
@@ -104,44 +107,60 @@ def can_reuse_key(registration: Registration) -> bool:
         registration.private_key()
     except vault.Unreadable:
         return False
-    return registration.key_status != KeyStatus.REFUSED  # It may have been withdrawn because it was stolen.
+    # One that is refused may have been withdrawn because it was stolen.
+    return registration.key_status != KeyStatus.REFUSED and not registration.key_certificate
 
 
 def _ensure_key_pair(registration: Registration, connection: Connection) -> None:
-    if can_reuse_key(registration):
-        return
-    remove_installed_key(registration, connection)
-    key = new_private_key()
+    if not can_reuse_key(registration):
+        remove_installed_key(registration, connection)
+        _replace_key(registration, registration.cluster.key_types[0])
+
+
+def _replace_key(registration: Registration, key_type: str) -> None:
+    key = new_private_key(key_type)
+    values = {"key_status": KeyStatus.NONE, "key_is_portals": True, "key_certificate": ""}
+    values |= {"key_secret": vault.seal(registration, "key_secret", key), "public_key": public_key_of(key)}
     # Of two sign-ins at once, one key must win, or the other's line would stay in the file for good.
-    Registration.objects.filter(pk=registration.pk, key_secret=registration.key_secret).update(
-        key_secret=vault.seal(registration, "key_secret", key),
-        public_key=public_key_of(key),
-        key_status=KeyStatus.NONE,
-        key_is_portals=True,
-    )
-    registration.refresh_from_db(fields=["key_secret", "public_key", "key_status", "key_is_portals"])
+    Registration.objects.filter(pk=registration.pk, key_secret=registration.key_secret).update(**values)
+    registration.refresh_from_db(fields=list(values))
 
 
-def _is_refused(registration: Registration) -> bool:
+@gateway.verb
+def _is_refused(registration: Registration, more_keys: Iterable[Key] = ()) -> bool:
     """Raises TransportError if the cluster does not say."""
     try:
-        credential = Credential(registration.login, private_key=registration.private_key())
-        access.log_in(registration.cluster, credential).close()
+        credential = Credential(registration.login, key=registration.key())
+        log_in(registration.cluster, Authenticator(credential, more_keys=more_keys)).close()
     except (LoginRefused, vault.Unreadable):
         return True
     refusals.note_working_key(registration)
     return False
 
 
+@gateway.verb
 def _prove_key(registration: Registration, connection: Connection) -> None:
+    """Keys of other types are tried in the same login, since each that fails counts against the portal's address."""
+    first = {name: getattr(registration, name) for name in ("key_secret", "public_key")}
     try:
-        is_refused = _is_refused(registration)
+        is_refused = _is_refused.function(registration, _other_keys(registration, connection))
     except TransportError:
         _set_key(registration, KeyStatus.REFUSED)
         return
     if is_refused:
         authorized_keys.remove(connection, registration.public_key)
+        vars(registration).update(first)  # The likeliest to suit a key service.
+        registration.save(update_fields=list(first))
     _set_key(registration, KeyStatus.UNPROVEN if is_refused else KeyStatus.WORKING, installed=not is_refused)
+
+
+def _other_keys(registration: Registration, connection: Connection) -> Iterator[Key]:
+    """Each takes the place of the one before, in the registration and in authorized_keys."""
+    for key_type in [each for each in registration.cluster.key_types if not registration.public_key.startswith(each)]:
+        remove_installed_key(registration, connection)
+        _replace_key(registration, key_type)
+        if _write_line(registration, connection, timezone.now() + KEY_LIFETIME):
+            yield registration.key()
 
 
 def _set_key(registration: Registration, status: KeyStatus, *, installed: bool = True) -> None:

@@ -51,7 +51,7 @@ def _twins(kept: User, absorbed: User) -> list[tuple[Registration, Registration]
     twins = []
     for one in kept.registrations.all():
         if other := absorbed.registrations.filter(cluster=one.cluster_id, login=one.login).first():
-            worth = [(each.is_active, each.has_key, each.has_password) for each in (one, other)]
+            worth = [(each.is_active, each.is_certified, each.has_key, each.has_password) for each in (one, other)]
             twins.append((one, other) if worth[0] >= worth[1] else (other, one))
     return twins
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from django.db import IntegrityError, transaction
 
 from accounts.models import User
-from clusters.auth.logins import bare_name
 from clusters.models import Cluster, Identity
+from common.logins import bare_name
 
 
 def identity_of(cluster: Cluster, login: str, new_owner: User | None = None) -> Identity:

@@ -1,4 +1,4 @@
-"""A cluster's login and password become a portal user."""
+"""A login that a cluster has accepted becomes a portal user."""
 
 from contextlib import suppress
 from datetime import timedelta
@@ -9,49 +9,71 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from accounts.visitors import Visitor
 from clusters import access
+from clusters.access import authority, connections
 from clusters.auth import credentials, installed_keys, joining, realms
-from clusters.auth.logins import Login, read_unix_user, try_login
+from clusters.auth.dialogues import Turn
+from clusters.auth.logins import Login, read_unix_user, try_certificate, try_login
 from clusters.models import Cluster, Identity, Registration, vault
 from clusters.problems import ClusterProblem
+from clusters.transport.connection import Connection
 from clusters.transport.login import Credential
-from clusters.transport.ssh import SSHConnection
 from common.background import wake
 from common.problems import Problem
 
 TIME_TO_REGISTER = timedelta(minutes=30)
 
 
-def sign_in(cluster: Cluster, credential: Credential, visitor: Visitor) -> User:
-    """Raises Problem."""
-    identity, login = _prove(cluster, credential, visitor)
+def sign_in(cluster: Cluster, credential: Credential, visitor: Visitor, turn: Turn | None = None) -> User:
+    """Raises Problem or Asked, as does each function here that takes a turn."""
+    identity, login = _prove(cluster, credential, visitor, turn)
     user = identity.user
     registration = user.registrations.filter(cluster=cluster, login=identity.login).first()
     with suppress(ClusterProblem), access.explained(cluster):  # Who they are is proven, whatever becomes of the key.
         if registration and registration.is_active:
             credentials.reconnect(registration, login)
-        elif registration:
-            installed_keys.remove_leftovers(registration, login.connection)
-    if not (registration and registration.is_active):
-        key = access.pool_key(user.pk, cluster, identity.login)
-        access.pool.put(key, login.connection, TIME_TO_REGISTER.total_seconds())
-        if login.password:
-            identity.hold_password(login.password, TIME_TO_REGISTER)
+        elif cluster.certificate_authority and not access.find_registration(user, cluster):
+            credentials.register(user, login, wants_key=False)  # There is nothing to choose.
+        else:
+            connections.keep(
+                access.Owner(user.pk, cluster.pk, identity.login), login.connection, TIME_TO_REGISTER.total_seconds()
+            )
+            if login.password:
+                identity.hold_password(login.password, TIME_TO_REGISTER)
+            if registration:
+                installed_keys.remove_leftovers(registration, login.connection)
     _refresh_other_clusters(user, login)
     return user
 
 
 def sign_in_and_register(
-    cluster: Cluster, credential: Credential, visitor: Visitor, *, wants_key: bool
+    cluster: Cluster, credential: Credential, visitor: Visitor, turn: Turn | None = None, *, wants_key: bool
 ) -> Registration:
-    """Raises Problem."""
-    identity, login = _prove(cluster, credential, visitor)
+    identity, login = _prove(cluster, credential, visitor, turn)
     registration = credentials.register(identity.user, login, wants_key=wants_key)
     _refresh_other_clusters(identity.user, login)
     return registration
 
 
-def _prove(cluster: Cluster, credential: Credential, visitor: Visitor) -> tuple[Identity, Login]:
-    login = try_login(cluster, credential, visitor)
+def vouch_for(user: User, cluster: Cluster, login: str) -> None:
+    """For a login that the site's single sign-on has named. With an authority, that is enough. Raises Problem."""
+    registration = access.find_registration(user, cluster)
+    if not cluster.certificate_authority or (registration and registration.login != login):
+        return
+    with access.explained(cluster):
+        if registration and registration.is_certified:
+            with access.connect(registration, to_leave=True) as connection:
+                proof = Login(cluster, read_unix_user(connection, cluster, login), connection)
+        else:
+            proof = try_certificate(Credential(login), cluster)
+    name = proof.unix_user.reported_name
+    if name != login or not authority.may_sign(cluster, login, proof.unix_user.uid):
+        proof.connection.close()
+        raise ClusterProblem(cluster, "other_name" if name != login else "system_account", name)
+    credentials.register(user, proof, wants_key=False, is_certified=True)
+
+
+def _prove(cluster: Cluster, credential: Credential, visitor: Visitor, turn: Turn | None) -> tuple[Identity, Login]:
+    login = try_login(cluster, credential, visitor, turn)
     identity = realms.identity_of(cluster, login.unix_user.login)
     if not identity.user.is_active:
         login.connection.close()
@@ -67,9 +89,11 @@ def _refresh_other_clusters(user: User, login: Login) -> None:
     wake(current_app.signature("clusters.tasks.renew_keys", [user.pk]))
 
 
-def join_login(user: User, cluster: Cluster, credential: Credential, visitor: Visitor) -> None:
-    """Once the login is proven, it leads to this user's account, with all that its own held. Raises Problem."""
-    login = try_login(cluster, credential, visitor)
+def join_login(
+    user: User, cluster: Cluster, credential: Credential, visitor: Visitor, turn: Turn | None = None
+) -> None:
+    """Once the login is proven, it leads to this user's account, with all that its own held."""
+    login = try_login(cluster, credential, visitor, turn)
     try:
         other = realms.identity_of(cluster, login.unix_user.login, new_owner=user).user
         if other != user:
@@ -91,7 +115,7 @@ def can_reuse_sign_in(user: User, clusters: list[Cluster]) -> bool:
     )
 
 
-def reuse_sign_in(user: User, cluster: Cluster, visitor: Visitor) -> Login | None:
+def reuse_sign_in(user: User, cluster: Cluster, visitor: Visitor, turn: Turn | None = None) -> Login | None:
     """A login with the credentials that the user signed in with, unless the portal no longer has them."""
     identities = [each for each in user.identities.all() if each.has_password or _open_connection(each, cluster)]
     identity = max(identities, key=lambda each: each.realm == cluster.effective_realm, default=None)
@@ -103,9 +127,8 @@ def reuse_sign_in(user: User, cluster: Cluster, visitor: Visitor) -> Login | Non
     if connection := _open_connection(identity, cluster):
         with access.explained(cluster):
             return Login(cluster, read_unix_user(connection, cluster, identity.login), connection, password)
-    return try_login(cluster, Credential(identity.login, password), visitor) if password else None
+    return try_login(cluster, Credential(identity.login, password), visitor, turn) if password else None
 
 
-def _open_connection(identity: Identity, cluster: Cluster) -> SSHConnection | None:
-    connection = access.pool.find(access.pool_key(identity.user_id, cluster, identity.login))
-    return connection if isinstance(connection, SSHConnection) else None
+def _open_connection(identity: Identity, cluster: Cluster) -> Connection | None:
+    return connections.find(access.Owner(identity.user_id, cluster.pk, identity.login), cluster)

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from clusters.schedulers.base import Feature, Scheduler
 from clusters.schedulers.registry import SCHEDULERS
 from clusters.transport.handshake import Endpoint
-from clusters.transport.keys import parse_public_key
+from clusters.transport.keys import ECDSA, ED25519, RSA, parse_public_key
 
 PORT = [MinValueValidator(1), MaxValueValidator(65535)]
 HOST = RegexValidator(r"\A[A-Za-z0-9._:-]+\Z", _("Give a host name or an address only, without a user or spaces."))
@@ -79,7 +79,7 @@ class Cluster(models.Model):
         max_length=255,
         blank=True,
         validators=[HOST],
-        help_text=_("Gets the same login and credential."),
+        help_text=_("Gets the same login. Users answer its questions, and then the login node's."),
     )
     jump_port = models.PositiveIntegerField(_("jump port"), default=22, validators=PORT)
     jump_host_keys = models.TextField(_("jump host keys"), blank=True, validators=[validate_host_keys])
@@ -102,6 +102,8 @@ class Cluster(models.Model):
         default=False,
         help_text=_("The portal then keeps no password, so no phone is asked to approve a login that nobody made."),
     )
+    # From the site file only, since whoever sets it can run a command on the portal's machine.
+    certificate_authority = models.JSONField(_("certificate authority"), default=dict, editable=False)
     portal_addresses = models.TextField(
         _("addresses of the portal"),
         blank=True,
@@ -175,6 +177,12 @@ class Cluster(models.Model):
     def endpoint(self) -> Endpoint:
         jump = Endpoint(self.jump_host, self.jump_port, host_keys_in(self.jump_host_keys)) if self.jump_host else None
         return Endpoint(self.host, self.port, host_keys_in(self.host_keys), jump)
+
+    @property
+    def key_types(self) -> list[str]:
+        """For the portal's keys, the likeliest to work first. A node in FIPS mode has no Ed25519 host key."""
+        has_ed25519 = all(any(key.startswith(ED25519) for key in hop.host_keys) for hop in self.endpoint.hops)
+        return [ED25519, ECDSA, RSA] if has_ed25519 else [ECDSA, ED25519, RSA]
 
     @property
     def own_realm(self) -> str:

@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import models
@@ -9,6 +9,8 @@ from django.utils.translation import gettext_lazy as _
 from clusters.fields import PathField
 from clusters.models import vault
 from clusters.models.cluster import Cluster
+from clusters.transport.certificates import Certificate
+from clusters.transport.keys import Key
 from clusters.transport.paths import RemotePath
 
 KEY_WARNING = timedelta(days=14)
@@ -61,6 +63,7 @@ class KeyStatus(models.TextChoices):
     NONE = "none", _("No key")
     UNPROVEN = "unproven", _("Not accepted yet")  # The cluster may have a key service that the user can give it to.
     WORKING = "working", _("Working")
+    NEEDS_CODE = "needs_code", _("Working, with a second factor")
     REFUSED = "refused", _("No longer accepted")
 
 
@@ -87,6 +90,7 @@ class Registration(HeldPassword):
     key_status = models.CharField(_("key"), max_length=10, choices=KeyStatus, default=KeyStatus.NONE)
     key_secret = models.TextField(blank=True, editable=False)
     public_key = models.TextField(_("public key"), blank=True)
+    key_certificate = models.TextField(blank=True, editable=False)  # The user's own, for their own key.
     key_is_portals = models.BooleanField(default=False, editable=False)  # Made here, not brought by its user.
     shown_addresses = models.JSONField(default=list, editable=False)  # For the line that its user is to install.
     # Set only for a key that the portal put into authorized_keys, and so may take out again.
@@ -97,7 +101,8 @@ class Registration(HeldPassword):
     leftover_keys = models.JSONField(default=list, editable=False)  # Destroyed, but still in authorized_keys.
     refused_at = models.DateTimeField(null=True, editable=False)  # When a stored credential last was.
     doubtful_refusals = models.PositiveSmallIntegerField(default=0, editable=False)  # Of the key, in a row.
-    logging_in_until = models.DateTimeField(null=True, editable=False)
+    # The cluster's authority signs for this login only until then. Nothing but a proof of the login sets it.
+    certified_until = models.DateTimeField(null=True, editable=False)
 
     setup_lines = models.TextField(
         _("set-up lines"),
@@ -122,8 +127,20 @@ class Registration(HeldPassword):
 
     @property
     def has_key(self) -> bool:
-        lapsed = self.key_expires_at is not None and self.key_expires_at <= timezone.now()
-        return self.key_status == KeyStatus.WORKING and not lapsed
+        """One that logs in by itself."""
+        ends_at = self.key_works_until
+        return self.key_status == KeyStatus.WORKING and not (ends_at and ends_at <= timezone.now())
+
+    @property
+    def key_works_until(self) -> datetime | None:
+        return (
+            Certificate.read(self.key_certificate.encode()).expires_at if self.key_certificate else self.key_expires_at
+        )
+
+    @property
+    def is_certified(self) -> bool:
+        until = self.certified_until
+        return until is not None and until > timezone.now() and bool(self.cluster.certificate_authority)
 
     @property
     def key_lapses_soon(self) -> bool:
@@ -145,6 +162,9 @@ class Registration(HeldPassword):
 
     def private_key(self) -> str:
         return vault.unseal(self, "key_secret")
+
+    def key(self) -> Key:
+        return Key(self.private_key(), self.key_certificate)
 
     def resolve(self, path: RemotePath) -> RemotePath:
         return path.under(self.home or RemotePath("/"))

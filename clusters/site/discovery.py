@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from clusters import access
+from clusters.access import host_keys
 from clusters.auth.logins import Login
 from clusters.info import overview
 from clusters.models import Cluster
@@ -13,7 +14,6 @@ from clusters.schedulers.registry import SCHEDULERS
 from clusters.schedulers.status import Overview
 from clusters.transport.connection import Connection
 from clusters.transport.shell import command
-from clusters.transport.ssh import scan_host_key
 from common.problems import Problem
 
 STAGE_ROOTS = ("/stage/{user}", "/scratch/{user}", "/scratch/users/{user}", "/work/{user}")
@@ -40,7 +40,7 @@ def cluster_at(name: str, host: str, port: int) -> Cluster:
 def host_key_of(cluster: Cluster) -> str:
     """The pinned key if there is one: replacing it is for the admin's "Test connection". Else the key to confirm."""
     with access.explained(cluster):
-        return cluster.endpoint.host_keys[0] if cluster.host_keys else scan_host_key(cluster.endpoint)
+        return cluster.endpoint.host_keys[0] if cluster.host_keys else host_keys.first_unpinned(cluster.endpoint)
 
 
 def discover(login: Login) -> Discovery:
@@ -57,6 +57,27 @@ def discover(login: Login) -> Discovery:
         stage_root = next((root for root, reply in zip(STAGE_ROOTS, replies, strict=True) if reply.ok), "~/jobs")
         user = login.unix_user
         return Discovery(version, stage_root, overview.ask(connection, cluster), user.login, user.groups)
+
+
+def how_users_log_in(login: Login) -> str:
+    """What the set-up's own login has shown, and what the portal will therefore do for users."""
+    cluster, admission = login.cluster, login.connection.admission
+    if cluster.certificate_authority:
+        return _("The portal will log in for users with certificates from the site's authority.")
+    if login.key and login.key.certificate:
+        return _(
+            "This login needed a certificate. Users can give their own. With “certificate_authority” in the site file, "
+            "the portal gets them itself."
+        )
+    if login.key and admission.used_code:
+        return _("This login needed a key and a second factor. Users give both, and the portal keeps their connection.")
+    if login.key:
+        return _("This login used a key. Users can give a key of their own, or a password if the cluster takes one.")
+    if cluster.allows_keys and admission.takes_keys and (cluster.keys_after_code or not admission.used_code):
+        return _("Users log in as you did, once. The portal then installs a key for them, if they want one.")
+    if login.used_second_factor:
+        return _("This login needed a second factor. Users answer it once, and the portal keeps their connection.")
+    return _("Users log in with a password, which the portal keeps for 12 hours.")
 
 
 def _detect_scheduler(connection: Connection, wanted: str) -> tuple[str, str]:

@@ -5,7 +5,12 @@ from typing import Any
 from clusters.models import Cluster
 from clusters.models.cluster import groups_in, host_keys_in, networks_in
 
-NARROW = {"allows_keys": False, "keys_after_code": False, "allows_terminals": False, "sends_push": True, "realm": ""}
+NARROW: dict[str, Any] = {
+    **dict.fromkeys(["allows_keys", "keys_after_code", "allows_terminals"], False),
+    "sends_push": True,
+    "realm": "",
+    "certificate_authority": {},
+}
 LISTS = {"host_keys": host_keys_in, "jump_host_keys": host_keys_in, "portal_addresses": networks_in}
 
 

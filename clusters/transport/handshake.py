@@ -26,6 +26,10 @@ class Endpoint:
     host_keys: tuple[str, ...] = ()
     jump: "Endpoint | None" = None
 
+    @property
+    def hops(self) -> "list[Endpoint]":
+        return [self.jump, self] if self.jump else [self]
+
 
 def open_transport(endpoint: Endpoint, through: Transport | None = None) -> Transport:
     """A transport whose host key is yet to be checked."""
@@ -36,7 +40,6 @@ def open_transport(endpoint: Endpoint, through: Transport | None = None) -> Tran
         else:
             transport = Transport(_open_socket(address))
     transport.banner_timeout = transport.handshake_timeout = CONNECT_TIMEOUT
-    transport.auth_timeout = LOGIN_TIMEOUT
     options = transport.get_security_options()
     options.ciphers = sorted(options.ciphers, key=lambda cipher: cipher != FASTEST_CIPHER)
     pinned = {key.split()[0] for key in endpoint.host_keys}

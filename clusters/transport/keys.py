@@ -3,14 +3,34 @@
 import base64
 import hashlib
 import io
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import paramiko
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 
 KEY_CLASSES = {"ssh-ed25519": paramiko.Ed25519Key, "ssh-rsa": paramiko.RSAKey}
+ED25519, ECDSA, RSA = "ssh-ed25519", "ecdsa-sha2-nistp256", "ssh-rsa"
+GENERATORS: dict[str, Callable[[], serialization.SSHPrivateKeyTypes]] = {
+    ED25519: ed25519.Ed25519PrivateKey.generate,
+    ECDSA: lambda: ec.generate_private_key(ec.SECP256R1()),
+    RSA: lambda: rsa.generate_private_key(65537, 3072),
+}
+
+
+@dataclass(frozen=True)
+class Key:
+    private: str = field(repr=False)
+    certificate: str = ""
+
+    def for_paramiko(self) -> paramiko.PKey:
+        key = load_private_key(self.private)
+        if self.certificate:
+            key.load_certificate(paramiko.Message(base64.b64decode(self.certificate.split()[1])))
+        return key
 
 
 def parse_public_key(line: str) -> str:
@@ -33,8 +53,8 @@ def fingerprint(public_key: str) -> str:
     return "SHA256:" + base64.b64encode(digest).decode().rstrip("=")
 
 
-def new_private_key() -> str:
-    return _as_text(Ed25519PrivateKey.generate())
+def new_private_key(key_type: str = ED25519) -> str:
+    return _as_text(GENERATORS[key_type]())
 
 
 def is_locked(key_file: bytes) -> bool:

@@ -7,15 +7,15 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
-from clusters.transport.connection import Connection
 from clusters.transport.local_pty import LocalPty
+from clusters.transport.sessions import DirectConnection
 from clusters.transport.terminal import Size
 
 CHUNK = 2**18
 INHERITED = ("PATH", "LANG", "USER", "LOGNAME", "TMPDIR")
 
 
-class LocalConnection(Connection):
+class LocalConnection(DirectConnection):
     def __init__(self, home: Path, prologue: str = "") -> None:
         super().__init__(prologue)
         self._home = home

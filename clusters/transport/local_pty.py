@@ -10,6 +10,8 @@ from clusters.transport.terminal import CHUNK, TERM, Size
 
 
 class LocalPty:
+    is_cut_off = False
+
     def __init__(self, arguments: list[str], size: Size, home: Path, environment: Mapping[str, str]) -> None:
         ours, theirs = os.openpty()
         termios.tcsetwinsize(ours, (size.rows, size.columns))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
-from clusters.transport.connection import Connection
+from clusters.transport.sessions import DirectConnection
 
 SECONDS_BETWEEN_EVICTIONS = 15
 # A connection that was only just handed out is idle until its command starts.
@@ -25,30 +25,35 @@ class Pool:
         self._before_evicting = before_evicting
         self._max_size = max_size
         self._max_idle_seconds = max_idle_seconds
-        self._connections: dict[Hashable, Connection] = {}
-        self._kept_until: dict[Hashable, float] = {}
+        self._connections: dict[Hashable, DirectConnection] = {}
+        self._keep_seconds: dict[Hashable, float] = {}
         self._opening: WeakValueDictionary[Hashable, threading.Semaphore] = WeakValueDictionary()
         self._lock = threading.Lock()
         self._evicter: threading.Thread | None = None
 
-    def find(self, key: Hashable) -> Connection | None:
+    def find(self, key: Hashable) -> DirectConnection | None:
         connection = self._connections.get(key)
         return connection if connection and connection.is_open else None
 
-    def get(self, key: Hashable, connect: Callable[[], Connection]) -> Connection:
+    def get(self, key: Hashable, connect: Callable[[], DirectConnection]) -> DirectConnection:
         """The open connection, or a new one. Threads that ask together share one login."""
         with self._lock:
             opening = self._opening.setdefault(key, threading.Semaphore())
         with opening:
             return self.find(key) or self.put(key, connect())
 
-    def put(self, key: Hashable, connection: Connection, keep_seconds: float = 0) -> Connection:
-        """`keep_seconds` spares a connection that cannot be opened again, however idle it is."""
+    def keys(self) -> list[Hashable]:
         with self._lock:
-            if self._connections.get(key) is not connection:
-                self._retire(key)
+            return [key.key if isinstance(key, _Retired) else key for key in self._connections]
+
+    def put(self, key: Hashable, connection: DirectConnection, keep_seconds: float = 0) -> DirectConnection:
+        """`keep_seconds` spares a connection that cannot be opened again, until it has been idle for so long."""
+        with self._lock:
+            for earlier in [each for each, held in self._connections.items() if held is connection]:
+                self._remove(earlier)
+            self._retire(key)
             self._connections[key] = connection
-            self._kept_until[key] = time.monotonic() + keep_seconds
+            self._keep_seconds[key] = keep_seconds
             if not (self._evicter and self._evicter.is_alive()):
                 self._evicter = threading.Thread(target=self._evict_for_ever, name="ssh-pool", daemon=True)
                 self._evicter.start()
@@ -80,14 +85,14 @@ class Pool:
             connection.close()
 
     def _is_kept(self, key: Hashable) -> bool:
-        return self._kept_until.get(key, 0) > time.monotonic()
+        return self._connections[key].idle_seconds < self._keep_seconds.get(key, 0)
 
     def _retire(self, key: Hashable) -> None:
         if key in self._connections:
             self._connections[_Retired(key)] = self._remove(key)
 
-    def _remove(self, key: Hashable) -> Connection:
-        self._kept_until.pop(key, None)
+    def _remove(self, key: Hashable) -> DirectConnection:
+        self._keep_seconds.pop(key, None)
         return self._connections.pop(key)
 
     def _evict_for_ever(self) -> None:

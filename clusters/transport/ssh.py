@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import paramiko
 
-from clusters.transport.connection import Connection
+from clusters.transport.connection import Admission
 from clusters.transport.errors import SessionRefused, TransportError, Unreachable
 from clusters.transport.handshake import (
     CONNECT_TIMEOUT,
@@ -22,59 +22,67 @@ from clusters.transport.handshake import (
     open_transport,
     watchdog,
 )
-from clusters.transport.login import Credential, authenticate
+from clusters.transport.login import Authenticator
 from clusters.transport.mended_paramiko import Transport
+from clusters.transport.sessions import DirectConnection
 from clusters.transport.ssh_pty import WINDOW, SSHPty
 from clusters.transport.terminal import TERM, Size
 
-CHUNK = 2**20
+CHUNK = 2**18
 PACKET = 2**15
 KEEPALIVE_SECONDS = 60
-# sshd starts to drop connections when ten are waiting to log in.
+PATIENCE_WITH_THE_ONLY_WAY_IN = 60.0
+# sshd starts to drop connections when ten are waiting to log in. People are slow, so two places are kept from them.
 _handshakes: defaultdict[tuple[str, int], threading.Semaphore] = defaultdict(lambda: threading.Semaphore(8))
+_typed_logins: defaultdict[tuple[str, int], threading.Semaphore] = defaultdict(lambda: threading.Semaphore(6))
 
 
-def scan_host_key(endpoint: Endpoint, jump_credential: Credential | None = None) -> str:
+def scan_host_key(endpoint: Endpoint, for_jump_host: Authenticator | None = None) -> str:
     """The key that the host shows. Only a jump host, which must be pinned already, gets a credential."""
     with ExitStack() as opened:
         jump = None
-        if endpoint.jump and jump_credential:
+        if endpoint.jump and for_jump_host:
             jump = _open_pinned(endpoint.jump, None, opened)
             with network_errors():
-                authenticate(jump, jump_credential)
+                for_jump_host.authenticate(jump, endpoint.jump.host)
         return host_key_of(opened.enter_context(open_transport(endpoint, jump)))
 
 
-class SSHConnection(Connection):
+class SSHConnection(DirectConnection):
     keeps_a_spare = True
 
-    def __init__(self, endpoint: Endpoint, credential: Credential, prologue: str = "") -> None:
+    def __init__(self, endpoint: Endpoint, authenticator: Authenticator, prologue: str = "") -> None:
         super().__init__(prologue)
-        hops = [endpoint.jump, endpoint] if endpoint.jump else [endpoint]
-        admissions, transport = [], None
-        with _handshake_slot(hops[0]), ExitStack() as opened:
-            for hop in hops:
+        self._hosts: list[tuple[str, int, str]] = []
+        transport = None
+        with _handshake_slot(endpoint.hops[0], is_typed=authenticator.is_typed), ExitStack() as opened:
+            for hop in endpoint.hops:
                 transport = _open_pinned(hop, transport, opened)
+                self._hosts.append((hop.host, hop.port, host_key_of(transport)))
                 with network_errors():
-                    admissions.append(authenticate(transport, credential))
+                    authenticator.authenticate(transport, hop.host)
             self._opened = opened.pop_all()
         assert transport
         self._transport = transport
         self._transport.set_keepalive(KEEPALIVE_SECONDS)
         self._sessions: list[paramiko.Channel] = []
         self._had_sessions_at = time.monotonic()
-        self.takes_keys = all(admission.takes_keys for admission in admissions)
-        self.used_code = any(admission.used_code for admission in admissions)
+        found = re.search(r"OpenSSH_(\d+)\.(\d+)", transport.remote_version)
+        version = (int(found[1]), int(found[2])) if found else (0, 0)
+        self.admission = Admission(
+            authenticator.login, time.time(), authenticator.takes_keys, authenticator.used_code, version
+        )
 
     @property
     def is_open(self) -> bool:
         return self._transport.is_active()
 
-    @property
-    def openssh_version(self) -> tuple[int, int]:
-        """(0, 0) for another server."""
-        found = re.search(r"OpenSSH_(\d+)\.(\d+)", self._transport.remote_version)
-        return (int(found[1]), int(found[2])) if found else (0, 0)
+    def leads_to(self, endpoint: Endpoint) -> bool:
+        """Whether a new login would go the same way, and would still trust the hosts that this one has met."""
+        return len(self._hosts) == len(endpoint.hops) and all(
+            (host, port) == (hop.host, hop.port) and key in hop.host_keys
+            for (host, port, key), hop in zip(self._hosts, endpoint.hops, strict=True)
+        )
 
     @property
     def seconds_without_sessions(self) -> float:
@@ -83,7 +91,6 @@ class SSHConnection(Connection):
         return time.monotonic() - self._had_sessions_at
 
     def ask_jump_host(self, command: str) -> bytes:
-        """The start of a short command's output there. Empty if that host only forwards."""
         tunnel = self._transport.sock
         if isinstance(tunnel, paramiko.Channel):
             jump: Transport = tunnel.get_transport()  # type: ignore[assignment]
@@ -100,8 +107,8 @@ class SSHConnection(Connection):
 
     def start_bash(self, *, login: bool) -> "SSHChannel":
         try:
-            with network_errors(), watchdog(self._transport, 2 * CONNECT_TIMEOUT):
-                channel = self._open_session()
+            with network_errors(), watchdog(self._transport, 2 * self._patience):
+                channel = self._open_session(timeout=self._patience)
                 channel.exec_command("bash -l -s" if login else "bash -s")
         except Unreachable:
             self.close()
@@ -111,8 +118,8 @@ class SSHConnection(Connection):
     def start_pty(self, script: str, size: Size, *, login: bool) -> SSHPty:
         # Standard input is the user's here. Any login shell, tcsh too, leaves base64 between apostrophes alone.
         decode = f'eval "$(echo {base64.b64encode(script.encode()).decode()} | base64 -d)"'
-        with network_errors(), watchdog(self._transport, 2 * CONNECT_TIMEOUT):
-            channel = self._open_session(WINDOW)
+        with network_errors(), watchdog(self._transport, 2 * self._patience):
+            channel = self._open_session(WINDOW, self._patience)
             try:
                 channel.get_pty(TERM, *size)
             except paramiko.SSHException as error:
@@ -121,14 +128,19 @@ class SSHConnection(Connection):
         return SSHPty(channel)
 
     def start_spare(self) -> "SSHChannel":
-        with watchdog(self._transport, 2 * LOGIN_TIMEOUT):
-            channel = self._open_session(timeout=LOGIN_TIMEOUT)
+        with watchdog(self._transport, 2 * PATIENCE_WITH_THE_ONLY_WAY_IN):
+            channel = self._open_session(timeout=PATIENCE_WITH_THE_ONLY_WAY_IN)
             channel.exec_command("bash -s")
         return SSHChannel(channel)
 
     def close(self) -> None:
         self._opened.close()
         super().close()
+
+    @property
+    def _patience(self) -> float:
+        """A login node that is slow for a moment must not cost its users a connection that only they can open."""
+        return PATIENCE_WITH_THE_ONLY_WAY_IN if self.admission.used_code else CONNECT_TIMEOUT
 
     def _open_session(self, window: int | None = None, timeout: float = CONNECT_TIMEOUT) -> paramiko.Channel:
         try:
@@ -197,14 +209,14 @@ def _open_pinned(endpoint: Endpoint, through: Transport | None, opened: ExitStac
 
 
 @contextmanager
-def _handshake_slot(endpoint: Endpoint) -> Iterator[None]:
-    slots = _handshakes[endpoint.host, endpoint.port]
-    if not slots.acquire(timeout=LOGIN_TIMEOUT):
-        raise TransportError("busy")
-    try:
+def _handshake_slot(endpoint: Endpoint, *, is_typed: bool) -> Iterator[None]:
+    with ExitStack() as held:
+        for places in [_typed_logins] * is_typed + [_handshakes]:
+            slots = places[endpoint.host, endpoint.port]
+            if not slots.acquire(timeout=LOGIN_TIMEOUT):
+                raise TransportError("many_logins")
+            held.callback(slots.release)
         yield
-    finally:
-        slots.release()
 
 
 @contextmanager

@@ -17,6 +17,10 @@ class SSHPty:
         self._news = threading.Event()
         channel.in_buffer.set_event(self._news)
 
+    @property
+    def is_cut_off(self) -> bool:
+        return not self._channel.get_transport().is_active()
+
     def read(self, timeout: float) -> bytes:
         self._news.wait(timeout)
         try:

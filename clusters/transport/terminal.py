@@ -14,6 +14,10 @@ class Size(NamedTuple):
 class Pty(Protocol):
     """One thread may read it while another writes."""
 
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether its connection has been lost, so that the end of its output says nothing of its program."""
+
     def read(self, timeout: float) -> bytes:
         """Empty at the end. Raises TimeoutError."""
 

@@ -3,6 +3,7 @@ from django.shortcuts import render
 
 from accounts.lookups import signed_in
 from clusters import access
+from clusters.access import ways
 from clusters.auth.forms import SetupLinesForm
 from clusters.info import overview
 from clusters.lookups import own_registration
@@ -21,6 +22,7 @@ def cluster_list(request: HttpRequest) -> HttpResponse:
         if registration := registrations.get(cluster.pk):
             card |= {
                 "registration": registration,
+                "way": ways.of(registration),
                 "can_connect": access.can_connect(registration),
                 "setup_form": SetupLinesForm(instance=registration, auto_id=f"{cluster.name}_%s"),
             }

@@ -9,16 +9,21 @@ from django.views.decorators.http import require_POST
 from accounts.lookups import signed_in
 from accounts.models import User
 from accounts.visitors import Visitor
+from clusters import access
+from clusters.access import ways
 from clusters.auth import authorized_keys, credentials, installed_keys, signin
+from clusters.auth.dialogues import Turn
 from clusters.auth.forms import SIGN_IN_FORGOTTEN, RegisterForm, SetupLinesForm
 from clusters.auth.logins import try_login
 from clusters.lookups import own_registration
 from clusters.models import Cluster, Registration
+from clusters.views.dialogues import relays_dialogue, turn_of
 from clusters.views.signin import LAST_CLUSTER_COOKIE
 from common.problems import Problem
 
 
 @sensitive_post_parameters()
+@relays_dialogue
 def register(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     clusters = list(Cluster.objects.filter(is_local=False))
@@ -34,7 +39,7 @@ def register(request: HttpRequest) -> HttpResponse:
     is_first = not user.registrations.filter(is_active=True).exists()
     if form.is_valid():
         try:
-            registration = _register(user, form, Visitor.of(request))
+            registration = _register(user, form, Visitor.of(request), turn_of(request))
         except Problem as problem:
             if form.cleaned_data["method"] == "password":
                 form.add_problem(problem)
@@ -55,33 +60,32 @@ def register(request: HttpRequest) -> HttpResponse:
     return render(request, "clusters/register.html", context)
 
 
-def _register(user: User, form: RegisterForm, visitor: Visitor) -> Registration:
+def _register(user: User, form: RegisterForm, visitor: Visitor, turn: Turn) -> Registration:
     values = form.cleaned_data
     cluster, method = values["cluster"], values["method"]
     if method == "key_service":
         return credentials.register_for_key_service(user, cluster, values["username"])
-    if method == "own_key":
-        return credentials.register_own_key(user, try_login(cluster, form.credential(), visitor), values["private_key"])
     login = (
-        signin.reuse_sign_in(user, cluster, visitor)
+        signin.reuse_sign_in(user, cluster, visitor, turn)
         if method == "sign_in"
-        else try_login(cluster, form.credential(), visitor)
+        else try_login(cluster, form.credential(), visitor, turn)
     )
     if login is None:
         raise Problem("sign_in_forgotten", str(SIGN_IN_FORGOTTEN))
+    if login.key:
+        return credentials.register_own_key(user, login)
     return credentials.register(user, login, wants_key=values["wants_key"])
 
 
 def _outcome(registration: Registration, awaits_key: bool) -> str:
-    if registration.has_key:
-        message = _("%s is registered. The portal follows your jobs there with a key, and keeps no password.")
-    elif awaits_key:
-        message = _("Now install the public key below on %s, then choose “Try the key”.")
-    elif registration.has_password:
-        message = _("%s is registered, without a key. The portal follows your jobs for 12 hours after each sign-in.")
-    else:
-        message = _("%s is registered, without a key. The portal follows your jobs while its connection stays open.")
-    return message % registration.cluster
+    outcomes = {
+        "certificate": _("%s is registered. The portal logs in with short-lived certificates, and stores nothing."),
+        "key": _("%s is registered. The portal follows your jobs there with a key, and keeps no password."),
+        "password": _("%s is registered, without a key. The portal follows your jobs for 12 hours after each sign-in."),
+        "connection": _("%s is registered. The portal keeps this connection open to follow your jobs."),
+    }
+    awaiting = _("Now install the public key below on %s, then choose “Try the key”.")
+    return (awaiting if awaits_key else outcomes[ways.of(registration).code]) % registration.cluster
 
 
 @require_POST
@@ -103,17 +107,27 @@ def test(request: HttpRequest, cluster: str) -> HttpResponse:
 
 
 @require_POST
+@sensitive_post_parameters()
+@relays_dialogue
 def try_key(request: HttpRequest, cluster: str) -> HttpResponse:
     registration = own_registration(request, cluster)
     if "login" in request.POST:
         registration = get_object_or_404(registration.awaiting_keys(), login=request.POST["login"])
     try:
-        credentials.try_key(registration, Visitor.of(request))
+        credentials.try_key(registration, Visitor.of(request), turn_of(request))
     except Problem as problem:
         messages.error(request, problem.message)
     else:
         messages.success(request, _("The key works. The portal follows your jobs with it from now on."))
     return redirect("clusters")
+
+
+@require_POST
+def disconnect(request: HttpRequest, cluster: str) -> HttpResponse:
+    registration = own_registration(request, cluster)
+    access.disconnect(registration)
+    messages.success(request, _("The connection to %s was closed.") % registration.cluster)
+    return redirect("tokens")
 
 
 @require_POST

@@ -17,6 +17,7 @@ from accounts.visitors import Visitor, remember_browser
 from clusters.auth import signin
 from clusters.auth.forms import SignInForm
 from clusters.models import Cluster
+from clusters.views.dialogues import relays_dialogue, turn_of
 from common.problems import Problem
 
 LAST_CLUSTER_COOKIE = "hpcportal_cluster"
@@ -26,13 +27,16 @@ PROVEN_AT, PROOF_LASTS_SECONDS = "proven_at", 600
 @login_not_required
 @never_cache
 @sensitive_post_parameters()
+@relays_dialogue
 def sign_in(request: HttpRequest) -> HttpResponse:
-    form = SignInForm(request.POST or None, initial={"cluster": request.COOKIES.get(LAST_CLUSTER_COOKIE)})
+    form = SignInForm(
+        request.POST or None, request.FILES or None, initial={"cluster": request.COOKIES.get(LAST_CLUSTER_COOKIE)}
+    )
     throttled = None
     if form.is_valid():
         cluster = form.cleaned_data["cluster"]
         try:
-            user = signin.sign_in(cluster, form.credential(), Visitor.of(request))
+            user = signin.sign_in(cluster, form.credential(), Visitor.of(request), turn_of(request))
         except Problem as problem:
             form.add_problem(problem)
             throttled = problem if isinstance(problem, Throttled) else None
@@ -47,7 +51,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
         "form": form,
         "has_clusters": Cluster.objects.filter(is_local=False).exists(),
         "is_demo": settings.LOCAL_HOME is not None,
-        **retry_context(form, throttled),
+        **({} if form.is_about_a_key else retry_context(form, throttled)),  # A page cannot send a file again.
     }
     page = render(request, "clusters/sign_in.html", context, status=429 if throttled else 200)
     if throttled:
@@ -57,16 +61,19 @@ def sign_in(request: HttpRequest) -> HttpResponse:
 
 @never_cache
 @sensitive_post_parameters()
+@relays_dialogue
 def join(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     if user.is_local:
         raise Problem("local_account", _("A local account cannot be joined to another."))
     # A session alone proves too little: whoever found it open could add a login of their own for good.
     is_fresh = time.time() - request.session.get(PROVEN_AT, 0) < PROOF_LASTS_SECONDS
-    form = SignInForm(request.POST or None)
+    form = SignInForm(request.POST or None, request.FILES or None)
     if is_fresh and form.is_valid():
         try:
-            signin.join_login(user, form.cleaned_data["cluster"], form.credential(), Visitor.of(request))
+            signin.join_login(
+                user, form.cleaned_data["cluster"], form.credential(), Visitor.of(request), turn_of(request)
+            )
         except Problem as problem:
             form.add_problem(problem)
         else:

@@ -102,7 +102,7 @@ class Download(Iterator[bytes]):
     def __init__(self, registration: Registration, source: Source, span: Span) -> None:
         with ExitStack() as stack:
             connection = stack.enter_context(access.connect_for_transfer(registration))
-            self._chunks = connection.stream(source.command(span))
+            self._chunks = connection.stream(source.command(span), is_lasting=True)
             stack.callback(self._chunks.close)
             header, _, self._first = read_until_nul(self._chunks, source.path).partition(b"\0")
             self.part = Part.parse(header)

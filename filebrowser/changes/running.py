@@ -40,7 +40,7 @@ def carry_out(operation: Operation) -> None:
     if not operation.row().filter(state=State.WAITING).update(state=State.RUNNING):
         return
     try:
-        with access.connect_separately(operation.registration) as connection:
+        with access.connect(operation.registration) as connection:
             is_done, said = _follow(connection, operation)
     except ClusterProblem as problem:
         _end(operation, State.FAILED, cause=problem.code, detail=problem.detail)
@@ -83,7 +83,7 @@ def _at_fault(operation: Operation, cause: str) -> RemotePath:
 
 def _follow(connection: Connection, operation: Operation) -> tuple[bool, str]:
     is_done, said, pid, saved_at, stop_reason = False, b"", "", time.monotonic(), b""
-    with closing(connection.stream(bash("supervise", work=_work(operation)))) as output:
+    with closing(connection.stream(bash("supervise", work=_work(operation)), is_lasting=True)) as output:
         for token in _tokens(output):
             report = REPORT.fullmatch(token)
             if not report:

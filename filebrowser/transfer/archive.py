@@ -44,7 +44,7 @@ def _zip(registration: Registration, folder: RemotePath, names: list[str]) -> Ge
     replies: list[Reply] = []
     with access.connect_for_transfer(registration) as connection:
         script = bash("measure", "pack", folder=folder, names=names, **limits)
-        output = connection.stream(script, timeout=SECONDS_OF_SILENCE)
+        output = connection.stream(script, timeout=SECONDS_OF_SILENCE, is_lasting=True)
 
         def chunks(first: bytes) -> Iterator[bytes]:
             yield from filter(None, [first])

@@ -17,8 +17,6 @@ from filebrowser.paths import common_folder, selection, valid_path
 from filebrowser.transfer.archive import zip_folder, zip_name, zip_selection
 
 CHUNK = 2**18
-# A client that has vanished would otherwise hold a thread and an SSH channel for ever.
-SECONDS_TO_SEND, SECONDS_TO_RECEIVE = 60, 600
 IMAGE_TYPES = {
     ".avif": "image/avif",
     ".bmp": "image/bmp",
@@ -56,7 +54,6 @@ def body_size(request: HttpRequest) -> int:
 
 
 def body(request: HttpRequest) -> Iterator[bytes]:
-    _limit_silence(request, SECONDS_TO_SEND)
     try:
         while chunk := request.read(CHUNK):
             yield chunk
@@ -65,7 +62,7 @@ def body(request: HttpRequest) -> Iterator[bytes]:
 
 
 def file_response(request: HttpRequest, registration: Registration, source: Source) -> HttpResponseBase:
-    _begin_download(request)
+    _refuse_htmx(request)
     span = Span.from_header(request.headers.get("Range", ""), request.headers.get("If-Range", ""))
     download = Download(registration, source, span or Span())
     part = download.part
@@ -109,20 +106,14 @@ def selection_response(
 
 
 def _zip_response(request: HttpRequest, chunks: Generator[bytes, None, None], folder: RemotePath) -> HttpResponseBase:
-    _begin_download(request)
+    _refuse_htmx(request)
     next(chunks)
     return _as_attachment(StreamingHttpResponse(chunks, "application/zip"), f"{zip_name(folder)}.zip")
 
 
-def _begin_download(request: HttpRequest) -> None:
+def _refuse_htmx(request: HttpRequest) -> None:
     if is_from_htmx(request):  # htmx would put the bytes into the page, as markup.
         raise Problem("not_for_htmx", _("A file cannot be loaded into a page."))
-    _limit_silence(request, SECONDS_TO_RECEIVE)
-
-
-def _limit_silence(request: HttpRequest, seconds: int) -> None:
-    if client := request.META.get("gunicorn.socket"):
-        client.settimeout(seconds)
 
 
 def _as_attachment(response: HttpResponseBase, name: str) -> HttpResponseBase:

@@ -56,7 +56,7 @@ def append(transfer: Transfer, start: int, chunks: Iterable[bytes], size: int, a
         raise FileProblem(transfer.path, "Wrong offset")
     script = _script(transfer, attributes, draft=transfer.draft, start=start) + "append"
     with access.connect_for_transfer(transfer.registration) as connection:
-        return _settled(transfer, connection.send(script, chunks, timeout=SECONDS_OF_SILENCE))
+        return _settled(transfer, connection.send(script, chunks, timeout=SECONDS_OF_SILENCE, is_lasting=True))
 
 
 def discard(transfer: Transfer) -> None:

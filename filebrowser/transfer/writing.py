@@ -55,7 +55,7 @@ def write_file(
     values = {"size": check_size(size), "overwrite": overwrite, **vars(attributes or Attributes())}
     script = bash(*DRAFTING, "write", path=path, if_version=if_version, follows_link=follows_link, **values)
     with access.connect_for_transfer(registration) as connection:
-        reply = connection.send(script, chunks, timeout=SECONDS_OF_SILENCE)
+        reply = connection.send(script, chunks, timeout=SECONDS_OF_SILENCE, is_lasting=True)
     checked(reply, at_fault(path, reply))
     record_upload(registration, path, size)
     return reply.text.strip()
@@ -74,7 +74,7 @@ def unpack(
     values = {"size": check_size(size), "overwrite": overwrite, "max_entries": settings.MAX_ARCHIVE_ENTRIES}
     with access.connect_for_transfer(registration) as connection:
         script = bash("inherit", "replace", "place", "unpack", folder=folder, keeps_times=keeps_times, **values)
-        reply = connection.send(script, chain(tar, [b"whole\n"]), timeout=SECONDS_OF_SILENCE)
+        reply = connection.send(script, chain(tar, [b"whole\n"]), timeout=SECONDS_OF_SILENCE, is_lasting=True)
     entries, skipped = map(int, checked(reply, path_named_in(reply.error, folder)).stdout.split())
     record_upload(registration, folder, size, entries=entries)
     return entries, skipped

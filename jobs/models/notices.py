@@ -31,6 +31,7 @@ class Notice(Leased):
     class Occasion(models.TextChoices):
         START = "start"
         END = "end"
+        RECONNECT = "reconnect"
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="notices", db_index=False)
     occasion = models.CharField(max_length=10, choices=Occasion)

@@ -3,11 +3,13 @@
 from datetime import timedelta
 
 from celery import current_app
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from clusters.models import Registration
 from common.background import wake
 from jobs.models import Job, Notice, Subscription
-from jobs.states import BADLY_ENDED
+from jobs.states import ACTIVE, BADLY_ENDED
 
 WAIT_FOR_A_DIAGNOSIS = timedelta(minutes=5)
 
@@ -26,6 +28,21 @@ def note(job: Job, *, has_started: bool) -> None:
     Notice.objects.bulk_create(notices, ignore_conflicts=True)  # A job that is requeued starts again.
     if now in due.values():
         wake_sender()
+
+
+def ask_to_reconnect(registration: Registration) -> None:
+    """Once, until its user has done so, however many of their jobs are waiting for it."""
+    if not Subscription.objects.filter(user=registration.user_id).exclude(address="").exists():
+        return
+    job = registration.jobs.filter(state__in=ACTIVE).order_by("created_at").first()
+    if job and not reconnect_notices(registration).exists():
+        notice = Notice(job=job, occasion=Notice.Occasion.RECONNECT, next_action_at=timezone.now())
+        Notice.objects.bulk_create([notice], ignore_conflicts=True)
+        wake_sender()
+
+
+def reconnect_notices(registration: Registration) -> QuerySet[Notice]:
+    return Notice.objects.filter(job__registration=registration, occasion=Notice.Occasion.RECONNECT)
 
 
 def hurry(job: Job) -> None:

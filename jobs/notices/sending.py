@@ -41,9 +41,14 @@ def send(notice: Notice) -> timedelta | None:
 
 def _message(notice: Notice, subscription: Subscription) -> EmailMessage:
     job, is_start = notice.job, notice.occasion == Notice.Occasion.START
-    context = {"job": job, "is_start": is_start, "diagnosis": remedies.of_job(job), "portal": subscription.portal_url}
-    state = translation.gettext("Started") if is_start else State(job.state).label
-    values = {"state": state, "name": job.name, "id": job.scheduler_id or job.cluster}
-    subject = " ".join((translation.gettext("%(state)s: %(name)s (%(id)s)") % values).split())
-    body = render_to_string("notices/job.txt", context)
-    return EmailMessage(subject, body, to=[subscription.address], headers={"Auto-Submitted": "auto-generated"})
+    context = {"job": job, "portal": subscription.portal_url}
+    if notice.occasion == Notice.Occasion.RECONNECT:
+        subject = translation.gettext("Reconnect %s to follow your jobs") % job.cluster
+        body = render_to_string("notices/reconnect.txt", context)
+    else:
+        state = translation.gettext("Started") if is_start else State(job.state).label
+        values = {"state": state, "name": job.name, "id": job.scheduler_id or job.cluster}
+        subject = translation.gettext("%(state)s: %(name)s (%(id)s)") % values
+        body = render_to_string("notices/job.txt", context | {"is_start": is_start, "diagnosis": remedies.of_job(job)})
+    headers = {"Auto-Submitted": "auto-generated"}
+    return EmailMessage(" ".join(subject.split()), body, to=[subscription.address], headers=headers)

@@ -17,6 +17,7 @@ from clusters.schedulers.status import JobRef, Record
 from clusters.transport.connection import Connection
 from jobs import wakeups
 from jobs.models import Attempt, Job, Watch
+from jobs.notices import outbox
 from jobs.polling import followed, shell_jobs
 from jobs.polling.observations import Observation
 from jobs.remote import exit_files
@@ -93,6 +94,8 @@ def poll(registration: Registration, watch: Watch | None = None) -> bool:
                 _cancel(connection, adapter, observations, strays)
     except ClusterProblem as problem:
         row.update(problem=problem.code, problem_detail=problem.detail)
+        if problem.code == "sign_in_needed":
+            outbox.ask_to_reconnect(registration)
         raise
     now = timezone.now()
     row.update(problem="", problem_detail="", checked_at=now, **({"changed_at": now} if changed else {}))

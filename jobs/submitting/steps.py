@@ -9,6 +9,7 @@ from clusters.problems import ClusterProblem
 from jobs import interactive, lifecycle
 from jobs.inputs import earlier_inputs, holding_folders, uploads
 from jobs.models import Job
+from jobs.notices import outbox
 from jobs.remote import staging
 from jobs.states import ENDED, State
 from jobs.submitting import attempts
@@ -35,6 +36,8 @@ def advance(job: Job) -> timedelta | None:
         return delay
     except ClusterProblem as problem:
         job.row().filter(state=job.state).update(cause=problem.code, detail=problem.detail)
+        if problem.code == "sign_in_needed":
+            outbox.ask_to_reconnect(job.registration)
         age = (timezone.now() - job.created_at).total_seconds()
         return timedelta(seconds=min(max(age / 4, RETRY_SECONDS[0]), RETRY_SECONDS[1]))
 

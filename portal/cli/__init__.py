@@ -8,8 +8,8 @@ from portal_client import cli
 SECTIONS: dict[str, list[click.Command]] = {
     **cli.SECTIONS,
     "Commands for administrators": [
-        serve.demo, serve.serve, serve.worker, serve.beat, site.site, cluster.cluster, operate.doctor, operate.backup,
-        operate.restore, operate.rotate_key, operate.revoke_all, operate.unblock, site.manage,
+        serve.demo, serve.serve, serve.gateway, serve.worker, serve.beat, site.site, cluster.cluster, operate.doctor,
+        operate.backup, operate.restore, operate.rotate_key, operate.revoke_all, operate.unblock, site.manage,
     ],
 }  # fmt: skip
 

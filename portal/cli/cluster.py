@@ -1,10 +1,12 @@
 import sys
 from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-from portal.cli.startup import load_django, prepare_database
+from portal.cli.startup import load_django, prepare_database, stand_in_for_stopped_gateways
 
 if TYPE_CHECKING:
     from clusters.auth.logins import Login
@@ -28,8 +30,10 @@ def cluster() -> None:
 @click.option("--host", required=True, help="The login node.")
 @click.option("--port", type=click.IntRange(1, 65535), default=22, show_default=True)
 @click.option("--user", required=True, help="An ordinary login there. Its credential is not stored.")
-@click.option("--identity", type=click.File("rb"), help="A private key, instead of a password.")
-@click.option("--code", default="", help="A one-time code, if the cluster asks for one.")
+@click.option(
+    "--identity", type=click.File("rb"), help="A private key. As with ssh, a -cert.pub beside it is used too."
+)
+@click.option("--code", default="", help="A one-time code. At a terminal, it is asked for when the cluster wants it.")
 @click.option("--scheduler", default="", help="Where a host has several, or `direct` where it has none.")
 @click.option("--prologue", default="", help="Bash that makes the scheduler's commands available.")
 @click.option("--password-stdin", is_flag=True, help="Read the password, or the key's passphrase, from standard input.")
@@ -64,9 +68,8 @@ def add(
     """
     load_django()
     prepare_database()
-    from accounts.visitors import Visitor
+    stand_in_for_stopped_gateways()
     from clusters.auth import realms
-    from clusters.auth.logins import try_login
     from clusters.site import discovery, reconciling
     from common.problems import Problem
 
@@ -81,14 +84,15 @@ def add(
         target.sends_push = _answer(push, target.sends_push, PUSH_QUESTION, may_ask)
         sibling = _sibling(name, same_logins_as, may_ask)
         credential = _credential(user, identity, code, password_stdin)
-        login = try_login(target, credential, Visitor.owner_of(target.account_of(user)))
-        target.keys_after_code |= target.allows_keys and not allowed_keys and login.connection.used_code
+        login = _log_in(target, credential, may_ask=_at_a_terminal() and not password_stdin)
+        target.keys_after_code |= target.allows_keys and not allowed_keys and login.connection.admission.used_code
         with closing(login.connection):
             found = discovery.discover(login)
             changes = reconciling.apply(target, found)
             if sibling:
                 realms.share(target, sibling)
             click.echo(f"{name} runs {target.adapter.title} {found.version}. Jobs are staged in {target.stage_root}.")
+            click.echo(discovery.how_users_log_in(login))
             click.echo("\n".join(changes) or "Nothing has changed.")
             if not target.allows_keys and allow_keys is None and not may_ask:
                 click.echo("The portal installs no SSH keys here. If the site's policy allows them, give --allow-keys.")
@@ -146,7 +150,8 @@ def _confirmed(host_key: str, host: str, accept: bool) -> str:
 
 
 def _credential(user: str, identity: BinaryIO | None, code: str, password_stdin: bool) -> "Credential":
-    from clusters.transport.keys import is_locked, unlock_private_key
+    from clusters.transport.certificates import Certificate
+    from clusters.transport.keys import Key, is_locked, unlock_private_key
     from clusters.transport.login import Credential
 
     def secret(prompt: str) -> str:
@@ -160,11 +165,31 @@ def _credential(user: str, identity: BinaryIO | None, code: str, password_stdin:
     key = identity.read()
     try:
         passphrase = secret(f"Passphrase of {identity.name}") if is_locked(key) else ""
-        return Credential(user, private_key=unlock_private_key(key, passphrase))
+        private_key = unlock_private_key(key, passphrase)
     except ValueError as error:
         raise click.ClickException(
             f"{identity.name} is not an OpenSSH private key, or its passphrase is wrong."
         ) from error
+    file = Path(f"{identity.name}-cert.pub")
+    try:
+        certificate = Certificate.read(file.read_bytes()).text if file.exists() else ""
+    except ValueError as error:
+        raise click.ClickException(f"{file} is not a user's OpenSSH certificate.") from error
+    return Credential(user, code=code, key=Key(private_key, certificate))
+
+
+def _log_in(target: "Cluster", credential: "Credential", *, may_ask: bool) -> "Login":
+    from accounts.visitors import Visitor
+    from clusters.auth.dialogues import Asked, Turn
+    from clusters.auth.logins import try_login
+    from portal_client.dialogue import answers_to
+
+    turn = Turn() if may_ask else None
+    while True:
+        try:
+            return try_login(target, credential, Visitor.owner_of(target.account_of(credential.login)), turn)
+        except Asked as asked:
+            turn = Turn(asked.ticket, tuple(answers_to(asdict(asked.question))))
 
 
 def _test(login: "Login") -> None:

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from portal.cli.startup import load_django, prepare_database
+from portal.cli.startup import load_django, prepare_database, stand_in_for_stopped_gateways
 
 
 @click.command()
 def doctor() -> None:
-    """Check the settings, database, broker, workers and clusters. Exits 1 on a fault."""
+    """Check the settings, database, broker, gateways, workers and clusters. Exits 1 on a fault."""
     load_django()
     from portal.operations.doctor import examine
 
@@ -51,6 +51,7 @@ def backup(file: Path) -> None:
 def restore(file: Path) -> None:
     """Load the backup FILE into a new database, SQLite or PostgreSQL. Stop the portal first."""
     load_django()
+    stand_in_for_stopped_gateways()
     from django.conf import settings
     from django.core.management import CommandError
     from django.db import Error as DatabaseError
@@ -96,17 +97,20 @@ def revoke_all() -> None:
     """After a theft. Users get new keys when they next sign in, and their jobs are followed again from then."""
     load_django()
     prepare_database()
+    stand_in_for_stopped_gateways()
     from clusters.auth.rotation import rotate
-    from clusters.models import Registration
+    from clusters.models import Cluster, KeyStatus, Registration
     from portal.operations.lockdown import revoke_everything
 
     for each in Registration.objects.active():
         if each.has_password:
             click.echo(f"The portal held the password of {each}: its user must change it.")
-        if each.has_key and not each.key_expires_at:
+        if (each.has_key or each.key_status == KeyStatus.NEEDS_CODE) and not each.key_expires_at:
             click.echo(f"The portal held a key that {each} installed: its user must take it off the cluster.")
     for registration in revoke_everything():
         click.echo(f"Could not reach authorized_keys of {registration}: remove its line that ends in “hpcportal”.")
+    for cluster in Cluster.objects.exclude(certificate_authority={}):
+        click.echo(f"The portal can use the certificate authority of {cluster.name}: replace its key or its token.")
     rotate()
     click.echo("Done. The key that encrypts credentials is a new one.")
 

@@ -3,7 +3,10 @@
 import ipaddress
 import os
 import socket
+import ssl
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 
 import click
 
@@ -36,7 +39,7 @@ def demo(port: int) -> None:
 @click.option("--host", default="127.0.0.1", show_default=True)
 @click.option("--port", type=PORT, default=8000, show_default=True)
 def serve(host: str, port: int) -> None:
-    """Serve the portal. Without PORTAL_BROKER_URL, run its worker too."""
+    """Serve the portal. Without PORTAL_BROKER_URL, run its worker and gateway too."""
     load_django()
     from django.conf import settings
 
@@ -54,6 +57,27 @@ def serve(host: str, port: int) -> None:
 
 
 @click.command()
+@click.option("--address", default="", help="Which of PORTAL_GATEWAYS this is, if there are several.")
+def gateway(address: str) -> None:
+    """Hold the SSH connections and terminals of a production site."""
+    load_django()
+    from gateway import routing
+    from portal.server import serve_gateway
+
+    _require_production()
+    known = routing.addresses()
+    if address not in known and (address or len(known) > 1):
+        raise click.BadParameter("give one of the addresses in PORTAL_GATEWAYS.", param_hint="--address")
+    prepare_database()
+    try:
+        serve_gateway(address or known[0], lambda: click.echo("hpcportal gateway is running."))
+    except BlockingIOError as error:
+        raise click.ClickException("A gateway is running here already. For several, set PORTAL_GATEWAYS.") from error
+    except OSError as error:
+        raise click.ClickException(f"Cannot listen on {address or known[0]}: {error.strerror}.") from error
+
+
+@click.command()
 def worker() -> None:
     """Stage, submit and poll the jobs of a production site."""
     _celery("worker", "--without-gossip", "--without-mingle", "--without-heartbeat")
@@ -68,31 +92,31 @@ def beat() -> None:
 def _celery(*arguments: str) -> None:
     os.environ.setdefault("C_FORCE_ROOT", "1")  # Celery's fear is of pickle, which is not accepted here.
     load_django()
-    from django.conf import settings
-
     from portal.celery import app
+
+    _require_production()
+    prepare_database()
+    click.echo(f"hpcportal {arguments[0]} is running.")
+    app.start(["--quiet", *arguments])
+
+
+def _require_production() -> None:
+    from django.conf import settings
 
     if settings.EMBEDDED:
         raise click.ClickException("Set PORTAL_BROKER_URL. Without it, `hpcportal serve` does this work itself.")
-    prepare_database()
-    if arguments[0] == "worker":
-        from portal.operations import lockdown
-
-        lockdown.obey()
-    click.echo(f"hpcportal {arguments[0]} is running.")
-    app.start(["--quiet", *arguments])
 
 
 def _serve(host: str, port: int, greeting: Callable[[str], str]) -> None:
     from django.conf import settings
 
-    from portal.server import Server
+    from portal.server import serve_pages
 
     try:
-        # Without listening, or whoever waits for the portal would take this for it.
-        with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as trial:
-            trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            trial.bind((host, port))
+        # Not listening yet, or whoever waits for the portal would take it to be ready.
+        listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((host, port))
     except OSError as error:
         raise click.ClickException(f"Cannot listen on {host} port {port}: {error.strerror}. Try --port.") from error
     name = settings.ALLOWED_HOSTS[0] if not _is_loopback(host) else f"[{host}]" if ":" in host else host
@@ -100,7 +124,21 @@ def _serve(host: str, port: int, greeting: Callable[[str], str]) -> None:
         url = f"https://{settings.ALLOWED_HOSTS[0]}"
     else:
         url = f"{'https' if settings.TLS_CERTIFICATE else 'http'}://{name}:{port}"
-    Server(host, port, lambda: click.echo(greeting(url))).run()
+    if not settings.EMBEDDED:
+        threading.Thread(target=_look_for_gateways, daemon=True).start()
+    try:
+        serve_pages(listener, lambda: click.echo(greeting(url)))
+    except ssl.SSLError as error:
+        raise click.ClickException(f"PORTAL_TLS_CERTIFICATE or PORTAL_TLS_KEY is not usable: {error}") from error
+
+
+def _look_for_gateways() -> None:
+    """One that does not start soon is logged, with the remedy."""
+    from gateway import calls, routing
+
+    for address in routing.addresses():
+        with suppress(calls.Down):
+            calls.dial(address).close()
 
 
 def _is_loopback(host: str) -> bool:

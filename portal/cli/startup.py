@@ -62,3 +62,10 @@ def prepare_database() -> None:
             raise click.ClickException(
                 "The database is of an older release. Back it up, then: hpcportal manage migrate"
             )
+
+
+def stand_in_for_stopped_gateways() -> None:
+    """For a command that must work whether or not the site is running."""
+    from gateway import calls
+
+    calls.stand_in()

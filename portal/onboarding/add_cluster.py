@@ -14,12 +14,13 @@ from accounts.lookups import signed_in
 from accounts.visitors import Visitor
 from clusters import access
 from clusters.auth import credentials, realms
-from clusters.auth.forms import KeyOrPasswordForm, wants_key_field
+from clusters.auth.forms import CredentialForm, wants_key_field
 from clusters.auth.logins import try_login
 from clusters.models import Application, Cluster
 from clusters.models.cluster import HOST, PORT, scheduler_choices, validate_host_keys
 from clusters.site import discovery, reconciling
 from clusters.transport.keys import fingerprint
+from clusters.views.dialogues import relays_dialogue, turn_of
 from common.problems import Problem
 from jobs.planning import findings
 from jobs.planning.submission import Submission
@@ -38,7 +39,7 @@ class HostForm(forms.Form):
     )
 
 
-class LoginForm(KeyOrPasswordForm):
+class LoginForm(CredentialForm):
     host_key = forms.CharField(widget=forms.HiddenInput, validators=[validate_host_keys])
     scheduler = forms.ChoiceField(
         label=_("Scheduler"), choices=[("", _("Detect it")), *scheduler_choices()], required=False
@@ -66,13 +67,10 @@ class LoginForm(KeyOrPasswordForm):
         self.fields["wants_key"].help_text = _("With a key for your own login, if the site's policy allows keys.")
         self.initial.update(allows_keys=cluster.allows_keys, sends_push=cluster.sends_push)
 
-    def clean(self) -> None:
-        if "private_key" not in self.errors and not self.cleaned_data["private_key"]:
-            self.require("password")
-
 
 @superusers_only
 @sensitive_post_parameters()
+@relays_dialogue
 def add_cluster(request: HttpRequest) -> HttpResponse:
     found = request.session.get("found_cluster") if "found" in request.GET else None
     if found and (added := Cluster.objects.filter(pk=found["pk"]).first()):
@@ -110,8 +108,9 @@ def _discover(request: HttpRequest, cluster: Cluster, form: LoginForm) -> dict[s
     cluster.command_prologue = values["prologue"] or cluster.command_prologue
     is_newly_allowed = values["allows_keys"] and not cluster.allows_keys
     cluster.allows_keys, cluster.sends_push = values["allows_keys"], values["sends_push"]
-    login = try_login(cluster, form.credential(), Visitor.of(request))
-    cluster.keys_after_code |= is_newly_allowed and login.connection.used_code  # The question named second factors.
+    login = try_login(cluster, form.credential(), Visitor.of(request), turn_of(request))
+    # The question named second factors.
+    cluster.keys_after_code |= is_newly_allowed and login.connection.admission.used_code
     try:
         found = discovery.discover(login)
     except Problem:
@@ -119,11 +118,12 @@ def _discover(request: HttpRequest, cluster: Cluster, form: LoginForm) -> dict[s
         raise
     changes = list(map(str, reconciling.apply(cluster, found)))
     context = {"pk": cluster.pk, "version": found.version, "changes": changes}
+    context["how_users_log_in"] = discovery.how_users_log_in(login)
     if values["same_logins_as"]:
         realms.share(cluster, values["same_logins_as"])
     try:
-        if values["private_key"]:
-            credentials.register_own_key(user, login, values["private_key"])
+        if login.key:
+            credentials.register_own_key(user, login)
         else:
             credentials.register(user, login, wants_key=values["wants_key"])
     except Problem as problem:

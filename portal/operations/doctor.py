@@ -12,11 +12,12 @@ from django.db.migrations.executor import MigrationExecutor
 from kombu.exceptions import OperationalError
 
 from clusters import access
+from clusters.access import host_keys, trials
 from clusters.auth import rotation
 from clusters.models import Cluster
 from clusters.problems import ClusterProblem
 from clusters.transport.keys import fingerprint
-from clusters.transport.ssh import scan_host_key
+from gateway import calls, routing
 from jobs.models import Job, Worker
 from jobs.states import ACTIVE
 from portal.celery import app
@@ -39,7 +40,9 @@ def examine() -> Iterator[Result]:
     if not database.remedy:
         yield _stored_secrets()
         yield _workers()
-        yield from _clusters()
+        answering = [address for address in routing.addresses() if settings.EMBEDDED or calls.answers(address)]
+        yield from _gateways(answering)
+        yield from _clusters(answering)
 
 
 def _settings() -> Iterator[Result]:
@@ -95,24 +98,38 @@ def _workers() -> Result:
     return Result("workers", "`hpcportal serve` is not running, and no job waits for it")
 
 
-def _clusters() -> Iterator[Result]:
+def _gateways(answering: list[str]) -> Iterator[Result]:
+    for address in [] if settings.EMBEDDED else routing.addresses():
+        if address in answering:
+            yield Result("gateway", f"the one on {address} answers")
+        else:
+            remedy = "Start `hpcportal gateway`, with the same settings and secrets as the other processes."
+            yield Result("gateway", f"the one on {address} does not answer, so no cluster can be reached", remedy)
+
+
+def _clusters(gateways: list[str]) -> Iterator[Result]:
     clusters = health.of_clusters()
     if not clusters:
         yield Result("clusters", "there is none", "Run `hpcportal cluster add` or `hpcportal site import`.")
     for each in clusters:
         subject = f"cluster {each.cluster.name}"
-        yield Result(subject, *_connection(each.cluster))
+        for address in gateways:
+            source = subject if len(gateways) == 1 else f"{subject}, from {address}"
+            reached = Result(source, *_connection(each.cluster, address))
+            yield reached
+            if not reached.remedy:
+                yield from (Result(source, *found) for found in trials.of_the_ways.at(address, each.cluster))
         if each.problem and each.problem.code == "scheduler_down" and each.active_jobs:
             yield Result(subject, each.problem.message, "Start the scheduler, or check the prologue for commands.")
         if not each.cluster.applications.filter(queues__is_open=True).exists():
             yield Result(subject, "no application has an open queue", "Add one in the admin.")
 
 
-def _connection(cluster: Cluster) -> tuple[str, str]:
-    first_hop = cluster.endpoint.jump or cluster.endpoint
+def _connection(cluster: Cluster, gateway: str) -> tuple[str, str]:
+    first_hop = cluster.endpoint.hops[0]
     try:
         with access.explained(cluster):
-            key = scan_host_key(first_hop)
+            key = host_keys.shown_by.at(gateway, first_hop)
     except ClusterProblem as problem:
         return problem.message, f"Check that this machine can reach {first_hop.host} on port {first_hop.port}."
     if key not in first_hop.host_keys or not cluster.host_keys:

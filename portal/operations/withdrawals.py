@@ -17,7 +17,11 @@ from jobs.models import Job
 from portal.operations import lockdown
 
 # Its line has been taken out already, and trying the key would be a failed login.
-NO_CREDENTIAL = NO_PASSWORD | {"key_status": KeyStatus.NONE, "key_secret": "", "public_key": "", "key_expires_at": None}
+NO_CREDENTIAL = NO_PASSWORD | {
+    **dict.fromkeys(["key_secret", "public_key", "key_certificate"], ""),
+    **dict.fromkeys(["key_expires_at", "certified_until"], None),
+    "key_status": KeyStatus.NONE,
+}
 LOSSES = {
     "is_active": "Disabled {}, who was disabled or deleted after the backup.",
     "is_staff": "{} is not staff, having lost that right after the backup.",

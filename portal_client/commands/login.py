@@ -8,18 +8,23 @@ import click
 from portal_client import session
 from portal_client.api import Api, Json
 from portal_client.commands.common import Command, cluster_option
+from portal_client.dialogue import answers_to
 from portal_client.display import plain, say
 from portal_client.errors import Failure, Refused
 from portal_client.storage import saved_login
 
 CODE_LASTS_SECONDS = 20
+WAYS_THAT_END = {
+    "password": "The portal has no key on this cluster, so it follows your jobs for up to 12 hours after each login.",
+    "connection": "The portal follows your jobs on the connection that you have opened. If it is lost, log in again.",
+}
 
 
 @click.command(cls=Command)
 @click.argument("url", required=False, envvar="PORTAL_URL")
 @cluster_option
 @click.option("--user", "-u", help="Your login on the cluster.")
-@click.option("--code", default="", help="A one-time code, if the cluster asks for one.")
+@click.option("--code", default="", help="A one-time code. Without it, you are asked what the cluster asks.")
 @click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
 @click.option("--with-token", is_flag=True, help="Paste or pipe a token from the page “API tokens” instead.")
 @click.option("--install-key/--no-install-key", default=True, help="Let the portal add its key on the cluster.")
@@ -59,15 +64,10 @@ def login(
             "install_key": install_key,
             "name": f"Client on {socket.gethostname()}"[:100],
         }
-        try:
-            answer = _in_turn(api, body, code, may_ask)
-        except Refused as error:
-            if code or error.status != 400 or list(error.body) != ["code"]:
-                raise
-            answer = _in_turn(api, body, _ask("One-time code", "--code", may_ask), may_ask)
+        answer = _sign_in(api, body, code, may_ask)
         token = answer["token"]
-        if install_key and answer.get("has_key") is False:
-            say("The portal has no key on this cluster, so it follows your jobs for up to 12 hours after each login.")
+        if install_key and (warning := WAYS_THAT_END.get(answer.get("way", ""))):
+            say(warning)
     saved_login().write(url=api.url, token=token, cluster=cluster, ca_file=ca_file)
     say(f"Signed in to {api.url}. The token is in {saved_login().file}.")
     if os.environ.get("PORTAL_TOKEN"):
@@ -93,6 +93,21 @@ def logout() -> None:
     say(f"Signed out of {saved['url']}.")
 
 
+def _sign_in(api: Api, body: Json, code: str, may_ask: bool) -> Json:
+    try:
+        answer = _in_turn(api, body | ({"interactive": True} if may_ask else {}), code, may_ask)
+    except Refused as error:
+        if code or may_ask or error.status != 400 or list(error.body) != ["code"]:
+            raise
+        raise Failure("One-time code is needed. Give --code.") from error
+    del body["password"]
+    while "token" not in answer:
+        answer = api.call(
+            "POST", "tokens/", json=body | {"dialogue": answer["dialogue"], "answers": answers_to(answer)}
+        )
+    return answer
+
+
 def _in_turn(api: Api, body: Json, code: str, may_ask: bool) -> Json:
     """The portal keeps a place in line for whoever comes back when it says."""
     while True:
@@ -105,7 +120,7 @@ def _in_turn(api: Api, body: Json, code: str, may_ask: bool) -> Json:
                 raise
             say(f"{plain(str(error.body.get('detail')))} Waiting for your turn ...")
         time.sleep(seconds)
-        code = _ask("One-time code", "--code", may_ask) if is_stale else code
+        code = "" if is_stale else code  # The cluster will ask for another.
 
 
 def _cluster(api: Api, name: str | None, may_ask: bool) -> str:

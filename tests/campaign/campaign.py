@@ -22,11 +22,9 @@ LOGINS = (lab.ALICE, lab.BOB)
 SSHD_LOG = Path("/var/log/hpclab/sshd-password.log")
 SECONDS_TO_SETTLE = 400
 SHORTER_WAITS = """
-from clusters import access
 from common import leases
 leases.LEASE /= {pace}
 leases.AFTER_A_CRASH /= {pace}
-access.LOGIN_LEASE /= {pace}
 """
 WRONGS = ("lost", "started twice", "wrong end state", "stuck", "password leaked")
 
@@ -130,6 +128,7 @@ def _start(stack, folder, random, pace, embedded, prologue):
     portal.import_site(lab.site(port=relay.port, stage_root=root, command_prologue=prologue))
     if not embedded:
         servers |= {"workers": [portal.start("worker"), portal.start("worker")], "beat": portal.start("beat")}
+        servers["gateway"] = portal.start("gateway")
     return portal, Faults(random, pace, relay, portal.serve(), **servers)
 
 

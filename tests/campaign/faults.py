@@ -23,9 +23,9 @@ exit 1
 
 
 class Faults:
-    def __init__(self, random, pace, relay, web, workers=(), beat=None, database=None, broker=None):
+    def __init__(self, random, pace, relay, web, workers=(), beat=None, gateway=None, database=None, broker=None):
         self.random, self.relay, self.workers, self.broker, self.database = random, relay, workers, broker, database
-        self.processes = [process for process in (database, broker, web, *workers, beat) if process]
+        self.processes = [process for process in (database, broker, gateway, web, *workers, beat) if process]
         self.done, self._pace = Counter(), pace
         self._thaws = []
         self._kinds = {"web killed": web.kill, "SSH cut": relay.cut, "SSH stalled": self._stall}
@@ -33,6 +33,7 @@ class Faults:
             self._kinds |= {
                 "worker killed": lambda: random.choice(workers).kill(),
                 "worker frozen": self._freeze,
+                "gateway killed": gateway.kill,
                 "beat killed": beat.kill,
                 "Redis emptied": self._empty_redis,
                 "Redis stopped": broker.kill,

@@ -13,7 +13,7 @@ def test_a_short_campaign_loses_and_doubles_nothing(tmp_path, embedded):
     report = run_campaign(tmp_path, 20, seed=1, embedded=embedded, pace=4)
     assert report.wrongs == []
     assert report.states.total() == 20
-    assert len(report.faults) == (3 if embedded else 9)
+    assert len(report.faults) == (3 if embedded else 10)
 
 
 @pytest.mark.parametrize(

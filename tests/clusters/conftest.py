@@ -2,6 +2,7 @@ import pytest
 from django.test import Client
 
 from clusters.models import Cluster
+from tests.support import dialogues
 from tests.support.researcher import text_of
 from tests.support.sshd import LOGIN, PASSWORD, StandIn
 
@@ -9,6 +10,9 @@ from tests.support.sshd import LOGIN, PASSWORD, StandIn
 class Browser(Client):
     def signs_in(self, username=LOGIN, password=PASSWORD, cluster="hpc", to="/sign-in/", **fields):
         return self.post(to, {"cluster": cluster, "username": username, "password": password} | fields)
+
+    def answers(self, page, *answers):
+        return dialogues.answer(self, page.wsgi_request.get_full_path(), page, *answers)
 
     def asks_for_token(self, username=LOGIN, password=PASSWORD, cluster="hpc", **fields):
         body = {"cluster": cluster, "username": username, "password": password} | fields

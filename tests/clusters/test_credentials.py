@@ -9,7 +9,7 @@ from clusters.auth import credentials
 from clusters.models import Identity, Registration, vault
 from clusters.transport.keys import new_private_key, public_key_of
 from tests.support import lab
-from tests.support.researcher import text_of, upload
+from tests.support.researcher import upload
 from tests.support.sshd import ASK_CODE, ASK_PASSWORD, CODE, LOGIN, PASSWORD
 
 
@@ -76,7 +76,7 @@ def test_without_a_working_key_the_password_is_kept_for_twelve_hours(carol, sshd
     assert held_passwords() == []
     carol.signs_in()
     assert lists_files_after_restart(carol).status_code == 200
-    assert sshd.received.count("a key") == wants_key
+    assert sshd.received.count("a key") == 3 * wants_key  # One of each type, in one login.
 
 
 @pytest.mark.parametrize("wants_key", [True, False])
@@ -156,14 +156,6 @@ def test_other_login_takes_over_once_its_key_has_worked(carol, sshd):
     assert lists_files_after_restart(carol).status_code == 200
 
 
-def test_other_login_that_the_workers_could_not_use_leaves_the_working_key(carol, sshd, settings):
-    settings.EMBEDDED = False
-    carol.registers(wants_key=True)
-    sshd.asks(ASK_PASSWORD, ASK_CODE)
-    assert "could not reach it" in carol.registers("password", username="dave", password=PASSWORD, code=CODE)
-    assert lists_files_after_restart(carol).status_code == 200
-
-
 def test_own_key_works_and_its_line_outlives_revoking(lab_cluster, browser, admin_user, own_key):
     lab_cluster()
     browser.force_login(admin_user)
@@ -215,9 +207,9 @@ def test_portals_line_is_still_removed_after_try_the_key(carol, sshd):
     assert sshd.key_lines() == []
 
 
-def test_after_a_code_the_embedded_portal_keeps_only_the_connection(hpc, sshd, browser):
+def test_after_a_code_the_portal_keeps_only_the_connection(hpc, sshd, browser):
     sshd.asks(ASK_PASSWORD, ASK_CODE)
-    browser.signs_in(code=CODE)
+    browser.answers(browser.signs_in(), CODE)
     browser.registers(wants_key=True)
     assert "It works" in browser.presses("hpc/test")
     assert (sshd.key_lines(), held_passwords()) == ([], [])
@@ -226,14 +218,11 @@ def test_after_a_code_the_embedded_portal_keeps_only_the_connection(hpc, sshd, b
 
 
 @pytest.mark.parametrize("is_allowed", [True, False])
-def test_after_a_code_production_needs_leave_to_install_a_key(add_cluster, sshd, browser, settings, is_allowed):
-    settings.EMBEDDED = False
+def test_after_a_code_a_key_is_installed_only_by_leave(add_cluster, sshd, browser, is_allowed):
     add_cluster(keys_after_code=is_allowed)
     sshd.asks(ASK_PASSWORD, ASK_CODE)
-    answer = browser.asks_for_token(code=CODE)
-    assert answer.status_code == (201 if is_allowed else 400)
-    assert is_allowed or "and keys after a code" in text_of(answer)
-    assert len(sshd.key_lines()) == Registration.objects.active().count() == is_allowed
+    assert browser.asks_for_token(code=CODE).json()["way"] == ("key" if is_allowed else "connection")
+    assert len(sshd.key_lines()) == is_allowed
 
 
 def test_secret_opens_only_in_its_own_row_and_column(ada, eve):

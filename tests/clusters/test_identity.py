@@ -54,7 +54,7 @@ def test_two_users_that_differ_only_in_case_have_two_accounts(carol, sshd, brows
 
 def test_after_a_one_time_code_the_user_is_told_the_spelling(carol, sshd, browser):
     sshd.asks(ASK_PASSWORD, ASK_CODE)
-    assert "calls this account “carol”" in text_of(browser.signs_in("Carol", code=CODE))
+    assert "calls this account “carol”" in text_of(browser.answers(browser.signs_in("Carol"), CODE))
     assert sshd.received.count(CODE) == 1
 
 

@@ -10,7 +10,7 @@ from clusters.access import addresses
 from clusters.auth import authorized_keys
 from clusters.models import Cluster, Registration
 from clusters.transport.errors import LoginRefused
-from clusters.transport.login import Credential
+from clusters.transport.login import Authenticator, Credential
 from clusters.transport.ssh import SSHConnection
 from tests.support import lab
 from tests.support.openssh import openssh
@@ -67,7 +67,7 @@ def is_refused_from(machine, address):
     registration, before, machine.nat = Registration.objects.get(), machine.nat, address
     try:
         SSHConnection(
-            registration.cluster.endpoint, Credential(lab.ALICE, private_key=registration.private_key())
+            registration.cluster.endpoint, Authenticator(Credential(lab.ALICE, key=registration.key()))
         ).close()
     except LoginRefused:
         return True

@@ -1,6 +1,7 @@
 import pytest
 
 from accounts.models import User
+from clusters import access
 from clusters.models import Cluster, Registration
 from clusters.transport.keys import fingerprint, new_private_key, public_key_of
 from tests.support import lab
@@ -74,8 +75,9 @@ def test_cluster_that_takes_only_keys_gets_no_password(hpc, sshd, browser):
 @pytest.mark.parametrize("dialogue", [(ASK_PASSWORD, ASK_CODE), (ASK_CODE, ASK_PASSWORD)])
 def test_password_and_code_each_go_to_their_own_prompt(hpc, sshd, browser, dialogue):
     sshd.asks(*dialogue)
-    assert browser.signs_in(code=CODE).status_code == 302
-    assert sshd.received == [answer for _, answer in dialogue]
+    assert browser.asks_for_token(code=CODE).status_code == 201
+    assert browser.answers(browser.signs_in(), CODE).status_code == 302
+    assert sshd.received == [answer for _, answer in dialogue] * 2
 
 
 @pytest.mark.parametrize(("code", "said"), [("", "asks for a one-time code"), ("000000", "did not accept")])
@@ -93,9 +95,9 @@ def test_missing_or_wrong_code_is_named(hpc, sshd, browser, code, said):
         ("Password: ", "did not accept"),
     ],
 )
-def test_further_prompt_is_explained_and_gets_no_password(hpc, sshd, browser, prompt, said):
+def test_further_prompt_is_explained_to_a_script_and_gets_no_password(hpc, sshd, browser, prompt, said):
     sshd.asks(ASK_PASSWORD, (prompt, "blue"))
-    assert said in text_of(browser.signs_in())
+    assert said in browser.asks_for_token().json()["password"][0]
     assert sshd.received == [PASSWORD]
 
 
@@ -110,8 +112,9 @@ def test_cluster_behind_a_jump_host_works_and_both_keys_are_checked(add_cluster,
         assert "has changed" in text_of(browser.signs_in())
         assert sshd.received == []
         Cluster.objects.update(host_keys=sshd.host_key)
-        browser.signs_in()
-        browser.registers()
+        assert browser.asks_for_token(install_key=False).status_code == 201
+        assert browser.answers(browser.signs_in(), "").status_code == 302  # Empty for the jump host's password.
+        access.pool.close()
         assert "on-the-login-node" in browser.lists_files().text
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from accounts.models import AuditEntry, User
 from clusters import access
+from clusters.access import connections
 from clusters.auth import rotation
 from clusters.models import Cluster, Registration, vault
 from clusters.transport.keys import new_private_key, public_key_of
@@ -74,10 +75,10 @@ def test_disabling_a_user_ends_their_sessions_tokens_connections_and_key_for_goo
 def test_a_process_closes_the_connections_that_another_has_withdrawn(hpc, browser, model):
     browser.asks_for_token()
     with access.connect(Registration.objects.get()) as ssh:
-        access.close_withdrawn()
+        connections.close_withdrawn()
         assert ssh.is_open
     model.objects.update(is_active=False)
-    access.close_withdrawn()
+    connections.close_withdrawn()
     assert not ssh.is_open
 
 
@@ -86,7 +87,7 @@ def test_a_process_closes_the_connections_of_what_another_has_deleted(hpc, brows
     browser.asks_for_token()
     with access.connect(Registration.objects.get()) as ssh:
         model.objects.all().delete()
-    access.close_withdrawn()
+    connections.close_withdrawn()
     assert not ssh.is_open
 
 

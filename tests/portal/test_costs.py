@@ -12,7 +12,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from clusters import access
-from clusters.access import transfer_slots
+from clusters.access import connections, transfer_slots
 from clusters.transport.connection import Connection
 from common import leases
 from jobs.models import Job, Task, Watch
@@ -141,13 +141,12 @@ def test_a_job_reaches_its_scheduler_at_the_same_cost_however_many_came_before(a
 
 def test_a_thread_holds_no_database_connection_while_it_waits_for_a_cluster(ada, monkeypatch):
     steps = []
-    monkeypatch.setattr(access, "give_back", lambda: steps.append("given back"))
-    for connect in (access.connect, access.connect_separately):
-        with connect(ada.registration) as remote:
-            steps.clear()  # Any query here takes the database connection again.
-            remote.run("true")
-            remote.send("cat", [b""])
-            assert steps == ["given back"] * 2
+    monkeypatch.setattr(connections, "give_back", lambda: steps.append("given back"))
+    with access.connect(ada.registration) as remote:
+        steps.clear()  # Any query here takes the database connection again.
+        remote.run("true")
+        remote.send("cat", [b""])
+        assert steps == ["given back"] * 2
 
 
 def test_holding_an_array_costs_the_same_queries_however_many_tasks(ada, queue, cost):

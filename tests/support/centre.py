@@ -1,7 +1,9 @@
 """The lab's centre: its doors, its users' codes and certificates, and its machines. The users are those of `lab`."""
 
+import re
 import subprocess
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 from cryptography.hazmat.primitives.hashes import SHA1
@@ -12,6 +14,8 @@ from tests.support.needs import LAB
 
 STATE = Path("/var/lib/hpclab/debian13")
 PORT, TOTP_PORT, KEY_TOTP_PORT, CERTIFICATE_PORT = range(2232, 2236)
+COMBINED_PORT, PHONE_PORT, OPTIONAL_PORT, FIPS_PORT, RSA_PORT = range(2236, 2241)
+INNER_PORT = 31  # On the login node's loopback, so another door has to be its jump host.
 COMPUTE_NODES = ["cn1", "cn2", "cn3"]
 QUEUES = {"short": "1h", "wide": "48h", "gpu": "24h"}
 
@@ -46,6 +50,27 @@ def code(login):
     """Good for one login. The server is made to forget the codes that it has seen, so nobody waits for the next."""
     run("login", "sed", "-i", "s/DISALLOW_REUSE.*/DISALLOW_REUSE/", f"/etc/totp/{login}")
     return TOTP(f"{login}-lab-totp-secret".encode(), 6, SHA1(), 30).generate(time.time()).decode()
+
+
+def answer_the_phone(login, answer="approve"):
+    run("login", "sh", "-c", f"echo {answer} >/run/phones/{login}")
+
+
+@contextmanager
+def expired_password(login):
+    """Afterwards the old password is back, whatever it has been changed to."""
+    digest, day = run("login", "getent", "shadow", login).split(":")[1:3]
+    run("login", "chage", "--lastday", "0", login)
+    try:
+        yield
+    finally:
+        run("login", "usermod", "--password", digest, login)
+        run("login", "chage", "--lastday", day, login)
+
+
+def logins(login):
+    """How many the login node has accepted."""
+    return len(re.findall(rf"Accepted \S+ for {login} ", Path("/var/log/hpclab/centre-login/sshd.log").read_text()))
 
 
 def certify(key_file, login, validity="-5m:+1h"):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import yaml
 
+from clusters.transport.login import Authenticator, Credential
 from tests.support.needs import LAB
 
 HOST, PORT, INTERACTIVE_PORT = "127.0.0.1", 2222, 2223
@@ -19,6 +20,10 @@ ALICE, BOB = f"alice{WORKER}", f"bob{WORKER}"
 
 def password(login):
     return f"{login}-lab-password"
+
+
+def authenticator(login):
+    return Authenticator(Credential(login, password(login)))
 
 
 def host_key():

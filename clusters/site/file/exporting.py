@@ -19,7 +19,7 @@ def export_site() -> str:
 
 
 def _cluster(cluster: Cluster) -> dict[str, Any]:
-    return _values(cluster, keys.CLUSTER) | {
+    return _values(cluster, keys.CLUSTER | {"certificate_authority": "certificate_authority"}) | {
         "queues": [_values(queue, keys.QUEUE) | _ranges(queue) for queue in cluster.queues.all()],
         "applications": [
             _values(application, keys.APPLICATION)

@@ -1,6 +1,7 @@
 """Importing goes through the admin's forms. A key that is left out keeps its value, and nothing is deleted."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -28,7 +29,7 @@ def import_site(data: bytes) -> list[Cluster]:
     top = document.mapping(["clusters"])
     if "clusters" not in top:
         raise document.error(_("The file should start with “clusters:”."))
-    entries = _named_entries(top["clusters"], [*keys.CLUSTER, "queues", "applications"])
+    entries = _named_entries(top["clusters"], [*keys.CLUSTER, "certificate_authority", "queues", "applications"])
     return [_import_cluster(name, item, entry) for name, item, entry in entries]
 
 
@@ -37,6 +38,8 @@ def _import_cluster(name: str, item: Value, entry: Entry) -> Cluster:
     fields = _fields(entry, keys.CLUSTER)
     if "keys_after_code" in fields and fields["keys_after_code"].boolean() and not cluster.keys_after_code:
         fields.setdefault("allows_keys", fields["keys_after_code"])  # Who allows the greater allows the lesser.
+    if "certificate_authority" in entry:
+        cluster.certificate_authority = _authority(entry["certificate_authority"])
     _save(ClusterForm, cluster, item, fields)
     for name, item, queue_entry in _named_entries(entry.get("queues"), [*keys.QUEUE, *keys.RANGES]):
         queue = cluster.queues.filter(name=name).first() or Queue(cluster=cluster)
@@ -52,6 +55,27 @@ def _import_cluster(name: str, item: Value, entry: Entry) -> Cluster:
         _save(ApplicationForm, application, item, fields, choices)
         _import_parameters(application, application_entry.get("fields"))
     return cluster
+
+
+def _authority(value: Value) -> dict[str, Any]:
+    entry = value.mapping(["key_file", "command", "min_uid"])
+    authority: dict[str, Any] = {}
+    if entry and ("key_file" in entry) == ("command" in entry):
+        raise value.error(_("Give either key_file or command."))
+    if key_file := entry.get("key_file"):
+        if not key_file.text().startswith("/") or "\0" in key_file.text():
+            raise key_file.error(_("Give the whole path, starting with /."))
+        authority["key_file"] = key_file.text()
+    if command := entry.get("command"):
+        words = command.texts()
+        if not (words and words[0]) or "\0" in "".join(words) or (len(words) == 1 and " " in words[0]):
+            raise command.error(_("Give the program and each of its arguments as a list. No shell reads them."))
+        authority["command"] = words
+    if min_uid := entry.get("min_uid"):
+        if not re.fullmatch("[1-9][0-9]{0,9}", min_uid.text()):
+            raise min_uid.error(_("Give a whole number, 1 or more."))
+        authority["min_uid"] = int(min_uid.text())
+    return authority
 
 
 def _import_parameters(application: Application, items: Value | None) -> None:

@@ -52,7 +52,7 @@ def test_login_asks_for_cluster_and_code_and_trusts_a_sites_own_authority_only_w
         assert "--ca-file" in stranger("login", url, status=1).stderr
         answers = "\n".join(["two", sshd.LOGIN, sshd.PASSWORD, sshd.CODE, ""])
         asked = stranger("login", url, "--ca-file", certificate, stdin=answers).stderr
-        assert "Cluster (one, two)" in asked and "One-time code" in asked
+        assert "Cluster (one, two)" in asked and "(127.0.0.1) Verification code: " in asked
         assert stranger("jobs").stderr == "No jobs.\n"
 
 

@@ -4,7 +4,6 @@ import pytest
 
 from clusters.transport.handshake import Endpoint
 from clusters.transport.local import LocalConnection
-from clusters.transport.login import Credential
 from clusters.transport.ssh import SSHConnection
 from tests.support import lab, needs
 
@@ -19,6 +18,6 @@ def connection(request, tmp_path_factory):
     else:
         needs.lab()
         endpoint = Endpoint(lab.HOST, lab.PORT, (lab.host_key(),))
-        opened = SSHConnection(endpoint, Credential(request.param, lab.password(request.param)))
+        opened = SSHConnection(endpoint, lab.authenticator(request.param))
     with closing(opened):
         yield opened

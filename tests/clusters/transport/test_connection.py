@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from clusters.transport.errors import TransportError, Unreachable
 from clusters.transport.handshake import Endpoint
-from clusters.transport.login import Credential
 from clusters.transport.shell import Reply, assignments, command, quote
 from clusters.transport.ssh import SSHConnection
 from tests.support import lab, needs
@@ -100,7 +99,7 @@ def test_abandoned_downloads_give_their_sessions_back_and_spare_the_connection(c
 def test_a_transfer_after_the_first_does_not_wait_for_its_shell_to_start(monkeypatch):
     needs.lab()
     endpoint = Endpoint(lab.HOST, lab.PORT, (lab.host_key(),))
-    with closing(SSHConnection(endpoint, Credential(lab.ALICE, lab.password(lab.ALICE)))) as ssh:
+    with closing(SSHConnection(endpoint, lab.authenticator(lab.ALICE))) as ssh:
         ssh.send("cat", [b"first"])
         monkeypatch.setattr(ssh, "start_bash", lambda login: pytest.fail("It started a shell of its own."))
         assert [ssh.send("cat", [data]).stdout for data in (b"second", b"third")] == [b"second", b"third"]
@@ -109,7 +108,7 @@ def test_a_transfer_after_the_first_does_not_wait_for_its_shell_to_start(monkeyp
 @pytest.mark.full
 def test_connection_survives_rekeys_while_channels_close():
     needs.lab()
-    ssh = SSHConnection(Endpoint(lab.HOST, lab.PORT, (lab.host_key(),)), Credential(lab.ALICE, lab.password(lab.ALICE)))
+    ssh = SSHConnection(Endpoint(lab.HOST, lab.PORT, (lab.host_key(),)), lab.authenticator(lab.ALICE))
     ssh._transport.packetizer.REKEY_BYTES, exchanges = MIB, set()
 
     def transfer(number):
@@ -131,7 +130,7 @@ def test_connection_survives_rekeys_while_channels_close():
 def test_a_message_that_its_channels_close_has_overtaken_harms_no_other_channel(number_is_taken_again):
     needs.lab()
     endpoint = Endpoint(lab.HOST, lab.PORT, (lab.host_key(),))
-    with closing(SSHConnection(endpoint, Credential(lab.ALICE, lab.password(lab.ALICE)))) as ssh:
+    with closing(SSHConnection(endpoint, lab.authenticator(lab.ALICE))) as ssh:
         other = None if number_is_taken_again else ssh._transport.open_session()
         ended = ssh._transport.open_session()
         ended.exec_command("cat")

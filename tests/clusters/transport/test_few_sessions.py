@@ -6,10 +6,9 @@ from contextlib import closing, suppress
 
 import pytest
 
-from clusters.transport import connection
+from clusters.transport import sessions
 from clusters.transport.errors import TransportError, Unreachable
 from clusters.transport.handshake import Endpoint
-from clusters.transport.login import Credential
 from clusters.transport.ssh import SSHConnection
 from clusters.transport.terminal import Size
 from tests.support import lab, needs
@@ -38,8 +37,9 @@ def ssh(tmp_path):
     try:
         server.wait_until(lambda: listens(port))
         endpoint = Endpoint("127.0.0.1", port, (" ".join(key.with_suffix(".pub").read_text().split()[:2]),))
-        with closing(SSHConnection(endpoint, Credential(lab.ALICE, lab.password(lab.ALICE)))) as opened:
+        with closing(SSHConnection(endpoint, lab.authenticator(lab.ALICE))) as opened:
             opened.refusals = lambda: server.log.read_text().count("no more sessions")
+            opened.another = lambda: SSHConnection(endpoint, lab.authenticator(lab.ALICE))
             yield opened
     finally:
         server.kill()
@@ -56,7 +56,7 @@ def echoes(pty):
 
 
 def test_one_session_too_many_is_refused_and_the_transfer_and_the_terminal_go_on(ssh, monkeypatch):
-    monkeypatch.setattr(connection, "SECONDS_TO_FREE_A_SESSION", 0.1, raising=False)
+    monkeypatch.setattr(sessions, "SECONDS_TO_FREE_A_SESSION", 0.1)
     download = ssh.stream("head -c 9000000 /dev/zero")
     size = len(next(download))
     with ssh.terminal("exec cat", SIZE, login=False) as pty:
@@ -79,6 +79,18 @@ def test_transfers_and_commands_wait_for_a_free_session(ssh):
         assert echoes(pty)
 
 
+def test_where_terminals_have_all_sessions_a_second_login_is_made_if_it_needs_nobody(ssh):
+    made = []
+    ssh.log_in_again = lambda: made.append(ssh.another()) or made[-1]
+    with ssh.terminal("exec cat", SIZE, login=False) as pty:
+        assert (ssh.run("echo one").text, made) == ("one\n", [])
+        with ssh.terminal("exec cat", SIZE, login=False):
+            assert ssh.run("echo two").text == "two\n"
+            assert made and echoes(pty)
+    ssh.close()
+    assert not any(each.is_open for each in made)
+
+
 def test_idle_shells_give_their_sessions_up(ssh):
     ssh.run("true")
     with ssh.terminal("exec cat", SIZE, login=False) as first, ssh.terminal("exec cat", SIZE, login=False) as second:
@@ -86,7 +98,7 @@ def test_idle_shells_give_their_sessions_up(ssh):
 
 
 def test_a_connection_whose_sessions_all_hold_abandoned_commands_makes_way_for_a_new_one(ssh, monkeypatch):
-    monkeypatch.setattr(connection, "SECONDS_TO_FREE_A_SESSION", 0.1, raising=False)
+    monkeypatch.setattr(sessions, "SECONDS_TO_FREE_A_SESSION", 0.1)
     for _ in range(2):
         with closing(ssh.stream("echo; sleep 20")) as stuck:
             next(stuck)

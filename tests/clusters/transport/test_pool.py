@@ -45,6 +45,7 @@ def test_idle_connection_is_closed_unless_it_could_not_be_opened_again():
     pool = Pool(5, 60)
     assert not pool.put("ada", Line(61)).is_open
     assert pool.put("eve", Line(61), keep_seconds=100).is_open
+    assert not pool.put("eve", Line(101), keep_seconds=100).is_open
 
 
 def test_replaced_connection_finishes_its_transfer_first():

@@ -1,10 +1,10 @@
 # A centre of today on Debian 13: an admin node, a login node and three compute nodes.
 # Each boots afresh from one image, with the files of centre/root laid over it.
 CENTRE_MACHINES=(admin login cn1 cn2 cn3)
-CENTRE_DOORS=(plain totp key-totp certificate) # In the order of their ports.
+CENTRE_DOORS=(plain totp key-totp certificate combined phone optional fips rsa) # In the order of their ports.
 CENTRE_PACKAGES=(
     slurmctld slurmd slurmdbd slurm-client munge mariadb-server-core mariadb-client-core
-    openssh-server libpam-google-authenticator libpam-slurm
+    openssh-server libpam-google-authenticator libpam-python libpam-slurm
     lmod openmpi-bin python3 tcsh catatonit iproute2 netbase procps
 )
 DAEMONS[centre]="${CENTRE_MACHINES[*]/#/centre-} ${CENTRE_DOORS[*]/#/centre-relay-}"

@@ -77,9 +77,7 @@ def test_reload_gets_one_clusters_news_while_another_is_stalled(alice, relay, la
 
 
 @pytest.mark.parametrize("credential", ["key", "password"])
-def test_a_credential_that_stops_working_under_several_jobs_costs_one_failed_login(
-    on_lab, relay, monkeypatch, credential
-):
+def test_a_credential_that_stops_working_under_several_jobs_costs_one_failed_login(on_lab, relay, credential):
     alice = on_lab(lab.ALICE, port=relay.port)
     Researcher.in_lab(lab.ALICE, alice.cluster, install_key=credential == "key")
     jobs = [alice.submits("true", hold=True) for _ in range(3)]
@@ -92,9 +90,8 @@ def test_a_credential_that_stops_working_under_several_jobs_costs_one_failed_log
     access.pool.close()
     relay.connections = 0
 
-    with monkeypatch.context() as patch, ThreadPoolExecutor(4) as processes:
-        patch.setattr(access.pool, "get", lambda key, connect: connect())  # Processes share no pool.
-        problems = list(processes.map(lambda _: actions.reload(alice.user)[0].code, range(8)))
+    with ThreadPoolExecutor(4) as threads:
+        problems = list(threads.map(lambda _: actions.reload(alice.user)[0].code, range(8)))
     work()
     assert (problems, relay.connections) == (["sign_in_needed"] * 8, 1)
     assert all("can no longer log in to GPU" in alice.opens(page) for page in (jobs[0], "/jobs/"))
