@@ -22,10 +22,11 @@ Found = tuple[str, str]  # What was found, and a remedy if it is a fault.
 
 
 @gateway.verb
-def of_the_ways(cluster: Cluster) -> list[Found]:
+def of_the_ways(cluster: Cluster, address: str) -> list[Found]:
+    """For the users of the gateway at that address, which is where it is to be called."""
     users: defaultdict[str, list[Registration]] = defaultdict(list)
     for registration in Registration.objects.active().filter(cluster=cluster.pk, user__is_active=True).order_by("-pk"):
-        if routing.is_own(routing.address_of(registration.login)):
+        if routing.address_of(registration.login) == address:
             users[ways.of(registration).code].append(registration)
     found = []
     with translation.override(None):

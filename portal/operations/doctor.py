@@ -118,7 +118,7 @@ def _clusters(gateways: list[str]) -> Iterator[Result]:
             reached = Result(source, *_connection(each.cluster, address))
             yield reached
             if not reached.remedy:
-                yield from (Result(source, *found) for found in trials.of_the_ways.at(address, each.cluster))
+                yield from (Result(source, *found) for found in trials.of_the_ways.at(address, each.cluster, address))
         if each.problem and each.problem.code == "scheduler_down" and each.active_jobs:
             yield Result(subject, each.problem.message, "Start the scheduler, or check the prologue for commands.")
         if not each.cluster.applications.filter(queues__is_open=True).exists():

@@ -84,6 +84,7 @@ class Centre:
         servers = {"PORTAL_DATABASE_URL": self.database.url, "PORTAL_BROKER_URL": broker.url}
         self.portal = stack.enter_context(new_portal(self.cluster.site, **servers, **settings))
         self.users = self.cluster.add_users(self.portal, user_count, JOBS_EACH, quiet_seconds=QUIET_SECONDS)
+        self.gateway = self.portal.gateway()
 
     def sql(self, statement):
         command = [needs.postgres_bin() / "psql", "-qAtc", statement, self.database.url]
@@ -104,12 +105,12 @@ class Centre:
         logins = sshd_count("Accepted publickey")
         self.portal.start("worker")
         rates, doubles = zip(*(self.burst() for _ in range(6)), strict=True)
-        together = statistics.median(rates[-2:])  # At first it has to log each user in.
+        together = statistics.median(rates[-2:])
         print(
             f"Polls a second: {alone:.1f} by one worker, {together:.1f} by two {verdict(alone / together, 0.9, 'to 1')}"
         )
         print(f"Doubled: {sum(doubles)} {verdict(sum(doubles), 0)}")
-        print(f"Logins by the second worker: {sshd_count('Accepted publickey') - logins}")
+        print(f"Logins since the second worker: {sshd_count('Accepted publickey') - logins}")
         at_once = most_at_once(self.cluster.polls())
         print(f"Most polls at once on the cluster: {at_once} {verdict(at_once, cap)}")
         print(f"Tracebacks in the logs: {(count := self.portal.logs().count('Traceback'))} {verdict(count, 0)}")
@@ -141,7 +142,7 @@ def centre(user_count):
 
         pages = Pages(portal, users[: user_count * 2 // 5])
         pages.keep_open(45)
-        print(f"Pages opened, each job page with a first login: {pages}")
+        print(f"Pages opened: {pages}")
         logins_before, began = sshd_count("Accepted publickey"), time.time()
         pages.keep_open(SECONDS_MEASURED)
         polls = cluster.polls()
@@ -155,14 +156,15 @@ def centre(user_count):
         meanwhile = sshd_count("Accepted publickey") - logins_before
         print(f"Logins: {logins_before - logins} before, {meanwhile} meanwhile {verdict(meanwhile, 0)}")
         connections = sql("SELECT count(*) FROM pg_stat_activity WHERE client_addr IS NOT NULL")
-        print(f"{describe('Web', web)}; {describe('worker', worker)}; {connections} database connections")
+        print(f"{describe('Web', web)}; {describe('worker', worker)}; {describe('gateway', site.gateway)}")
+        print(f"Database connections: {connections}")
 
         subprocess.run(["truncate", "-s", "10G", cluster.folder / "large"], check=True)
         with ExitStack() as downloads:
             stall_downloads(portal, users[-user_count // 5 :], cluster.folder / "large", downloads)
             pages.keep_open(30)
             print(f"Pages beside {user_count // 5} stalled downloads: {pages.judged()}")
-            print(describe("Web", web))
+            print(f"{describe('Web', web)}; {describe('gateway', site.gateway)}")
 
         with jobs_starting(cluster, user_count / 500):
             pages.keep_open(90)  # Until polls have found the first of them.

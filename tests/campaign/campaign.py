@@ -128,7 +128,7 @@ def _start(stack, folder, random, pace, embedded, prologue):
     portal.import_site(lab.site(port=relay.port, stage_root=root, command_prologue=prologue))
     if not embedded:
         servers |= {"workers": [portal.start("worker"), portal.start("worker")], "beat": portal.start("beat")}
-        servers["gateway"] = portal.start("gateway")
+        servers["gateway"] = portal.gateway()
     return portal, Faults(random, pace, relay, portal.serve(), **servers)
 
 

@@ -48,7 +48,7 @@ def test_where_logins_are_approved_on_a_phone_the_portal_makes_none_by_itself(ad
     add_cluster("other", realm="campus")
     browser.signs_in()
     assert not Identity.objects.get().has_password
-    assert "while its connection stays open" in browser.registers()
+    assert "keeps this connection open" in browser.registers()
     browser.signs_in(cluster="other")
     assert browser.lists_files().status_code == 200
     access.pool.close()

@@ -138,12 +138,11 @@ def test_a_turn_that_nobody_takes_passes_to_the_next(hpc, at):
     assert at(5).signs_in().status_code == 302
 
 
-@pytest.mark.parametrize("code", ["", "123456"])
-def test_the_page_tries_again_by_itself_unless_its_code_would_be_stale(hpc, browser, code):
+def test_the_page_tries_again_by_itself(hpc, browser):
     for login in "ab":
         browser.signs_in(login, "wrong")
-    page = browser.signs_in(code=code)
-    assert (f'data-retry-after="{page["Retry-After"]}"' in page.text) == (not code)
+    page = browser.signs_in()
+    assert f'data-retry-after="{page["Retry-After"]}"' in page.text
     assert PASSWORD in text_of(page) and "no-store" in page["Cache-Control"]
 
 

@@ -23,7 +23,7 @@ def test_each_process_logs_an_outage_once_and_its_end_once(tmp_path):
     with processes.postgres() as database, processes.redis(tmp_path) as broker:
         servers = {"PORTAL_DATABASE_URL": database.url, "PORTAL_BROKER_URL": broker.url, "PORTAL_LOG_LEVEL": "warning"}
         with processes.Portal(tmp_path, **servers) as portal:
-            portal.start("gateway").wait_until(lambda: "gateway is running" in portal.logs())
+            portal.gateway()
             web, worker, beat = portal.serve(), portal.start("worker"), portal.start("beat")
             job, token = portal.shell(USER).split()
             until(lambda: portal.shell("from jobs.models import Worker; print(Worker.objects.count())") == "1\n")

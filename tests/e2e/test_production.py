@@ -57,7 +57,7 @@ def production(tmp_path, services):
             portal.run(*portal.command_of("migrate"))
             portal.import_site(lab.site(stage_root=lab.new_stage_root()))
             health_check = [sys.executable, *localised(services["web"]["healthcheck"]["test"][2:])]
-            portal.start(*portal.command_of("gateway")).wait_until(lambda: "gateway is running" in portal.logs())
+            portal.gateway(*portal.command_of("gateway")[1:])
             web = portal.start(*portal.command_of("web"))
             web.wait_until(lambda: subprocess.run(health_check, capture_output=True).returncode == 0)
             yield portal

@@ -8,9 +8,12 @@ import pytest
 from aiosmtpd.controller import Controller
 from django.utils import timezone
 
+from clusters import access
+from clusters.models import Cluster
+from clusters.signals import reconnected
 from jobs import lifecycle, tasks
 from jobs.models import Job, Notice
-from tests.support.researcher import folder_of
+from tests.support.researcher import folder_of, work
 from tests.support.waiting import free_port
 
 URL = "/api/v1/notifications/"
@@ -47,6 +50,19 @@ def ask_for_link(researcher, inbox, **choices):
 
 def subscribe(researcher, inbox, **choices):
     assert "now goes to ada@example.org" in researcher.opens(ask_for_link(researcher, inbox, **choices))
+
+
+def test_a_user_is_asked_once_to_reconnect_each_time_that_the_portal_loses_its_way_in(ada, inbox):
+    subscribe(ada, inbox)
+    ada.waits_for(ada.submits("sleep 600"), "running")
+    for times in (1, 2):
+        Cluster.objects.update(is_local=False)  # So that there is no way to log in.
+        access.pool.close()
+        work()
+        work()
+        assert inbox.subjects() == ["Reconnect GPU to follow your jobs"] * times
+        assert "http://testserver/clusters/" in inbox[-1].get_content()
+        reconnected.send(None, registration=ada.registration)
 
 
 def test_nothing_is_sent_until_the_user_has_confirmed_the_address(ada, eve, inbox):

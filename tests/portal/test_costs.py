@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from clusters import access
 from clusters.access import connections, transfer_slots
-from clusters.transport.connection import Connection
+from clusters.transport.sessions import DirectConnection
 from common import leases
 from jobs.models import Job, Task, Watch
 from jobs.polling import polls
@@ -63,14 +63,15 @@ def queue(ada, cluster, tmp_path):
     cluster.scheduler, cluster.command_prologue = "slurm", f"squeue() {{ cat {tmp_path}/queue; }}"
     cluster.save()
     Watch.objects.create(registration=ada.registration, checked_at=timezone.now())
+    connections.direct(ada.registration)  # The first use would cost a login.
     return Queue(ada, tmp_path / "queue")
 
 
 @pytest.fixture
 def cost(monkeypatch):
-    scripts, run_all = [], Connection.run_all
+    scripts, run_all = [], DirectConnection.run_all
     monkeypatch.setattr(
-        Connection, "run_all", lambda self, own, **options: scripts.extend(own) or run_all(self, own, **options)
+        DirectConnection, "run_all", lambda self, own, **options: scripts.extend(own) or run_all(self, own, **options)
     )
 
     def measure(action, *arguments):

@@ -47,9 +47,15 @@ def run_as(login, script):
 
 
 def code(login):
-    """Good for one login. The server is made to forget the codes that it has seen, so nobody waits for the next."""
+    """One that has not been used. The lab takes those of five minutes either way, so nobody waits for the next."""
+    used, now = run("login", "cat", f"/etc/totp/{login}").split(), int(time.time() // 30)
+    step = next(step for step in range(now - 5, now + 9) if str(step) not in used)
+    return TOTP(f"{login}-lab-totp-secret".encode(), 6, SHA1(), 30).generate(30 * step).decode()
+
+
+def forget_codes(login):
+    """Not while a login is under way, which would then fail."""
     run("login", "sed", "-i", "s/DISALLOW_REUSE.*/DISALLOW_REUSE/", f"/etc/totp/{login}")
-    return TOTP(f"{login}-lab-totp-secret".encode(), 6, SHA1(), 30).generate(time.time()).decode()
 
 
 def answer_the_phone(login, answer="approve"):

@@ -105,6 +105,11 @@ class Portal:
         process.wait_until(lambda: listens(self.port) and httpx.get(f"{self.url}/healthz", timeout=30).is_success)
         return process
 
+    def gateway(self, *arguments):
+        process = self.start("gateway", *arguments)
+        process.wait_until(lambda: "gateway is running" in process.log.read_text())
+        return process
+
     def shell(self, code):
         return self.run("manage", "shell", "--verbosity=0", "--command", code).stdout
 

@@ -5,19 +5,24 @@ import pytest
 from clusters.transport.handshake import Endpoint
 from clusters.transport.local import LocalConnection
 from clusters.transport.ssh import SSHConnection
+from gateway import codec
 from tests.support import lab, needs
+from tests.support.gateways import through_a_gateway
+
+ON_THE_LAB = [pytest.param(login, marks=pytest.mark.full) for login in (lab.ALICE, lab.BOB)]
 
 
-@pytest.fixture(
-    scope="module", params=["local", *(pytest.param(login, marks=pytest.mark.full) for login in (lab.ALICE, lab.BOB))]
-)
+@pytest.fixture(scope="module", params=["local", "in a gateway", *ON_THE_LAB])
 def connection(request, tmp_path_factory):
     """bob's shell is tcsh, and prints a banner."""
-    if request.param == "local":
-        opened = LocalConnection(tmp_path_factory.mktemp("home"))
-    else:
+    if request.param in (lab.ALICE, lab.BOB):
         needs.lab()
-        endpoint = Endpoint(lab.HOST, lab.PORT, (lab.host_key(),))
-        opened = SSHConnection(endpoint, lab.authenticator(request.param))
-    with closing(opened):
-        yield opened
+        direct = SSHConnection(Endpoint(lab.HOST, lab.PORT, (lab.host_key(),)), lab.authenticator(request.param))
+    else:
+        direct = LocalConnection(tmp_path_factory.mktemp("home"))
+    with closing(direct):
+        if request.param == "in a gateway":
+            with through_a_gateway():
+                yield codec.loads(codec.dumps(direct))
+        else:
+            yield direct

@@ -64,7 +64,7 @@ centre_site() {
     echo "physics:x:900:$(printf '%s\n' "${USERS[@]}" | grep ^bob | paste -sd,)" >>"$etc/group"
     install -d -m 700 "$etc/totp"
     for user in "${USERS[@]}"; do
-        printf '%s\n" TOTP_AUTH\n" DISALLOW_REUSE\n' "$(printf %s "$user-lab-totp-secret" | base32 | tr -d =)" |
+        printf '%s\n" TOTP_AUTH\n" WINDOW_SIZE 21\n" DISALLOW_REUSE\n' "$(printf %s "$user-lab-totp-secret" | base32 | tr -d =)" |
             install -m 600 /dev/stdin "$etc/totp/$user"
     done
     for key in host_key user_ca; do

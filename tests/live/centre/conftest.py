@@ -1,12 +1,30 @@
 import pytest
 
 from tests.support import centre, lab, needs
+from tests.support.browser import Browser
+from tests.support.gateways import through_a_gateway
 from tests.support.researcher import Researcher
 
 
 @pytest.fixture(autouse=True)
 def _centre():
+    """A centre runs in production mode, so every command here passes through a gateway."""
     needs.lab("centre")
+    with through_a_gateway():
+        yield
+
+
+@pytest.fixture
+def door(lab_cluster):
+    """Points the site at one of the login node's ports, and gives a browser."""
+
+    centre.forget_codes(lab.ALICE)
+
+    def door(port, **changes):
+        lab_cluster(**centre.settings(port=port, queues=[], applications=[]) | changes)
+        return Browser(lab.ALICE, lab.password(lab.ALICE), "gpu")
+
+    return door
 
 
 @pytest.fixture

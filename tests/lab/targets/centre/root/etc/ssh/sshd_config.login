@@ -1,3 +1,4 @@
+AddressFamily inet
 Port 22
 Port 23
 Port 24
