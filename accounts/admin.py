@@ -3,12 +3,15 @@ from typing import Any
 from django.contrib import admin, messages
 from django.contrib.admin.utils import unquote
 from django.contrib.auth import admin as auth_admin
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
-from accounts.models import AuditEntry, User
-from accounts.passwords import NOT_THE_PORTALS
+from accounts import audit
+from accounts.models import AuditEntry, BoundLogin, User
+from accounts.passwords import require_own_password
+from common.problems import Problem
 
 
 class ReadOnly:
@@ -34,6 +37,25 @@ class AuditAdmin(ReadOnly, admin.ModelAdmin):
         return "; ".join(f"{name}: {value}" for name, value in entry.values.items() if value != "")
 
 
+@admin.register(BoundLogin)
+class BoundLoginAdmin(ReadOnly, admin.ModelAdmin):
+    """Deleting one gives its login to whoever next signs in under that name."""
+
+    list_display = ["login", "subject", "issuer", "bound_at"]
+    search_fields = ["login", "subject"]
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.is_superuser
+
+    def delete_model(self, request: HttpRequest, obj: BoundLogin) -> None:
+        audit.record("login_unbound", login=obj.login, subject=obj.subject)
+        obj.delete()
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[BoundLogin]) -> None:
+        for binding in queryset:
+            self.delete_model(request, binding)
+
+
 @admin.register(User)
 class UserAdmin(auth_admin.UserAdmin):
     list_display = ["username", "is_local", "is_active", "is_staff", "last_login"]
@@ -43,19 +65,24 @@ class UserAdmin(auth_admin.UserAdmin):
         if obj and not obj.is_local:
             return ["username", "is_staff", "is_superuser", "groups", "user_permissions"]
         # Only another superuser takes a superuser's rights away, so one is always left.
-        return ["is_active", "is_staff", "is_superuser"] if obj == request.user else []
+        fixed = ["is_active", "is_staff", "is_superuser"] if obj == request.user else []
+        return [*fixed, "is_staff", "is_superuser"] if obj and obj.is_from_provider else fixed
 
     def get_fieldsets(self, request: HttpRequest, obj: User | None = None) -> Any:
         first, *others = super().get_fieldsets(request, obj)
-        return [(None, {"fields": ["username"]}) if obj and not obj.is_local else first, *others]
+        has_no_password = obj and (not obj.is_local or obj.is_from_provider)
+        return [(None, {"fields": ["username"]}) if has_no_password else first, *others]
 
     def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> HttpResponse:  # noqa: A002
         user = self.get_object(request, unquote(id))
         if user == request.user:  # This form could turn their password off.
             return redirect("password")
-        if user and not user.is_local and self.has_change_permission(request):
-            messages.error(request, NOT_THE_PORTALS % user)
-            return redirect("admin:accounts_user_change", user.pk)
+        if user and self.has_change_permission(request):
+            try:
+                require_own_password(user)
+            except Problem as problem:
+                messages.error(request, problem.message)
+                return redirect("admin:accounts_user_change", user.pk)
         return super().user_change_password(request, id, form_url)
 
     # Whoever edits users can make themselves a superuser.

@@ -1,6 +1,7 @@
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -23,6 +24,78 @@ class User(AbstractUser):
                 condition=Q(is_local=True) | Q(is_staff=False, is_superuser=False),
             )
         ]
+
+    @property
+    def has_second_factor(self) -> bool:
+        return SecondFactor.objects.filter(user=self).exists()
+
+    @property
+    def is_from_provider(self) -> bool:
+        """An administrator by single sign-on. A password or a token would outlast their membership of the group."""
+        return ProviderAdministrator.objects.filter(user=self).exists()
+
+
+class SecondFactor(models.Model):
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="second_factor")
+    secret = models.TextField()  # Sealed by the vault.
+    last_step = models.BigIntegerField()  # The half minute of the last code that was used.
+
+    def __str__(self) -> str:
+        return str(self.user)
+
+
+class RecoveryCode(models.Model):
+    factor = models.ForeignKey(SecondFactor, models.CASCADE, related_name="recovery_codes")
+    digest = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return str(self.factor)
+
+
+class BoundLogin(models.Model):
+    """Who, at the identity provider, has a cluster login. Names are given out again there; subjects never are."""
+
+    login = models.CharField(_("login"), max_length=255)
+    issuer = models.CharField(_("issuer"), max_length=255)
+    subject = models.CharField(_("subject"), max_length=255)
+    bound_at = models.DateTimeField(_("first used"), default=timezone.now)
+
+    class Meta:
+        ordering = ["login"]
+        verbose_name = _("single sign-on binding")
+        verbose_name_plural = _("single sign-on bindings")
+        constraints = [
+            models.UniqueConstraint(fields=["issuer", "subject"], name="one_login_of_a_subject"),
+            # A cluster's directory may take Alice for alice.
+            models.UniqueConstraint("issuer", Lower("login"), name="one_subject_of_a_login"),
+        ]
+
+    def __str__(self) -> str:
+        return self.login
+
+
+class ProviderAdministrator(models.Model):
+    """The separate account of a member of the identity provider's group of administrators."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="+")
+    issuer = models.CharField(max_length=255)
+    subject = models.CharField(max_length=255)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_administrator_of_a_subject")]
+
+    def __str__(self) -> str:
+        return str(self.user)
+
+
+class SessionOwner(models.Model):
+    """An index of Django's sessions, which name their user only inside their encoded data."""
+
+    digest = models.CharField(max_length=40, primary_key=True)
+    user_id = models.BigIntegerField(db_index=True)  # No foreign key: a session may outlive its user.
+
+    def __str__(self) -> str:
+        return self.digest
 
 
 class ApiToken(models.Model):
@@ -73,6 +146,9 @@ class AuditEntry(models.Model):
         SIGNED_IN = "signed_in", _("Signed in")
         SIGN_IN_FAILED = "sign_in_failed", _("Failed to sign in")
         SIGNED_OUT = "signed_out", _("Signed out")
+        SESSIONS_ENDED = "sessions_ended", _("Ended sessions")
+        LOGIN_BOUND = "login_bound", _("Used a login by single sign-on for the first time")
+        LOGIN_UNBOUND = "login_unbound", _("Unbound a login from single sign-on")
         TOKEN_CREATED = "token_created", _("Created a token")
         TOKEN_REVOKED = "token_revoked", _("Revoked a token")
         REGISTERED = "registered", _("Registered a cluster")

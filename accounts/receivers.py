@@ -3,8 +3,9 @@ from typing import Any
 from django.contrib.auth.signals import user_logged_in, user_logged_out
 from django.db.models.signals import post_delete, post_save, pre_save
 from django.dispatch import receiver
+from django.http import HttpRequest
 
-from accounts import audit, sessions
+from accounts import audit, browsers, sessions
 from accounts.models import User
 from accounts.signals import user_disabled
 
@@ -12,7 +13,8 @@ RIGHTS = ("is_active", "is_staff", "is_superuser")
 
 
 @receiver(user_logged_in)
-def record_sign_in(user: User, **kwargs: Any) -> None:
+def record_sign_in(request: HttpRequest, user: User, **kwargs: Any) -> None:
+    browsers.note_sign_in(request)
     audit.record("signed_in", user)
 
 

@@ -13,11 +13,15 @@ from rest_framework.exceptions import AuthenticationFailed
 
 from accounts import audit
 from accounts.models import ApiToken, User
+from common.problems import Problem
 
 LAST_USE_PRECISION = timedelta(minutes=5)
 
 
 def issue(user: User, name: str) -> tuple[str, ApiToken]:
+    """Raises Problem."""
+    if user.is_from_provider:
+        raise Problem("no_tokens", _("An administrator who uses single sign-on cannot have API tokens."), 403)
     secret = f"hpcp_{secrets.token_urlsafe(32)}"
     expires_at = timezone.now() + timedelta(days=settings.TOKEN_DAYS)
     audit.record("token_created", user, name=name)

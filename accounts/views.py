@@ -1,8 +1,5 @@
-from typing import Any
-
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import translation
@@ -10,34 +7,12 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from accounts import tokens
-from accounts.forms import LocalSignInForm, TokenForm
+from accounts import audit, browsers, sessions, tokens
+from accounts.forms import TokenForm
 from accounts.lookups import signed_in
 from accounts.preferences import PreferencesForm
-from accounts.turns import retry_context
-from accounts.visitors import remember_browser
 
 NEW_TOKEN_COOKIE = "hpcportal_new_token"
-
-
-class LocalSignIn(LoginView):
-    template_name = "accounts/local_sign_in.html"
-    form_class = LocalSignInForm
-
-    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        context = super().get_context_data(**kwargs)
-        return context | retry_context(context["form"], context["form"].throttled)
-
-    def form_valid(self, form: Any) -> HttpResponse:
-        response = super().form_valid(form)
-        remember_browser(self.request, response, form.cleaned_data["username"])
-        return response
-
-    def form_invalid(self, form: Any) -> HttpResponse:
-        page = super().form_invalid(form)
-        if form.throttled:
-            page.status_code, page["Retry-After"] = form.throttled.status, form.throttled.retry_after
-        return page
 
 
 def preferences(request: HttpRequest) -> HttpResponse:
@@ -61,7 +36,7 @@ def _without_cookies(request: HttpRequest) -> HttpRequest:
 
 
 @never_cache
-def token_list(request: HttpRequest) -> HttpResponse:
+def sessions_and_tokens(request: HttpRequest) -> HttpResponse:
     user, form = signed_in(request), TokenForm(request.POST or None)
     if form.is_valid():
         response, secret = redirect("tokens"), tokens.issue(user, form.cleaned_data["name"])[0]
@@ -75,6 +50,7 @@ def token_list(request: HttpRequest) -> HttpResponse:
         "form": form,
         "secret": secret if secret and tokens.is_of(user, secret) else "",
         "tokens": user.tokens.all(),
+        "browsers": browsers.of(user, request.session.session_key),
     }
     page = render(request, "accounts/tokens.html", context)
     if secret:
@@ -86,4 +62,19 @@ def token_list(request: HttpRequest) -> HttpResponse:
 def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
     tokens.revoke(get_object_or_404(signed_in(request).tokens, pk=pk))
     messages.success(request, _("The token was revoked."))
+    return redirect("tokens")
+
+
+@require_POST
+def end_session(request: HttpRequest, digest: str) -> HttpResponse:
+    get_object_or_404(sessions.of(signed_in(request)), pk=digest).delete()
+    audit.record("sessions_ended", count=1)
+    messages.success(request, _("That browser was signed out."))
+    return redirect("tokens")
+
+
+@require_POST
+def end_other_sessions(request: HttpRequest) -> HttpResponse:
+    audit.record("sessions_ended", count=sessions.end_others_of(signed_in(request), request.session.session_key))
+    messages.success(request, _("Your other browsers were signed out."))
     return redirect("tokens")

@@ -15,6 +15,8 @@ import environ
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
+from common.urls import is_private_in_transit
+
 
 def _count(text: str) -> int:
     if not text.isdecimal():
@@ -67,6 +69,12 @@ def _email(text: str) -> dict[str, Any]:
     return dict(environ.Env.email_url_config(text or "dummymail://"))
 
 
+def _issuer(text: str) -> str:
+    if text and (not is_private_in_transit(text) or {"?", "#"} & set(text) or "/.well-known/" in text):
+        raise ValueError("it must look like https://login.example.org/realms/campus; http is for loopback only")
+    return text
+
+
 def _one_of(*allowed: str) -> Callable[[str], str]:
     def check(text: str) -> str:
         if text.lower() not in allowed:
@@ -111,6 +119,16 @@ VARIABLES: dict[str, tuple[Callable[[str], Any], str]] = {
     "PORTAL_SIGNIN_ACCOUNT_CAP": (_count, "3"),
     "PORTAL_SIGNIN_ADDRESS_CAP": (_count, "10"),
     "PORTAL_SIGNIN_CLUSTER_CAP": (_count, "4"),
+    "PORTAL_OIDC_ISSUER": (_issuer, ""),
+    "PORTAL_OIDC_CLIENT_ID": (str, ""),
+    "PORTAL_OIDC_CLIENT_SECRET": (str, ""),
+    "PORTAL_OIDC_SCOPES": (_words, ""),
+    "PORTAL_OIDC_LOGIN_CLAIM": (str, "preferred_username"),
+    "PORTAL_OIDC_DOMAIN": (lambda text: text.lower().removeprefix("@"), ""),
+    "PORTAL_OIDC_DOMAIN_IN_LOGIN": (_one_of("strip", "keep"), "strip"),
+    "PORTAL_OIDC_CLUSTERS": (_words, ""),
+    "PORTAL_OIDC_GROUPS_CLAIM": (str, "groups"),
+    "PORTAL_OIDC_ADMIN_GROUP": (str, ""),
 }
 
 
@@ -122,6 +140,15 @@ def read(name: str) -> Any:
         return parse((Path(file).read_text() if file else os.environ.get(name, "")).strip() or default)
     except (ValueError, KeyError, OSError) as error:
         raise ImproperlyConfigured(f"{name} is not usable: {error}.") from error
+
+
+def read_together(*names: str) -> list[Any]:
+    """Variables that are all set, or none of them."""
+    values = [read(name) for name in names]
+    if any(values) and not all(values):
+        missing = ", ".join(name for name, value in zip(names, values, strict=True) if not value)
+        raise ImproperlyConfigured(f"Set {missing} too, or none of {', '.join(names)}.")
+    return values
 
 
 def private_folder(path: Path) -> Path:

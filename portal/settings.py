@@ -2,7 +2,7 @@ from pathlib import Path
 
 from csp.constants import NONE, SELF
 
-from portal.environment import private_folder, read, secret_file
+from portal.environment import private_folder, read, read_together, secret_file
 from portal.fingerprint import fingerprint
 
 HERE = Path(__file__).parent
@@ -42,6 +42,17 @@ TOKEN_DAYS: int = read("PORTAL_TOKEN_DAYS")
 SIGNIN_ACCOUNT_CAP: int = read("PORTAL_SIGNIN_ACCOUNT_CAP")
 SIGNIN_ADDRESS_CAP: int = read("PORTAL_SIGNIN_ADDRESS_CAP")
 SIGNIN_CLUSTER_CAP: int = read("PORTAL_SIGNIN_CLUSTER_CAP")
+
+OIDC_ISSUER, OIDC_CLIENT_ID, OIDC_CLIENT_SECRET = read_together(
+    "PORTAL_OIDC_ISSUER", "PORTAL_OIDC_CLIENT_ID", "PORTAL_OIDC_CLIENT_SECRET"
+)
+OIDC_SCOPES: list[str] = read("PORTAL_OIDC_SCOPES")
+OIDC_LOGIN_CLAIM: str = read("PORTAL_OIDC_LOGIN_CLAIM")
+OIDC_DOMAIN: str = read("PORTAL_OIDC_DOMAIN")
+OIDC_DOMAIN_IN_LOGIN: str = read("PORTAL_OIDC_DOMAIN_IN_LOGIN")
+OIDC_CLUSTERS: list[str] = read("PORTAL_OIDC_CLUSTERS")
+OIDC_GROUPS_CLAIM: str = read("PORTAL_OIDC_GROUPS_CLAIM")
+OIDC_ADMIN_GROUP: str = read("PORTAL_OIDC_ADMIN_GROUP")
 
 # Django
 

@@ -9,6 +9,7 @@ from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.routers import SimpleRouter
 
 from clusters.api import signin, site, software
+from clusters.views import single_sign_on
 from jobs.api import notices
 from jobs.api.folders import StageFolders
 from jobs.api.templates import Templates
@@ -55,6 +56,9 @@ urlpatterns = [
     path("", include("clusters.urls")),
     path("", include("accounts.urls")),
     path("", include("terminals.urls")),
+    path("sign-in/oidc/", single_sign_on.begin, name="single-sign-on"),
+    path("sign-in/oidc/admin/", single_sign_on.begin, {"to_administer": True}, name="single-sign-on-admin"),
+    path("sign-in/oidc/callback/", single_sign_on.finish, name="single-sign-on-callback"),
     path("files/", include("filebrowser.urls")),
     path("api/v1/", include((api, "api"))),
     path("logo/<slug:digest>/", frame.logo, name="logo"),

@@ -8,9 +8,16 @@ import time
 from django.conf import settings
 
 from accounts import audit
-from clusters.models import Identity, Registration, vault
+from accounts.models import SecondFactor
+from clusters.models import Identity, Registration
+from common import vault
 
-COLUMNS = ((Identity, "password_secret"), (Registration, "password_secret"), (Registration, "key_secret"))
+COLUMNS = (
+    (Identity, "password_secret"),
+    (Registration, "password_secret"),
+    (Registration, "key_secret"),
+    (SecondFactor, "secret"),
+)
 # A process may have encrypted something under the old key, and be about to save it.
 SETTLING_SECONDS = 2.0
 

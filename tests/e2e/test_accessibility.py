@@ -4,6 +4,7 @@ import shutil
 from contextlib import suppress
 from urllib.parse import urlsplit
 
+import pyotp
 import pytest
 import yaml
 from django.urls import Resolver404, URLResolver, get_resolver, resolve
@@ -21,6 +22,8 @@ SHOW_NOTHING_OF_THEIR_OWN = {
     *("follow-up", "holding-folder", "into-job", "job-download", "job-terminal-socket", "more-text", "reload"),
     *("revoke-registration", "revoke-token", "set-language", "setup-lines", "stop-operation", "sweep-table"),
     *("discard-key", "terminal-socket", "test-job", "test-registration", "try-key", "upload", "use-template"),
+    *("end-other-sessions", "end-session", "second-factor-off"),
+    *("single-sign-on", "single-sign-on-admin", "single-sign-on-callback"),  # test_single_sign_on.py audits these.
 }
 LONG = "simulation_of_the_turbulent_boundary_layer_at_high_reynolds"
 PASSWORD = "a long enough phrase"
@@ -116,6 +119,7 @@ def take(tour, home):
         relay.cut()
         cluster_down(tour)
         administering(tour)
+        second_factor(tour)
 
 
 def test_every_page_meets_wcag_in_both_themes_and_fits_a_phone(page, portal, home):
@@ -332,3 +336,21 @@ def administering(tour):
     page.locator("[name=action]").select_option("test_connection")
     tour.send("[name=index]")
     tour.audit("test of the connection")
+
+
+def second_factor(tour):
+    page = tour.page
+    tour.visit("/second-factor/")
+    tour.fill(code=pyotp.TOTP(page.locator("[name=secret]").input_value()).now(), password=PASSWORD)
+    tour.send()
+    tour.audit("recovery codes", once="#recovery-codes")
+    recovery_code = page.locator("#recovery-codes li").first.inner_text()
+    page.context.clear_cookies(name="hpcportal_session")
+    tour.go("/sign-in/local/?next=/second-factor/")
+    tour.fill(username="admin", password=PASSWORD)
+    tour.send()
+    tour.audit("asked for a code", once="[name=code]")
+    tour.fill(code=recovery_code)
+    tour.send()
+    tour.audit("second factor, on", once="form[action$='off/']")
+    tour.visit("/tokens/", once="form[action$='end-others/']")

@@ -5,7 +5,8 @@ from django.contrib.auth.management.commands import changepassword
 from django.core.management import CommandError
 
 from accounts.models import User
-from accounts.passwords import NOT_THE_PORTALS
+from accounts.passwords import require_own_password
+from common.problems import Problem
 
 
 class Command(changepassword.Command):
@@ -13,6 +14,9 @@ class Command(changepassword.Command):
 
     def handle(self, *args: Any, **options: Any) -> Any:
         name = options["username"] or getpass.getuser()
-        if User.objects.filter(username=name, is_local=False).exists():
-            raise CommandError(NOT_THE_PORTALS % name)
+        if user := User.objects.filter(username=name).first():
+            try:
+                require_own_password(user)
+            except Problem as problem:
+                raise CommandError(problem.message) from problem
         return super().handle(*args, **options)
