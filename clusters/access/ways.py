@@ -9,12 +9,13 @@ from django.utils import timezone
 
 from accounts import audit
 from clusters.access import authority, logging_in, refusals
-from clusters.models import KeyStatus, Registration, vault
+from clusters.models import KeyStatus, Registration
 from clusters.problems import ClusterProblem
 from clusters.transport.errors import LoginRefused
 from clusters.transport.local import LocalConnection
 from clusters.transport.login import Authenticator, Credential
 from clusters.transport.sessions import DirectConnection
+from common import vault
 
 
 class Way(ABC):

@@ -26,12 +26,13 @@ from clusters.auth.installed_keys import (
     rewrite_line,
 )
 from clusters.auth.logins import Login, UnixUser, read_unix_user, try_certificate, try_login
-from clusters.models import Cluster, Identity, KeyStatus, Registration, vault
+from clusters.models import Cluster, Identity, KeyStatus, Registration
 from clusters.models.registration import NO_PASSWORD
 from clusters.problems import ClusterProblem
 from clusters.transport.connection import Connection
 from clusters.transport.keys import Key, new_private_key, public_key_of
 from clusters.transport.login import Credential
+from common import vault
 from common.problems import Problem
 
 # How long a connection that only its user could open again may go unused. Following a job uses it.

@@ -11,11 +11,12 @@ from clusters import access
 from clusters.access import addresses, refusals
 from clusters.access.logging_in import log_in
 from clusters.auth import authorized_keys
-from clusters.models import KeyStatus, Registration, vault
+from clusters.models import KeyStatus, Registration
 from clusters.transport.connection import Connection
 from clusters.transport.errors import LoginRefused, TransportError
 from clusters.transport.keys import Key, new_private_key, public_key_of
 from clusters.transport.login import Authenticator, Credential
+from common import vault
 
 logger = logging.getLogger(__name__)
 KEY_LIFETIME = timedelta(days=90)

@@ -13,10 +13,11 @@ from clusters.access import authority, connections
 from clusters.auth import credentials, installed_keys, joining, realms
 from clusters.auth.dialogues import Turn
 from clusters.auth.logins import Login, read_unix_user, try_certificate, try_login
-from clusters.models import Cluster, Identity, Registration, vault
+from clusters.models import Cluster, Identity, Registration
 from clusters.problems import ClusterProblem
 from clusters.transport.connection import Connection
 from clusters.transport.login import Credential
+from common import vault
 from common.background import wake
 from common.problems import Problem
 

@@ -72,8 +72,6 @@ def served_clusters() -> list[Cluster]:
 
 def examine() -> tuple[str, str]:
     """What `doctor` says, and the remedy if it is a fault. Only a real sign-in can try the client's id and secret."""
-    if not settings.OIDC_ISSUER:
-        return "it is off", ""
     try:
         oidc.check_keys()
     except Problem as problem:

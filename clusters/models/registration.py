@@ -7,11 +7,11 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from clusters.fields import PathField
-from clusters.models import vault
 from clusters.models.cluster import Cluster
 from clusters.transport.certificates import Certificate
 from clusters.transport.keys import Key
 from clusters.transport.paths import RemotePath
+from common import vault
 
 KEY_WARNING = timedelta(days=14)
 NO_PASSWORD = {"password_secret": "", "password_expires_at": None}

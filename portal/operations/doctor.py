@@ -13,7 +13,7 @@ from kombu.exceptions import OperationalError
 
 from clusters import access
 from clusters.access import host_keys, trials
-from clusters.auth import rotation
+from clusters.auth import rotation, single_sign_on
 from clusters.models import Cluster
 from clusters.problems import ClusterProblem
 from clusters.transport.keys import fingerprint
@@ -40,6 +40,8 @@ def examine() -> Iterator[Result]:
     if not database.remedy:
         yield _stored_secrets()
         yield _workers()
+        if settings.OIDC_ISSUER:
+            yield Result("single sign-on", *single_sign_on.examine())
         answering = [address for address in routing.addresses() if settings.EMBEDDED or calls.answers(address)]
         yield from _gateways(answering)
         yield from _clusters(answering)

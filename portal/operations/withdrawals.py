@@ -6,7 +6,7 @@ from datetime import datetime
 
 from django.db.models import QuerySet
 
-from accounts import journal
+from accounts import journal, second_factor
 from accounts.models import ApiToken, AuditEntry, User
 from accounts.receivers import RIGHTS
 from clusters.models import Cluster, KeyStatus, Registration
@@ -68,6 +68,8 @@ def _change_user(entry: AuditEntry, users: Users) -> Iterator[str]:
         if "password" in entry.values and user.is_local:
             user.set_unusable_password()
             yield f"{user} has changed their password since. Set it with: hpcportal manage changepassword {user}"
+        if "second_factor" in entry.values:
+            yield second_factor.distrust_restored(user)
         user.save()
 
 

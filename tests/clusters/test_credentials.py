@@ -6,8 +6,9 @@ from django.utils import timezone
 
 from clusters import access, tasks
 from clusters.auth import credentials
-from clusters.models import Identity, Registration, vault
+from clusters.models import Identity, Registration
 from clusters.transport.keys import new_private_key, public_key_of
+from common import vault
 from tests.support import lab
 from tests.support.researcher import upload
 from tests.support.sshd import ASK_CODE, ASK_PASSWORD, CODE, LOGIN, PASSWORD

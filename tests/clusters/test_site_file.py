@@ -130,3 +130,25 @@ def test_keys_are_allowed_only_by_a_file_that_says_so():
 def test_addresses_of_the_portal_cannot_carry_other_options():
     with pytest.raises(SiteFileError, match="Give addresses or networks"):
         load(SITE.replace("realm: campus", """portal_addresses: ['192.0.2.1",command="x']"""))
+
+
+def test_an_authority_is_kept_exported_and_removed(db):
+    def imported(lines=""):
+        return import_site(f"clusters:\n- {{name: a, host: h, scheduler: slurm{lines}}}".encode())[
+            0
+        ].certificate_authority
+
+    authority = {"command": ["step", "ssh", "certificate", "{user}", "{public_key}"], "min_uid": 500}
+    assert imported(f", certificate_authority: {authority}") == imported() == authority
+    assert import_site(export_site().encode())[0].certificate_authority == authority
+    assert imported(", certificate_authority: null") == {}
+    for wrong, said in [
+        ("{key_file: ca}", "whole path"),
+        ("{key_file: /ca, command: [a]}", "either key_file or command"),
+        ("{command: step ssh certificate}", "as a list"),
+        ("{command: []}", "as a list"),
+        ("{key_file: /ca, min_uid: 0}", "1 or more"),
+        ("/etc/ssh/ca", "Give keys and values"),
+    ]:
+        with pytest.raises(SiteFileError, match=said):
+            imported(f", certificate_authority: {wrong}")

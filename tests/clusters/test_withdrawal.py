@@ -8,8 +8,9 @@ from accounts.models import AuditEntry, User
 from clusters import access
 from clusters.access import connections
 from clusters.auth import rotation
-from clusters.models import Cluster, Registration, vault
+from clusters.models import Cluster, Registration
 from clusters.transport.keys import new_private_key, public_key_of
+from common import vault
 from jobs.models import Job
 from portal.celery import app
 from portal.operations.lockdown import revoke_everything

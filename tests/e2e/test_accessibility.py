@@ -22,7 +22,7 @@ SHOW_NOTHING_OF_THEIR_OWN = {
     *("follow-up", "holding-folder", "into-job", "job-download", "job-terminal-socket", "more-text", "reload"),
     *("revoke-registration", "revoke-token", "set-language", "setup-lines", "stop-operation", "sweep-table"),
     *("discard-key", "terminal-socket", "test-job", "test-registration", "try-key", "upload", "use-template"),
-    *("end-other-sessions", "end-session", "second-factor-off"),
+    *("disconnect", "end-other-sessions", "end-session", "second-factor-off"),
     *("single-sign-on", "single-sign-on-admin", "single-sign-on-callback"),  # test_single_sign_on.py audits these.
 }
 LONG = "simulation_of_the_turbulent_boundary_layer_at_high_reynolds"

@@ -8,7 +8,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import centre, lab, needs, processes
+from tests.support import axe, centre, lab, needs, processes
 from tests.support.browsing import sign_in
 from tests.support.terminal import Page
 from tests.support.waiting import free_port, listens, until
@@ -48,6 +48,8 @@ def answers_with_a_code(page):
 def test_one_code_serves_every_process_and_outlives_them_and_its_loss_loses_no_job(site, page):
     logins = centre.logins(lab.ALICE)
     sign_in(page, site, lab.ALICE)
+    expect(page.get_by_label("Verification code:")).to_be_focused()
+    assert not axe.faults(page)
     answers_with_a_code(page)
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("keeps this connection open")).to_be_visible()

@@ -2,15 +2,16 @@
 
 from playwright.sync_api import expect
 
-from tests.support import axe, lab, needs
+from tests.support import axe, centre, lab, needs
 from tests.support.provider import PASSWORD, running
 
 
-def test_a_user_signs_in_at_the_provider_connects_once_and_administers_under_another_account(page, portal, tmp_path):
-    needs.lab()
+def test_one_click_with_an_authority_else_one_login_and_another_account_to_administer(page, portal, tmp_path):
+    needs.lab("centre")
     with running(tmp_path, f"{portal.url}/sign-in/oidc/callback/") as provider:
         provider.claims(preferred_username=lab.ALICE, groups=["hpc-admins"])
-        portal.import_site(lab.site())
+        authority = {"key_file": str(centre.STATE / "user_ca")}
+        portal.import_site(lab.site(**centre.settings(port=centre.CERTIFICATE_PORT, certificate_authority=authority)))
         portal.environment |= {f"PORTAL_{name}": value for name, value in provider.settings.items()}
         portal.environment["PORTAL_OIDC_ADMIN_GROUP"] = "hpc-admins"
         portal.serve()
@@ -28,12 +29,17 @@ def test_a_user_signs_in_at_the_provider_connects_once_and_administers_under_ano
         page.get_by_role("link", name="Continue with single sign-on").click()
         page.get_by_role("button", name="Authorize").click()
 
-        expect(page).to_have_url(f"{portal.url}/clusters/register/")
+        expect(page.get_by_role("link", name="+ Job Submission")).to_be_visible()
+        assert page.request.get(f"{portal.url}/api/v1/clusters/gpu/files/").ok
+
+        portal.import_site(lab.site(**centre.settings(certificate_authority=None)))
+        page.goto(f"{portal.url}/clusters/")
+        page.get_by_role("link", name="Reconnect").click()
         expect(page.locator("[name=username]")).to_have_value(lab.ALICE)
         page.locator("[name=password]").fill(lab.password(lab.ALICE))
         page.locator("[name=wants_key]").uncheck()
         page.locator("main form .btn-primary").click()
-        expect(page).to_have_url(f"{portal.url}/submit/")
+        expect(page.get_by_text("is registered, without a key")).to_be_visible()
 
         page.goto(f"{portal.url}/admin/")
         assert not axe.faults(page)

@@ -45,6 +45,9 @@ def test_the_code_is_asked_for_in_the_clusters_words_and_only_then(door):
     assert way_after_registering(browser) == "connection"
     assert not Identity.objects.exclude(password_secret="").exists()
     assert "Start again" in text_of(browser.answers(page, centre.code(lab.ALICE)))
+    assert "Only you can open another" in browser.get("/tokens/").text
+    assert "no connection open" in browser.presses("gpu/disconnect")
+    assert browser.lists_files().json()["code"] == "sign_in_needed"
 
 
 def test_a_wrong_code_is_a_failure_from_the_visitors_address(door):
