@@ -26,7 +26,9 @@ WAYS_THAT_END = {
 @click.option("--user", "-u", help="Your login on the cluster.")
 @click.option("--code", default="", help="A one-time code. Without it, you are asked what the cluster asks.")
 @click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
-@click.option("--with-token", is_flag=True, help="Paste or pipe a token from the page “API tokens” instead.")
+@click.option(
+    "--with-token", is_flag=True, help="Paste or pipe a token from the page “Sessions and API tokens” instead."
+)
 @click.option("--install-key/--no-install-key", default=True, help="Let the portal add its key on the cluster.")
 @click.option(
     "--ca-file",
@@ -88,7 +90,7 @@ def logout() -> None:
     except Failure as error:
         if not (isinstance(error, Refused) and error.status == 401):
             raise Failure(
-                f"{error.message}\nThe token is forgotten here. Revoke it on the page “API tokens”."
+                f"{error.message}\nThe token is forgotten here. Revoke it on the page “Sessions and API tokens”."
             ) from error
     say(f"Signed out of {saved['url']}.")
 

@@ -8,7 +8,13 @@ from tests.bench.rig import MISSED, rig
 AGAINST_SSH = [jobs.submitting, jobs.ending, files.listings, files.large_file, files.small_files, jobs.reloading]
 AGAINST_SSH += [terminal.echo]
 BY_THEMSELVES = [growth.starting, growth.arrays, growth.stored_on_sqlite, growth.stored_on_postgresql]
-BY_THEMSELVES += [terminal.client_start, scale.slow_scheduler, scale.tenth_of_a_centre, scale.whole_centre]
+BY_THEMSELVES += [
+    terminal.client_start,
+    scale.slow_scheduler,
+    scale.thousand_connections,
+    scale.tenth_of_a_centre,
+    scale.whole_centre,
+]
 
 
 def cpu_times():

@@ -1,6 +1,7 @@
 """A national centre on PostgreSQL and Redis: real SSH logins to the lab, and a stand-in for the scheduler."""
 
 import itertools
+import os
 import random
 import socket
 import statistics
@@ -24,6 +25,19 @@ QUIET_SECONDS = 400  # Since anything changed, so that polls are about 100 s apa
 SECONDS_MEASURED = 120
 SSHD_LOG = Path("/var/log/hpclab/sshd-password.log")
 BUSY = "SELECT count(*) FROM jobs_watch WHERE next_action_at < now() OR lease IS NOT NULL"
+COMMAND_TIMES = """
+import time
+from clusters import access
+from clusters.models import Registration
+times = []
+for registration in Registration.objects.active():
+    began = time.perf_counter()
+    with access.connect(registration) as connection:
+        connection.run("true")
+    times.append(1000 * (time.perf_counter() - began))
+times.sort()
+print(f"A command on each, from another process: median {times[499]:.1f} ms, 99th percentile {times[989]:.1f} ms")
+"""
 
 
 def sshd_count(words):
@@ -48,6 +62,11 @@ def describe(name, process):
     family = family_of(process)
     threads = sum(len(list((each / "task").iterdir())) for each in family)
     return f"{name} {memory_mib(family):.0f} MiB and {threads} threads"
+
+
+def cpu_seconds(process):
+    ticks = Path("/proc", str(process.popen.pid), "stat").read_text().rpartition(")")[2].split()[11:13]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
 
 def stall_downloads(portal, users, file, stack):
@@ -124,6 +143,22 @@ def slow_scheduler():
         site.portal.start("worker")
         site.portal.start("beat")
         site.add_a_worker(24)
+
+
+def thousand_connections():
+    print("\nOne gateway with 1,000 users' connections, each with a kept shell", flush=True)
+    with ExitStack() as stack:
+        site = Centre(stack, 1000, 0)
+        print(describe("Without any", site.gateway))
+        others, began = [site.portal.start("worker"), site.portal.start("beat")], time.time()
+        until(lambda: len({poll[0] for poll in site.cluster.polls()}) == 1000, 900, pause=2)
+        print(f"{describe('With all', site.gateway)}, after {time.time() - began:.0f} s")
+        for process in others:
+            process.kill()
+        before = cpu_seconds(site.gateway)
+        time.sleep(60)  # Each connection sends one keepalive in that time.
+        print(f"Idle: {(cpu_seconds(site.gateway) - before) / 60:.1%} of a core")
+        print(site.portal.shell(COMMAND_TIMES), end="")
 
 
 def centre(user_count):
