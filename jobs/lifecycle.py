@@ -9,7 +9,7 @@ from django.db.models import Count, Q
 from django.utils import timezone
 
 from jobs import awaiting, wakeups
-from jobs.models import Event, Job
+from jobs.models import Dependency, Event, Job
 from jobs.notices import outbox
 from jobs.states import ACTIVE, ENDED, NEXT, SCHEDULED, UNSENT, State
 
@@ -62,6 +62,10 @@ def count_tasks(job: Job) -> None:
     counts = dict(job.tasks.order_by().values_list("state").annotate(Count("pk")))
     job.task_counts = {state: counts[state] for state in State.values if state in counts}
     Job.objects.filter(pk=job.pk).update(task_counts=job.task_counts)
+
+
+def pending_dependencies(job: Job) -> list[Dependency]:
+    return [each for each in job.current_dependencies() if each.predecessor.is_worth_waiting_for]
 
 
 def failed_predecessor(job: Job) -> Job | None:

@@ -10,7 +10,7 @@ from clusters.transport.shell import Reply, printable
 from filebrowser.browse.reading import Excerpt, Source, Span
 from filebrowser.problems import FileProblem
 from jobs import wakeups
-from jobs.kinds.base import JOINED
+from jobs.kinds.base import JOINED, NOTHING
 from jobs.models import Job, Task
 from jobs.remote import exit_files
 from jobs.states import State
@@ -40,12 +40,13 @@ def follow(job: Job, task: Task | None, stream: str, offset: int | None) -> Glim
     if not job.scheduler_id:
         return Glimpse()
     run, index, source = task or job, task.index if task else None, source_of(job, task, stream)
+    wants_log = stream == "stderr" and not offset
     with access.connect(job.registration) as connection:
         notes, content, logged = connection.run_all(
             [
-                job.behaviour.glance_command(job, index) if run.is_active else ":",
+                job.behaviour.glance_command(job, index) if run.is_active else NOTHING,
                 source.command(Span(offset or -WINDOW, WINDOW)),
-                _log_command(job) if stream == "stderr" and not offset else ":",
+                job.behaviour.scheduler_log_command(job, MAX_LOG_BYTES) if wants_log else NOTHING,
             ],
             timeout=SECONDS_TO_ANSWER,
         )
@@ -70,12 +71,9 @@ def last_errors_command(job: Job, task: Task | None) -> str:
     errors, both = (
         source_of(job, task, name).command(Span(-MAX_LOG_BYTES, MAX_LOG_BYTES)) for name in ("stderr", "stdout")
     )
-    return f"({errors}) || ({both}) || printf '\\0'; {':' if task else _log_command(job)}"
+    log = NOTHING if task else job.behaviour.scheduler_log_command(job, MAX_LOG_BYTES)
+    return f"({errors}) || ({both}) || printf '\\0'; {log}"
 
 
 def last_errors(reply: Reply) -> str:
     return printable(reply.stdout.partition(b"\0")[2])
-
-
-def _log_command(job: Job) -> str:
-    return job.behaviour.scheduler_log_command(job, MAX_LOG_BYTES)

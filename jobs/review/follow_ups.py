@@ -63,7 +63,7 @@ def _create(job: Job, kind: str, continuations: int, changes: Mapping[str, Any])
         message = _("A later job in its folder has replaced %s. Use “Run again”.") % ", ".join(names)
         raise Problem("refused", message, 409)
     asked = replace(Request.from_json(job.asked), hold=False if job.request.get("hold") else None, **changes)
-    pending = [each for each in job.current_dependencies() if each.predecessor.is_worth_waiting_for]
+    pending = lifecycle.pending_dependencies(job)
     if job.is_array:
         throttle = Array.parse(job.request["array"]).throttle
         asked = replace(asked, array=Array(tuple(_tasks(job, kind).values_list("index", flat=True)), throttle))

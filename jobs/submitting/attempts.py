@@ -36,7 +36,7 @@ def submit(job: Job) -> timedelta | None:
     if job.cancel_requested_at:
         lifecycle.move(job, State.CANCELLED, cause="by_user")
     # First, so that one which fails in between is either waited for or seen to have failed.
-    pending = [each for each in job.current_dependencies() if each.predecessor.is_worth_waiting_for]
+    pending = lifecycle.pending_dependencies(job)
     if not job.is_active or cancel_if_doomed(job):
         return None
     if blocker := next((each.predecessor for each in pending if not _can_name(job, each)), None):
