@@ -16,6 +16,7 @@ from clusters.transport.paths import RemotePath
 from common.units import format_duration
 from filebrowser.problems import FileProblem
 from jobs.models import Event, Job, Worker
+from jobs.planning import findings
 from jobs.states import SCHEDULED, UNSENT, State
 
 NOTICEABLE = timedelta(seconds=10)
@@ -100,7 +101,9 @@ def explain(job: Job) -> str:
         "queue": job.queue_name,
         "walltime": format_duration(job.request.get("walltime_seconds", 0)),
     }
-    if job.cause == "refused" and "account" in job.detail.lower() and job.registration.accounts:
+    if job.cause == "refused" and (over := findings.over_limit(job.adapter, job.adapter.limit_in(job.detail))):
+        values["detail"] = findings.over_sentence(over)
+    elif job.cause == "refused" and "account" in job.detail.lower() and job.registration.accounts:
         values["detail"] += " " + _("(your accounts: %s)") % ", ".join(job.registration.accounts)
     if job.cause in BY_CAUSE:
         return BY_CAUSE[job.cause] % values

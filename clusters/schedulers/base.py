@@ -135,6 +135,10 @@ class Scheduler(ABC):
         """What the `reason` of a queued or held job's record means."""
         return None
 
+    def limit_in(self, refusal: str) -> str:
+        """If a refusal only names a limit, that name, as a reason for `why_waiting`."""
+        return ""
+
     def was_killed(self, reason: str) -> bool:
         """Whether a failed job's `reason` means that it was killed, and leaves open by whom."""
         return False

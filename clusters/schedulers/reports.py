@@ -13,6 +13,7 @@ class Trial:
 
     refusal: str = ""  # In the scheduler's words. Empty if it would.
     starts_at: datetime | None = None
+    held_by: str = ""  # A limit that would keep it waiting, as a reason for `why_waiting`.
 
 
 @dataclass(frozen=True)

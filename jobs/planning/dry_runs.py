@@ -7,10 +7,11 @@ from django.utils import timezone
 
 from clusters import access
 from clusters.models import Queue, Registration
-from clusters.schedulers.findings import Finding, refuse
+from clusters.schedulers.findings import Finding, refuse, warn
 from clusters.schedulers.submission import JobSpec
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
+from jobs.planning.findings import over_limit
 from jobs.planning.plan import Plan
 from jobs.planning.submission import Submission
 from jobs.remote import wrapper
@@ -32,6 +33,7 @@ class DryRun:
     plan: Plan  # With the scheduler's refusal, if it has one.
     was_answered: bool = False
     expected_start: datetime | None = None
+    held_by: Finding | None = None
 
 
 def folder_of(submission: Submission, plan: Plan, registration: Registration) -> RemotePath:
@@ -67,7 +69,12 @@ def dry_run(submission: Submission, plan: Plan, registration: Registration) -> D
     if trial is None:
         return DryRun(plan)
     if trial.refusal:
-        return DryRun(replace(plan, findings=[*plan.findings, refuse("scheduler_refuses", detail=trial.refusal)]), True)
+        over = over_limit(adapter, adapter.limit_in(trial.refusal))
+        refusal = refuse("scheduler_refuses", None, field=None, detail=trial.refusal, **over)
+        return DryRun(replace(plan, findings=[*plan.findings, refusal]), True)
+    if trial.held_by:
+        warning = warn("scheduler_holds", None, detail=trial.held_by, **over_limit(adapter, trial.held_by))
+        return DryRun(replace(plan, findings=[*plan.findings, warning]), True, held_by=warning)
     waits_for_others = submission.after or submission.after_any
     return DryRun(plan, True, None if waits_for_others or not trial.starts_at else max(trial.starts_at, timezone.now()))
 

@@ -1,11 +1,14 @@
 """Findings about a submission: stored as codes and values, and put into words for each reader."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
+from clusters.schedulers import limits
+from clusters.schedulers.base import Scheduler
 from clusters.schedulers.findings import Finding, Level
 from clusters.sentences import TEMPLATES, finding_sentence
 from common.units import format_amount, format_bounds
@@ -65,6 +68,7 @@ MESSAGES = TEMPLATES | {
     "script_not_wanted": gettext_noop("%(application)s writes its own script. Fill in its fields, and give no script."),
     "rows_lacking": gettext_noop("The sweep has rows 1 to %(rows)s, so the array can have only those indices."),
     "scheduler_refuses": gettext_noop("The scheduler would refuse it: %(detail)s"),
+    "scheduler_holds": gettext_noop("The scheduler would take it, but a limit would keep it waiting: %(detail)s"),
     "input_linked": gettext_noop("%(path)s is over 1 GiB, so it is linked, not copied. Keep it until the job ends."),
     "large_input": gettext_noop(
         "%(path)s is over 1 GiB, so copying it takes time and space. If you make it read-only, it is linked instead."
@@ -91,7 +95,19 @@ def sentence(finding: Finding) -> str:
     if finding.code.startswith("file_"):
         cause = CAUSES.get(finding.code.removeprefix("file_"))
         return (cause[2] if cause else OTHER) % finding.values
+    if "over" in finding.values:
+        finding = replace(finding, values={"detail": over_sentence(finding.values)})
     return finding_sentence(finding, MESSAGES)
+
+
+def over_limit(adapter: Scheduler, reason: str) -> dict[str, str]:
+    """The values for `over_sentence`, or none if the scheduler's reason is no limit that has a sentence."""
+    wait = adapter.why_waiting(reason) if reason else None
+    return {"over": wait.code, "reason": reason} if wait and wait.code in limits.SENTENCES else {}
+
+
+def over_sentence(values: Mapping[str, Any]) -> str:
+    return f"{_(limits.SENTENCES[values['over']])} ({values['reason']})"
 
 
 def sentence_with_line(finding: Finding) -> str:

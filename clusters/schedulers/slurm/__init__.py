@@ -41,6 +41,7 @@ class Slurm(Scheduler):
     check = staticmethod(checks.check)
     wrapper_header = staticmethod(submit.wrapper_header)
     why_waiting = staticmethod(reasons.why_waiting)
+    limit_in = staticmethod(submit.limit_in)
     version_command = staticmethod(overview.version_command)
 
     parse_submit = staticmethod(submit.parse_submit)

@@ -15,6 +15,8 @@ REFUSAL = re.compile(r"^sbatch: (error: |fatal: |unrecognized option|invalid opt
 VERDICT = re.compile(
     r"(?:^sbatch: error: Batch job submission failed|^allocation failure|cli_filter plugin terminated).*", re.MULTILINE
 )
+# Nothing but a limit's name, and the same words for every limit. With a plug-in's words too, all are worth showing.
+OVER_A_LIMIT = re.compile(r"\s*sbatch: error: (\w+)\s*\n[^\n]*Job violates accounting/QOS policy[^\n]*\s*")
 PASSING_TROUBLE = re.compile(
     r"Unable to contact|timed out|Zero Bytes|Connection re|connect failure|Communication|Transport endpoint|"
     r"temporarily|try again|standby|Unexpected (missing socket|message)|authentication error|DNS SRV|Broken pipe|"
@@ -46,6 +48,11 @@ def parse_submit(reply: Reply) -> Accepted | Refused | Unsure:
     if not reply.ok and REFUSAL.search(reply.error) and not is_passing_trouble(reply.error):
         return Refused(reply.error)
     return Unsure(reply.error)
+
+
+def limit_in(refusal: str) -> str:
+    found = OVER_A_LIMIT.fullmatch(refusal)
+    return found[1] if found else ""
 
 
 def is_passing_trouble(said: str) -> bool:

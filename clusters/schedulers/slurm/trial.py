@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 
 from clusters.schedulers.reports import Trial
-from clusters.schedulers.slurm import flags
+from clusters.schedulers.slurm import flags, qos
 from clusters.schedulers.slurm.status import PLAIN
 from clusters.schedulers.slurm.submit import UNSET, is_passing_trouble
 from clusters.schedulers.submission import JobSpec
@@ -33,13 +33,16 @@ def trial_command(spec: JobSpec) -> str:
     down = command(
         "timeout", 5, "sinfo", "-h", "-p", spec.request.queue or "", "-t", "down,drain,fail", "-o", "down %D"
     )
-    return f"{UNSET}echo '#!/bin/sh' | SLURM_TIME_FORMAT={times} {ask} || {{ {PLAIN}{down} 2>/dev/null; exit 1; }}"
+    trial = f"{UNSET}echo '#!/bin/sh' | SLURM_TIME_FORMAT={times} {ask} || {{ {PLAIN}{down} 2>/dev/null; exit 1; }}"
+    return f"{trial}; {qos.limits_command(spec)} || true"
 
 
 def parse_trial(reply: Reply) -> Trial | None:
     said = reply.error
     if reply.ok:
         found = START.search(said)
+        if found and (reason := qos.parse_limit(reply.text)):
+            return Trial(held_by=reason)
         return found and Trial(starts_at=datetime.fromtimestamp(int(found[1]), UTC) if found[1] else None)
     if not REFUSAL.search(said) or is_passing_trouble(said) or ONLY_FOR_NOW.search(said):
         return None

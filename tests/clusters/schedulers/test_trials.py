@@ -63,6 +63,24 @@ def test_slurm_is_not_asked_about_a_job_that_needs_its_files(run):
     assert trial(run, Slurm(), ("nodefile", "hosts"), sbatch=sbatch) is None
 
 
+@pytest.mark.parametrize(
+    ("enforced", "of_partition", "held_by"),
+    [("limits", "", "QOSMaxCpuPerUserLimit"), ("limits", "cpu=9(4)", ""), ("associations", "", "")],
+)
+def test_slurm_promises_no_start_to_a_job_that_its_default_qos_would_hold(run, enforced, of_partition, held_by):
+    scontrol = f"""
+    record() {{ echo "QOS=$1(1) User Limits= other(1)={{MaxJobsPU=1(1)}} $(id -un)(2)={{MaxTRESPU=$2}}"; }}
+    case $* in
+        *config) echo 'AccountingStorageEnforce = {enforced}' ;;
+        *"partition q") echo 'PartitionName=q AllowQos=ALL QoS=shared MaxTime=1' ;;
+        *qos=small,shared) record small 'cpu=4(4),mem=N(0)'; record shared '{of_partition}' ;;
+    esac"""
+    sacctmgr = "echo 'mine|theirs|large|large'; echo 'mine|mine|small|large,small'"
+    sbatch = "echo 'sbatch: Job 1 to start at 9 using 1 processors' >&2"
+    answer = trial(run, Slurm(), sbatch=sbatch, scontrol=scontrol, sacctmgr=sacctmgr)
+    assert (answer.held_by, answer.starts_at is None) == (held_by, bool(held_by))
+
+
 def test_grid_engine_does_not_refuse_a_load_value(run):
     qsub = """[[ $* == *mem_free* ]] || { echo 'verification: found suitable queue(s)'; exit; }
         printf 'job requests unknown resource (mem_free)\nverification: no suitable queues\n'; exit 1"""

@@ -15,6 +15,13 @@ def why_it_waits(user, job, reason):
     return user.waits_until(job, lambda seen: (seen["waiting"] or {}).get("reason") == reason)["waiting"]
 
 
+def foreseen(user, options):
+    """What a dry run says of a job that Slurm would take, and not start."""
+    check = user.checks(f"#!/bin/sh\n#SBATCH -t 5 {options}\ntrue", dry_run=True)
+    assert (check["ok"], check["expected_start"], check["findings"][-1]["code"]) == (True, None, "scheduler_holds")
+    return check["findings"][-1]["message"]
+
+
 def test_queues_are_found_from_the_host_alone_and_a_hidden_one_is_only_for_its_group(lab_cluster, monkeypatch):
     monkeypatch.setattr("portal.cli.cluster.load_django", lambda: None)
     words = f"cluster add gpu --host {lab.HOST} --port {centre.PORT} --user {lab.ALICE} --accept-host-key"
@@ -65,16 +72,22 @@ def test_a_refusal_by_the_plug_in_or_a_qos_is_final_whatever_its_words(alice):
     unlucky, too_large = alice.runs("true", name="unlucky"), alice.runs("#SBATCH --qos=strict -c 3\ntrue")
     assert unlucky["explanation"].startswith("The scheduler refused it: Your allocation is temporarily used up")
     assert "try again next month. " in unlucky["explanation"]
-    assert "violates accounting/QOS policy" in too_large["explanation"]
+    why = "It asks for more CPUs than a job may have. (QOSMaxCpuPerJobLimit)"
+    assert too_large["explanation"] == f"The scheduler refused it: {why}"
+    assert alice.checks("#SBATCH --qos=strict -c 3\ntrue", dry_run=True)["findings"][-1]["message"].endswith(why)
     assert [job.attempts.count() for job in Job.objects.all()] == [1, 1]
 
 
 def test_a_qos_limit_is_explained_and_says_whether_waiting_will_help(alice):
+    assert foreseen(alice, "--qos=debug -c 3").endswith("more CPUs than a job may have. (QOSMaxCpuPerJobLimit)")
+    assert "more time" in foreseen(alice, "--qos=debug -t 11")
+    assert alice.checks("#SBATCH --qos=debug -c 2 -t 10\ntrue", dry_run=True)["expected_start"]
     too_large = alice.submits("#SBATCH --qos=debug -c 3\ntrue")
     waiting = why_it_waits(alice, too_large, "QOSMaxCpuPerJobLimit")
     assert not waiting["will_start"] and "more CPUs than a job may have" in waiting["message"]
 
     alice.waits_for(alice.submits("#SBATCH --qos=debug\nsleep 600"), "running")
+    assert "more jobs at once" in foreseen(alice, "--qos=debug -t 10")
     waiting = why_it_waits(alice, alice.submits("#SBATCH --qos=debug\ntrue"), "QOSMaxJobsPerUserLimit")
     assert waiting["will_start"] and "You are running as many jobs as you may" in waiting["message"]
 
