@@ -11,7 +11,7 @@ from clusters.transport.paths import RemotePath
 from jobs.inputs import uploads
 from jobs.models import Job, Upload
 from jobs.remote import staging
-from tests.support.researcher import folder_of, upload, work
+from tests.support.researcher import TIME_IS_UP, folder_of, upload, work
 from tests.support.waiting import until
 
 NUMBERS = "1\n2\n3\n4\n10\n"
@@ -128,8 +128,9 @@ def test_an_input_that_goes_before_staging_is_named_and_leaves_no_folder(ada, ho
 
 
 def test_a_job_is_stopped_at_its_time_limit(ada):
-    job = ada.runs("sleep 60", walltime_seconds=3)
-    assert (job["state"], job["explanation"]) == ("timeout", "It was stopped at its time limit of 3 s.")
+    job = ada.runs(f"tr '\\0' ' ' </proc/$(cut -d' ' -f6 /proc/$$/stat)/cmdline; {TIME_IS_UP}", walltime_seconds=600)
+    assert ada.reads(job).startswith("timeout -k 10 600 bash ")
+    assert (job["state"], job["explanation"]) == ("timeout", "It was stopped at its time limit of 10 min.")
 
 
 def test_a_cancelled_job_gets_the_signal_and_is_not_completed_by_exiting_0(ada):
