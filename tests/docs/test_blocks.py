@@ -10,6 +10,7 @@ import signal
 import ssl
 import subprocess
 from contextlib import suppress
+from pathlib import Path
 
 import httpx
 import pytest
@@ -114,9 +115,11 @@ def site(portal):
     blast = {"script_template": '#!/bin/bash\ncat "$query"', "fields": [{"name": "query", "type": "file"}]}
     document["clusters"][0]["applications"].append({"name": "blast", "queues": ["pequena"]} | blast)
     portal.import_site(document)
-    portal.serve()
+    keys, server = lab.authorized_keys(lab.ALICE), portal.serve()
     yield portal
-    portal.run("revoke-all", "--yes")  # Signing in has added a key to alice's.
+    server.kill()
+    if lab.authorized_keys(lab.ALICE) != keys:  # Signing in has added one.
+        Path(f"/home/{lab.ALICE}/.ssh/authorized_keys").write_text(keys)
     shutil.rmtree(root.format(user=lab.ALICE), ignore_errors=True)
 
 
@@ -215,7 +218,7 @@ def test_an_example_site_is_imported_and_exported(block, reader):
 
 @runs("operations.md#backup-and-restore")
 def test_a_backup_of_a_running_portal_is_restored_into_a_new_one(block, portal, reader):
-    portal.run("site", "import", lab.EXAMPLES / "gpu/site.yaml")
+    portal.import_site(yaml.safe_load((lab.EXAMPLES / "gpu/site.yaml").read_text(encoding="utf-8")))
     before, server = portal.run("site", "export").stdout, portal.serve()
     backup, restore = block.splitlines()
     reader.pastes(backup)

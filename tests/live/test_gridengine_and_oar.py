@@ -6,7 +6,7 @@ from clusters.schedulers.registry import SCHEDULERS
 from clusters.schedulers.status import JobRef
 from clusters.transport.shell import Reply, quote
 from tests.support import lab, needs
-from tests.support.researcher import folder_of
+from tests.support.researcher import folder_of, side_by_side
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.schedulers("gridengine", "oar")
@@ -53,12 +53,6 @@ def test_a_job_from_a_shell_shows_its_gpus(scheduler):
     assert [job.gpus for job in adapter.parse_descriptions(replies)] == [2]
 
 
-@pytest.mark.schedulers("gridengine")
-def test_a_slot_range_stays_within_the_limit(on_lab):
-    alice = with_limit(on_lab, 2)
-    assert alice.reads(alice.runs("#!/bin/bash\n#$ -pe smp 1-64\necho $NSLOTS")) in ("1\n", "2\n")
-
-
 @pytest.mark.schedulers("oar")
 def test_whole_gpus_are_refused_only_where_their_cores_are_over_the_limit(on_lab):
     alice = with_limit(on_lab, 4, scheduler_options={"cores_in": "network_address=16,gpu=4"})
@@ -67,15 +61,6 @@ def test_whole_gpus_are_refused_only_where_their_cores_are_over_the_limit(on_lab
         [],
         [("refuse", "open_ended")],
     ]
-
-
-@pytest.mark.schedulers("gridengine")
-def test_a_task_finds_its_own_index_folder_and_output_in_grid_engines_variables(alice):
-    directives = "#$ -wd run-$USER\n#$ -o node01:out.$TASK_ID,other"
-    job = alice.runs(f"#!/bin/bash\n{directives}\necho $SGE_TASK_ID $SGE_STDOUT_PATH", array="0,3")
-    for index in (0, 3):
-        file = folder_of(job) / f"run-{lab.ALICE}" / f"out.{index}"
-        assert file.read_text() == f"{index} {file}\n"
 
 
 @pytest.mark.schedulers("gridengine")
@@ -94,9 +79,35 @@ def test_an_option_of_another_version_is_judged_by_qsub(alice):
 
 
 @pytest.mark.schedulers("gridengine")
-def test_a_job_that_is_deleted_outside_the_portal_says_that_it_was_killed(alice):
+def test_grid_engine_runs_jobs_as_the_portal_expects(on_lab):
+    alice = with_limit(on_lab, 2)
+    side_by_side(
+        a_slot_range_stays_within_the_limit(alice),
+        a_task_finds_its_own_index_folder_and_output_in_grid_engines_variables(alice),
+        a_job_that_is_deleted_outside_the_portal_says_that_it_was_killed(alice),
+    )
+
+
+def a_slot_range_stays_within_the_limit(alice):
+    job = alice.submits("#!/bin/bash\n#$ -pe smp 1-64\necho $NSLOTS")
+    yield
+    assert alice.reads(alice.waits_for(job)) in ("1\n", "2\n")
+
+
+def a_task_finds_its_own_index_folder_and_output_in_grid_engines_variables(alice):
+    directives = "#$ -wd run-$USER\n#$ -o node01:out.$TASK_ID,other"
+    job = alice.submits(f"#!/bin/bash\n{directives}\necho $SGE_TASK_ID $SGE_STDOUT_PATH", array="0,3")
+    yield
+    job = alice.waits_for(job)
+    for index in (0, 3):
+        file = folder_of(job) / f"run-{lab.ALICE}" / f"out.{index}"
+        assert file.read_text() == f"{index} {file}\n"
+
+
+def a_job_that_is_deleted_outside_the_portal_says_that_it_was_killed(alice):
     job = alice.waits_for(alice.submits("#!/bin/bash\ntouch began; sleep 300"), "running")
     until((folder_of(job) / "began").exists)
     lab.run_as(lab.ALICE, f"qdel {job['scheduler_id']}")
+    yield
     alice.waits_for(job, "failed")
     assert "It was killed, and Grid Engine does not say by whom." in alice.opens(job)

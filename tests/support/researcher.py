@@ -1,6 +1,7 @@
 """A user of the portal, through its pages and API. The test itself does the workers' part."""
 
 import html
+from itertools import zip_longest
 from pathlib import Path
 
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -38,6 +39,15 @@ def work():
         tasks.advance_jobs(cluster)
         Watch.objects.update(next_action_at=timezone.now())
         tasks.poll_cluster(cluster)
+
+
+def side_by_side(*stories):
+    """Gives generators a turn each until all have ended, so that their jobs share the time that a scheduler takes.
+
+    A story yields where it would wait. Others may take long meanwhile, so it waits only for states that last.
+    """
+    for _ in zip_longest(*stories):
+        pass
 
 
 class Researcher(Client):
@@ -91,6 +101,10 @@ class Researcher(Client):
             return seen["state"] in (states or ENDED) and seen
 
         return until(arrived, seconds, pause=0.1 if self.cluster.is_local else 0.4)
+
+    def waits_for_all(self, *jobs):
+        """Until they have ended. One poll may tell of them all."""
+        return [seen if (seen := self.sees(job))["state"] in ENDED else self.waits_for(job) for job in jobs]
 
     def waits_until(self, job, condition):
         return until(

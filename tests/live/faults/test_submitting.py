@@ -73,10 +73,11 @@ def test_one_call_makes_two_jobs_and_the_reply_names_the_loser(alice, shims):
     assert slurm_state((shims.folder / "loser").read_text()) == "CANCELLED"
 
 
-def test_a_scheduler_that_never_takes_the_job_is_given_up_on_with_its_words(alice, shims):
+def test_a_scheduler_that_never_takes_the_job_is_given_up_on_with_its_words(alice, shims, monkeypatch):
+    monkeypatch.setattr(steps.attempts, "MAX_ATTEMPTS", 2)
     shims.put("sbatch", TIMED_OUT)
     job = alice.runs(COUNTED)
-    assert job["state"] == "failed"
+    assert (job["state"], Job.objects.get().attempts.count()) == ("failed", 2)
     assert "Socket timed out" in job["explanation"]
 
 
