@@ -3,6 +3,7 @@
 import shutil
 
 from click.testing import CliRunner
+from django.urls import reverse
 
 from clusters.models import Cluster
 from jobs.models import Job
@@ -81,6 +82,8 @@ def test_a_refusal_by_the_plug_in_or_a_qos_is_final_whatever_its_words(alice):
 def test_a_qos_limit_is_explained_and_says_whether_waiting_will_help(alice):
     assert foreseen(alice, "--qos=debug -c 3").endswith("more CPUs than a job may have. (QOSMaxCpuPerJobLimit)")
     assert "more time" in foreseen(alice, "--qos=debug -t 11")
+    form = {"script": "#!/bin/sh\n#SBATCH --qos=debug -t 11\ntrue"}
+    assert "a limit would keep it waiting" in alice.post(reverse("dry-run", args=["gpu", "script"]), form).text
     assert alice.checks("#SBATCH --qos=debug -c 2 -t 10\ntrue", dry_run=True)["expected_start"]
     too_large = alice.submits("#SBATCH --qos=debug -c 3\ntrue")
     waiting = why_it_waits(alice, too_large, "QOSMaxCpuPerJobLimit")
