@@ -26,7 +26,8 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 SECONDS_FOR_A_RESTART = 10  # Callers wait so long for a gateway that has just gone. After that they fail at once.
-LONGEST_SILENCE = 1500  # More than any verb's own deadlines add up to.
+SECONDS_BETWEEN_PINGS = SECONDS_FOR_A_PING = 15
+LONGEST_SILENCE = 1500  # Of a stream. It is more than the deadlines of a client and a cluster add up to.
 MOST_IDLE_WIRES = 32
 DOWN = _("The portal's gateway to the clusters is not answering. Jobs go on. Try again in a moment.")
 
@@ -71,9 +72,9 @@ class Call:
         return cls(address or routing.address_of(args[0].login), message)
 
     @contextmanager
-    def opened(self) -> Iterator[Wire]:
+    def opened(self, *, waits: bool = True) -> Iterator[Wire]:
         """On a wire of its own. Raises Down."""
-        wire = _new_wire(self.address)
+        wire = _new_wire(self.address, waits=waits)
         try:
             wire.send(Kind.CALL, self.message, LONGEST_SILENCE)
             yield wire
@@ -82,13 +83,20 @@ class Call:
         finally:
             wire.close()
 
+    def next_message(self, wire: Wire) -> tuple[Kind, bytes]:
+        """A verb has deadlines of its own, so it is given its time as long as its gateway is not frozen."""
+        while not wire.has_news(SECONDS_BETWEEN_PINGS):
+            if not answers(self.address):
+                raise Gone
+        return wire.receive(SECONDS_FOR_A_PING)
+
     def result(self, *, waits: bool = True) -> Any:
         """Raises what the verb has raised, or Down."""
         wire = _idle_wire(self.address) or _new_wire(self.address, waits=waits)
         give_back()
         try:
             wire.send(Kind.CALL, self.message, LONGEST_SILENCE)
-            answer = wire.receive(LONGEST_SILENCE)
+            answer = self.next_message(wire)
         except Gone as error:
             wire.close()
             raise Down from error
@@ -147,8 +155,8 @@ def outcome(kind: Kind, payload: bytes) -> Any:
 
 
 def answers(address: str) -> bool:
-    with suppress(Down):
-        return bool(Call.of(_ping.name, (), {}, address).result(waits=False))
+    with suppress(Down), Call.of(_ping.name, (), {}, address).opened(waits=False) as wire:
+        return wire.receive(SECONDS_FOR_A_PING)[0] == Kind.RESULT
     return False
 
 
@@ -186,8 +194,8 @@ def dial(address: str, *, waits: bool = True) -> socket.socket:
 
 
 @verb
-def _ping() -> bool:
-    return True
+def _ping() -> None:
+    pass
 
 
 def _new_wire(address: str, *, waits: bool = True) -> Wire:

@@ -55,14 +55,15 @@ class RemoteConnection(Connection):
         self, script: str, data: Iterable[bytes] = (), *, timeout: float = TIMEOUT, is_lasting: bool = False
     ) -> Generator[bytes, None, Reply]:
         give_back()
-        with _stream(self, script, timeout, is_lasting).opened() as wire:
+        call = _stream(self, script, timeout, is_lasting)
+        with call.opened() as wire:
             for chunk in filter(None, data):
                 if wire.has_news():  # The script has ended early, and its message says why.
                     break
                 wire.send(Kind.BYTES, chunk, LONGEST_SILENCE)
             else:
                 wire.send(Kind.BYTES, b"", LONGEST_SILENCE)
-            while (message := wire.receive(LONGEST_SILENCE))[0] == Kind.BYTES:
+            while (message := call.next_message(wire))[0] == Kind.BYTES:
                 yield message[1]
         reply: Reply = outcome(*message)
         return reply

@@ -17,7 +17,7 @@ from clusters.auth import rotation, single_sign_on
 from clusters.models import Cluster
 from clusters.problems import ClusterProblem
 from clusters.transport.keys import fingerprint
-from gateway import calls, routing
+from gateway import routing
 from jobs.models import Job, Worker
 from jobs.states import ACTIVE
 from portal.celery import app
@@ -42,9 +42,9 @@ def examine() -> Iterator[Result]:
         yield _workers()
         if settings.OIDC_ISSUER:
             yield Result("single sign-on", *single_sign_on.examine())
-        answering = [address for address in routing.addresses() if settings.EMBEDDED or calls.answers(address)]
-        yield from _gateways(answering)
-        yield from _clusters(answering)
+        gateways = health.of_gateways()
+        yield from _gateways(gateways)
+        yield from _clusters([address for address in routing.addresses() if gateways.get(address, True)])
 
 
 def _settings() -> Iterator[Result]:
@@ -100,9 +100,9 @@ def _workers() -> Result:
     return Result("workers", "`hpcportal serve` is not running, and no job waits for it")
 
 
-def _gateways(answering: list[str]) -> Iterator[Result]:
-    for address in [] if settings.EMBEDDED else routing.addresses():
-        if address in answering:
+def _gateways(gateways: dict[str, bool]) -> Iterator[Result]:
+    for address, answers in gateways.items():
+        if answers:
             yield Result("gateway", f"the one on {address} answers")
         else:
             remedy = "Start `hpcportal gateway`, with the same settings and secrets as the other processes."

@@ -1,13 +1,15 @@
-"""How the clusters and workers are doing, from the database alone."""
+"""How the clusters, gateways and workers are doing. No cluster is asked."""
 
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.conf import settings
 from django.db.models import Count, Min
 from django.utils import timezone
 
 from clusters.models import Cluster, ClusterStatus
 from clusters.problems import OF_THE_REGISTRATION, ClusterProblem
+from gateway import calls, routing
 from jobs.models import Job, Watch
 from jobs.states import ACTIVE, SCHEDULED, UNSENT
 
@@ -25,6 +27,11 @@ class ClusterHealth:
     @property
     def poll_age_seconds(self) -> float:
         return (timezone.now() - self.oldest_poll_at).total_seconds() if self.oldest_poll_at else 0
+
+
+def of_gateways() -> dict[str, bool]:
+    """Whether each answers. Embedded mode has none apart."""
+    return {} if settings.EMBEDDED else {address: calls.answers(address) for address in routing.addresses()}
 
 
 def of_clusters() -> list[ClusterHealth]:

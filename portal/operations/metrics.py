@@ -43,5 +43,8 @@ class SiteCollector(Collector):
             waits = sorted(sent - made for made, sent in recent.values_list("created_at", "submitted_at") if sent)
             for quantile in QUANTILES if waits else ():
                 latency.add_metric([name, str(quantile)], waits[round(quantile * (len(waits) - 1))].total_seconds())
-        yield from (jobs, up, poll_age, latency, failures)
+        gateways = GaugeMetricFamily("hpcportal_gateway_up", "1 if it answers this process.", labels=["address"])
+        for address, answers in health.of_gateways().items():
+            gateways.add_metric([address], answers)
+        yield from (jobs, up, poll_age, latency, failures, gateways)
         yield GaugeMetricFamily("hpcportal_workers", "Workers that beat has woken lately.", Worker.alive().count())

@@ -12,6 +12,7 @@ def health_page(request: HttpRequest) -> HttpResponse:
     context = {
         "title": _("Health"),
         "clusters": health.of_clusters(),
+        "silent_gateways": [address for address, answers in health.of_gateways().items() if not answers],
         "workers": Worker.alive(),
         "is_embedded": settings.EMBEDDED,
     }

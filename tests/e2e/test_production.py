@@ -101,7 +101,7 @@ def test_a_job_sent_ten_times_at_once_waits_for_a_worker_and_then_runs_once(prod
     assert [line["state"] for line in logged if line.get("job") == job_id][-1] == "completed"
     metrics = httpx.get(f"{production.url}/metrics", headers={"Authorization": "Bearer watch"}).text
     assert 'hpcportal_jobs{cluster="gpu",state="completed"} 1.0' in metrics
-    assert "hpcportal_workers 1.0" in metrics
+    assert "hpcportal_workers 1.0" in metrics and 'hpcportal_gateway_up{address="this machine"} 1.0' in metrics
     assert "no issues" in production.run("manage", "check", "--deploy", "--fail-level", "WARNING").stdout
 
 

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from clusters import access
-from clusters.transport.connection import MAX_STREAMS
+from clusters.transport.sessions import MAX_LASTING_STREAMS
 from tests.filebrowser.conftest import DATA
 
 
@@ -112,7 +112,7 @@ def test_saving_is_refused_if_the_file_has_changed_however_slightly(local):
 
 def test_transfers_leave_the_connection_for_commands_free(bob):
     bob.put("data", DATA)
-    downloads = [bob.api("content/", "data") for _ in range(MAX_STREAMS)]
+    downloads = [bob.api("content/", "data") for _ in range(MAX_LASTING_STREAMS)]
     with access.connect(bob.researcher.registration) as connection:
         assert connection.send("echo free", (), timeout=120).text == "free\n"
     assert {download.getvalue() for download in downloads} == {DATA}

@@ -147,6 +147,22 @@ def test_callers_wait_for_a_gateway_that_is_starting_and_then_give_up_at_once(se
     servers[0].stop()
 
 
+def test_a_frozen_gateway_is_given_up_and_shown_but_a_slow_verb_is_not(settings, monkeypatch, admin_client):
+    monkeypatch.setattr(calls, "SECONDS_BETWEEN_PINGS", 0.01)
+    with through_a_gateway(), monkeypatch.context() as patch:
+        released.clear()
+        patch.setattr(calls, "SECONDS_FOR_A_PING", 120)
+        patch.setattr(calls._ping, "function", released.set)
+        assert stall(ADA)
+    monkeypatch.setattr(calls, "SECONDS_FOR_A_PING", 0.01)
+    with socket.create_server(("127.0.0.1", 0)) as frozen:
+        monkeypatch.setattr(sockets, "secured", lambda sock, is_server: sock)
+        settings.EMBEDDED, settings.GATEWAYS = False, [address := f"127.0.0.1:{frozen.getsockname()[1]}"]
+        with pytest.raises(gateway.Down):
+            echo(ADA, 1)
+        assert f"A gateway does not answer ({address})" in admin_client.get("/admin/health/").text
+
+
 def test_users_are_shared_out_evenly_and_a_new_gateway_takes_only_its_own_share(settings):
     settings.EMBEDDED, settings.GATEWAYS, logins = False, ["a:1", "b:1"], [f"user{n}" for n in range(900)]
     before = [routing.address_of(login) for login in logins]
