@@ -45,6 +45,8 @@ def follow_edit(instance: Cluster, update_fields: frozenset[str] | None, **kwarg
         realms.leave(instance, before.realm)
     if changes("sends_push") and instance.sends_push:
         instance.registrations.update(**NO_PASSWORD)
+    if any(map(changes, ("host", "port", "jump_host", "jump_port"))):  # Another machine has vouched for those logins.
+        instance.registrations.update(certified_until=None)
     if changes("portal_addresses"):  # Keys that were refused may work now.
         instance.registrations.filter(key_status=KeyStatus.UNPROVEN, wants_key=True).update(key_status=KeyStatus.NONE)
 

@@ -14,6 +14,7 @@ from celery.beat import Service
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from gateway import routing
 from gateway.server import Server
@@ -24,7 +25,36 @@ from portal.operations import doctor, lockdown  # noqa: F401  # For the verbs th
 from terminals import supervisor
 
 SECONDS_TO_FINISH = 5
+SECONDS_FOR_A_REQUEST = 75  # Longer than an open page waits between requests.
 STOPPING = (signal.SIGTERM, signal.SIGINT)
+
+
+class Http(H11Protocol):
+    """h11 limits the size of a request's head. This limits its time, which uvicorn does not."""
+
+    _deadline: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._expect_a_request()
+
+    def on_response_complete(self) -> None:
+        self._expect_a_request()
+        super().on_response_complete()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if self._deadline:
+            self._deadline.cancel()
+        super().connection_lost(exc)
+
+    def _expect_a_request(self) -> None:
+        if self._deadline:
+            self._deadline.cancel()
+        self._deadline = self.loop.call_later(SECONDS_FOR_A_REQUEST, self._close_if_still_at, self.cycle)
+
+    def _close_if_still_at(self, cycle: object) -> None:
+        if self.cycle is cycle and self in self.connections:  # One that has become a WebSocket has left those.
+            self.transport.close()
 
 
 class WebServer(uvicorn.Server):
@@ -41,14 +71,15 @@ def serve_pages(listener: socket.socket, when_ready: Callable[[], None]) -> None
         Bridge(get_wsgi_application(), settings.WEB_THREADS + settings.MAX_TRANSFERS),
         interface="asgi3",
         loop="asyncio",
-        http="h11",  # It limits the size of a request's head.
+        http=Http,
         ws="websockets-sansio",
         lifespan="off",
         log_config=None,
         access_log=False,
         proxy_headers=False,
         server_header=False,
-        timeout_keep_alive=75,  # Longer than an open page waits between requests.
+        timeout_keep_alive=SECONDS_FOR_A_REQUEST,
+        limit_concurrency=10_000,
         timeout_graceful_shutdown=SECONDS_TO_FINISH,
         ws_max_size=4 * 2**20,
         ws_ping_interval=10,

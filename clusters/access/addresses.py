@@ -8,6 +8,7 @@ import socket
 from contextlib import suppress
 from datetime import timedelta
 from ipaddress import ip_address
+from itertools import chain
 
 from django.utils import timezone
 
@@ -23,7 +24,8 @@ KEPT_FOR = timedelta(days=30)
 MOST_KEPT = 8
 
 
-def of_this_machine(cluster: Cluster) -> set[str]:
+@gateway.verb
+def of_this_machine(cluster: Cluster) -> list[str]:
     """Those that the system would use to reach the cluster. Connecting a datagram socket sends nothing."""
     found = set()
     with suppress(OSError, UnicodeError):
@@ -31,18 +33,18 @@ def of_this_machine(cluster: Cluster) -> set[str]:
             with suppress(OSError), socket.socket(family, kind) as probe:
                 probe.connect(target)
                 found.add(probe.getsockname()[0].partition("%")[0])
-    return found
+    return sorted(found)
 
 
 @gateway.verb
 def announce(cluster: Cluster, *, has_used_a_key: bool = False) -> list[str]:
     """Tells the other gateways of this one's machine, so that the lines which they write admit it too."""
-    own, now = of_this_machine(cluster), timezone.now()
+    own, now = of_this_machine.function(cluster), timezone.now()
     news = {"has_used_a_key": True} if has_used_a_key else {}
     for address in own:
         if not cluster.portal_hosts.filter(address=address, seen_at__gt=now - timedelta(days=1), **news).exists():
             PortalHost.objects.update_or_create(cluster=cluster, address=address, defaults={"seen_at": now, **news})
-    return sorted(own)
+    return own
 
 
 @gateway.verb
@@ -81,7 +83,7 @@ def learn_to_show(registration: Registration, connection: Connection) -> None:
 def to_show(registration: Registration) -> list[str]:
     """Until the cluster has said what it sees, the machines' own addresses are the best guess."""
     cluster = registration.cluster
-    known = registration.shown_addresses or _machines(cluster) or of_this_machine(cluster)
+    known = registration.shown_addresses or _machines(cluster) or chain(*of_this_machine.in_each(cluster))
     return sorted({*known, *networks_in(cluster.portal_addresses)})
 
 

@@ -16,6 +16,7 @@ from clusters.transport.certificates import Certificate
 from clusters.transport.keys import ECDSA, ED25519, RSA, Key, new_private_key, public_key_of, unlock_private_key
 from clusters.transport.login import Authenticator, Credential
 from clusters.transport.shell import printable
+from common.database import give_back
 
 LIFETIME = timedelta(minutes=5)  # sshd looks at it only at login.
 SECONDS_TO_SIGN = 20
@@ -78,6 +79,7 @@ def _run(command: list[str], login: str, public_key: str) -> bytes:
         file, beside = Path(folder, "key.pub"), Path(folder, "key-cert.pub")
         file.write_text(f"{public_key}\n")
         words = [word.replace("{user}", login).replace("{public_key}", str(file)) for word in command]
+        give_back()
         done = subprocess.run(words, input=file.read_bytes(), capture_output=True, timeout=SECONDS_TO_SIGN)
         if done.returncode:
             raise ValueError(f"{words[0]} ended with {done.returncode}: {printable(done.stderr).strip()[-500:]}")

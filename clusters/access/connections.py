@@ -1,9 +1,9 @@
 """The gateway's open connections: one for each user and cluster, whichever process asks for it."""
 
 import secrets
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, Self
+from weakref import WeakSet
 
 from django.conf import settings
 from django.db import Error as DatabaseError
@@ -24,6 +24,7 @@ from common.database import give_back
 MAX_IDLE_SECONDS = 600
 
 pool = Pool(settings.MAX_CONNECTIONS, MAX_IDLE_SECONDS, before_evicting=lambda: close_withdrawn())
+_awaiting_registration: WeakSet[DirectConnection] = WeakSet()
 
 
 @gateway.crosses_by_fields
@@ -58,9 +59,11 @@ def find(owner: Owner, cluster: Cluster) -> Connection | None:
 
 
 @gateway.verb
-def keep(owner: Owner, connection: Connection, idle_seconds: float = 0) -> None:
+def keep(owner: Owner, connection: Connection, idle_seconds: float = 0, *, is_registered: bool = True) -> None:
     """Makes a new login the owner's connection. `idle_seconds` spares one that could not be opened again."""
     assert isinstance(connection, DirectConnection)
+    connection.is_irreplaceable = idle_seconds > 0
+    (_awaiting_registration.discard if is_registered else _awaiting_registration.add)(connection)
     pool.put(owner, connection, idle_seconds)
 
 
@@ -92,7 +95,7 @@ def close_withdrawn() -> None:
         database.close()
     gone = {key for key in held if not (key.user_id in users and key.cluster_id in clusters)}
     pool.close(lambda key: key in gone)
-    pool.close(lambda key: key in withdrawn, spare_kept=True)
+    pool.close(lambda key: key in withdrawn and pool.find(key) not in _awaiting_registration)
 
 
 def _find(owner: Owner, cluster: Cluster) -> DirectConnection | None:
@@ -107,6 +110,9 @@ def _find(owner: Owner, cluster: Cluster) -> DirectConnection | None:
 
 
 def _log_in_again(registration: Registration) -> DirectConnection | None:
-    with suppress(ClusterProblem, TransportError):
+    try:
         return ways.log_in(registration)
-    return None
+    except (ClusterProblem, TransportError):
+        return None
+    finally:
+        give_back()

@@ -105,13 +105,18 @@ def reconnect(registration: Registration, login: Login, *, is_certified: bool = 
             _learn(registration, login.unix_user, connection)
             remove_leftovers(registration, connection)
             if _may_certify(registration, login, is_certified=is_certified):
-                _certify(registration, connection)
+                if login.is_new or not registration.is_certified:
+                    _certify(registration, connection)
             else:
                 _tend_key(registration, connection)
         finally:  # Last, since another sign-in that replaces it in the pool gets it closed.
             can_log_in_again = login.password or registration.has_key or registration.is_certified
             idle_seconds = 0 if can_log_in_again else HELD_CONNECTION_IDLE.total_seconds()
-            connections.keep(access.Owner.of(registration), connection, idle_seconds)
+            connections.keep(
+                access.Owner.of(registration), connection, idle_seconds, is_registered=registration.is_active
+            )
+    if login.used_second_factor:
+        registration.drop_password()  # One from before the cluster asked for more.
     keep_password(registration, login.password)
 
 

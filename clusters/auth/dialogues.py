@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 from django.db import connection as database
 
 import gateway
+from accounts.throttle import Throttled
 from clusters.transport.errors import LoginRefused
 from clusters.transport.login import Ask
 from clusters.transport.prompts import Question
@@ -19,6 +20,8 @@ SECONDS_TO_ANSWER = 120  # sshd's default LoginGraceTime.
 SECONDS_A_TURN = 30  # Well within a proxy's patience.
 SECONDS_BEFORE_TELLING = 1  # A message that is followed by a question, or by the end, needs no page of its own.
 SECONDS_TO_COLLECT = 60
+# A cluster has only a few places for logins that are pending, and one visitor must not take them all.
+MOST_WAITING_OF_A_SOURCE, SECONDS_TO_COME_BACK = 3, 5
 
 Result = TypeVar("Result")
 
@@ -48,9 +51,12 @@ class Dialogue(Generic[Result]):
         self._answers: Sequence[str] | None = None
         self._is_abandoned = False
         self._outcome: list[Result | Exception] = []
-        for other in list(_dialogues.values()):
-            if (other._subject, other._source) == (subject, source):
+        others = [each for each in list(_dialogues.values()) if each._source == source and each._question.prompts]
+        for other in others:
+            if other._subject == subject:
                 other._abandon()
+        if sum(not other._is_abandoned for other in others) >= MOST_WAITING_OF_A_SOURCE:
+            raise Throttled("line", SECONDS_TO_COME_BACK)
         _dialogues[self._secret] = self
         threading.Thread(target=self._run, args=[work, gateway.Caller.current()], name="dialogue", daemon=True).start()
 

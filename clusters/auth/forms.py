@@ -7,8 +7,9 @@ from django.utils.translation import gettext_lazy as _
 from clusters.fields import BashInput
 from clusters.models import Cluster, Registration
 from clusters.problems import ClusterProblem
+from clusters.transport import unlocking
 from clusters.transport.certificates import Certificate
-from clusters.transport.keys import Key, public_key_of, unlock_private_key
+from clusters.transport.keys import Key, public_key_of
 from clusters.transport.login import Credential
 from common.problems import Problem
 
@@ -46,10 +47,18 @@ class CredentialForm(forms.Form):
     def clean_private_key(self) -> str:
         upload, passphrase = self.cleaned_data["private_key"], self.cleaned_data.get("password", "")
         try:
-            return unlock_private_key(upload.read(MAX_KEY_BYTES), passphrase) if upload else ""
+            return unlocking.unlock(upload.read(MAX_KEY_BYTES), passphrase) if upload else ""
         except ValueError as error:
-            message = _("This is not an OpenSSH private key (Ed25519, ECDSA or RSA), or its passphrase is wrong.")
+            message = _(
+                "This is not an OpenSSH private key (Ed25519, ECDSA, or RSA of 1,024 to 8,192 bits), or its passphrase "
+                "is wrong."
+            )
             raise forms.ValidationError(message) from error
+        except unlocking.TooCostly as error:
+            message = _("This key takes too long to unlock. Give a copy that has fewer rounds (ssh-keygen -p -a 100).")
+            raise forms.ValidationError(message) from error
+        except unlocking.Busy as error:
+            raise forms.ValidationError(_("The portal is busy with other keys. Try again in a moment.")) from error
 
     def clean_certificate(self) -> str:
         upload, private_key = self.cleaned_data["certificate"], self.cleaned_data.get("private_key")

@@ -1,12 +1,13 @@
 """A login that a user has just typed, tried once on the cluster."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 import gateway
 from accounts import throttle
+from accounts.models import SignInAttempt
 from clusters import access
 from clusters.access import authority, connections
 from clusters.access.logging_in import log_in
@@ -16,12 +17,13 @@ from clusters.models import Cluster, Identity
 from clusters.models.cluster import admits
 from clusters.problems import ClusterProblem
 from clusters.transport.connection import Connection
-from clusters.transport.errors import LoginRefused, Unreachable
+from clusters.transport.errors import LoginRefused, TransportError, Unreachable
 from clusters.transport.keys import Key
 from clusters.transport.login import Ask, Authenticator, Credential
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
 from common.logins import bare_name
+from common.problems import Problem
 
 # The user's start-up files run first and can answer anything, so the answer never decides whose account this is.
 WHO_AM_I = r"""printf '%s\0' "$(id -un)" "$(id -u)" "$HOME"; id -Gnz"""
@@ -45,6 +47,7 @@ class Login:
     connection: Connection
     password: str = field(default="", repr=False)  # Empty if it would not be enough to log in again.
     key: Key | None = None  # The one that the cluster has accepted.
+    is_new: bool = True  # Not a connection that was open already, which proves nothing afresh.
 
     @property
     def used_second_factor(self) -> bool:
@@ -64,8 +67,11 @@ def try_login(cluster: Cluster, credential: Credential, visitor: throttle.Visito
 @gateway.verb
 def try_certificate(credential: Credential, cluster: Cluster) -> Login:
     """With one from the cluster's authority. Only for a login that has been proven in another way."""
-    visitor = throttle.Visitor.owner_of(cluster.account_of(credential.login))
-    return _try(cluster, authority.authenticator(cluster, credential.login), visitor)
+    # These failures have caps of their own, or an authority that is set up wrongly would keep typed logins out.
+    account, host = f"{cluster.account_of(credential.login)} certificate", f"{cluster.first_host} certificates"
+    authenticator = authority.authenticator(cluster, credential.login)
+    attempt = throttle.attempt(account, throttle.Visitor.owner_of(account), host, shown_as=credential.login)
+    return _try(cluster, authenticator, _noting_failure(cluster, attempt))
 
 
 @gateway.verb
@@ -73,9 +79,9 @@ def _take_turn(credential: Credential, cluster: Cluster, visitor: throttle.Visit
     work = partial(_try_by_its_own_name, cluster, credential, visitor)
     if turn is None:
         return work(None)
-    subject = cluster.pk, cluster.endpoint, credential.login
+    subject, source = (cluster.pk, cluster.endpoint, credential.login), visitor.source("")
     dialogue: Dialogue[Login] = (
-        dialogues.find(turn, subject) if turn.ticket else Dialogue(subject, visitor.address, cluster.first_host, work)
+        dialogues.find(turn, subject) if turn.ticket else Dialogue(subject, source, cluster.first_host, work)
     )
     return dialogue.take(turn)
 
@@ -86,25 +92,28 @@ def _try_by_its_own_name(cluster: Cluster, credential: Credential, visitor: thro
     So that she has one account, and the scheduler knows her name, she is logged in again as `alice`. A second factor
     cannot be repeated, so then she has to type that name.
     """
-    login = _try(cluster, Authenticator(credential, is_typed=True, ask=ask), visitor)
+    login = _try(
+        cluster, Authenticator(credential, is_typed=True, ask=ask), counted(cluster, credential.login, visitor)
+    )
     name = login.unix_user.reported_name
     if name == credential.login:
         return login
     login.connection.close()
     if bare_name(name) == bare_name(credential.login) and not login.used_second_factor:
-        login = _try(cluster, Authenticator(Credential(name, login.password, key=login.key), is_typed=True), visitor)
+        again = Authenticator(Credential(name, login.password, key=login.key), is_typed=True)
+        login = _try(cluster, again, counted(cluster, name, visitor))
         if login.unix_user.reported_name == name:
             return login
         login.connection.close()
     raise ClusterProblem(cluster, "other_name", name)
 
 
-def _try(cluster: Cluster, authenticator: Authenticator, visitor: throttle.Visitor) -> Login:
+def _try(cluster: Cluster, authenticator: Authenticator, counting: AbstractContextManager[None]) -> Login:
     if authenticator.login == "root":
         raise ClusterProblem(cluster, "root_refused")
     if cluster.is_local:
         raise ClusterProblem(cluster, "local_forbidden")
-    with counted(cluster, authenticator.login, visitor):
+    with counting:
         connection = log_in(cluster, authenticator)
     try:
         with access.explained(cluster):
@@ -118,18 +127,20 @@ def _try(cluster: Cluster, authenticator: Authenticator, visitor: throttle.Visit
     )
 
 
-@contextmanager
-def counted(cluster: Cluster, login: str, visitor: throttle.Visitor) -> Iterator[None]:
+def counted(cluster: Cluster, login: str, visitor: throttle.Visitor) -> AbstractContextManager[None]:
     """Around each use of a credential that someone has typed. Raises ClusterProblem or Throttled."""
     shown_as = login if Identity.objects.filter(realm=cluster.effective_realm, login=login).exists() else ""
-    with (
-        access.explained(cluster),
-        throttle.attempt(cluster.account_of(login), visitor, cluster.first_host, shown_as=shown_as) as attempt,
-    ):
+    attempt = throttle.attempt(cluster.account_of(login), visitor, cluster.first_host, shown_as=shown_as)
+    return _noting_failure(cluster, attempt)
+
+
+@contextmanager
+def _noting_failure(cluster: Cluster, attempt: AbstractContextManager[SignInAttempt]) -> Iterator[None]:
+    with access.explained(cluster), attempt as row:
         try:
             yield
-        except LoginRefused:
-            attempt.has_failed = True
+        except Exception as error:  # sshd counts a login that is broken off for any reason.
+            row.has_failed = isinstance(error, LoginRefused) or not isinstance(error, TransportError | Problem)
             raise
 
 

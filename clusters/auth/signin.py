@@ -6,6 +6,7 @@ from datetime import timedelta
 from celery import current_app
 from django.utils.translation import gettext as _
 
+import gateway
 from accounts.models import User
 from accounts.visitors import Visitor
 from clusters import access
@@ -35,9 +36,8 @@ def sign_in(cluster: Cluster, credential: Credential, visitor: Visitor, turn: Tu
         elif cluster.certificate_authority and not access.find_registration(user, cluster):
             credentials.register(user, login, wants_key=False)  # There is nothing to choose.
         else:
-            connections.keep(
-                access.Owner(user.pk, cluster.pk, identity.login), login.connection, TIME_TO_REGISTER.total_seconds()
-            )
+            owner = access.Owner(user.pk, cluster.pk, identity.login)
+            connections.keep(owner, login.connection, TIME_TO_REGISTER.total_seconds(), is_registered=False)
             if login.password:
                 identity.hold_password(login.password, TIME_TO_REGISTER)
             if registration:
@@ -86,7 +86,10 @@ def _refresh_other_clusters(user: User, login: Login) -> None:
     if realm := login.cluster.realm:
         siblings = Registration.objects.active().filter(user=user, login=login.unix_user.login, cluster__realm=realm)
         for sibling in siblings.exclude(cluster=login.cluster):
-            credentials.keep_password(sibling, login.password)
+            with suppress(gateway.Down):
+                held = access.find_open(sibling)
+                if not (held and held.admission.used_code):  # There the password would not be enough.
+                    credentials.keep_password(sibling, login.password)
     wake(current_app.signature("clusters.tasks.renew_keys", [user.pk]))
 
 
@@ -127,7 +130,9 @@ def reuse_sign_in(user: User, cluster: Cluster, visitor: Visitor, turn: Turn | N
         password = identity.password()
     if connection := _open_connection(identity, cluster):
         with access.explained(cluster):
-            return Login(cluster, read_unix_user(connection, cluster, identity.login), connection, password)
+            return Login(
+                cluster, read_unix_user(connection, cluster, identity.login), connection, password, is_new=False
+            )
     return try_login(cluster, Credential(identity.login, password), visitor, turn) if password else None
 
 

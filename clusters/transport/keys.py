@@ -14,6 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 
 KEY_CLASSES = {"ssh-ed25519": paramiko.Ed25519Key, "ssh-rsa": paramiko.RSAKey}
 ED25519, ECDSA, RSA = "ssh-ed25519", "ecdsa-sha2-nistp256", "ssh-rsa"
+RSA_BITS = range(1024, 8193)  # A smaller one cannot sign, and a larger one takes seconds for each login.
 GENERATORS: dict[str, Callable[[], serialization.SSHPrivateKeyTypes]] = {
     ED25519: ed25519.Ed25519PrivateKey.generate,
     ECDSA: lambda: ec.generate_private_key(ec.SECP256R1()),
@@ -69,7 +70,10 @@ def is_locked(key_file: bytes) -> bool:
 def unlock_private_key(data: bytes, passphrase: str = "") -> str:
     """A key file, as ssh-keygen writes it, without its passphrase. Raises ValueError."""
     try:
-        text = _as_text(_read_key_file(data, passphrase.encode() if is_locked(data) else None))
+        key = _read_key_file(data, passphrase.encode() if is_locked(data) else None)
+        if isinstance(key, rsa.RSAPrivateKey) and key.key_size not in RSA_BITS:
+            raise ValueError(f"An RSA key of {key.key_size} bits.")
+        text = _as_text(key)
         load_private_key(text)
     except (TypeError, paramiko.SSHException) as error:
         raise ValueError(str(error)) from error

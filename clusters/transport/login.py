@@ -45,6 +45,7 @@ class Authenticator:
         self._wants_key = credential.key is not None
         self._earlier_password = ""  # The one that the jump host has taken.
         self._prompts = 0
+        self._deadline = time.monotonic() + SECONDS_FOR_A_PERSON
 
     @property
     def password(self) -> str:
@@ -57,7 +58,7 @@ class Authenticator:
         self._sent_password, self._fault = "", ""  # The second is what a refusal would be put down to.
         self._refusal: LoginRefused | None = None
         self._has_asked = False
-        transport.auth_timeout = SECONDS_FOR_A_PERSON if self.is_typed else handshake.LOGIN_TIMEOUT
+        transport.auth_timeout = handshake.LOGIN_TIMEOUT
         methods = self._offered_methods()
         self.takes_keys &= "publickey" in methods
         # The dialogue before the password: it can tell a missing code from a wrong password.
@@ -109,6 +110,8 @@ class Authenticator:
     def _try(self, method: str, methods: list[str]) -> list[str]:
         """Returns the methods that the server would go on with."""
         began = time.monotonic()
+        if self.is_typed:
+            self._transport.auth_timeout = self._deadline - began
         try:
             if method == "password":
                 [password] = self._answers("", [Prompt("Password: ")])

@@ -65,10 +65,10 @@ class Pool:
         with self._lock:
             self._retire(key)
 
-    def close(self, matches: Callable[[Hashable], bool] = lambda key: True, *, spare_kept: bool = False) -> None:
+    def close(self, matches: Callable[[Hashable], bool] = lambda key: True) -> None:
         with self._lock:
             keys = [key for key in self._connections if matches(key.key if isinstance(key, _Retired) else key)]
-            closing = [self._remove(key) for key in keys if not (spare_kept and self._is_kept(key))]
+            closing = [self._remove(key) for key in keys]
         for connection in closing:
             connection.close()
 

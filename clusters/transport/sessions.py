@@ -52,6 +52,7 @@ class DirectConnection(Connection):
     """One that this process has."""
 
     keeps_a_spare = False
+    is_irreplaceable = False  # Only its user could open another.
 
     def __init__(self, prologue: str = "") -> None:
         self.before_waiting: Callable[[], None] = lambda: None
@@ -221,6 +222,8 @@ class DirectConnection(Connection):
             is_wanted = self._others is tried and len(others) < MAX_OTHER_LOGINS
             if is_wanted and self.log_in_again and (other := self.log_in_again()):
                 self._others = [*others, other]
+                if not self.is_open:  # It has been closed meanwhile, and so must this be.
+                    other.close()
 
     @contextmanager
     def _login_shell(self, timeout: float) -> Iterator[Channel]:

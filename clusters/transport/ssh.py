@@ -140,7 +140,7 @@ class SSHConnection(DirectConnection):
     @property
     def _patience(self) -> float:
         """A login node that is slow for a moment must not cost its users a connection that only they can open."""
-        return PATIENCE_WITH_THE_ONLY_WAY_IN if self.admission.used_code else CONNECT_TIMEOUT
+        return PATIENCE_WITH_THE_ONLY_WAY_IN if self.is_irreplaceable else CONNECT_TIMEOUT
 
     def _open_session(self, window: int | None = None, timeout: float = CONNECT_TIMEOUT) -> paramiko.Channel:
         try:

@@ -9,8 +9,7 @@ from django.views.decorators.http import require_POST
 from accounts.lookups import signed_in
 from accounts.models import User
 from accounts.visitors import Visitor
-from clusters import access
-from clusters.access import ways
+from clusters.access import connections, ways
 from clusters.auth import authorized_keys, credentials, installed_keys, signin
 from clusters.auth.dialogues import Turn
 from clusters.auth.forms import SIGN_IN_FORGOTTEN, RegisterForm, SetupLinesForm
@@ -125,7 +124,7 @@ def try_key(request: HttpRequest, cluster: str) -> HttpResponse:
 @require_POST
 def disconnect(request: HttpRequest, cluster: str) -> HttpResponse:
     registration = own_registration(request, cluster)
-    access.disconnect(registration)
+    connections.close(connections.Owner.of(registration))
     messages.success(request, _("The connection to %s was closed.") % registration.cluster)
     return redirect("tokens")
 

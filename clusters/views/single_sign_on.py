@@ -41,7 +41,7 @@ def begin(request: HttpRequest, to_administer: bool = False) -> HttpResponse:
     except Problem as problem:
         return _failure(request, problem, wish)
     response = HttpResponseRedirect(url)
-    value = signing.dumps(flow | wish | {"afresh": afresh}, salt=FLOW_COOKIE)
+    value = signing.dumps(flow | wish, salt=FLOW_COOKIE)
     response.set_cookie(
         FLOW_COOKIE, value, FLOW_LASTS_SECONDS, path=callback, secure=settings.HTTPS, httponly=True, samesite="Lax"
     )
@@ -105,8 +105,7 @@ def _let_in(request: HttpRequest, person: oidc.Person, flow: dict[str, Any]) -> 
         raise
     auth.login(request, user)
     # The proof is as old as the sign-in at the provider, which may have asked nothing just now.
-    now = time.time()
-    request.session[PROVEN_AT] = min(now, person.claims.get("auth_time") or (now if flow["afresh"] else 0))
+    request.session[PROVEN_AT] = min(time.time(), person.claims.get("auth_time") or 0)
     for warning in warnings:
         messages.warning(request, warning)
     first = single_sign_on.served_clusters()[0]

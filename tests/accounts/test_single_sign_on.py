@@ -177,7 +177,7 @@ def test_only_a_recent_sign_in_at_the_provider_is_proof_for_joining(arrives, cli
     assert not can_join(arrives(auth_time=int(time.time()) - 3600))
     again = f"{BEGIN}?next=/clusters/join/"
     assert parse_qs(urlsplit(client.get(again)["Location"]).query)["prompt"] == ["login"]
-    assert can_join(arrives(at=again))
+    assert not can_join(arrives(at=again, auth_time=None))  # Its user could have taken `prompt` out of the address.
 
 
 @pytest.mark.parametrize("button", [AS_ADMIN, BEGIN])

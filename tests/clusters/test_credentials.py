@@ -218,6 +218,21 @@ def test_after_a_code_the_portal_keeps_only_the_connection(hpc, sshd, browser):
     assert sshd.received == [PASSWORD, CODE]
 
 
+def test_a_connection_that_took_a_code_outlives_a_password_from_its_realm_but_not_its_registration(
+    add_cluster, sshd, browser
+):
+    add_cluster(realm="campus")
+    add_cluster("other", realm="campus")
+    sshd.asks(ASK_PASSWORD, ASK_CODE)
+    browser.asks_for_token(code=CODE)
+    sshd.asks(ASK_PASSWORD)
+    browser.signs_in(cluster="other")
+    assert "It works" in browser.presses("hpc/test")
+    Registration.objects.update(is_active=False)  # As by a process that could not reach the gateway.
+    access.connections.close_withdrawn()
+    assert access.find_open(Registration.objects.get()) is None
+
+
 @pytest.mark.parametrize("is_allowed", [True, False])
 def test_after_a_code_a_key_is_installed_only_by_leave(add_cluster, sshd, browser, is_allowed):
     add_cluster(keys_after_code=is_allowed)

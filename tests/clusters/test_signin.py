@@ -1,11 +1,17 @@
+import base64
+
 import pytest
+from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from accounts.models import User
 from clusters import access
 from clusters.models import Cluster, Registration
+from clusters.transport import unlocking
 from clusters.transport.keys import fingerprint, new_private_key, public_key_of
 from tests.support import lab
-from tests.support.researcher import text_of
+from tests.support.researcher import text_of, upload
 from tests.support.sshd import ASK_CODE, ASK_PASSWORD, CODE, PASSWORD, StandIn
 
 OTHER_KEY = public_key_of(new_private_key())
@@ -153,3 +159,42 @@ def test_disabled_user_loses_sign_in_session_and_tokens(hpc, browser):
 @pytest.mark.parametrize(("wanted", "reached"), [("/files/", "/files/"), ("//elsewhere.invalid/", "/")])
 def test_sign_in_leads_on_only_to_pages_of_the_portal(hpc, browser, wanted, reached):
     assert browser.signs_in(to=f"/sign-in/?next={wanted}").url == reached
+
+
+def test_a_key_that_is_costly_to_open_or_cannot_sign_never_reaches_the_cluster(hpc, sshd, browser, monkeypatch):
+    monkeypatch.setattr(unlocking, "CPU_SECONDS", 2)
+    cheap = PrivateFormat.OpenSSH.encryption_builder().kdf_rounds(1).build(b"phrase")
+    locked = Ed25519PrivateKey.generate().private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, cheap)
+    head, *body, foot = locked.splitlines()
+    data = base64.b64decode(b"".join(body))
+    rounds = data.index(b"bcrypt") + len("bcrypt") + 4 + 4 + 16
+    costly = b"\n".join([head, base64.b64encode(data[:rounds] + b"\x7f" + data[rounds + 1 :]), foot])
+    assert "too long to unlock" in text_of(browser.signs_in(password="phrase", private_key=upload("id", costly)))
+    monkeypatch.undo()
+
+    p, q = 2**127 - 1, 2**107 - 1
+    d = pow(65537, -1, (p - 1) * (q - 1))
+    numbers = rsa.RSAPrivateNumbers(
+        p, q, d, d % (p - 1), d % (q - 1), pow(q, -1, p), rsa.RSAPublicNumbers(65537, p * q)
+    )
+    small = numbers.private_key().private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption())
+    assert "RSA of 1,024 to 8,192 bits" in text_of(browser.signs_in(private_key=upload("id", small)))
+    assert sshd.received == []
+    assert "did not accept the key" in text_of(browser.signs_in(password="phrase", private_key=upload("id", locked)))
+
+
+def test_one_visitor_cannot_hold_all_of_a_clusters_pending_logins(hpc, sshd, new_browser, settings):
+    settings.SIGNIN_CLUSTER_CAP = 0
+    sshd.asks(ASK_PASSWORD, ASK_CODE)
+    stranger, carol = new_browser(), new_browser(REMOTE_ADDR="192.0.2.7")
+    pages = [stranger.signs_in(f"user{number}") for number in range(4)]
+    assert [page.status_code for page in pages] == [200, 200, 200, 429]
+    assert carol.answers(carol.signs_in(), CODE).status_code == 302
+    assert all("did not accept" in text_of(stranger.answers(page, "wrong")) for page in pages[:3])
+
+
+def test_an_authority_that_the_cluster_does_not_trust_keeps_no_typed_login_out(add_cluster, new_browser, tmp_path):
+    (tmp_path / "ca").write_text(new_private_key())
+    add_cluster(certificate_authority={"key_file": str(tmp_path / "ca")})
+    assert [new_browser().signs_in(f"user{number}").status_code for number in range(6)] == [302] * 6
+    assert {access.ways.of(each).code for each in Registration.objects.all()} == {"password"}

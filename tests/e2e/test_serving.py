@@ -1,4 +1,6 @@
 import shutil
+import signal
+import socket
 import ssl
 import subprocess
 from contextlib import suppress
@@ -77,3 +79,18 @@ def test_a_submission_that_prefers_to_wait_is_answered_with_the_schedulers_id_or
     assert late["scheduler_id"] is None and late["state"] in ("staging", "submitting")
     portal.processes[0].kill()
     shutil.rmtree(root.format(user=lab.BOB))
+
+
+def test_a_client_that_never_finishes_its_request_is_dropped_and_a_stop_is_clean(portal):
+    portal.prelude = "import portal.server; portal.server.SECONDS_FOR_A_REQUEST = 2"
+    server = portal.serve()
+    whole = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    clients = [socket.create_connection(("127.0.0.1", portal.port), timeout=120) for _ in range(3)]
+    for client, sent in zip(clients, (b"", whole[:20], whole + whole[:20]), strict=True):
+        client.sendall(sent)
+    for client in clients:
+        with client, suppress(ConnectionResetError):
+            while client.recv(4096):  # It would time out if the portal did not close it.
+                pass
+    server.signal(signal.SIGINT)
+    assert server.popen.wait() == 0

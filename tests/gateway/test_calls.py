@@ -18,10 +18,10 @@ from gateway import calls, codec, routing, sockets
 from gateway.server import Server
 from gateway.wire import Gone, Kind, Wire
 from tests.support.gateways import through_a_gateway
-from tests.support.waiting import free_port
+from tests.support.waiting import free_port, until
 
 ADA = Credential("ada")
-released = threading.Event()
+released, waiting = threading.Event(), []
 
 
 @gateway.verb
@@ -33,6 +33,7 @@ def echo(who, value):
 
 @gateway.verb
 def stall(who):
+    waiting.append(who)
     return released.wait(120)
 
 
@@ -71,8 +72,10 @@ def test_a_problem_comes_back_whole_and_a_crash_only_as_no_answer(address, caplo
 
 def test_a_caller_that_waits_holds_up_no_other(address):
     released.clear()
+    waiting.clear()
     with ThreadPoolExecutor(40) as threads:
         stalled = [threads.submit(stall, ADA) for _ in range(40)]
+        until(lambda: len(waiting) == 40)
         assert echo(ADA, "through")[0] == "through" and not any(each.done() for each in stalled)
         released.set()
     assert all(each.result() for each in stalled)

@@ -101,6 +101,16 @@ def test_a_login_that_was_only_named_gets_no_certificate(door):
     assert not Registration.objects.exclude(certified_until=None).exists()
 
 
+def test_a_session_alone_renews_nothing_and_another_host_needs_a_new_proof(door):
+    browser = door(centre.RSA_PORT, certificate_authority=KEY_FILE)
+    browser.signs_in()
+    until = Registration.objects.get().certified_until
+    assert "stores nothing" in browser.registers()
+    assert Registration.objects.get().certified_until == until
+    door(centre.CERTIFICATE_PORT)
+    assert browser.lists_files().json()["code"] == "sign_in_needed"
+
+
 def test_it_never_signs_for_root_or_a_system_account(door, tmp_path):
     door(centre.CERTIFICATE_PORT, certificate_authority={"command": ["touch", str(tmp_path / "asked")]})
     cluster = Cluster.objects.get()
