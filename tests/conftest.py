@@ -17,7 +17,7 @@ from clusters.auth import authorized_keys
 from clusters.models import Registration
 from clusters.site.file import import_site
 from clusters.transport.keys import parse_public_key
-from tests.support import example_site, lab, needs
+from tests.support import dialogues, example_site, lab, needs
 from tests.support.researcher import Researcher
 
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
@@ -124,6 +124,7 @@ def lab_cluster(transactional_db, settings):
         return import_site(yaml.safe_dump(lab.site(example, **{"stage_root": root} | changes)).encode())[0]
 
     yield make
+    dialogues.end_all()
     for login, key in Registration.objects.exclude(public_key="").values_list("login", "public_key"):
         _set_authorized_key(login, key, "")
     for login in (lab.ALICE, lab.BOB):

@@ -1,6 +1,7 @@
 import pytest
 
 from clusters.models import Cluster
+from tests.support import dialogues
 from tests.support.browser import Browser
 from tests.support.sshd import StandIn
 
@@ -29,7 +30,8 @@ def add_cluster(transactional_db, sshd):
         values = {"host": "127.0.0.1", "port": sshd.port, "host_keys": sshd.host_key, "scheduler": "direct"}
         return Cluster.objects.create(name=name, **values | {"allows_keys": True} | changes)
 
-    return add
+    yield add
+    dialogues.end_all()
 
 
 @pytest.fixture

@@ -3,6 +3,9 @@
 import html
 import re
 
+from clusters.auth.dialogues import _dialogues
+from tests.support.waiting import until
+
 
 def prompts_in(page):
     return [html.unescape(text) for text in re.findall(r'for="answer-\d+">(.*?)</label>', page.text, re.DOTALL)]
@@ -21,3 +24,15 @@ def answer(browser, address, page, *answers):
     while "data-waits" in page.text:
         page = browser.post(address, data=fields_in(page))
     return page
+
+
+def end_all():
+    """Or a login that a test has left waiting would time out in another test, and write to its database."""
+
+    def have_ended():
+        for dialogue in list(_dialogues.values()):
+            dialogue._abandon()
+        return all(dialogue._outcome for dialogue in list(_dialogues.values()))
+
+    until(have_ended)
+    _dialogues.clear()
