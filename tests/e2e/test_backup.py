@@ -72,6 +72,7 @@ def test_a_site_moves_from_sqlite_to_postgresql_whole_and_an_old_backup_starts_n
         # With a broker and no worker, the job is still waiting when the backup is made.
         with new_portal(tmp_path, "old", PORTAL_BROKER_URL=broker.url) as old:
             old.import_site(lab.site(stage_root=lab.new_stage_root()))
+            old.gateway()
             old.serve()
             api = old.api(lab.ALICE, install_key=True)
             body = {

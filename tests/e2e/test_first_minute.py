@@ -35,10 +35,11 @@ def test_a_new_portal_finds_a_cluster_and_runs_a_test_job(page, portal, own_key,
     expect(page.locator("pre")).to_have_text(published.stdout.split()[1])
 
     page.get_by_label("Login", exact=True).fill(lab.ALICE)
-    page.get_by_text("A key, a one-time code").click()
+    page.get_by_text("A particular scheduler").click()
     page.get_by_label("Scheduler").select_option("slurm")
     page.get_by_label("Follow my jobs").uncheck()
     if credential == "key":
+        page.get_by_text("Use an SSH key").click()
         page.get_by_label("Private key").set_input_files(own_key)
     else:
         page.get_by_label("Password").fill(lab.password(lab.ALICE))

@@ -12,14 +12,14 @@ from tests.support.gateways import through_a_gateway
 ON_THE_LAB = [pytest.param(login, marks=pytest.mark.full) for login in (lab.ALICE, lab.BOB)]
 
 
-@pytest.fixture(scope="module", params=["local", "in a gateway", *ON_THE_LAB])
-def connection(request, tmp_path_factory):
+@pytest.fixture(params=["local", "in a gateway", *ON_THE_LAB])
+def connection(request, tmp_path):
     """bob's shell is tcsh, and prints a banner."""
     if request.param in (lab.ALICE, lab.BOB):
         needs.lab()
         direct = SSHConnection(Endpoint(lab.HOST, lab.PORT, (lab.host_key(),)), lab.authenticator(request.param))
     else:
-        direct = LocalConnection(tmp_path_factory.mktemp("home"))
+        direct = LocalConnection(tmp_path)
     with closing(direct):
         if request.param == "in a gateway":
             with through_a_gateway():

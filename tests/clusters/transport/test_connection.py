@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from hypothesis import example, given
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from clusters.transport.errors import TransportError, Unreachable
@@ -19,6 +19,7 @@ MIB = 2**20
 WORDS = st.binary().map(lambda data: data.replace(b"\0", b"")) | st.text("'\"\\$`!*?~#{},; \n\t-=a1é").map(str.encode)
 
 
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(word=WORDS)
 @example(word=bytes(range(1, 256)))
 @example(word=b"")
