@@ -27,7 +27,7 @@ from accounts.visitors import Visitor, digest_of
 from common.database import give_back
 from common.problems import TooMany
 
-__all__ = ["Throttled", "Visitor", "attempt", "forget_old_attempts"]
+__all__ = ["Throttled", "Visitor", "attempt", "forget_logins_under_way", "forget_old_attempts"]
 
 ACCOUNT_WINDOW = timedelta(minutes=15)  # pam_faillock's default.
 HOST_WINDOW = timedelta(minutes=10)  # fail2ban's default.
@@ -106,6 +106,11 @@ def attempt(account: str, visitor: Visitor, host: str = "", *, shown_as: str = "
             audit.record("sign_in_failed", account=shown_as, host=host)
         else:
             row.delete()
+
+
+def forget_logins_under_way() -> None:
+    """When a gateway starts. Those that died with the last would keep out the users who now have to reconnect."""
+    SignInAttempt.objects.filter(has_failed=False).exclude(host="").delete()
 
 
 def forget_old_attempts() -> None:

@@ -34,9 +34,13 @@ class Visitor:
     def owns(self, digest: str) -> bool:
         return digest in self.accounts
 
+    @property
+    def network(self) -> str:
+        return _network_of(self.address)
+
     def source(self, digest: str) -> str:
         """Whose failures count together. An account's own browsers are apart from whoever shares their address."""
-        return f"owner {digest[:32]}" if self.owns(digest) else _network_of(self.address)
+        return f"owner {digest[:32]}" if self.owns(digest) else self.network
 
 
 def remember_browser(request: HttpRequest, response: HttpResponse, account: str) -> None:

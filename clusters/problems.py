@@ -16,6 +16,7 @@ OF_THE_CLUSTER = {
     "connection_refused": _("%(cluster)s is not answering: %(host)s refuses connections. It may be down."),
     "timed_out": _("%(cluster)s is not answering: it did not reply in time."),
     "connection_lost": _("%(cluster)s is not answering: the connection was lost."),
+    "connection_closed": _("Your connection to %(cluster)s has been closed."),
     "no_free_session": _("%(cluster)s is not answering: its SSH server refuses new sessions."),
     "scheduler_down": _("The scheduler of %(cluster)s is not answering. %(detail)s"),
     "busy": _("%(cluster)s is busy with your other requests. Try again in a moment."),
@@ -46,12 +47,22 @@ OF_THE_CREDENTIAL = {
     "code_needed": _("%(cluster)s asks for a one-time code too."),
     "code_refused": _("%(cluster)s did not accept this login, password and one-time code."),
     "second_code": _("%(cluster)s asks for more than one code. Sign in where you can answer each question."),
-    "answers_refused": _("%(cluster)s did not accept this login and these answers."),
+    "answers_refused": _(
+        "%(cluster)s did not accept this login and these answers. It does not say which was wrong. A code works only "
+        "once."
+    ),
     "password_empty": _("%(cluster)s asks for your password."),
     "password_expired": _("Your password on %(cluster)s has expired. Log in once with ssh to change it."),
     "password_not_changed": _("Your password on %(cluster)s has expired, and the cluster did not accept the change."),
     "unknown_prompt": _("%(cluster)s asked something that the portal cannot answer: “%(detail)s”"),
-    "keys_only": _("%(cluster)s takes no passwords, only keys. Give your key, and its certificate if it has one."),
+    "keys_only": _(
+        "%(cluster)s takes no passwords, only keys. Give your key in a browser, with its certificate if it has one. "
+        "For a program, make a token there."
+    ),
+    "certificate_refused": _(
+        "%(cluster)s did not accept the portal's certificate for you. If you have an account there, tell an "
+        "administrator."
+    ),
     "key_needed": _("%(cluster)s asks for a key too."),
     "dialogue_over": _("This login to %(cluster)s has taken too long, or has been finished elsewhere. Start again."),
     "system_account": _("The portal asks for no certificate for a system account. Use an ordinary account."),

@@ -1,4 +1,4 @@
-"""Each process logs an outage of the broker or the database once, and once more when it ends.
+"""Each process logs an outage of the broker, the database or a gateway once, and once more when it ends.
 
 Celery, psycopg and Django each log every failed try. `LogOnce` filters those records, and learns of the outage by them.
 """
@@ -48,9 +48,14 @@ class Outage:
 
 
 broker, database = Outage("broker"), Outage("database")
+_gateways: dict[str, Outage] = {}
 after_task_publish.connect(broker.note_success)
 task_received.connect(broker.note_success)
 connection_created.connect(database.note_success)
+
+
+def of_gateway(address: str) -> Outage:
+    return _gateways.get(address) or _gateways.setdefault(address, Outage(f"gateway on {address}"))
 
 
 class LogOnce(logging.Filter):
@@ -64,7 +69,8 @@ class LogOnce(logging.Filter):
             if outage := _shown_by(error):
                 outage.note_failure(error)
                 return False
-        return not (database.is_on and getattr(record, "status_code", None) == 503)
+        is_known = any(outage.is_on for outage in (database, *_gateways.values()))
+        return not (is_known and getattr(record, "status_code", None) == 503)
 
 
 def _shown_by(error: object) -> Outage | None:

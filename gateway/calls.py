@@ -5,10 +5,11 @@ verb is a plain call. Never call one inside a transaction: the gateway could not
 """
 
 import socket
+import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Concatenate, Generic, NamedTuple, ParamSpec, Self, TypeVar
 
@@ -16,8 +17,8 @@ from django.utils import translation
 from django.utils.translation import gettext_lazy as _
 
 from accounts import audit
+from common import outages
 from common.database import give_back
-from common.outages import Outage
 from common.problems import Problem
 from gateway import codec, routing, sockets
 from gateway.wire import Gone, Kind, Wire
@@ -26,7 +27,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 SECONDS_FOR_A_RESTART = 10  # Callers wait so long for a gateway that has just gone. After that they fail at once.
-SECONDS_BETWEEN_PINGS = SECONDS_FOR_A_PING = 15
+SECONDS_BETWEEN_PINGS, SECONDS_FOR_A_PING = 5, 15
 LONGEST_SILENCE = 1500  # Of a stream. It is more than the deadlines of a client and a cluster add up to.
 MOST_IDLE_WIRES = 32
 DOWN = _("The portal's gateway to the clusters is not answering. Jobs go on. Try again in a moment.")
@@ -34,7 +35,7 @@ DOWN = _("The portal's gateway to the clusters is not answering. Jobs go on. Try
 VERBS: "dict[str, Verb | Conversation]" = {}
 _idle: defaultdict[str, deque[Wire]] = defaultdict(deque)
 _missed: dict[str, tuple[float, float]] = {}  # When a gateway was first found to be away, and when last.
-_outages: dict[str, Outage] = {}
+_frozen: dict[str, threading.Lock] = {}  # Whoever has the lock asks whether it has thawed. The others fail at once.
 
 
 class Down(Problem):
@@ -72,9 +73,10 @@ class Call:
         return cls(address or routing.address_of(args[0].login), message)
 
     @contextmanager
-    def opened(self, *, waits: bool = True) -> Iterator[Wire]:
+    def opened(self) -> Iterator[Wire]:
         """On a wire of its own. Raises Down."""
-        wire = _new_wire(self.address, waits=waits)
+        _fail_if_frozen(self.address)
+        wire = _new_wire(self.address)
         try:
             wire.send(Kind.CALL, self.message, LONGEST_SILENCE)
             yield wire
@@ -86,12 +88,15 @@ class Call:
     def next_message(self, wire: Wire) -> tuple[Kind, bytes]:
         """A verb has deadlines of its own, so it is given its time as long as its gateway is not frozen."""
         while not wire.has_news(SECONDS_BETWEEN_PINGS):
-            if not answers(self.address):
+            if self.address in _frozen or not answers(self.address):
+                _frozen.setdefault(self.address, threading.Lock())
+                outages.of_gateway(self.address).note_failure("it has left a ping unanswered.")
                 raise Gone
         return wire.receive(SECONDS_FOR_A_PING)
 
     def result(self, *, waits: bool = True) -> Any:
         """Raises what the verb has raised, or Down."""
+        _fail_if_frozen(self.address)
         wire = _idle_wire(self.address) or _new_wire(self.address, waits=waits)
         give_back()
         try:
@@ -155,7 +160,8 @@ def outcome(kind: Kind, payload: bytes) -> Any:
 
 
 def answers(address: str) -> bool:
-    with suppress(Down), Call.of(_ping.name, (), {}, address).opened(waits=False) as wire:
+    with suppress(Down, Gone), closing(_new_wire(address, waits=False)) as wire:
+        wire.send(Kind.CALL, Call.of(_ping.name, (), {}, address).message, SECONDS_FOR_A_PING)
         return wire.receive(SECONDS_FOR_A_PING)[0] == Kind.RESULT
     return False
 
@@ -171,7 +177,7 @@ def stand_in() -> None:
 
 def dial(address: str, *, waits: bool = True) -> socket.socket:
     """Raises Down."""
-    outage = _outages.setdefault(address, Outage(f"gateway on {address}"))
+    outage = outages.of_gateway(address)
     while True:
         try:
             sock = sockets.dial(address)
@@ -189,7 +195,8 @@ def dial(address: str, *, waits: bool = True) -> socket.socket:
             time.sleep(0.1)
         else:
             _missed.pop(address, None)
-            outage.note_success()
+            if address not in _frozen:  # The system takes a frozen one's connections for it.
+                outage.note_success()
             return sock
 
 
@@ -198,13 +205,26 @@ def _ping() -> None:
     pass
 
 
+def _fail_if_frozen(address: str) -> None:
+    if asking := _frozen.get(address):
+        if not asking.acquire(blocking=False):
+            raise Down
+        try:
+            if not answers(address):
+                raise Down
+        finally:
+            asking.release()
+        _frozen.pop(address, None)
+        outages.of_gateway(address).note_success()
+
+
 def _new_wire(address: str, *, waits: bool = True) -> Wire:
     sock = dial(address, waits=waits)
     try:
         return Wire(sockets.secured(sock, is_server=False))
     except OSError as error:
         sock.close()
-        _outages[address].note_failure(f"{error}. Do all processes have the same `secret_key`?")
+        outages.of_gateway(address).note_failure(f"{error}. Do all processes have the same `secret_key`?")
         raise Down from error
 
 

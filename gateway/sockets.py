@@ -32,6 +32,7 @@ def dial(address: str) -> socket.socket:
     if address != ON_THIS_MACHINE:
         return tuned(socket.create_connection(_host_and_port(address), SECONDS_TO_CONNECT))
     sock = socket.socket(socket.AF_UNIX)
+    sock.settimeout(SECONDS_TO_CONNECT)
     try:
         with _socket_file() as file:
             sock.connect(file)

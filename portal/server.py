@@ -7,15 +7,19 @@ import signal
 import socket
 import threading
 from collections.abc import Callable
+from contextlib import closing, suppress
 from typing import NoReturn
 
 import uvicorn
 from celery.beat import Service
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.db import Error as DatabaseError
+from django.db import connection as database
 from django.urls import get_resolver
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
+from accounts import throttle
 from gateway import routing
 from gateway.server import Server
 from portal import broker
@@ -125,6 +129,8 @@ def _load_views() -> None:
 
 
 def _own_connections() -> None:
+    with suppress(DatabaseError), closing(database):  # A disk that is full must not keep the portal from starting.
+        throttle.forget_logins_under_way()
     supervisor.start()
     lockdown.obey()
 

@@ -147,7 +147,7 @@ class Terminal:
                 while not self._cause:
                     if not self._pass_on(pty):
                         if pty.is_cut_off:
-                            raise Unreachable("connection_lost")
+                            raise Unreachable("connection_closed" if connection.is_withdrawn else "connection_lost")
                         self.close("exited")
             self._cause = self.program.leave(connection, self._cause)
 

@@ -31,7 +31,7 @@ def of_the_ways(cluster: Cluster, address: str) -> list[Found]:
     found = []
     with translation.override(None):
         if cluster.certificate_authority and not users["certificate"]:
-            found.append(_signing(cluster))
+            found.append(_unused_authority(cluster, [each for own in users.values() for each in own]))
         # A password is not tried, since a refusal would count towards locking its account.
         found += [_logging_in(code, users[code]) for code in REMEDIES if users[code] and not cluster.in_maintenance]
     if users["password"]:
@@ -41,12 +41,18 @@ def of_the_ways(cluster: Cluster, address: str) -> list[Found]:
     return found
 
 
-def _signing(cluster: Cluster) -> Found:
+def _unused_authority(cluster: Cluster, registrations: list[Registration]) -> Found:
+    """Nobody logs in by it, which may be because the cluster refuses its certificates."""
+    proven = [each.login for each in registrations if each.home and authority.may_sign(cluster, each.login)]
     try:
-        authority.signed_key(cluster, TRIAL_LOGIN)
+        if not proven:
+            authority.signed_key(cluster, TRIAL_LOGIN)
+            return "its certificate authority signs; a login is tried once somebody has signed in", ""
+        with logging_in.explained(cluster):
+            logging_in.log_in(cluster, authority.authenticator(cluster, proven[0])).close()
     except ClusterProblem as problem:
-        return f"its certificate authority does not sign: {problem.__cause__}", SIGNING_REMEDY
-    return "its certificate authority signs; a login is tried once somebody has signed in", ""
+        return _fault("certificate", problem)
+    return "a login with a certificate works", ""
 
 
 def _logging_in(code: str, registrations: list[Registration]) -> Found:
@@ -55,9 +61,14 @@ def _logging_in(code: str, registrations: list[Registration]) -> Found:
             with logging_in.explained(registration.cluster):
                 ways.log_in(registration).close()
         except ClusterProblem as problem:
-            if problem.code == "authority_failed":
-                return f"its certificate authority does not sign: {problem.__cause__}", SIGNING_REMEDY
-            cause = "it was refused" if problem.code == "sign_in_needed" else problem.message
+            fault = _fault(code, problem)
         else:
             return f"a login with a {code} works", ""
+    return fault
+
+
+def _fault(code: str, problem: ClusterProblem) -> Found:
+    if problem.code == "authority_failed":
+        return f"its certificate authority does not sign: {problem.__cause__}", SIGNING_REMEDY
+    cause = "it was refused" if problem.code in ("sign_in_needed", "key_refused") else problem.message
     return f"a login with a {code} fails: {cause}", REMEDIES[code]

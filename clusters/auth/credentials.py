@@ -115,9 +115,10 @@ def reconnect(registration: Registration, login: Login, *, is_certified: bool = 
             connections.keep(
                 access.Owner.of(registration), connection, idle_seconds, is_registered=registration.is_active
             )
-    if login.used_second_factor:
-        registration.drop_password()  # One from before the cluster asked for more.
+    registration.takes_password = connection.admission.by_password
+    registration.save(update_fields=["takes_password"])
     keep_password(registration, login.password)
+    signals.reconnected.send(Registration, registration=registration)
 
 
 def _may_certify(registration: Registration, login: Login, *, is_certified: bool) -> bool:
@@ -151,11 +152,12 @@ def _tend_key(registration: Registration, connection: Connection) -> None:
 
 
 def keep_password(registration: Registration, password: str) -> None:
-    if registration.has_key or registration.is_certified or registration.cluster.sends_push:
+    """Only where it is needed, and is enough."""
+    is_enough = registration.takes_password and not registration.cluster.sends_push
+    if registration.has_key or registration.is_certified or not is_enough:
         registration.drop_password()
     elif password:
         registration.hold_password(password, PASSWORD_LIFETIME)
-    signals.reconnected.send(Registration, registration=registration)
 
 
 def test(registration: Registration) -> str | None:

@@ -2,17 +2,18 @@
 
 import secrets
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from django.db import connection as database
 
 import gateway
 from accounts.throttle import Throttled
 from clusters.transport.errors import LoginRefused
-from clusters.transport.login import Ask
+from clusters.transport.handshake import Endpoint
+from clusters.transport.login import Ask, Credential
 from clusters.transport.prompts import Question
 from common.database import give_back
 
@@ -33,6 +34,15 @@ class Turn:
 
     ticket: str = ""
     answers: tuple[str, ...] = field(default=(), repr=False)
+    browser: str = field(default="", repr=False)  # A secret of the browser that sends it, if one does.
+
+
+class Subject(NamedTuple):
+    """A ticket is good only for the login and the cluster that it was given for."""
+
+    cluster_id: int | None
+    endpoint: Endpoint
+    login: str
 
 
 class Asked(Exception):
@@ -44,19 +54,14 @@ class Asked(Exception):
 
 
 class Dialogue(Generic[Result]):
-    def __init__(self, subject: Hashable, source: str, host: str, work: Callable[[Ask], Result]) -> None:
-        self._subject, self._source, self._secret = subject, source, secrets.token_urlsafe(24)
+    def __init__(self, subject: Subject, source: str, opening: object, work: Callable[[Ask], Result]) -> None:
+        self._subject, self._source, self._opening, self._secret = subject, source, opening, secrets.token_urlsafe(24)
+        host = subject.endpoint.hops[0].host
         self._changed = threading.Condition()
         self._number, self._question = 0, Question(host)  # The number counts questions, so each is answered once.
         self._answers: Sequence[str] | None = None
         self._is_abandoned = False
         self._outcome: list[Result | Exception] = []
-        others = [each for each in list(_dialogues.values()) if each._source == source and each._question.prompts]
-        for other in others:
-            if other._subject == subject:
-                other._abandon()
-        if sum(not other._is_abandoned for other in others) >= MOST_WAITING_OF_A_SOURCE:
-            raise Throttled("line", SECONDS_TO_COME_BACK)
         _dialogues[self._secret] = self
         threading.Thread(target=self._run, args=[work, gateway.Caller.current()], name="dialogue", daemon=True).start()
 
@@ -73,8 +78,7 @@ class Dialogue(Generic[Result]):
             self._changed.wait_for(self._needs_its_user, SECONDS_BEFORE_TELLING)
             if not self._outcome:
                 raise Asked(f"{self._secret}.{self._number}", self._question)
-            if not _dialogues.pop(self._secret, None):
-                raise LoginRefused("dialogue_over")
+            _dialogues.pop(self._secret, None)  # Requests that are waiting beside this one get the outcome too.
             self._changed.notify_all()
         if isinstance(outcome := self._outcome[0], Exception):
             raise outcome
@@ -117,10 +121,27 @@ class Dialogue(Generic[Result]):
 
 
 _dialogues: dict[str, Dialogue] = {}
+_beginning = threading.Lock()
 
 
-def find(turn: Turn, subject: Hashable) -> Dialogue:
-    """A ticket is good only for the login and the cluster that it was given for. Raises LoginRefused."""
+def begin(turn: Turn, subject: Subject, source: str, credential: Credential, work: Callable[[Ask], Result]) -> Dialogue:
+    """A browser that sends the same again, as by a reload or a double click, gets the same one. Raises Throttled."""
+    opening = turn.browser, credential
+    with _beginning:
+        unfinished = [each for each in list(_dialogues.values()) if not (each._outcome or each._is_abandoned)]
+        for other in unfinished:
+            if turn.browser and (other._subject, other._opening) == (subject, opening):
+                return other
+            if (other._subject, other._source) == (subject, source):
+                other._abandon()
+        waiting = [each for each in unfinished if each._source == source and each._question.prompts]
+        if sum(not each._is_abandoned for each in waiting) >= MOST_WAITING_OF_A_SOURCE:
+            raise Throttled("line", SECONDS_TO_COME_BACK)
+        return Dialogue(subject, source, opening, work)
+
+
+def find(turn: Turn, subject: Subject) -> Dialogue:
+    """Raises LoginRefused."""
     dialogue = _dialogues.get(turn.ticket.partition(".")[0])
     if dialogue is None or dialogue._subject != subject:
         raise LoginRefused("dialogue_over")

@@ -117,13 +117,16 @@ class RegisterForm(CredentialForm):
     method = forms.ChoiceField(label=_("Credentials"), widget=forms.RadioSelect)
     wants_key = wants_key_field()
 
-    def __init__(self, *args: Any, can_reuse_sign_in: bool, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, clusters: list[Cluster], can_reuse_sign_in: bool, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["username"].required = False
         self.fields["private_key"].help_text = _(
             "Such as ~/.ssh/id_ed25519. The portal stores it encrypted. Give its passphrase as the password."
         )
-        methods = [item for item in self.METHODS.items() if item[0] != "sign_in" or can_reuse_sign_in]
+        self.fields["cluster"].queryset = Cluster.objects.filter(pk__in=[each.pk for each in clusters])  # type: ignore[attr-defined]
+        # A form that asks for a key all the same is told why it gets none.
+        has = {"sign_in": can_reuse_sign_in, "key_service": self.is_bound or any(each.allows_keys for each in clusters)}
+        methods = [item for item in self.METHODS.items() if has.get(item[0], True)]
         self.fields["method"].choices = methods  # type: ignore[attr-defined]
         self.fields["method"].initial = methods[0][0]
         self.fields["method"].error_messages["invalid_choice"] = SIGN_IN_FORGOTTEN

@@ -71,7 +71,12 @@ def try_certificate(credential: Credential, cluster: Cluster) -> Login:
     account, host = f"{cluster.account_of(credential.login)} certificate", f"{cluster.first_host} certificates"
     authenticator = authority.authenticator(cluster, credential.login)
     attempt = throttle.attempt(account, throttle.Visitor.owner_of(account), host, shown_as=credential.login)
-    return _try(cluster, authenticator, _noting_failure(cluster, attempt))
+    try:
+        return _try(cluster, authenticator, _noting_failure(cluster, attempt))
+    except ClusterProblem as problem:
+        if problem.code == "key_refused":
+            raise ClusterProblem(cluster, "certificate_refused") from problem
+        raise
 
 
 @gateway.verb
@@ -79,9 +84,11 @@ def _take_turn(credential: Credential, cluster: Cluster, visitor: throttle.Visit
     work = partial(_try_by_its_own_name, cluster, credential, visitor)
     if turn is None:
         return work(None)
-    subject, source = (cluster.pk, cluster.endpoint, credential.login), visitor.source("")
+    subject = dialogues.Subject(cluster.pk, cluster.endpoint, credential.login)
     dialogue: Dialogue[Login] = (
-        dialogues.find(turn, subject) if turn.ticket else Dialogue(subject, source, cluster.first_host, work)
+        dialogues.find(turn, subject)
+        if turn.ticket
+        else dialogues.begin(turn, subject, visitor.network, credential, work)
     )
     return dialogue.take(turn)
 

@@ -6,10 +6,9 @@ from datetime import timedelta
 from celery import current_app
 from django.utils.translation import gettext as _
 
-import gateway
 from accounts.models import User
 from accounts.visitors import Visitor
-from clusters import access
+from clusters import access, signals
 from clusters.access import authority, connections
 from clusters.auth import credentials, installed_keys, joining, realms
 from clusters.auth.dialogues import Turn
@@ -86,10 +85,9 @@ def _refresh_other_clusters(user: User, login: Login) -> None:
     if realm := login.cluster.realm:
         siblings = Registration.objects.active().filter(user=user, login=login.unix_user.login, cluster__realm=realm)
         for sibling in siblings.exclude(cluster=login.cluster):
-            with suppress(gateway.Down):
-                held = access.find_open(sibling)
-                if not (held and held.admission.used_code):  # There the password would not be enough.
-                    credentials.keep_password(sibling, login.password)
+            credentials.keep_password(sibling, login.password)
+            if sibling.has_password:
+                signals.reconnected.send(Registration, registration=sibling)
     wake(current_app.signature("clusters.tasks.renew_keys", [user.pk]))
 
 
@@ -129,6 +127,7 @@ def reuse_sign_in(user: User, cluster: Cluster, visitor: Visitor, turn: Turn | N
     with suppress(vault.Unreadable):
         password = identity.password()
     if connection := _open_connection(identity, cluster):
+        password = password if connection.admission.by_password else ""  # It may be from another cluster.
         with access.explained(cluster):
             return Login(
                 cluster, read_unix_user(connection, cluster, identity.login), connection, password, is_new=False

@@ -86,6 +86,7 @@ class Registration(HeldPassword):
     groups = models.JSONField(default=list, editable=False)
     accounts = models.JSONField(default=list, editable=False)
 
+    takes_password = models.BooleanField(default=True, editable=False)  # It was enough for its user's last login.
     wants_key = models.BooleanField(default=False)
     key_status = models.CharField(_("key"), max_length=10, choices=KeyStatus, default=KeyStatus.NONE)
     key_secret = models.TextField(blank=True, editable=False)

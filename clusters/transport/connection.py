@@ -21,6 +21,7 @@ class Admission:
     at: float = 0  # In seconds since 1970.
     takes_keys: bool = False
     used_code: bool = False  # Or gave any other answer that the portal could not give again by itself.
+    by_password: bool = False  # Alone.
     openssh_version: tuple[int, int] = (0, 0)  # Of another server too.
 
 

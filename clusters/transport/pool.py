@@ -70,6 +70,7 @@ class Pool:
             keys = [key for key in self._connections if matches(key.key if isinstance(key, _Retired) else key)]
             closing = [self._remove(key) for key in keys]
         for connection in closing:
+            connection.is_withdrawn = True
             connection.close()
 
     def evict(self) -> None:

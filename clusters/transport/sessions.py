@@ -52,6 +52,7 @@ class DirectConnection(Connection):
     """One that this process has."""
 
     keeps_a_spare = False
+    is_withdrawn = False  # Closed on purpose.
     is_irreplaceable = False  # Only its user could open another.
 
     def __init__(self, prologue: str = "") -> None:

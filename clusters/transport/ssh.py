@@ -69,9 +69,8 @@ class SSHConnection(DirectConnection):
         self._had_sessions_at = time.monotonic()
         found = re.search(r"OpenSSH_(\d+)\.(\d+)", transport.remote_version)
         version = (int(found[1]), int(found[2])) if found else (0, 0)
-        self.admission = Admission(
-            authenticator.login, time.time(), authenticator.takes_keys, authenticator.used_code, version
-        )
+        how = authenticator.takes_keys, authenticator.used_code, bool(authenticator.password)
+        self.admission = Admission(authenticator.login, time.time(), *how, version)
 
     @property
     def is_open(self) -> bool:

@@ -19,8 +19,8 @@ View = Callable[..., HttpResponse]
 
 
 def turn_of(request: HttpRequest) -> Turn:
-    answers = request.POST.getlist("answer")[:MAX_PROMPTS]
-    return Turn(request.POST.get("dialogue", ""), tuple(answer[:MAX_ANSWER] for answer in answers))
+    answers = tuple(answer[:MAX_ANSWER] for answer in request.POST.getlist("answer")[:MAX_PROMPTS])
+    return Turn(request.POST.get("dialogue", ""), answers, request.META.get("CSRF_COOKIE", ""))
 
 
 def relays_dialogue(view: View) -> View:

@@ -25,7 +25,10 @@ from common.problems import Problem
 @relays_dialogue
 def register(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
-    clusters = list(Cluster.objects.filter(is_local=False))
+    again = (
+        user.registrations.active().filter(cluster__name=request.GET.get("cluster"), cluster__is_local=False).first()
+    )
+    clusters = [again.cluster] if again else list(Cluster.objects.filter(is_local=False))
     wanted = request.GET.get("cluster") or request.COOKIES.get(LAST_CLUSTER_COOKIE)
     cluster = next((cluster for cluster in clusters if cluster.name == wanted), clusters[0] if clusters else None)
     known = user.registrations.filter(cluster=cluster).last() or user.identities.first()
@@ -33,6 +36,7 @@ def register(request: HttpRequest) -> HttpResponse:
         request.POST or None,
         request.FILES or None,
         initial={"cluster": cluster, "username": known.login if known else ""},
+        clusters=clusters,
         can_reuse_sign_in=signin.can_reuse_sign_in(user, clusters),
     )
     is_first = not user.registrations.filter(is_active=True).exists()
@@ -52,6 +56,7 @@ def register(request: HttpRequest) -> HttpResponse:
     expires_at = timezone.now() + installed_keys.KEY_LIFETIME
     context = {
         "form": form,
+        "again": again,
         "is_first": is_first,
         "key_line": authorized_keys.line_for("ssh-ed25519 AAAA…", keyed[0], expires_at, ["…"]) if keyed else "",
         "keyless": [each for each in clusters if not each.allows_keys],

@@ -99,7 +99,8 @@ def add(
             if test_job or (test_job is None and _at_a_terminal() and click.confirm("Run a test job?", default=True)):
                 _test(login)
     except Problem as problem:
-        hint = " The option is --scheduler." if problem.code == "several_schedulers" else ""
+        option = {"several_schedulers": "--scheduler", "keys_only": "--identity"}.get(problem.code)
+        hint = f" The option is {option}." if option else ""
         raise click.ClickException(problem.message + hint) from problem
 
 

@@ -228,6 +228,8 @@ def test_a_connection_that_took_a_code_outlives_a_password_from_its_realm_but_no
     sshd.asks(ASK_PASSWORD)
     browser.signs_in(cluster="other")
     assert "It works" in browser.presses("hpc/test")
+    assert "keeps this connection open" in browser.registers()
+    assert not Registration.objects.get().has_password
     Registration.objects.update(is_active=False)  # As by a process that could not reach the gateway.
     access.connections.close_withdrawn()
     assert access.find_open(Registration.objects.get()) is None

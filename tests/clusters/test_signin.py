@@ -7,9 +7,11 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 
 from accounts.models import User
 from clusters import access
+from clusters.access import trials
 from clusters.models import Cluster, Registration
 from clusters.transport import unlocking
 from clusters.transport.keys import fingerprint, new_private_key, public_key_of
+from gateway.sockets import ON_THIS_MACHINE
 from tests.support import lab
 from tests.support.researcher import text_of, upload
 from tests.support.sshd import ASK_CODE, ASK_PASSWORD, CODE, PASSWORD, StandIn
@@ -198,3 +200,5 @@ def test_an_authority_that_the_cluster_does_not_trust_keeps_no_typed_login_out(a
     add_cluster(certificate_authority={"key_file": str(tmp_path / "ca")})
     assert [new_browser().signs_in(f"user{number}").status_code for number in range(6)] == [302] * 6
     assert {access.ways.of(each).code for each in Registration.objects.all()} == {"password"}
+    text, remedy = trials.of_the_ways.function(Cluster.objects.get(), ON_THIS_MACHINE)[0]
+    assert "was refused" in text and "TrustedUserCAKeys" in remedy

@@ -94,7 +94,7 @@ def test_one_code_serves_every_process_and_outlives_them_and_its_loss_loses_no_j
     page.get_by_role("link", name="Go to Clusters").first.click()
     page.get_by_role("link", name="Reconnect").click()
     page.get_by_label("Password", exact=True).fill(lab.password(lab.ALICE))
-    page.get_by_role("button", name="Save").click()
+    page.get_by_role("button", name="Reconnect").click()
     answers_with_a_code(page)
     until(lambda: first.get(f"/api/v1/jobs/{job}/").json()["state"] == "completed")
     assert len((folder / "starts").read_text().split()) == 1

@@ -13,6 +13,7 @@ import gateway
 from accounts import audit
 from clusters.transport.login import Credential
 from clusters.transport.paths import RemotePath
+from common import outages
 from common.problems import Problem
 from gateway import calls, codec, routing, sockets
 from gateway.server import Server
@@ -53,6 +54,12 @@ def address(request, settings):
             server.start()
             yield settings.GATEWAYS[0]
             server.stop()
+
+
+@pytest.fixture(autouse=True)
+def _own_outages(monkeypatch):
+    for module, name in ((outages, "_gateways"), (calls, "_frozen"), (calls, "_missed")):
+        monkeypatch.setattr(module, name, {})
 
 
 def test_a_verb_runs_in_the_gateway_in_its_callers_language_and_name(address):
@@ -162,6 +169,8 @@ def test_a_frozen_gateway_is_given_up_and_shown_but_a_slow_verb_is_not(settings,
         monkeypatch.setattr(sockets, "secured", lambda sock, is_server: sock)
         settings.EMBEDDED, settings.GATEWAYS = False, [address := f"127.0.0.1:{frozen.getsockname()[1]}"]
         with pytest.raises(gateway.Down):
+            echo(ADA, 1)
+        with calls._frozen[address], pytest.raises(gateway.Down):  # While one caller is asking, no other waits.
             echo(ADA, 1)
         assert f"A gateway does not answer ({address})" in admin_client.get("/admin/health/").text
 

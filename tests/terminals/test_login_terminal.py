@@ -98,8 +98,12 @@ def test_signing_out_or_revoking_ends_a_terminal(enter, portal):
     browser.post("/sign-out/")
     assert "session has ended" in page.ends()
     assert others.asks("echo still") == "still"
+    other.post("/clusters/gpu/disconnect/")
+    assert others.ends() == "Your connection to GPU has been closed."
+    others = Page(other)
+    others.asks("true")
     other.post("/clusters/gpu/revoke/")
-    assert others.ends()
+    assert "closed" in others.ends()
 
 
 def test_the_portals_key_permits_a_terminal_only_while_they_are_on(enter, portal):

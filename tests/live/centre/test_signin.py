@@ -7,6 +7,7 @@ from clusters import access
 from clusters.auth import dialogues
 from clusters.models import Cluster, ClusterStatus, Identity, Registration
 from tests.support import centre, lab
+from tests.support.browser import Browser
 from tests.support.dialogues import fields_in, prompts_in
 from tests.support.researcher import Researcher, text_of, upload
 from tests.support.waiting import until
@@ -71,10 +72,20 @@ def test_a_question_that_nobody_answers_counts_as_a_failure_and_not_as_an_outage
     browser = door(centre.TOTP_PORT)
     first = browser.signs_in()
     monkeypatch.setattr(dialogues, "SECONDS_TO_ANSWER", 0)
-    browser.signs_in()  # Starting again ends the first at once.
+    browser.signs_in(password="corrected")  # Starting again with another ends the first at once.
     until(lambda: SignInAttempt.objects.filter(has_failed=True).count() == 2)
     assert "Start again" in text_of(browser.answers(first, centre.code(lab.ALICE)))
     assert ClusterStatus.objects.get().problem == ""
+
+
+def test_a_reload_or_a_double_click_is_no_second_login_and_no_failure(door):
+    browser, other = door(centre.TOTP_PORT), Browser(lab.ALICE, PASSWORD, "gpu", REMOTE_ADDR="192.0.2.7")
+    for each in (browser, other):
+        each.get("/sign-in/")
+    tickets = {fields_in(page := browser.signs_in())["dialogue"] for _ in range(4)}
+    assert (len(tickets), SignInAttempt.objects.count()) == (1, 1)
+    assert fields_in(other.signs_in())["dialogue"] not in tickets
+    assert browser.answers(page, centre.code(lab.ALICE)).status_code == 302
 
 
 def test_a_password_and_a_code_in_one_answer(door):
