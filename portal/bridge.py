@@ -119,6 +119,11 @@ class _Exchange(io.RawIOBase):
         return asyncio.run_coroutine_threadsafe(in_time(), self.loop).result()
 
 
+# CPython maps a thread's frames in 16 KB chunks, and a template whose loop straddles the end of one maps and unmaps the
+# next thousands of times. A large frame gets a chunk of twice its size, in which all of a request's then fit.
+_Exchange.answer.__code__ = _Exchange.answer.__code__.replace(co_stacksize=2**14)
+
+
 def _environ(scope: Any) -> dict[str, Any]:
     environ = {
         "REQUEST_METHOD": scope.get("method", "GET"),
