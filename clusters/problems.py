@@ -5,7 +5,7 @@ from typing import Self
 from django.utils.functional import lazy
 from django.utils.translation import gettext_lazy as _
 
-import gateway.calls
+import gateway.reaching
 from clusters.models import Cluster
 from clusters.models.cluster import NotesProblem
 from clusters.transport.shell import printable
@@ -21,7 +21,7 @@ OF_THE_CLUSTER = {
     "scheduler_down": _("The scheduler of %(cluster)s is not answering. %(detail)s"),
     "busy": _("%(cluster)s is busy with your other requests. Try again in a moment."),
     "many_logins": _("Many people are logging in to %(cluster)s just now. Try again in a moment."),
-    "gateway_down": gateway.calls.DOWN,
+    "gateway_down": gateway.reaching.DOWN,
     "authority_failed": _("The certificate authority of %(cluster)s gave no certificate. The portal's log says why."),
     "too_many_transfers": _("The portal is busy with other transfers. Try again in a moment."),
     "too_much_output": _("%(cluster)s sent a longer answer than the portal accepts."),

@@ -56,15 +56,18 @@ def _serve(sock: socket.socket) -> None:
         return
     try:
         with suppress(Gone):
-            while _answer(wire, wire.receive()[1]):
+            while _answer(wire, *wire.receive()):
                 pass
     finally:
         connections.close_all()
         wire.hang_up()
 
 
-def _answer(wire: Wire, message: bytes) -> bool:
+def _answer(wire: Wire, kind: Kind, message: bytes) -> bool:
     """Returns whether the wire can take another call."""
+    if kind == Kind.PING:
+        wire.send(kind, message)
+        return True
     name, caller, arguments = codec.loads(message)
     is_conversation = isinstance(VERBS.get(name), Conversation)
     with caller.assumed():

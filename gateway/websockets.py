@@ -14,7 +14,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
 from common.problems import Problem
-from gateway import calls, routing, server, sockets
+from gateway import calls, reaching, routing, server, sockets
 from gateway.wire import HEADER, Kind, frame
 
 HANDOVER = "hpcportal.handover"  # In the environment of a WebSocket's request.
@@ -37,7 +37,7 @@ def hand_over(request: HttpRequest, call: calls.Call) -> HttpResponse:
         handover.sock, theirs = socket.socketpair()
         server.start_serving(theirs)
     else:
-        handover.sock = calls.dial(call.address)
+        handover.sock = reaching.dial(call.address)
     handover.message = call.message
     return HttpResponse(status=204)
 

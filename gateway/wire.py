@@ -18,6 +18,7 @@ class Kind(IntEnum):
     ERROR = 2
     BYTES = 3  # These two pass between a conversation's call and its result.
     TEXT = 4
+    PING = 5  # It is sent back.
 
 
 class Gone(Exception):

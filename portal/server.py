@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 import threading
+import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import NoReturn
@@ -30,7 +31,6 @@ from terminals import supervisor
 
 SECONDS_TO_FINISH = 5
 SECONDS_FOR_A_REQUEST = 75  # Longer than an open page waits between requests.
-STOPPING = (signal.SIGTERM, signal.SIGINT)
 
 
 class Http(H11Protocol):
@@ -108,15 +108,15 @@ def serve_pages(listener: socket.socket, when_ready: Callable[[], None]) -> None
 def serve_gateway(address: str, when_ready: Callable[[], None]) -> NoReturn:
     """Raises OSError."""
     _load_views()
-    server, is_stopping = Server(address), threading.Event()
-    for number in STOPPING:
-        signal.signal(number, lambda *_: is_stopping.set())
+    server, stops = Server(address), []
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda caught, frame: stops.append(caught))  # A handler must take no lock.
     routing.own.add(address)
     _own_connections()
     server.start()
     when_ready()
-    while not is_stopping.wait(1):  # A signal that another thread has caught does not end the wait.
-        pass
+    while not stops:
+        time.sleep(0.2)
     server.stop()
     supervisor.stop()
     _exit()

@@ -22,6 +22,7 @@ from clusters.transport.sessions import DirectConnection
 from clusters.transport.shell import Reply
 from clusters.transport.terminal import Size
 from common.database import give_back
+from gateway import reaching
 from gateway.calls import LONGEST_SILENCE, outcome
 from gateway.wire import Kind, Wire
 
@@ -63,7 +64,7 @@ class RemoteConnection(Connection):
                 wire.send(Kind.BYTES, chunk, LONGEST_SILENCE)
             else:
                 wire.send(Kind.BYTES, b"", LONGEST_SILENCE)
-            while (message := call.next_message(wire))[0] == Kind.BYTES:
+            while (message := reaching.next_message(call.address, wire))[0] == Kind.BYTES:
                 yield message[1]
         reply: Reply = outcome(*message)
         return reply

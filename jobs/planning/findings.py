@@ -107,7 +107,8 @@ def over_limit(adapter: Scheduler, reason: str) -> dict[str, str]:
 
 
 def over_sentence(values: Mapping[str, Any]) -> str:
-    return f"{_(limits.SENTENCES[values['over']])} ({values['reason']})"
+    sentence = _(limits.SENTENCES[values["over"]])
+    return f"{sentence} ({values['reason']})"
 
 
 def sentence_with_line(finding: Finding) -> str:

@@ -134,11 +134,11 @@ def _serve(host: str, port: int, greeting: Callable[[str], str]) -> None:
 
 def _look_for_gateways() -> None:
     """One that does not start soon is logged, with the remedy."""
-    from gateway import calls, routing
+    from gateway import reaching, routing
 
     for address in routing.addresses():
-        with suppress(calls.Down):
-            calls.dial(address).close()
+        with suppress(reaching.Down):
+            reaching.dial(address).close()
 
 
 def _is_loopback(host: str) -> bool:

@@ -66,6 +66,6 @@ def prepare_database() -> None:
 
 def stand_in_for_stopped_gateways() -> None:
     """For a command that must work whether or not the site is running."""
-    from gateway import calls
+    from gateway import reaching
 
-    calls.stand_in()
+    reaching.stand_in()

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from clusters.models import Cluster, ClusterStatus
 from clusters.problems import OF_THE_REGISTRATION, ClusterProblem
-from gateway import calls, routing
+from gateway import reaching, routing
 from jobs.models import Job, Watch
 from jobs.states import ACTIVE, SCHEDULED, UNSENT
 
@@ -31,7 +31,7 @@ class ClusterHealth:
 
 def of_gateways() -> dict[str, bool]:
     """Whether each answers. Embedded mode has none apart."""
-    return {} if settings.EMBEDDED else {address: calls.answers(address) for address in routing.addresses()}
+    return {} if settings.EMBEDDED else {address: reaching.answers(address) for address in routing.addresses()}
 
 
 def of_clusters() -> list[ClusterHealth]:

@@ -29,7 +29,7 @@ class Machine:
 def machine(monkeypatch):
     """The one that the portal runs on just now."""
     machine, connect = Machine(), socket.create_connection
-    monkeypatch.setattr(addresses, "of_this_machine", lambda cluster: {machine.own})
+    monkeypatch.setattr(addresses.of_this_machine, "function", lambda cluster: [machine.own])
     monkeypatch.setattr(
         socket, "create_connection", lambda to, timeout: connect(to, timeout, (machine.nat or machine.own, 0))
     )
@@ -123,7 +123,7 @@ def test_an_earlier_key_is_not_lost_to_an_address_that_cannot_be_found(cluster, 
     assert (files(alice), is_refused_from(machine, "127.0.0.9")) == ("listed", True)
 
 
-def test_a_worker_on_another_machine_can_use_the_key(cluster, machine):
+def test_a_gateway_on_another_machine_can_use_the_key(cluster, machine):
     machine.own = "127.0.0.4"
     tasks.tend_keys()
     machine.own = "127.0.0.2"

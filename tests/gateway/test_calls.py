@@ -15,7 +15,7 @@ from clusters.transport.login import Credential
 from clusters.transport.paths import RemotePath
 from common import outages
 from common.problems import Problem
-from gateway import calls, codec, routing, sockets
+from gateway import calls, codec, reaching, routing, sockets
 from gateway.server import Server
 from gateway.wire import Gone, Kind, Wire
 from tests.support.gateways import through_a_gateway
@@ -58,7 +58,7 @@ def address(request, settings):
 
 @pytest.fixture(autouse=True)
 def _own_outages(monkeypatch):
-    for module, name in ((outages, "_gateways"), (calls, "_frozen"), (calls, "_missed")):
+    for module, name in ((outages, "_gateways"), (reaching, "_frozen"), (reaching, "_missed")):
         monkeypatch.setattr(module, name, {})
 
 
@@ -99,7 +99,7 @@ def test_a_message_can_build_only_the_classes_that_may_cross():
 @pytest.mark.parametrize("stranger", ["without TLS", "without a certificate", "of another site"])
 def test_only_the_sites_own_processes_can_call(address, settings, stranger):
     message, sock = calls.Call.of(echo.name, (ADA, 1), {}).message, sockets.dial(address)
-    assert calls.answers(address)
+    assert reaching.answers(address)
     if stranger != "without TLS":
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         if stranger == "of another site":
@@ -130,7 +130,7 @@ def test_the_socket_of_one_machine_is_in_a_private_folder_and_has_one_gateway():
         assert sockets.folder().stat().st_mode & 0o777 == 0o700
         with pytest.raises(BlockingIOError):
             Server(sockets.ON_THIS_MACHINE)
-        assert calls.answers(sockets.ON_THIS_MACHINE)
+        assert reaching.answers(sockets.ON_THIS_MACHINE)
 
 
 def test_callers_wait_for_a_gateway_that_is_starting_and_then_give_up_at_once(settings, monkeypatch, caplog):
@@ -147,30 +147,30 @@ def test_callers_wait_for_a_gateway_that_is_starting_and_then_give_up_at_once(se
                 servers.append(Server(address))
                 servers[0].start()
 
-    monkeypatch.setattr(calls, "time", Clock())
+    monkeypatch.setattr(reaching, "time", Clock())
     for _ in range(3):
         with pytest.raises(gateway.Down):
             echo(ADA, 1)
-    assert now[0] == calls.SECONDS_FOR_A_RESTART + 1 and caplog.text.count("Start `hpcportal gateway`") == 1
+    assert now[0] == reaching.SECONDS_FOR_A_RESTART + 1 and caplog.text.count("Start `hpcportal gateway`") == 1
     now[0] = 100
     assert echo(ADA, 1)[0] == 1
     servers[0].stop()
 
 
 def test_a_frozen_gateway_is_given_up_and_shown_but_a_slow_verb_is_not(settings, monkeypatch, admin_client):
-    monkeypatch.setattr(calls, "SECONDS_BETWEEN_PINGS", 0.01)
+    monkeypatch.setattr(reaching, "SECONDS_BETWEEN_PINGS", 0.01)
     with through_a_gateway(), monkeypatch.context() as patch:
         released.clear()
-        patch.setattr(calls, "SECONDS_FOR_A_PING", 120)
-        patch.setattr(calls._ping, "function", released.set)
+        answers = reaching.answers
+        patch.setattr(reaching, "answers", lambda address: answers(address) and not released.set())
         assert stall(ADA)
-    monkeypatch.setattr(calls, "SECONDS_FOR_A_PING", 0.01)
+    monkeypatch.setattr(reaching, "SECONDS_FOR_A_PING", 0.01)
     with socket.create_server(("127.0.0.1", 0)) as frozen:
         monkeypatch.setattr(sockets, "secured", lambda sock, is_server: sock)
         settings.EMBEDDED, settings.GATEWAYS = False, [address := f"127.0.0.1:{frozen.getsockname()[1]}"]
         with pytest.raises(gateway.Down):
             echo(ADA, 1)
-        with calls._frozen[address], pytest.raises(gateway.Down):  # While one caller is asking, no other waits.
+        with reaching._frozen[address], pytest.raises(gateway.Down):  # While one caller is asking, no other waits.
             echo(ADA, 1)
         assert f"A gateway does not answer ({address})" in admin_client.get("/admin/health/").text
 

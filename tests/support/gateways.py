@@ -5,7 +5,7 @@ from functools import cache
 
 from django.test import override_settings
 
-from gateway import calls
+from gateway import reaching
 from gateway.server import Server
 from gateway.sockets import ON_THIS_MACHINE
 
@@ -22,6 +22,6 @@ def through_a_gateway():
     _started()
     with override_settings(EMBEDDED=False):
         yield
-    for wires in calls._idle.values():  # Their threads hold database connections, which the next test may not use.
+    for wires in reaching._idle.values():  # Their threads hold database connections, which the next test may not use.
         while wires:
             wires.pop().close()
