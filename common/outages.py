@@ -4,7 +4,6 @@ Celery, psycopg and Django each log every failed try. `LogOnce` filters those re
 """
 
 import logging
-import sys
 import threading
 import time
 from typing import Any
@@ -17,6 +16,7 @@ from kombu.exceptions import OperationalError as BrokerError
 
 SECONDS_TO_SETTLE = 15  # Tries that began in an outage may still fail after it.
 LOST_CONNECTION = ("08", "57P")  # PostgreSQL's classes of error for that.
+REDIS_ERRORS = ("redis.exceptions.ConnectionError", "redis.exceptions.TimeoutError")
 
 logger = logging.getLogger(__name__)
 
@@ -79,6 +79,6 @@ def _shown_by(error: object) -> Outage | None:
         return database if state is None or state.startswith(LOST_CONNECTION) else None
     if isinstance(error, SchedulingError):
         return _shown_by(error.__context__)
-    redis = sys.modules.get("redis")  # Embedded mode never loads it.
-    is_of_redis = redis and isinstance(error, redis.ConnectionError | redis.TimeoutError)
+    # By name: embedded mode never imports redis, and another thread may be half-way through importing it.
+    is_of_redis = any(f"{cls.__module__}.{cls.__name__}" in REDIS_ERRORS for cls in type(error).__mro__)
     return broker if is_of_redis or isinstance(error, BrokerError) else None

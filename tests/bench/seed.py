@@ -19,10 +19,10 @@ from clusters.models import (  # noqa: E402
     Cluster,
     KeyStatus,
     Registration,
-    vault,
 )
 from clusters.transport import keys  # noqa: E402
 from clusters.transport.paths import RemotePath  # noqa: E402
+from common import vault  # noqa: E402
 from jobs.models import Job, Task, Watch  # noqa: E402
 
 WORDS = ["relax", "anneal", "align", "train", "sweep", "mesh", "fold"]
