@@ -35,6 +35,7 @@ FROM_PYPI = {
     ),
 }
 # By folder: the package, its version, the SHA-512 that npm calls its integrity, and the files that are wanted.
+# A folder among those keeps its path.
 FROM_NPM = {
     "static/vendor/xterm": (
         "@xterm/xterm",
@@ -47,6 +48,12 @@ FROM_NPM = {
         "0.11.0",
         "jYcgT6xtVYhnhgxh3QgYDnnNMYTcf8ElbxxFzX0IZo+vabQqSPAjC3c1wJrKB5E19VwQei89QCiZZP86DCPF7g==",
         ["LICENSE", "lib/addon-fit.mjs"],
+    ),
+    "static/vendor/novnc": (
+        "@novnc/novnc",
+        "1.7.0",
+        "ucEJOx4T2avIRCleodk7YobZj5O2Ga2AeLfQ69A/yjG9HHba2+PDgwSkN3FttrmG+70ZGx21sElNFouK13RzyA==",
+        ["LICENSE.txt", "AUTHORS", "docs/LICENSE.MPL-2.0", "core/", "vendor/"],
     ),
 }
 
@@ -91,10 +98,12 @@ def fetch_from_npm(target: Path, package: str, version: str, integrity: str, nam
         raise SystemExit(f"Cannot fetch {url}: {error}. NPM_CONFIG_REGISTRY can name a mirror.") from error
     if base64.b64encode(hashlib.sha512(archive).digest()).decode() != integrity:
         raise SystemExit(f"{url} is not the file that is pinned in hatch_build.py.")
-    target.mkdir(parents=True, exist_ok=True)
     with tarfile.open(fileobj=io.BytesIO(archive)) as members:
-        for name in names:
-            content = members.extractfile(f"package/{name}")
-            assert content
-            (target / Path(name).name).write_bytes(content.read())
+        for member in members:
+            name = member.name.removeprefix("package/")
+            is_in_a_folder = name.startswith(tuple(each for each in names if each.endswith("/")))
+            if (is_in_a_folder or name in names) and (content := members.extractfile(member)):
+                file = target / (name if is_in_a_folder else Path(name).name)
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(content.read())
     receipt.write_text(integrity)

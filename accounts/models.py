@@ -162,6 +162,7 @@ class AuditEntry(models.Model):
         FILES_CHANGED = "files_changed", _("Changed files")
         TERMINAL_OPENED = "terminal_opened", _("Opened a terminal")
         TERMINAL_CLOSED = "terminal_closed", _("A terminal was closed")
+        SESSION_OPENED = "session_opened", _("Opened a web application")
         SITE_CHANGED = "site_changed", _("Changed the site")
         USER_CHANGED = "user_changed", _("Changed a user's rights")
         ACCOUNTS_JOINED = "accounts_joined", _("Joined two accounts")

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils.crypto import salted_hmac
 
-KNOWN_BROWSER_COOKIE = "hpcportal_known"
+KNOWN_BROWSER_COOKIE = f"{settings.COOKIE_PREFIX}hpcportal_known"
 ACCOUNTS_A_BROWSER = 8
 
 

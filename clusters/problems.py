@@ -84,7 +84,14 @@ OF_A_TERMINAL = {
     "too_many_terminals": _("%(cluster)s allows you no more terminals at once. Close another terminal first."),
     "terminal_refused": _("The SSH server of %(cluster)s gives no terminal to this login. Its key may lack “pty”."),
 }
-SENTENCES = OF_THE_CLUSTER | OF_THE_CREDENTIAL | OF_THE_REGISTRATION | OF_A_TERMINAL
+OF_A_TUNNEL = {
+    "no_tunnel": _(
+        "The portal cannot reach it from the login node of %(cluster)s. It may have just ended, or a firewall may be "
+        "in the way. %(detail)s"
+    ),
+    "too_many_tunnels": _("%(cluster)s allows you no more connections at once. Close a session or a terminal first."),
+}
+SENTENCES = OF_THE_CLUSTER | OF_THE_CREDENTIAL | OF_THE_REGISTRATION | OF_A_TERMINAL | OF_A_TUNNEL
 FIELD_AT_FAULT = {
     **dict.fromkeys(["code_needed", "code_refused", "second_code"], "code"),
     **dict.fromkeys(["root_refused", "system_account", "other_name"], "username"),
@@ -101,7 +108,7 @@ class ClusterProblem(Problem):
     def __init__(self, cluster: Cluster, code: str, detail: str = "") -> None:
         self.cluster, self.detail = cluster, printable(detail)[:500]
         values = {"cluster": cluster, "host": cluster.host, "detail": self.detail}
-        status = 503 if code in OF_THE_CLUSTER else 400 if code in OF_THE_CREDENTIAL else 409
+        status = 503 if code in OF_THE_CLUSTER | OF_A_TUNNEL else 400 if code in OF_THE_CREDENTIAL else 409
         super().__init__(code, lazy(_worded, str)(code, values), status)
 
     @classmethod

@@ -14,16 +14,15 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
 from common.problems import Problem
-from gateway import calls, reaching, routing, server, sockets
-from gateway.wire import HEADER, Kind, frame
+from gateway import calls, streams
+from gateway.wire import Kind, frame
 
 HANDOVER = "hpcportal.handover"  # In the environment of a WebSocket's request.
 
 
 @dataclass
 class Handover:
-    message: bytes = b""
-    sock: socket.socket | None = None
+    begun: tuple[calls.Call, socket.socket] | None = None
 
 
 def hand_over(request: HttpRequest, call: calls.Call) -> HttpResponse:
@@ -33,24 +32,16 @@ def hand_over(request: HttpRequest, call: calls.Call) -> HttpResponse:
     handover: Handover | None = request.META.get(HANDOVER)
     if handover is None:
         raise Problem("not_a_websocket", _("This address takes only a WebSocket."), 400)
-    if routing.is_own(call.address):
-        handover.sock, theirs = socket.socketpair()
-        server.start_serving(theirs)
-    else:
-        handover.sock = reaching.dial(call.address)
-    handover.message = call.message
+    handover.begun = call, streams.dial(call)
     return HttpResponse(status=204)
 
 
 async def carry(handover: Handover, receive: ASGIReceiveCallable, send: ASGISendCallable) -> None:
     """Until either side ends."""
-    assert handover.sock
-    is_remote = handover.sock.family != socket.AF_UNIX
-    tls = {"ssl": sockets.tls(is_server=False), "server_hostname": sockets.TLS_NAME} if is_remote else {}
+    assert handover.begun
     with suppress(OSError):
         await send({"type": "websocket.accept", "subprotocol": None, "headers": []})
-        reader, writer = await asyncio.open_connection(sock=handover.sock, **tls)  # type: ignore[arg-type]
-        writer.write(frame(Kind.CALL, handover.message))
+        reader, writer = await streams.begin(*handover.begun)
         ways = [asyncio.create_task(_to_gateway(receive, writer)), asyncio.create_task(_to_browser(reader, send))]
         try:
             await asyncio.wait(ways, return_when=asyncio.FIRST_COMPLETED)
@@ -73,8 +64,7 @@ async def _to_gateway(receive: ASGIReceiveCallable, writer: asyncio.StreamWriter
 async def _to_browser(reader: asyncio.StreamReader, send: ASGISendCallable) -> None:
     with suppress(OSError, EOFError, RuntimeError):  # The last is uvicorn's, if the browser has just missed a ping.
         while True:
-            kind, size = HEADER.unpack(await reader.readexactly(HEADER.size))
-            payload = await reader.readexactly(size)
+            kind, payload = await streams.next_message(reader)
             if kind == Kind.BYTES:
                 await send({"type": "websocket.send", "bytes": payload, "text": None})
             elif kind == Kind.TEXT:

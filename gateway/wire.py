@@ -33,7 +33,7 @@ class Wire:
     """For one thread at a time. Its methods raise Gone."""
 
     def __init__(self, sock: socket.socket) -> None:
-        self._socket = sock
+        self._socket, self._is_cut = sock, False
 
     def fileno(self) -> int:
         return self._socket.fileno()
@@ -48,8 +48,21 @@ class Wire:
         return self.fileno() in dict(watched.poll(1000 * seconds))
 
     def send(self, kind: Kind, payload: bytes, seconds: float | None = None) -> None:
+        self.send_bare(frame(kind, payload), seconds)
+
+    def send_bare(self, data: bytes, seconds: float | None) -> None:
         with self._within(seconds):
-            self._socket.sendall(frame(kind, payload))
+            self._socket.sendall(data)
+
+    def receive_bare(self, size: int, seconds: float) -> bytes:
+        with self._within(seconds):
+            return self._socket.recv(size)
+
+    def cut(self) -> None:
+        """For any thread. Nothing more is sent, and whoever waits for the wire is woken."""
+        self._is_cut = True
+        with suppress(OSError):
+            socket.socket.shutdown(self._socket, socket.SHUT_RDWR)  # TLS's own would go on in plain text.
 
     def receive(self, seconds: float | None = None) -> tuple[Kind, bytes]:
         with self._within(seconds):
@@ -59,7 +72,7 @@ class Wire:
     def hang_up(self) -> None:
         """Waits for the other side to close. Closing on unread bytes could take the last message from it."""
         with suppress(Gone):
-            while True:
+            while not self._is_cut:
                 self.receive(SECONDS_TO_HANG_UP)
         self.close()
 

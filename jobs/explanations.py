@@ -48,6 +48,22 @@ BY_CAUSE = {
     "user_disabled": gettext_lazy("Cancelled, because your account was disabled before it could be submitted."),
     "waits_for_job": gettext_lazy("It waits for the job %(detail)s."),
 }
+OF_A_SESSION = {
+    "not_installed": gettext_lazy("It did not start, because its program is not installed in that environment."),
+    "bad_environment": gettext_lazy("It did not start, because its modules or its environment could not be loaded."),
+    "bad_folder": gettext_lazy("It did not start, because its folder does not exist or cannot be entered."),
+    "home_full": gettext_lazy("It did not start, because your home folder is full. Free some space there."),
+    "no_isolation": gettext_lazy(
+        "It was not started, because other users of the node could have used it. Its program listens on a TCP port, "
+        "and this cluster allows no network namespace to keep that private. Tell an administrator."
+    ),
+    "no_port": gettext_lazy("It did not start, because the node had no port to give it."),
+    "no_python": gettext_lazy("It did not start, because the node has no Python 3.6 or later. Tell an administrator."),
+    "no_openssl": gettext_lazy("It did not start, because openssl made no key on the node. Tell an administrator."),
+    "never_listened": gettext_lazy("It was stopped, because its program had opened no port after 10 minutes."),
+    "ended_early": gettext_lazy("Its program ended before it had opened its port. Its log may say why."),
+    "idle": gettext_lazy("It was ended because it was idle, so as not to use up your allocation."),
+}
 BY_STATE = {
     State.STAGING: gettext_lazy("Its files are being put on the cluster."),
     State.SUBMITTING: gettext_lazy("It is being handed to the scheduler."),
@@ -105,6 +121,8 @@ def explain(job: Job) -> str:
         values["detail"] = findings.over_sentence(over)
     elif job.cause == "refused" and "account" in job.detail.lower() and job.registration.accounts:
         values["detail"] += " " + _("(your accounts: %s)") % ", ".join(job.registration.accounts)
+    if job.cause in OF_A_SESSION:
+        return str(OF_A_SESSION[job.cause])
     if job.cause in BY_CAUSE:
         return BY_CAUSE[job.cause] % values
     if (wait := why_waiting(job)) and job.state != State.RUNNING:

@@ -42,6 +42,8 @@ def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields:
     if state in ENDED and job.started_at and not had_started:  # It started and ended between two polls.
         record(job, State.RUNNING, job.started_at)
     record(job, state, job.started_at if state == State.RUNNING else job.ended_at)
+    if state == State.RUNNING and job.behaviour.has_session:
+        job.sessions.filter(own_port=0).update(next_action_at=now)
     if state == State.RUNNING or state in ENDED:
         outbox.note(job, has_started=not had_started and job.started_at is not None)
     logger.info("Job %s is %s.", job.pk, state, extra={"job": str(job.pk), "state": state, "cause": cause})

@@ -36,7 +36,7 @@ def save(title: str, submission: Submission) -> tuple[Template, list[str]]:
     }
     if submission.script_path and not holding_folders.is_held(submission.script_path, registration):
         body["script_path"] = registration.resolve(submission.script_path).ref
-    elif not application.script_template:
+    elif application.takes_a_script:
         body |= {"script": _script_text(submission), "script_name": printable(submission.script_name or "")}
     values = {
         "application": application,

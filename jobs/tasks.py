@@ -7,8 +7,9 @@ from django.conf import settings
 from django.utils import timezone
 
 from common import leases
-from jobs import wakeups
-from jobs.models import Job, Notice, Watch, Worker
+from common.background import wake
+from jobs import sessions, wakeups
+from jobs.models import Job, Notice, Session, Watch, Worker
 from jobs.notices import outbox
 from jobs.notices import sending as mail
 from jobs.polling import polls
@@ -33,6 +34,13 @@ def poll_cluster(cluster_id: int) -> None:
 
 
 @shared_task
+def follow_sessions(cluster_id: int) -> None:
+    rows = Session.objects.filter(job__cluster=cluster_id)
+    rows = rows.select_related("job__registration__cluster", "job__registration__watch")
+    leases.work_through(rows, sessions.follow, settings.CLUSTER_CONCURRENCY)
+
+
+@shared_task
 def send_notices() -> None:
     leases.work_through(Notice.objects.select_related("job__cluster", "job__registration"), mail.send, MAIL_AT_A_TIME)
 
@@ -43,6 +51,7 @@ def wake_due() -> None:
     cap = settings.CLUSTER_CONCURRENCY
     leases.wake_for_due(Job.objects.all(), "cluster", wakeups.advance_jobs, cap)
     leases.wake_for_due(Watch.objects.all(), "registration__cluster", wakeups.poll_cluster, cap)
+    leases.wake_for_due(Session.objects.all(), "job__cluster", lambda pk: wake(follow_sessions.s(pk)), cap)
     if leases.due(Notice.objects.all()).exists():
         outbox.wake_sender()
 

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from jobs import actions
-from jobs.forms.submit import InteractiveForm
+from jobs.forms.submit import InteractiveForm, LaunchForm
 from jobs.output import STREAMS
 from jobs.review import follow_ups
 from jobs.statistics import urls as statistics
@@ -13,6 +13,8 @@ of_a_form = [
     path("dry-run/", checking.dry_run, name="dry-run"),
     path("interactive/", submit.submit, {"form_class": InteractiveForm}, name="submit-interactive"),
     path("interactive/check/", checking.live_check, {"form_class": InteractiveForm}, name="check-interactive"),
+    path("launch/", submit.submit, {"form_class": LaunchForm}, name="launch"),
+    path("launch/check/", checking.live_check, {"form_class": LaunchForm}, name="check-launch"),
     path("save/", saved.save, name="save-template"),
 ]
 of_a_job = [

@@ -21,6 +21,7 @@ from django.http import HttpResponse
 from clusters.transport.errors import TransportError
 from common.problems import Problem
 from gateway import websockets
+from webapps.proxy.passage import Passage
 
 CHUNK = 2**18
 # A client that has vanished would otherwise hold a thread and an SSH channel for ever.
@@ -40,7 +41,9 @@ class Bridge:
             await receive()
             exchange.environ[websockets.HANDOVER] = handover = websockets.Handover()
         whole = await exchange.loop.run_in_executor(self._threads, exchange.answer, self._django)
-        if is_socket and handover.sock:
+        if exchange.passage and (refusal := await exchange.passage.carry(scope, receive, send)):
+            whole = exchange.replace_with(refusal)
+        if is_socket and handover.begun:
             await websockets.carry(handover, receive, send)
         elif whole is not None:
             with suppress(OSError):
@@ -57,17 +60,25 @@ class _Exchange(io.RawIOBase):
         self._start: dict[str, Any] | None = None
         self._end_of_client: asyncio.Task[None] | None = None
         self.environ = _environ(scope)
+        self.passage: Passage | None = None
 
     def answer(self, django: WSGIHandler) -> bytes | None:
         """Returns a body that is whole, and sends one that streams."""
         environ = self.environ | {"wsgi.input": io.BufferedReader(self)}
         response: Any = django(environ, self._start_response)  # type: ignore[arg-type]
         with closing(response):
+            if isinstance(response, Passage):
+                self.passage = response
+                return None
             if isinstance(response, HttpResponse):
                 return response.content
             if not self._is_socket and environ["REQUEST_METHOD"] != "HEAD" and not self._stream(response):
                 return None
         return b""
+
+    def replace_with(self, response: HttpResponse) -> bytes:
+        self._start_response(str(response.status_code), list(response.items()))
+        return response.content
 
     def readable(self) -> bool:
         return True

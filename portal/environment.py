@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 import secrets
 import tempfile
 from collections.abc import Callable
@@ -75,6 +76,13 @@ def _issuer(text: str) -> str:
     return text
 
 
+def _domain(text: str) -> str:
+    name = text.lower().removeprefix("*").strip(".")
+    if text and not re.fullmatch(r"([a-z0-9-]{1,63}\.)*[a-z][a-z0-9-]{0,62}", name):
+        raise ValueError("it must look like apps.example.org, with no scheme or port")
+    return name
+
+
 def _one_of(*allowed: str) -> Callable[[str], str]:
     def check(text: str) -> str:
         if text.lower() not in allowed:
@@ -92,6 +100,7 @@ VARIABLES: dict[str, tuple[Callable[[str], Any], str]] = {
     "PORTAL_BROKER_URL": (_broker, ""),
     "PORTAL_GATEWAYS": (_gateways, ""),
     "PORTAL_ALLOWED_HOSTS": (_words, ""),
+    "PORTAL_APPS_DOMAIN": (_domain, ""),
     "PORTAL_TRUSTED_PROXIES": (_networks, ""),
     "PORTAL_TLS_CERTIFICATE": (_file, ""),
     "PORTAL_TLS_KEY": (_file, ""),

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.functional import SimpleLazyObject
 
-from clusters.models import Cluster, ClusterStatus
+from clusters.models import Application, Cluster, ClusterStatus
 from clusters.problems import ClusterProblem
 from portal.models import Centre
 
@@ -26,6 +26,7 @@ def frame(request: HttpRequest) -> dict[str, Any]:
     return {
         "centre": SimpleLazyObject(Centre.current),
         "notices": SimpleLazyObject(lambda: _notices(request, clusters)),
+        "has_web_applications": SimpleLazyObject(Application.objects.web().exists),
         "has_terminals": SimpleLazyObject(lambda: any(cluster.allows_terminals for cluster in clusters)),
     }
 

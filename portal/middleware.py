@@ -42,6 +42,18 @@ def trusted_proxy(get_response: Handler) -> Handler:
     return middleware
 
 
+def own_pages_only(get_response: Handler) -> Handler:
+    """Another page may link here, and no more. A session's can be the same site, and then gets cookies sent."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        is_foreign = request.headers.get("Sec-Fetch-Site") in ("same-site", "cross-site")
+        if is_foreign and request.headers.get("Sec-Fetch-Mode") != "navigate":
+            return HttpResponse(status=403)
+        return get_response(request)
+
+    return middleware
+
+
 def body_limit(get_response: Handler) -> Handler:
     """Refuse a form that is too large before any of it is read to disk."""
 

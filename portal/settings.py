@@ -20,9 +20,13 @@ EMBEDDED = not BROKER_URL
 GATEWAYS: list[str] = read("PORTAL_GATEWAYS")
 LOCAL_HOME: Path | None = None  # The demo's. Without it, no cluster can use the local transport.
 
+APPS_DOMAIN: str = read("PORTAL_APPS_DOMAIN")
 TRUSTED_PROXIES = read("PORTAL_TRUSTED_PROXIES")
 TLS_CERTIFICATE: str = read("PORTAL_TLS_CERTIFICATE")
 TLS_KEY: str = read("PORTAL_TLS_KEY")
+HTTPS = bool(TLS_CERTIFICATE or TRUSTED_PROXIES)
+# A session's page can set cookies for a domain that it shares with the portal, but none with this prefix.
+COOKIE_PREFIX = "__Host-" if HTTPS and APPS_DOMAIN else ""
 WEB_THREADS: int = read("PORTAL_WEB_THREADS")
 MAX_TRANSFERS: int = read("PORTAL_MAX_TRANSFERS")
 MAX_TERMINALS: int = read("PORTAL_MAX_TERMINALS")
@@ -56,7 +60,7 @@ OIDC_ADMIN_GROUP: str = read("PORTAL_OIDC_ADMIN_GROUP")
 
 # Django
 
-OWN_APPS = ["portal", "terminals", "jobs", "filebrowser", "clusters", "accounts"]
+OWN_APPS = ["portal", "webapps", "terminals", "jobs", "filebrowser", "clusters", "accounts"]
 INSTALLED_APPS = [
     *OWN_APPS,
     "django.contrib.admin",
@@ -75,6 +79,8 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "portal.middleware.trusted_proxy",
+    "webapps.entrance.to_sessions",
+    "portal.middleware.own_pages_only",
     "portal.operations.probes.probes",
     "django.middleware.security.SecurityMiddleware",
     "portal.assets.StaticFiles",
@@ -138,6 +144,8 @@ TEMPLATES = [
     },
 ]
 BOOTSTRAP5 = {"set_placeholder": False, "field_renderers": {"default": "portal.bootstrap.QuietFieldRenderer"}}
+if APPS_DOMAIN:  # Django's own cookie for them has no prefix.
+    MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 MESSAGE_TAGS = {40: "danger"}  # Bootstrap's name for an error.
 
 STATIC_URL = f"/static/{fingerprint(ASSETS / 'static')}/"
@@ -148,7 +156,7 @@ WHITENOISE_USE_FINDERS = True  # So that nobody has to run collectstatic.
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("es", "Español"), ("fr", "Français"), ("pt-br", "Português (Brasil)")]
 LOCALE_PATHS = [ASSETS / "locale"]
-LANGUAGE_COOKIE_NAME = "hpcportal_language"
+LANGUAGE_COOKIE_NAME = f"{COOKIE_PREFIX}hpcportal_language"
 LANGUAGE_COOKIE_AGE = 365 * 86400
 TIME_ZONE = read("PORTAL_TIME_ZONE")
 
@@ -174,14 +182,13 @@ LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "home"
 SESSION_ENGINE = "accounts.sessions"
-SESSION_COOKIE_NAME = "hpcportal_session"
+SESSION_COOKIE_NAME = f"{COOKIE_PREFIX}hpcportal_session"
 SESSION_COOKIE_AGE = 12 * 3600
-CSRF_COOKIE_NAME = "hpcportal_csrf"
+CSRF_COOKIE_NAME = f"{COOKIE_PREFIX}hpcportal_csrf"
 SITE_HOSTS: list[str] = read("PORTAL_ALLOWED_HOSTS")
 ALLOWED_HOSTS = [*SITE_HOSTS, "localhost", "127.0.0.1", "[::1]"]
 
-HTTPS = bool(TLS_CERTIFICATE or TRUSTED_PROXIES)
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = HTTPS
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = SECURE_SSL_REDIRECT = HTTPS
 SECURE_HSTS_SECONDS = 365 * 86400 if HTTPS else 0
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")  # `trusted_proxy` strips it from anyone else.
 # Whether subdomains use HTTPS, and browsers' preload lists, are for the centre to decide.
@@ -223,6 +230,7 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "ENUM_NAME_OVERRIDES": {
         "State": "jobs.states.State",
+        "WebState": "jobs.models.session.WebState",
         "OperationAction": "filebrowser.models.Operation.Action",
         "OperationState": "filebrowser.models.Operation.State",
     },

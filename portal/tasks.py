@@ -8,6 +8,7 @@ from common.background import wake
 from filebrowser.changes import operations
 from filebrowser.tasks import discard_lapsed_transfers
 from jobs.inputs import uploads
+from webapps import visits
 
 
 @shared_task
@@ -19,6 +20,7 @@ def tidy() -> None:
     wake(tend_keys.s())
     throttle.forget_old_attempts()
     tokens.delete_expired()
+    visits.forget_old()
     audit.delete_old_entries()
     wake(revoke_disabled.s())
     call_command("clearsessions")

@@ -18,6 +18,7 @@ from jobs.statistics import urls as statistics
 from portal import frame
 from portal.onboarding import add_cluster, first_run
 from portal.operations.views import health_page
+from webapps.api import Install, Open
 
 admin.site.site_header = admin.site.site_title = _("hpcportal administration")
 
@@ -43,6 +44,8 @@ api = [
     path("clusters/<slug:cluster>/conda-environments/", software.CondaEnvironments.as_view()),
     path("clusters/<slug:cluster>/setup-lines/", software.SetupLines.as_view()),
     path("clusters/<slug:cluster>/stage-folders/", StageFolders.as_view()),
+    path("jobs/<uuid:id>/open/", Open.as_view()),
+    path("jobs/<uuid:id>/install/", Install.as_view()),
     path("notifications/", notices.Notifications.as_view()),
     path("notifications/confirm/", notices.Confirmation.as_view()),
     path("usage/", include(statistics.api_urlpatterns)),
@@ -56,6 +59,7 @@ urlpatterns = [
     path("", include("clusters.urls")),
     path("", include("accounts.urls")),
     path("", include("terminals.urls")),
+    path("", include("webapps.urls")),
     path("sign-in/oidc/", single_sign_on.begin, name="single-sign-on"),
     path("sign-in/oidc/admin/", single_sign_on.begin, {"to_administer": True}, name="single-sign-on-admin"),
     path("sign-in/oidc/callback/", single_sign_on.finish, name="single-sign-on-callback"),

@@ -4,14 +4,14 @@ from importlib.metadata import Distribution, distributions
 
 import click
 
-from portal_client.commands import files, jobs, login, submit
+from portal_client.commands import files, jobs, launch, login, submit
 from portal_client.display import say
 
 PORTAL, CLIENT = "hpcportal", "hpcportal-client"
 SECTIONS: dict[str, list[click.Command]] = {
     "Commands for researchers": [
-        login.login, submit.submit, jobs.jobs, jobs.logs, jobs.cancel, jobs.release, files.ls, files.get, files.put,
-        login.logout,
+        login.login, submit.submit, jobs.jobs, jobs.logs, jobs.cancel, jobs.release, launch.launch, launch.open_session,
+        files.ls, files.get, files.put, login.logout,
     ],
 }  # fmt: skip
 

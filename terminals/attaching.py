@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, NoReturn
 from uuid import UUID
 
 from django.utils.translation import gettext as _
@@ -18,7 +19,7 @@ from common.problems import Problem
 from gateway.wire import Wire
 from jobs import interactive
 from terminals import supervisor
-from terminals.programs import JobShell, LoginShell
+from terminals.programs import JobShell, LoginShell, NodeShell
 from terminals.relay import relay, say_ended
 from terminals.terminal import Terminal
 from terminals.viewer import Viewer
@@ -35,12 +36,13 @@ class Page(NamedTuple):
 def to_login_shell(wire: Wire, registration: Registration, page: Page, folder: RemotePath | None) -> None:
     """Without a folder, only to one that is there: a new shell would look as if the user's work still were."""
 
-    def program() -> LoginShell:
-        if folder is None:
-            raise Problem("gone", _("This terminal has ended: it was left alone, or the portal was restarted."), 410)
-        return LoginShell(folder)
+    _attach(wire, registration, page, _gone if folder is None else partial(LoginShell, folder))
 
-    _attach(wire, registration, page, program)
+
+@gateway.conversation
+def to_node(wire: Wire, registration: Registration, page: Page, job_id: str) -> None:
+    """Without a job, only to one that is there."""
+    _attach(wire, registration, page, lambda: NodeShell(registration.jobs.get(pk=job_id)) if job_id else _gone())
 
 
 @gateway.conversation
@@ -60,6 +62,10 @@ def check_allowed(registration: Registration) -> None:
     access.check_admitted(registration)
     if not registration.cluster.allows_terminals:
         raise ClusterProblem(registration.cluster, "terminals_off")
+
+
+def _gone() -> NoReturn:
+    raise Problem("gone", _("This terminal has ended: it was left alone, or the portal was restarted."), 410)
 
 
 def _attach(wire: Wire, registration: Registration, page: Page, program: Callable[[], LoginShell]) -> None:

@@ -12,7 +12,7 @@ from clusters.transport import scripts
 from clusters.transport.connection import Connection
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
-from jobs import escapes, interactive
+from jobs import escapes, interactive, nodes
 from jobs.models import Job
 from terminals import holder
 
@@ -37,6 +37,17 @@ class LoginShell:
 
     def end(self, cause: str, problem: ClusterProblem | None) -> None:
         """Called once."""
+
+
+class NodeShell(LoginShell):
+    """Beside a job that is running. Its end leaves the job alone."""
+
+    needs_profile = True
+
+    def __init__(self, job: Job) -> None:
+        command = f"{nodes.command(job, with_terminal=True)} bash -l"
+        values = {"folder": job.directory or "", "submit": command, "prologue": job.cluster.command_prologue}
+        self.script = scripts.filled(f"{__package__}.remote", "start", **values) + 'eval "exec $submit"'
 
 
 class JobShell(LoginShell):

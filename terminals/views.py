@@ -14,7 +14,7 @@ from clusters.lookups import own_registration
 from common.queries import whole_number
 from filebrowser.transfer.http import requested_path
 from gateway.websockets import hand_over
-from jobs import kinds
+from jobs import kinds, nodes
 from jobs.lookups import own_job
 from jobs.views.job import status_context
 from terminals import attaching
@@ -53,6 +53,22 @@ def job_page(request: HttpRequest, pk: str) -> HttpResponse:
     _renew_session(request)
     context = {"socket": reverse("job-terminal-socket", args=[pk]), "grace_seconds": settings.TERMINAL_GRACE_SECONDS}
     return render(request, "terminals/job.html", context | status_context(job))
+
+
+@with_inline_styles
+def node_page(request: HttpRequest, pk: str) -> HttpResponse:
+    job = own_job(request, pk)
+    nodes.command(job)  # A refused socket could not say what is wrong.
+    _renew_session(request)
+    socket = reverse("node-terminal-socket", args=[pk, uuid.uuid4()])
+    context = {"beside": job, "socket": socket, "grace_seconds": settings.TERMINAL_GRACE_SECONDS}
+    return render(request, "terminals/node.html", context)
+
+
+def node_socket(request: HttpRequest, pk: str, terminal: uuid.UUID) -> HttpResponse:
+    job = own_job(request, pk)
+    job_id = "" if "again" in request.GET else str(job.pk)
+    return hand_over(request, attaching.to_node(job.registration, _page(request, terminal), job_id))
 
 
 def login_socket(request: HttpRequest, cluster: str, pk: uuid.UUID) -> HttpResponse:

@@ -135,14 +135,19 @@ class Parameters(admin.StackedInline):
 class ApplicationAdmin(LimitsAdmin):
     form = ApplicationForm
     list_display = ["name", "cluster", "cpus", "gpus", "default_interpreter"]
-    for_superusers = ["default_interpreter", "script_template"]
+    for_superusers = ["default_interpreter", "script_template", "web_preset", "web_command", "web_setup"]
     filter_horizontal = ["queues"]
     fieldsets = [
         (None, {"fields": ["cluster", "name", "description", "queues", "default_queue", "default_interpreter"]}),
         LIMITS,
+        (_("As a web application"), {"fields": ["web_preset", "web_command", "web_setup", "web_idle_seconds"]}),
         (_("Its own script"), {"fields": ["script_template", "preview"]}),
     ]
     formfield_overrides = {models.TextField: {"widget": Textarea({"rows": 12, "cols": 90, "spellcheck": "false"})}}
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        short = SiteAdmin.formfield_overrides[models.TextField] if db_field.name in ("web_command", "web_setup") else {}
+        return super().formfield_for_dbfield(db_field, request, **kwargs | short)
 
     def get_inlines(self, request: HttpRequest, obj: Any) -> Any:
         return [Parameters] if request.user.is_superuser else []

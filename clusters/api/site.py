@@ -22,15 +22,25 @@ class ParameterSerializer(serializers.ModelSerializer):
         fields = ["name", "label", "type", "help", "required", "default", "choices", "minimum", "maximum"]
 
 
+class WebApplicationSerializer(serializers.Serializer):
+    preset = serializers.CharField(source="web_preset", allow_blank=True)
+    idle_timeout_seconds = serializers.IntegerField(source="web_idle_seconds", allow_null=True)
+
+
 class ApplicationSerializer(serializers.ModelSerializer):
     queues = serializers.SerializerMethodField(help_text="The first is the default.")
+    web = serializers.SerializerMethodField(help_text="Null unless it is a web application.")
 
     class Meta:
         model = Application
-        fields = ["name", "description", "queues", *LIMIT_FIELDS, "default_interpreter", "script_template"]
+        fields = ["name", "description", "queues", *LIMIT_FIELDS, "default_interpreter", "script_template", "web"]
 
     def get_fields(self) -> dict[str, Any]:
         return super().get_fields() | {"fields": ParameterSerializer(many=True, source="own_fields")}
+
+    @extend_schema_field(WebApplicationSerializer(allow_null=True))
+    def get_web(self, application: Application) -> Any:
+        return WebApplicationSerializer(application).data if application.is_web else None
 
     def get_queues(self, application: Application) -> list[str]:
         return [queue.name for queue in application.ordered_queues()]

@@ -2,7 +2,7 @@
 
 import re
 from decimal import Decimal
-from typing import Any
+from typing import Any, Self
 
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
@@ -50,6 +50,16 @@ class Parameter(models.Model):
 
     def __str__(self) -> str:
         return self.label or self.name
+
+    @classmethod
+    def of_a_web_application(cls) -> list[Self]:
+        """They are not stored."""
+        fields = {
+            "folder": (_("Folder"), _("Where it starts, on the cluster.")),
+            "modules": (_("Modules"), _("To load first, with spaces between.")),
+            "environment": (_("Environment"), _("A conda environment, a virtual environment or a container's image.")),
+        }
+        return [cls(name=name, label=str(label), help_text=str(text)) for name, (label, text) in fields.items()]
 
     def clean(self) -> None:
         if RESERVED.fullmatch(self.name):

@@ -1,13 +1,15 @@
 import re
 import shlex
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
 
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from clusters import presets
 from clusters.fields import MegabytesField, SecondsField
 from clusters.models.cluster import Cluster, admits
 from clusters.schedulers.findings import Level
@@ -118,6 +120,11 @@ def validate_template(text: str) -> None:
         raise ValidationError(_('Write "$%(name)s" in place of %(found)s.') % {"name": found[1], "found": found[0]})
 
 
+class ApplicationQuerySet(models.QuerySet["Application"]):
+    def web(self) -> Self:
+        return self.exclude(web_preset="", web_command="")
+
+
 class Application(Limits):
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="applications", verbose_name=_("cluster"))
     name = models.SlugField(_("name"))
@@ -145,6 +152,22 @@ class Application(Limits):
         help_text=_('Bash that is run in place of a user\'s script. Each field below is a variable: write "$name".'),
     )
 
+    web_preset = models.CharField(_("preset"), max_length=30, blank=True, choices=presets.choices)
+    web_command = models.TextField(
+        _("command"),
+        blank=True,
+        help_text=_(
+            "Bash that starts a program on the socket $PORTAL_APP_SOCKET, or else on $PORTAL_APP_HOST and "
+            "$PORTAL_APP_PORT. A preset has its own."
+        ),
+    )
+    web_setup = models.TextField(_("set-up lines"), blank=True, help_text=_("Such as: module load jupyter"))
+    web_idle_seconds = SecondsField(
+        _("end when idle for"), help_text=_("Such as 2h. If empty, only the wall time ends it."), **OPTIONAL
+    )
+
+    objects = ApplicationQuerySet.as_manager()
+
     class Meta:
         ordering = ["pk"]
         constraints = [models.UniqueConstraint(fields=["cluster", "name"], name="one_application_of_a_name")]
@@ -163,12 +186,44 @@ class Application(Limits):
             findings = [each for each in findings if not each.code.startswith("left_to_scheduler")]
             if faults := [finding_sentence(each) for each in findings if each.level is not Level.REPAIR]:
                 errors["script_template"] = faults
-        if errors:
+        if errors := errors | self._web_errors():
             raise ValidationError(errors)
+
+    def _web_errors(self) -> dict[str, Any]:
+        if self.is_web and self.script_template:
+            return {"script_template": _("A web application has a preset or a command in place of a template.")}
+        if self.web_command and not re.search("PORTAL_APP_(SOCKET|PORT)", self.web_command):
+            return {"web_command": _("Tell the program where to listen, with $PORTAL_APP_SOCKET or $PORTAL_APP_PORT.")}
+        if (self.web_setup or self.web_idle_seconds) and not self.is_web:
+            return {"web_preset": _("Choose a preset, or give a command.")}
+        if self.web_idle_seconds is not None and self.web_idle_seconds < 60:
+            return {"web_idle_seconds": _("Give a minute or more.")}
+        return {}
+
+    @property
+    def is_web(self) -> bool:
+        return bool(self.web_preset or self.web_command)
+
+    @property
+    def takes_a_script(self) -> bool:
+        return not (self.script_template or self.is_web)
+
+    @property
+    def program(self) -> presets.Preset:
+        """Of a web application."""
+        preset = presets.named(self.web_preset)
+        return replace(preset, command=self.web_command, programs=()) if self.web_command else preset
+
+    @property
+    def title(self) -> str:
+        return self.program.title if self.name == self.web_preset else self.name
 
     @property
     def own_fields(self) -> list["Parameter"]:
-        return list(self.parameters.all()) if self.script_template else []
+        """A web application has three by itself, unless an administrator's field has the same name."""
+        fields = [] if self.takes_a_script else list(self.parameters.all())
+        built_in = self.parameters.model.of_a_web_application() if self.is_web else []
+        return [*(each for each in built_in if each.name not in {field.name for field in fields}), *fields]
 
     def ordered_queues(self) -> list[Queue]:
         return sorted(self.queues.all(), key=lambda queue: queue.pk != self.default_queue_id)

@@ -12,7 +12,9 @@ from clusters.schedulers.request import Array, Request
 from clusters.schedulers.script import Line, Option, Reading
 from clusters.schedulers.status import JobRef, Overview, Record
 from clusters.schedulers.submission import Accepted, JobSpec, Refused, Unsure
-from clusters.transport.shell import Reply
+from clusters.transport.shell import Reply, command
+
+SSH_OPTIONS = ("-o", "BatchMode=yes", "-o", "ConnectTimeout=10", "-o", "LogLevel=ERROR")
 
 
 class Feature(StrEnum):
@@ -37,6 +39,7 @@ class Scheduler(ABC):
     other_prefixes: ClassVar[tuple[str, ...]] = ()  # Other schedulers' directives that this one obeys too.
     shell_outranks_shebang: ClassVar[bool] = False  # When a script has both #! and a directive such as -S.
     takes_queue_lists: ClassVar[bool] = False  # Such as `short,long`: the job runs in whichever is free first.
+    has_compute_nodes: ClassVar[bool] = True
     lists_all_queues: ClassVar[bool] = True  # To an ordinary user, in its overview.
     accounting_lag_seconds: ClassVar[int] = 0  # If only accounting can tell why a job was ended by a signal.
     messages: ClassVar[Mapping[str, str]] = {}  # The sentences of its own findings, by code.
@@ -112,6 +115,13 @@ class Scheduler(ABC):
         """The job's id, once that command has printed all of it."""
         found = re.search(self.interactive_id, printed, re.MULTILINE)
         return found[1] if found else None
+
+    def node_command(self, job: JobRef, node: str, *, with_terminal: bool = False) -> str:
+        """The start of a command that runs the words after it inside a running job, on its first node.
+
+        They may or may not pass through the user's shell there, so they have to be plain words.
+        """
+        return command("ssh", "-t" if with_terminal else "-T", *SSH_OPTIONS, "--", node)
 
     # Watching
 

@@ -73,9 +73,9 @@ class ApplicationForm(NamedInClusterForm):
         model = Application
         fields = [
             "cluster", "name", "description", "queues", "default_queue", *LIMIT_FIELDS, "default_interpreter",
-            "script_template",
+            "script_template", "web_preset", "web_command", "web_setup", "web_idle_seconds",
         ]  # fmt: skip
-        field_classes = {"script_template": BashInput}
+        field_classes = dict.fromkeys(["script_template", "web_command", "web_setup"], BashInput)
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data

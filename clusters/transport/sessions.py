@@ -20,8 +20,9 @@ from clusters.transport.terminal import Pty, Size
 
 # By default sshd allows ten sessions a connection, and frees them late.
 # Separate counts keep transfers and terminals from starving polls and staging.
-MAX_SHELLS, MAX_SHORT_STREAMS, MAX_LASTING_STREAMS, MAX_TERMINALS = 3, 4, 5, 8
-MAX_LASTING_WITHOUT_ANOTHER_LOGIN = 7  # Streams and terminals together.
+MAX_SHELLS, MAX_SHORT_STREAMS, MAX_LASTING_STREAMS, MAX_TERMINALS, MAX_TUNNELS = 3, 4, 5, 8, 8
+MAX_LASTING_WITHOUT_ANOTHER_LOGIN = 7  # Streams, terminals and tunnels together.
+MAX_FORWARDED = 1000  # These take no session.
 MAX_OTHER_LOGINS = 2
 SECONDS_BEFORE_ANOTHER_LOGIN = 0.3
 SECONDS_TO_START = 20
@@ -59,7 +60,7 @@ class DirectConnection(Connection):
         self.before_waiting: Callable[[], None] = lambda: None
         # For when transfers and terminals have taken all of its sessions. It gives None if that login fails.
         self.log_in_again: Callable[[], DirectConnection | None] | None = None
-        self._prologue = prologue
+        self.prologue = prologue
         self._others: list[DirectConnection] = []
         self._idle_shells: list[Channel] = []
         self._spare: Future[Channel] | None = None
@@ -67,6 +68,8 @@ class DirectConnection(Connection):
         self._short_stream_slots = threading.Semaphore(MAX_SHORT_STREAMS)
         self._lasting_stream_slots = threading.Semaphore(MAX_LASTING_STREAMS)
         self._terminal_slots = threading.Semaphore(MAX_TERMINALS)
+        self._tunnel_slots = threading.Semaphore(MAX_TUNNELS)
+        self._forwarded_slots = threading.Semaphore(MAX_FORWARDED)
         self._lasting_slots = threading.Semaphore(MAX_LASTING_WITHOUT_ANOTHER_LOGIN)
         self._lock, self._logging_in = threading.Lock(), threading.Lock()
         self._users = self._lasting = 0
@@ -79,6 +82,9 @@ class DirectConnection(Connection):
     @abstractmethod
     def start_pty(self, script: str, size: Size, *, login: bool) -> Pty:
         """Raises SessionRefused."""
+
+    def start_forwarding(self, host: str, port: int, timeout: float) -> Channel:
+        raise TransportError("no_tunnel")
 
     @property
     def seconds_without_sessions(self) -> float:
@@ -98,8 +104,8 @@ class DirectConnection(Connection):
             other.close()
 
     def use_prologue(self, prologue: str) -> None:
-        if prologue != self._prologue:
-            self._prologue = prologue
+        if prologue != self.prologue:
+            self.prologue = prologue
             self._close_idle_shells()
 
     def run_all(self, scripts: Sequence[str], *, timeout: float = TIMEOUT, max_output: int = MAX_OUTPUT) -> list[Reply]:
@@ -157,6 +163,20 @@ class DirectConnection(Connection):
             pty = self._in_turn(lambda each: each.start_pty(script, size, login=login), seconds, refusal)
             with closing(pty):
                 yield pty
+
+    @contextmanager
+    def forwarded(self, host: str, port: int, timeout: float) -> Iterator[Channel]:
+        with self._slot(self._forwarded_slots, timeout), closing(self.start_forwarding(host, port, timeout)) as channel:
+            yield channel
+
+    @contextmanager
+    def bash_for_a_tunnel(self, *, login: bool) -> Iterator[Channel]:
+        seconds, refusal = 2 * SECONDS_TO_FREE_A_SESSION, "too_many_tunnels"
+        with (
+            self._lasting_slot(self._tunnel_slots, seconds, refusal),
+            closing(self._in_turn(lambda each: each.start_bash(login=login), seconds, refusal)) as channel,
+        ):
+            yield channel
 
     @contextmanager
     def _lasting_slot(self, slots: threading.Semaphore, timeout: float, refusal: str = "busy") -> Iterator[None]:
@@ -233,7 +253,7 @@ class DirectConnection(Connection):
         if shell and not shell.is_open:
             shell.close()
             shell = None
-        is_new, prologue = shell is None, self._prologue
+        is_new, prologue = shell is None, self.prologue
         shell = shell or self._in_turn(lambda each: each.start_bash(login=True), timeout)
         try:
             if is_new:  # It also undoes the options that a profile may have set, which would break or echo commands.
@@ -243,7 +263,7 @@ class DirectConnection(Connection):
         except BaseException:
             shell.close()
             raise
-        if prologue != self._prologue:
+        if prologue != self.prologue:
             shell.close()
         with self._lock:
             self._idle_shells.append(shell)

@@ -126,6 +126,13 @@ class SSHConnection(DirectConnection):
             channel.exec_command(f"exec bash {'-l' if login else ''} -c '{decode}'")
         return SSHPty(channel)
 
+    def start_forwarding(self, host: str, port: int, timeout: float) -> "SSHChannel":
+        try:
+            channel = self._transport.open_channel("direct-tcpip", (host, port), ("127.0.0.1", 0), timeout=timeout)
+        except (OSError, EOFError, paramiko.SSHException) as error:
+            raise TransportError("no_tunnel" if self.is_open else "connection_lost") from error
+        return SSHChannel(channel)
+
     def start_spare(self) -> "SSHChannel":
         with watchdog(self._transport, 2 * PATIENCE_WITH_THE_ONLY_WAY_IN):
             channel = self._open_session(timeout=PATIENCE_WITH_THE_ONLY_WAY_IN)

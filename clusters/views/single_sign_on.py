@@ -22,7 +22,7 @@ from clusters.auth import single_sign_on
 from clusters.views.signin import LAST_CLUSTER_COOKIE, PROVEN_AT
 from common.problems import Problem
 
-FLOW_COOKIE, FLOW_LASTS_SECONDS = "hpcportal_oidc", 900
+FLOW_COOKIE, FLOW_LASTS_SECONDS = f"{settings.COOKIE_PREFIX}hpcportal_oidc", 900
 LONGEST_NEXT = 2000  # It has to fit in the cookie.
 
 
@@ -42,9 +42,7 @@ def begin(request: HttpRequest, to_administer: bool = False) -> HttpResponse:
         return _failure(request, problem, wish)
     response = HttpResponseRedirect(url)
     value = signing.dumps(flow | wish, salt=FLOW_COOKIE)
-    response.set_cookie(
-        FLOW_COOKIE, value, FLOW_LASTS_SECONDS, path=callback, secure=settings.HTTPS, httponly=True, samesite="Lax"
-    )
+    response.set_cookie(FLOW_COOKIE, value, FLOW_LASTS_SECONDS, secure=settings.HTTPS, httponly=True, samesite="Lax")
     return response
 
 
@@ -62,7 +60,7 @@ def finish(request: HttpRequest) -> HttpResponse:
         response = _let_in(request, oidc.finish(flow, _code_of(request)), flow)
     except Problem as problem:
         response = _failure(request, problem, flow)
-    response.delete_cookie(FLOW_COOKIE, request.path)
+    response.delete_cookie(FLOW_COOKIE)
     return response
 
 

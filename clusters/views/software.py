@@ -15,4 +15,5 @@ def modules(request: HttpRequest, cluster: str) -> HttpResponse:
 
 def conda_environments(request: HttpRequest, cluster: str) -> HttpResponse:
     environments = software.conda_environments(own_registration(request, cluster))
-    return render(request, "clusters/_environments.html", {"environments": environments})
+    template = "clusters/_environment_options.html" if "as" in request.GET else "clusters/_environments.html"
+    return render(request, template, {"environments": environments})

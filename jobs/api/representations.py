@@ -11,6 +11,7 @@ from clusters.schedulers.request import Request
 from jobs import explanations
 from jobs.diagnosis import remedies
 from jobs.models import Job, Task
+from jobs.models.session import WebState
 from jobs.planning import findings
 from jobs.review import usage
 
@@ -88,6 +89,13 @@ class UsageSerializer(serializers.Serializer):
     advice = serializers.CharField()
 
 
+class SessionSerializer(serializers.Serializer):
+    state = serializers.ChoiceField(WebState.choices)
+    fault = serializers.CharField(allow_null=True, help_text="Why it did not start, or `idle`.")
+    ends_at = serializers.DateTimeField(allow_null=True, help_text="At its time limit.")
+    idle_ends_at = serializers.DateTimeField(allow_null=True, help_text="Set when it is about to be ended as idle.")
+
+
 class JobSerializer(serializers.ModelSerializer):
     cluster = serializers.CharField(source="cluster.name")
     application = serializers.CharField(source="application_name")
@@ -108,6 +116,7 @@ class JobSerializer(serializers.ModelSerializer):
     sweep_columns = serializers.ListField(child=serializers.CharField())
     follow_ups = serializers.PrimaryKeyRelatedField[Job](many=True, read_only=True, help_text="It goes on as these.")
     field_values = serializers.DictField(child=serializers.CharField())
+    web = SessionSerializer(source="session", allow_null=True, help_text="Null unless it is a web application's.")
 
     class Meta:
         model = Job
@@ -115,7 +124,7 @@ class JobSerializer(serializers.ModelSerializer):
             "id", "name", "cluster", "application", "state", "scheduler_id", "exit_code", "directory", "directory_ref",
             "request", "explanation", "findings", "task_counts", "nodes", "created_at", "submitted_at", "started_at",
             "ended_at", "checked_at", "kind", "waiting", "expected_start", "diagnosis", "usage", "is_in_review",
-            "sweep_columns", "field_values", "previous", "follow_ups", "continuations", "run_seconds",
+            "sweep_columns", "field_values", "previous", "follow_ups", "continuations", "run_seconds", "web",
         ]  # fmt: skip
 
     def get_scheduler_id(self, job: Job) -> str | None:

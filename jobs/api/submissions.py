@@ -17,6 +17,7 @@ from clusters.api.fields import ClusterName
 from clusters.schedulers.request import Array, Request
 from clusters.transport.paths import RemotePath
 from common.amounts import MAX_NUMBER
+from jobs import kinds
 from jobs.models import Job
 from jobs.planning import parsing
 from jobs.planning.submission import MAX_CONTINUATIONS, MAX_INPUTS, Submission
@@ -163,6 +164,7 @@ class SubmissionSerializer(ResourcesSerializer):
             field_values=values.get("fields", {}),
             sweep=values.get("sweep"),
             continuations=values.get("continuations", 0),
+            kind=kinds.WEB if values["application"].is_web else kinds.BATCH,
         )
 
 

@@ -75,9 +75,8 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
 
     def get_queryset(self) -> QuerySet[Job]:
         follow_ups = Prefetch("follow_ups", Job.objects.filter(is_removed=False).only("previous"))
-        return (
-            super().get_queryset().filter(user=self.request.user.pk).prefetch_related("application__queues", follow_ups)
-        )
+        own = super().get_queryset().filter(user=self.request.user.pk)
+        return own.prefetch_related("application__queues", "sessions", follow_ups)
 
     def get_object(self) -> Job:
         job: Job = get_object_or_404(self.get_queryset(), pk=self.kwargs["pk"])  # The list's filters do not apply.

@@ -25,7 +25,7 @@ def initial_values(job: Job) -> dict[str, Any]:
     values["file_picks"] = [pick_value(each) for each in first.inputs.all()]
     if job.sweep_columns:
         values |= _sweep_values(job, first)
-    if not (job.application and job.application.script_template):
+    if not job.application or job.application.takes_a_script:
         values |= _script_values(first)
     return values | _place_values(job)
 

@@ -137,6 +137,11 @@ class SubmitForm(forms.Form):
         chosen = [pk for value in self["after"].value() or () if (pk := id_in(str(value)))]
         after.queryset = user.jobs.filter(Q(pk__in=recent) | Q(pk__in=chosen))
 
+    @classmethod
+    def is_for(cls, application: Application) -> bool:
+        can_run = cls.kind.has_wrapper or not application.script_template  # A template needs one to run in.
+        return can_run and application.is_web == cls.kind.has_session
+
     def own_fields(self) -> list[tuple[Parameter, forms.BoundField]]:
         return [(parameter, self[FIELD + parameter.name]) for parameter in self._parameters]
 
@@ -216,7 +221,7 @@ class SubmitForm(forms.Form):
 
     def submission(self) -> Submission:
         """From the fields that could be read."""
-        values, takes_a_script = self.cleaned_data, not self.application.script_template
+        values, takes_a_script = self.cleaned_data, self.application.takes_a_script
         asked = {field.name: values.get(field.name) for field in fields(Request)}
         script, files, after = (
             next(iter(values.get("script_pick", ())), None) if takes_a_script else None,
@@ -266,7 +271,8 @@ class SubmitForm(forms.Form):
 class InteractiveForm(SubmitForm):
     """The same request, with a shell in place of the script."""
 
-    page, kind = "jobs/interactive.html", kinds.INTERACTIVE
+    page = "jobs/interactive.html"
+    kind: kinds.Kind = kinds.INTERACTIVE
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -278,6 +284,25 @@ class InteractiveForm(SubmitForm):
 
     def submission(self) -> Submission:
         return replace(super().submission(), script_text='#!/bin/bash\nexec "$SHELL"\n', kind=self.kind)
+
+
+class LaunchForm(InteractiveForm):
+    """The same request, for a web application."""
+
+    page, kind = "jobs/launch.html", kinds.WEB
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields |= {FIELD + parameter.name: own_field(parameter) for parameter in self._parameters}
+        self.fields["opens"] = forms.CharField(widget=forms.HiddenInput, required=False, max_length=12_288)
+        self.fields["name"].initial = self.application.title
+        self.fields[f"{FIELD}environment"].widget.attrs["list"] = "environments"
+        self.fields[f"{FIELD}folder"].widget.attrs["placeholder"] = self.application.program.folder
+        self.fields["walltime_seconds"].error_messages["required"] = _("Say how long you need it.")
+
+    def submission(self) -> Submission:
+        opens = self.cleaned_data.get("opens")
+        return replace(super().submission(), script_text="", opens=RemotePath.from_text(opens) if opens else None)
 
 
 FORMS = {form.kind.code: form for form in (SubmitForm, InteractiveForm)}

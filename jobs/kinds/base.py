@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -32,6 +32,7 @@ class Kind:
     form_route = ""  # The form that makes one, if the portal does.
     is_sent_by_a_worker = False
     has_terminal = False  # Which sends it, and then keeps putting off its next action.
+    has_session = False
     first_state = State.QUEUED
 
     def is_allowed_on(self, cluster: Cluster) -> bool:
@@ -39,6 +40,10 @@ class Kind:
 
     def first_action_at(self) -> datetime:
         return timezone.now()
+
+    def runner(self, job: Job) -> Sequence[str]:
+        """The command under which the wrapper runs the script, if any."""
+        return ()
 
     def is_untouched(self, job: Job) -> bool:
         """Whether a cancel can end it at once, since no scheduler can have it."""
@@ -61,6 +66,8 @@ class Kind:
         return Source(NO_FILE)
 
     # How it ends.
+    can_go_on = False  # As a continuation, or a retry of some tasks.
+
     def judge(self, job: Job, verdict: Verdict | None) -> Verdict | None:
         """Has the last word on what the scheduler's answer and the exit file mean."""
         return verdict
@@ -73,8 +80,11 @@ class Kind:
 
     # How it is shown.
     badge: StrOrPromise = ""
-    first_route = "job"  # Where its form leads to.
     tabs: tuple[str, ...] = ("stdout", "stderr", "files", "usage", "details")
+
+    def first_url(self, job: Job) -> str:
+        """Where its form leads to."""
+        return job.get_absolute_url()
 
     @property
     def has_output(self) -> bool:

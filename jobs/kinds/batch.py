@@ -33,7 +33,7 @@ class Batch(Kind):
     """A script, which a worker stages and submits inside a wrapper."""
 
     code, form_route, first_state = "batch", "submit-to", State.STAGING
-    is_sent_by_a_worker = has_wrapper = True
+    is_sent_by_a_worker = has_wrapper = can_go_on = True
     tabs = ("stdout", "stderr", "files", "script", "usage", "details")
 
     def is_untouched(self, job: Job) -> bool:

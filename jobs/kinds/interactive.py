@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -23,7 +24,10 @@ class Interactive(Kind):
 
     code, form_route, first_state = "interactive", "submit-interactive", State.SUBMITTING
     has_terminal = True
-    badge, first_route, tabs = _("interactive"), "job-terminal", ("usage", "details")
+    badge, tabs = _("interactive"), ("usage", "details")
+
+    def first_url(self, job: Job) -> str:
+        return reverse("job-terminal", args=[job.pk])
 
     def is_allowed_on(self, cluster: Cluster) -> bool:
         return cluster.allows_interactive_jobs

@@ -1,7 +1,8 @@
+import re
 import uuid
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.db import models
@@ -20,6 +21,9 @@ from clusters.transport.paths import RemotePath
 from common.models import Leased
 from jobs import kinds
 from jobs.states import ACTIVE, State
+
+if TYPE_CHECKING:
+    from jobs.models.session import Session
 
 REVIEWED_WITHIN = timedelta(minutes=10)
 CONTINUE, RETRY = "continue", "retry"
@@ -154,6 +158,16 @@ class Job(Run, Leased):
     @property
     def behaviour(self) -> kinds.Kind:
         return kinds.KINDS[self.kind]
+
+    @cached_property
+    def session(self) -> "Session | None":
+        """Of a web application's job."""
+        return next(each for each in self.sessions.all() if not each.own_port) if self.behaviour.has_session else None
+
+    @property
+    def first_node(self) -> str:
+        found = re.match(r"\w[\w.-]*", self.nodes)
+        return found[0] if found else ""
 
     @property
     def ran_out_of_time(self) -> bool:

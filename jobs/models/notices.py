@@ -32,6 +32,10 @@ class Notice(Leased):
         START = "start"
         END = "end"
         RECONNECT = "reconnect"
+        # Of a session.
+        READY = "ready"
+        ENDING = "ending"
+        IDLE = "idle"
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="notices", db_index=False)
     occasion = models.CharField(max_length=10, choices=Occasion)

@@ -30,15 +30,18 @@ def note(job: Job, *, has_started: bool) -> None:
         wake_sender()
 
 
+def note_once(job: Job, occasion: Notice.Occasion) -> None:
+    if Subscription.objects.filter(user=job.user_id).exclude(address="").exists():
+        _notice, is_new = job.notices.get_or_create(occasion=occasion, defaults={"next_action_at": timezone.now()})
+        if is_new:
+            wake_sender()
+
+
 def ask_to_reconnect(registration: Registration) -> None:
     """Once, until its user has done so, however many of their jobs are waiting for it."""
-    if not Subscription.objects.filter(user=registration.user_id).exclude(address="").exists():
-        return
     job = registration.jobs.filter(state__in=ACTIVE).order_by("created_at").first()
     if job and not reconnect_notices(registration).exists():
-        notice = Notice(job=job, occasion=Notice.Occasion.RECONNECT, next_action_at=timezone.now())
-        Notice.objects.bulk_create([notice], ignore_conflicts=True)
-        wake_sender()
+        note_once(job, Notice.Occasion.RECONNECT)
 
 
 def reconnect_notices(registration: Registration) -> QuerySet[Notice]:

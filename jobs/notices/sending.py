@@ -1,6 +1,7 @@
 import logging
 import smtplib
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.core.mail import EmailMessage
@@ -13,6 +14,11 @@ from jobs.states import State
 
 GIVE_UP_AFTER = timedelta(days=1)
 MIN_PAUSE = timedelta(seconds=30)
+OF_A_SESSION: dict[str, Any] = {
+    Notice.Occasion.READY: translation.gettext_lazy("%s is ready"),
+    Notice.Occasion.ENDING: translation.gettext_lazy("%s is about to reach its time limit"),
+    Notice.Occasion.IDLE: translation.gettext_lazy("%s is idle, and is about to be ended"),
+}
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +28,7 @@ def send(notice: Notice) -> timedelta | None:
     subscription = (
         Subscription.objects.filter(user=notice.job.user_id, user__is_active=True).exclude(address="").first()
     )
-    if subscription is None:
+    if subscription is None or (notice.occasion in OF_A_SESSION and not notice.job.is_active):
         return None
     try:
         with translation.override(subscription.user.language or subscription.language or settings.LANGUAGE_CODE):
@@ -45,6 +51,9 @@ def _message(notice: Notice, subscription: Subscription) -> EmailMessage:
     if notice.occasion == Notice.Occasion.RECONNECT:
         subject = translation.gettext("Reconnect %s to follow your jobs") % job.cluster
         body = render_to_string("notices/reconnect.txt", context)
+    elif notice.occasion in OF_A_SESSION:
+        subject = OF_A_SESSION[notice.occasion] % job.name
+        body = render_to_string("notices/session.txt", context | {"subject": subject, "occasion": notice.occasion})
     else:
         state = translation.gettext("Started") if is_start else State(job.state).label
         values = {"state": state, "name": job.name, "id": job.scheduler_id or job.cluster}

@@ -44,13 +44,16 @@ def check(
         plan = plan if fresh == plan.placer.overview else _planned(submission, content, registration, fresh)
     if plan.needs_routing and not (registration and _is_taken(submission, plan, registration)):
         plan = _planned(submission, content, registration, replace(plan.placer.overview, routes_jobs=False))
-    planned = [finding for finding in plan.findings if not (findings and finding.code == "empty_script")]
+    has_no_script = findings or values.findings
+    planned = [finding for finding in plan.findings if not (has_no_script and finding.code == "empty_script")]
     findings += [*values.findings, *_check_inputs(submission, registration), *_check_folder(submission)]
     findings += _check_sweep(submission, plan)
     if registration and plan.queue:
         findings += check_cap(submission, registration, plan.queue)
     if registration:
-        planned += modules.check(printable(plan.script.content), registration, may_ask=list_modules)
+        loads = f"module load {values.by_name.get('modules', '')}" if application.is_web else plan.script.content
+        remarks = modules.check(printable(loads), registration, may_ask=list_modules)
+        planned += (replace(remark, line=None) if application.is_web else remark for remark in remarks)
         planned.sort(key=lambda finding: finding.line or 0)
     if look_at_files and registration and len(submission.file_paths) <= MAX_INPUTS:
         inputs = [registration.resolve(path) for path in submission.file_paths]

@@ -1,7 +1,9 @@
 """What a checked submission would come to: the texts that would be sent, and what the scheduler says to them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 
 from django.utils import timezone
 
@@ -86,6 +88,17 @@ def misfits(plan: Plan) -> dict[Queue, Finding | None]:
         broken = (each for each in plan.placer.in_queue(queue).of_request if each.values.get("queue") == queue.name)
         found[queue] = next((replace(each, values={**each.values, "others": ""}) for each in broken), None)
     return found
+
+
+def soonest(plan: Plan, loads: Mapping[str, Mapping[str, Any]]) -> Mapping[str, Any] | None:
+    """The load of the queue that is likeliest to start the job at once. None unless there is a choice."""
+    fitting = [loads[queue.name] for queue in plan.placer.usable_queues if plan.placer.in_queue(queue).fits]
+    known = [load for load in fitting if load["free_cpus"] is not None]
+
+    def rank(load: Mapping[str, Any]) -> tuple[int, ...]:
+        return load["free_cpus"] < (plan.request.cpus or 1), load["waiting"] or 0, load["name"] != plan.request.queue
+
+    return min(known, key=rank) if len(known) > 1 else None
 
 
 def _spec(submission: Submission, plan: Plan, registration: Registration) -> JobSpec:

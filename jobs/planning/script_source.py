@@ -13,7 +13,7 @@ from clusters.variables import with_values
 from filebrowser.browse.reading import Source, Span, read_excerpt
 from filebrowser.problems import FileProblem
 from jobs.models import Upload
-from jobs.planning import file_checks
+from jobs.planning import file_checks, launches
 from jobs.planning.parameters import Values, read_values
 from jobs.planning.submission import Submission
 
@@ -25,7 +25,7 @@ def script_of(submission: Submission, registration: Registration | None) -> tupl
     if submission.previous:
         return Values(submission.sweep, dict(submission.field_values)), *given_script(submission)
     values = read_values(application, submission.field_values, submission.sweep)
-    if not application.script_template:
+    if application.takes_a_script:
         return values, *given_script(submission)
     for name in values.files:  # One of the job's own files, or else one on the cluster.
         path = RemotePath.from_text(values.by_name[name])
@@ -34,6 +34,12 @@ def script_of(submission: Submission, registration: Registration | None) -> tupl
             values.by_name[name] = str(registration.resolve(in_workdir))
     has_own = submission.script_text.strip() or submission.script_file is not None or submission.script_path
     findings = [refuse("script_not_wanted", application=application.name)] if has_own else []
+    if application.is_web:
+        findings += launches.check(submission)
+        if values.findings or submission.sweep:
+            return values, b"", findings
+        values.by_name = launches.tidied(values.by_name, submission, registration)
+        return values, launches.script(submission, values.by_name), findings
     return values, encode(with_values(application.script_template, values.by_name)), findings
 
 

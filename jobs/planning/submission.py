@@ -40,6 +40,7 @@ class Submission:
     sweep: Sweep | None = None
     continuations: int = 0
     kind: kinds.Kind = kinds.BATCH
+    opens: RemotePath | None = None  # The file that a session shows at first.
     previous: Job | None = None  # If it goes on from that job, with that job's script.
 
     @property

@@ -26,7 +26,7 @@ TASK_STATES = {CONTINUE: [State.TIMEOUT], RETRY: [State.FAILED, State.TIMEOUT, S
 
 def can_follow(job: Job, kind: str) -> bool:
     has_its_files = job.directory or (job.workdir and not job.inputs.exists())
-    if job.is_active or not job.behaviour.has_wrapper or not has_its_files or lifecycle.failed_predecessor(job):
+    if job.is_active or not job.behaviour.can_go_on or not has_its_files or lifecycle.failed_predecessor(job):
         return False
     return _tasks(job, kind).exists() if job.is_array else kind == CONTINUE and not job.follow_ups.exists()
 

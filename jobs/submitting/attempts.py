@@ -76,7 +76,7 @@ def _begin(job: Job, pending: list[Dependency]) -> Attempt | None:
     waits_for = [submission.Dependency(other.scheduler_id, other.is_array, must, other.token) for other, must in others]
     spec = replace(spec, dependencies=waits_for)
     payload = wrapper.Payload(
-        interpreter,
+        [*job.behaviour.runner(job), *interpreter],
         job.directory / script.staged_name,
         setup=job.registration.job_setup,
         is_sweep=bool(job.sweep_columns),

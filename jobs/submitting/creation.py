@@ -21,7 +21,7 @@ from clusters.schedulers.findings import Finding, Level
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
 from common.problems import Problem, TooMany
-from jobs import lifecycle, wakeups
+from jobs import lifecycle, sessions, wakeups
 from jobs.inputs import uploads
 from jobs.models import Dependency, Input, Job, Script, SweepTable, Task, Upload
 from jobs.planning import findings, interpreters
@@ -169,6 +169,8 @@ def _save(submission: Submission, plan: Plan, queue: Queue, registration: Regist
         rows = plan.sweep.rows if plan.sweep else {}
         tasks = [Task(job=job, index=index, number=number, values=rows.get(index)) for index, number in pairs]
         Task.objects.bulk_create(tasks, batch_size=2000)
+    if kind.has_session:
+        sessions.create(job, submission.application, submission.opens)
     lifecycle.record(job, job.state)
     return job
 

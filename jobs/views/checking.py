@@ -57,6 +57,7 @@ def live_check(
         "gpu_hours": hours * (plan.request.gpus or 0),
         "folder": dry_runs.folder_of(submission, plan, registration),
         "submission": submission,
+        "soonest": submission.kind.has_session and dry_runs.soonest(plan, overview.queue_loads(registration)),
         "sweep": plan.sweep
         and {
             "columns": plan.sweep.columns,

@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -23,9 +23,9 @@ from common.problems import Problem
 from common.queries import whole_number
 from common.units import format_bounds
 from jobs import kinds
-from jobs.forms import from_template, rerun
+from jobs.forms import from_template, launch, rerun
 from jobs.forms.fields import id_in, pick_value
-from jobs.forms.submit import FORMS, SubmitForm
+from jobs.forms.submit import FORMS, LaunchForm, SubmitForm
 from jobs.inputs import holding_folders, uploads
 from jobs.models import Job
 from jobs.planning import limits
@@ -60,7 +60,8 @@ def choose_application(request: HttpRequest) -> HttpResponse:
         for registration in registrations
         for application in registration.cluster.applications.prefetch_related("queues")
         if (queues := limits.usable_queues(application, registration.groups))
-        and not (application.script_template and is_for_a_script)
+        and (application.takes_a_script or not is_for_a_script)
+        and not (application.is_web and request.GET.keys() - {"cluster"})
     ]
     route = next((kinds.KINDS[code] for code in FORMS if code in request.GET), kinds.BATCH).form_route
     is_orphan = bool({"again", "template"} & request.GET.keys())
@@ -80,10 +81,14 @@ def choose_application(request: HttpRequest) -> HttpResponse:
 def submit(
     request: HttpRequest, cluster: str, application: str, form_class: type[SubmitForm] = SubmitForm
 ) -> HttpResponse:
+    is_web = Application.objects.web().filter(cluster__name=cluster, name=application).exists
+    if request.method == "GET" and form_class is not LaunchForm and is_web():
+        return redirect("launch", cluster, application)
     user, (chosen, registration) = signed_in(request), target(request, cluster, application, form_class)
     bound: dict[str, Any] = {"user": user, "application": chosen, "registration": registration}
     if request.method != "POST":
-        return filled_form(request, chosen, _suggested(request, registration), form_class)
+        values = launch.initial_values(request.GET, chosen, registration) if chosen.is_web else {}
+        return filled_form(request, chosen, values or _suggested(request, registration), form_class)
 
     if "switch" in request.POST:
         return filled_form(request, chosen, form_class(_with_uploads_kept(request), **bound).as_typed(), form_class)
@@ -126,13 +131,16 @@ def upload(request: HttpRequest) -> HttpResponse:
 
 def run_again(request: HttpRequest, pk: str) -> HttpResponse:
     """The address may change the queue and the resources."""
-    job = get_object_or_404(signed_in(request).jobs.filter(kind__in=FORMS), pk=pk)
-    if (application := job.current_application) is None:
+    job = get_object_or_404(signed_in(request).jobs.filter(kind__in=kinds.MADE_BY_THE_PORTAL), pk=pk)
+    application, form_class = job.current_application, FORMS.get(job.kind, LaunchForm)
+    if application is None or application.is_web != (form_class is LaunchForm):
+        if form_class is LaunchForm:
+            raise Problem("no_application", _("Its application no longer exists."), 404)
         query = {"cluster": job.cluster.name, "again": job.pk, job.kind: ""}
         return redirect(reverse("submit", query=query))
     changes = {name: text for name in ("queue", *LIMITED) if (text := request.GET.get(name, "")[:100])}
     numbers = {name: int(text) for name, text in changes.items() if name != "queue" and text.isdecimal()}
-    return filled_form(request, application, _again(request, job) | changes | numbers, FORMS[job.kind])
+    return filled_form(request, application, _again(request, job) | changes | numbers, form_class)
 
 
 def _again(request: HttpRequest, job: Job) -> dict[str, Any]:
@@ -156,9 +164,9 @@ def target(
     request: HttpRequest, cluster: str, name: str, form_class: type[SubmitForm] = SubmitForm
 ) -> tuple[Application, Registration]:
     applications = Application.objects.select_related("cluster").prefetch_related("queues")
-    if not form_class.kind.has_wrapper:  # A template needs one to run in.
-        applications = applications.filter(script_template="")
     application = get_object_or_404(applications, cluster__name=cluster, name=name)
+    if not form_class.is_for(application):
+        raise Http404
     registration = access.registration_of(signed_in(request), application.cluster)
     if not form_class.kind.is_allowed_on(application.cluster):
         raise ClusterProblem(application.cluster, "terminals_off")
@@ -166,7 +174,7 @@ def target(
 
 
 def _on_to(job: Job) -> HttpResponse:
-    return redirect(job.behaviour.first_route, job.pk)
+    return redirect(job.behaviour.first_url(job))
 
 
 def _initial(registration: Registration) -> dict[str, Any]:
@@ -226,7 +234,7 @@ def _page(request: HttpRequest, form: SubmitForm, registration: Registration) ->
         "application": application,
         "registration": registration,
         "queues": queues,
-        "applications": [each for each in others if form.kind.has_wrapper or not each.script_template],
+        "applications": [each for each in others if form.is_for(each)],
         "script_picks": form.picks("script_pick"),
         "file_picks": form.picks("file_picks"),
         "shows_more": any(form[name].value() or form[name].errors for name in LESS_USED if name in form.fields),

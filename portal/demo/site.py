@@ -21,6 +21,15 @@ from clusters.transport.shell import quote
 
 HERE = Path(__file__).parent
 USERNAME = "demo"
+JUPYTERLAB = b"""
+clusters:
+  - name: %s
+    applications:
+      - name: jupyterlab
+        description: Notebooks, on this machine.
+        queues: [pequena, media]
+        web: {preset: jupyterlab, idle_timeout: 1h}
+"""
 
 
 def set_up() -> str:
@@ -38,6 +47,8 @@ def set_up() -> str:
         cluster = import_site((HERE / "site.yaml").read_bytes())[0]
         cluster.is_local, cluster.scheduler, cluster.host, cluster.stage_root = True, "direct", "localhost", "~/stage"
         cluster.save()
+    if not cluster.applications.web().exists():
+        import_site(JUPYTERLAB % cluster.name.encode())
     user = User.objects.filter(username=USERNAME).first() or User.objects.create_superuser(USERNAME)
     Registration.objects.update_or_create(
         user=user, cluster=cluster, login=USERNAME, defaults={"home": RemotePath(home)}

@@ -34,7 +34,7 @@ from portal.operations.schema import in_todays_names
 FORMAT = 1
 BATCH = 500
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
-LEFT_OUT = ("sessions.session", "accounts.sessionowner", "accounts.signinattempt", "jobs.worker")
+LEFT_OUT = ("sessions.session", "accounts.sessionowner", "accounts.signinattempt", "jobs.worker", "webapps.visit")
 MADE_BY_MIGRATING = ("django_migrations", "django_content_type", "auth_permission")
 KEYS = "secrets/credential_keys"  # In backups by earlier releases.
 

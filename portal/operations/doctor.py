@@ -22,6 +22,7 @@ from jobs.models import Job, Worker
 from jobs.states import ACTIVE
 from portal.celery import app
 from portal.operations import health
+from webapps import examining
 
 LEAST_FREE_BYTES = 256 * 2**20
 
@@ -45,6 +46,7 @@ def examine() -> Iterator[Result]:
         gateways = health.of_gateways()
         yield from _gateways(gateways)
         yield from _clusters([address for address in routing.addresses() if gateways.get(address, True)])
+        yield from (Result("web applications", *found) for found in examining.examine())
 
 
 def _settings() -> Iterator[Result]:

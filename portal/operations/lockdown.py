@@ -56,7 +56,7 @@ def _shut_out(stage: str) -> None:
     Subscription.objects.exclude(address="").update(unconfirmed_address=F("address"), address="")
     Job.objects.exclude(continuations=0).update(continuations=0)
     active = Job.objects.filter(state__in=ACTIVE)
-    for job in active.filter(state__in=UNSENT) | active.filter(kind__in=kinds.WITH_A_TERMINAL):
+    for job in active.filter(state__in=UNSENT) | active.filter(kind__in=[*kinds.WITH_A_TERMINAL, kinds.WEB.code]):
         _cancel(job)
     for operation in Operation.objects.filter(state__in=Operation.ACTIVE):
         operations.cancel(operation)
@@ -76,7 +76,7 @@ def _cancel(job: Job) -> None:
 
 def _end_interactive_jobs() -> None:
     """While there is still a credential to do it with."""
-    for job in Job.objects.filter(kind__in=kinds.WITH_A_TERMINAL, state__in=ACTIVE):
+    for job in Job.objects.filter(kind__in=[*kinds.WITH_A_TERMINAL, kinds.WEB.code], state__in=ACTIVE):
         with suppress(ClusterProblem):
             with access.connect(job.registration, to_leave=True) as connection:
                 holder.hang_up(connection, job)

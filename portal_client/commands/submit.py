@@ -96,15 +96,17 @@ def submit(
         raise Failure(f"Register this cluster first: hpcportal login --cluster {site['name']}")
 
     with inputs.sent(remote, site["registration"]["stage_root"]) as files:
-        job = _create(api, form + files, key or secrets.token_hex(16))
+        job = create(api, form + files, key or secrets.token_hex(16))
     planning.print_findings([each for each in job["findings"] if each not in plan.check["findings"]], script_name)
     raise click.exceptions.Exit(_conclude(api, job, wait=wait, as_json=as_json, key=key))
 
 
 def _applications(site: Json, name: str | None) -> list[Json]:
     if not name:
-        return [each for each in site["applications"] if not each["script_template"]]
+        return [each for each in site["applications"] if not (each["script_template"] or each.get("web"))]
     if named := [each for each in site["applications"] if each["name"] == name]:
+        if named[0].get("web"):
+            raise Failure(f"That is a web application. Start it with: hpcportal launch {name}")
         return named
     raise Failure(f"Choose with --application among: {', '.join(each['name'] for each in site['applications'])}.")
 
@@ -126,11 +128,15 @@ def _fields(
         form += [(name, job_by_id(remote.api, each, cluster)["id"]) for each in _listed(options.pop(name))]
     if directive:
         form.append(("extra_directives", "\n".join(directive)))
-    if not all("=" in pair for pair in field):
-        raise click.BadParameter("write NAME=VALUE.", param_hint="--field")
-    if pairs := [pair.split("=", 1) for pair in field]:
+    if pairs := field_values(field).items():
         form.append(("fields", json.dumps({name: inputs.in_the_job(value) for name, value in pairs})))
     return form + [(name, str(value)) for name, value in options.items() if value is not None]
+
+
+def field_values(pairs: Sequence[str]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter("write NAME=VALUE.", param_hint="--field")
+    return dict(pair.split("=", 1) for pair in pairs)
 
 
 def _listed(value: str | Sequence[str] | None) -> Sequence[str]:
@@ -150,7 +156,7 @@ def _print_check(result: Json, script_name: str, as_json: bool) -> None:
         click.echo(f"It would start at about {display.moment(result['expected_start'])}.")
 
 
-def _create(api: Api, form: Form, key: str) -> Json:
+def create(api: Api, form: Form, key: str) -> Json:
     headers = {"Idempotency-Key": key, "Prefer": "wait=10"}
     try:
         return dict(api.persist(lambda: api.call("POST", "jobs/", headers=headers, fields=form)))

@@ -18,7 +18,8 @@ function showSelection() {
   const count = all?.checked ? Number(all.value) : rows.length;
   const file = count === 1 && rows[0].type === "file";
   const fits = { one: count === 1, file, zip: !file, files: rows.every((row) => row.type === "file"), archive: file && ARCHIVE.test(rows[0].ref) };
-  for (const action of document.querySelectorAll("[data-needs]")) action.hidden = !fits[action.dataset.needs];
+  const opens = ({ suffixes }) => count === 1 && (file ? suffixes.split(" ").some((end) => end && rows[0].ref.toLowerCase().endsWith(end)) : rows[0].type === "directory");
+  for (const action of document.querySelectorAll("[data-needs]")) action.hidden = !("suffixes" in action.dataset ? opens(action.dataset) : fits[action.dataset.needs]);
   for (const link of document.querySelectorAll("[data-link]")) link.href = `${link.dataset.link}?path=${rows[0]?.ref}`;
   const bar = document.getElementById("selected");
   bar.hidden = !count || menu.isForOneRow;

@@ -68,5 +68,5 @@ on("change", "#application", (select) => {
 });
 addEventListener("pageshow", () => {
   form.elements.switch?.remove();
-  form.querySelector("#application").value = form.getAttribute("action");
+  for (const select of form.querySelectorAll("#application")) select.value = form.getAttribute("action");
 });

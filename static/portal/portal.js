@@ -14,8 +14,9 @@ export function on(type, selector, handle) {
   });
 }
 
-// From the cookie, not the page: signing in again in another tab replaces it.
-export const csrfToken = () => document.cookie.match(/hpcportal_csrf=(\w+)/)?.[1];
+const cookie = (name) => document.cookie.match(new RegExp(`(?:^|; )${name}=(\\w+)`))?.[1];
+// From the cookie, not the page: signing in again in another tab replaces it. No other host can plant the first.
+export const csrfToken = () => cookie("__Host-hpcportal_csrf") ?? cookie("hpcportal_csrf");
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   detail.headers["X-CSRFToken"] = csrfToken();
   if (detail.elt.dataset.shown) detail.headers["X-Shown"] = detail.elt.dataset.shown;
@@ -110,7 +111,7 @@ function dropLineBefore(chunk) {
 // A tab in the background keeps only its title up to date.
 document.addEventListener("htmx:beforeRequest", (event) => {
   const repeats = event.target.getAttribute("hx-trigger")?.includes("every");
-  if (document.hidden && repeats && event.target.id !== "status") event.preventDefault();
+  if (document.hidden && repeats && !["status", "sessions"].includes(event.target.id)) event.preventDefault();
 });
 document.addEventListener("visibilitychange", () => document.hidden || document.body.dispatchEvent(new Event("shown")));
 
@@ -120,7 +121,7 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   document.getElementById("offline").hidden = detail.xhr.status < 500 || Boolean(isExplained);
   document.getElementById("signed-out").hidden = isExplained !== "signed_out";
   if (isExplained && isExplained !== "signed_out") Object.assign(detail, { shouldSwap: true, isError: false });
-  if (isPressed && ["status", "checks", "operations"].includes(detail.target.id)) detail.shouldSwap = false;
+  if (isPressed && ["status", "checks", "operations", "sessions"].includes(detail.target.id)) detail.shouldSwap = false;
   const log = document.querySelector("[data-log]");
   followsLog = !log || log.scrollHeight - log.scrollTop - log.clientHeight < 40;
 });

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import click
 
-from tests.bench import files, growth, jobs, scale, terminal
+from tests.bench import files, growth, jobs, scale, terminal, web
 from tests.bench.rig import MISSED, rig
 
 AGAINST_SSH = [jobs.submitting, jobs.ending, files.listings, files.large_file, files.small_files, jobs.reloading]
-AGAINST_SSH += [terminal.echo]
+AGAINST_SSH += [terminal.echo, web.jupyterlab, web.web_download, web.readiness]
 BY_THEMSELVES = [growth.starting, growth.arrays, growth.stored_on_sqlite, growth.stored_on_postgresql]
 BY_THEMSELVES += [
     terminal.client_start,
@@ -14,6 +14,7 @@ BY_THEMSELVES += [
     scale.thousand_connections,
     scale.tenth_of_a_centre,
     scale.whole_centre,
+    web.many_sessions,
 ]
 
 

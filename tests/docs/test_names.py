@@ -12,7 +12,18 @@ from portal import environment
 from portal.cli import main
 from tests.docs.manual import PAGES, ROOT, SHELL_BLOCKS, spans, text_of
 
-PACKAGES = ("accounts", "clusters", "common", "filebrowser", "gateway", "jobs", "portal", "portal_client", "terminals")
+PACKAGES = (
+    "accounts",
+    "clusters",
+    "common",
+    "filebrowser",
+    "gateway",
+    "jobs",
+    "portal",
+    "portal_client",
+    "terminals",
+    "webapps",
+)
 SOURCES = [file for package in PACKAGES for file in (ROOT / package).rglob("*.py")]
 OTHERS = [*ROOT.glob("templates/**/*.*"), *ROOT.glob("deploy/*/*"), ROOT / "docker-compose.yml"]
 CALL = re.compile(r"(?:(?<![\w.@-])(?<!-u )hpcportal|\./run) +([a-z-][^#|;&)<>'`\n]*)")

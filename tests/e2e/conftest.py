@@ -6,6 +6,8 @@ from tests.support.processes import Portal
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 
+LOOPBACK = "--host-resolver-rules=MAP *.centre.test 127.0.0.1"
+
 expect.set_options(timeout=60_000)
 
 
@@ -14,7 +16,7 @@ def browser():
     """Not for the whole run: Django refuses queries on a thread where Playwright's event loop runs."""
     program = needs.chromium()
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+        yield playwright.chromium.launch(executable_path=program, args=[*QUIET, LOOPBACK])
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from tests.support import axe, lab, needs
 from tests.support.browsing import upload
+from tests.support.launching import ON_A_SOCKET
 from tests.support.relay import Relay
 from tests.support.waiting import until
 
@@ -22,6 +23,7 @@ SHOW_NOTHING_OF_THEIR_OWN = {
     *("follow-up", "holding-folder", "into-job", "job-download", "job-terminal-socket", "more-text", "reload"),
     *("revoke-registration", "revoke-token", "set-language", "setup-lines", "stop-operation", "sweep-table"),
     *("discard-key", "terminal-socket", "test-job", "test-registration", "try-key", "upload", "use-template"),
+    *("install", "node-terminal-socket", "open-in", "open-session"),
     *("disconnect", "end-other-sessions", "end-session", "second-factor-off"),
     *("single-sign-on", "single-sign-on-admin", "single-sign-on-callback"),  # test_single_sign_on.py audits these.
 }
@@ -106,6 +108,10 @@ def take(tour, home):
         site = lab.site(stage_root=lab.new_stage_root(), port=relay.port)
         with_fields = yaml.safe_load((lab.EXAMPLES / "applications/site.yaml").read_bytes())
         site["clusters"][0]["applications"] += with_fields["clusters"][0]["applications"]
+        site["clusters"][0]["applications"] += [
+            {"name": "jupyterlab", "queues": ["pequena", "media"], "web": {"preset": "jupyterlab"}},
+            {"name": "app", "queues": ["pequena"], "web": {"command": ON_A_SOCKET, "idle_timeout": "1h"}},
+        ]
         tour.portal.import_site(site)
         tour.portal.serve()
         setting_up(tour)
@@ -113,6 +119,7 @@ def take(tour, home):
         submitting(tour)
         following_jobs(tour)
         terminals(tour)
+        web_applications(tour)
         files(tour, home)
         own_settings(tour)
         relay.is_shut = True
@@ -266,6 +273,21 @@ def terminals(tour):
     tour.send()
     tour.audit("interactive job", once=f".xterm-rows:has-text('{lab.ALICE}@')")
     tour.send("#cancel")
+
+
+def web_applications(tour):
+    page = tour.page
+    tour.go("/submit/gpu/jupyterlab/launch/")
+    tour.send()
+    tour.visit("/submit/gpu/app/launch/", once="#checks p")
+    tour.send()
+    expect(page.locator("[id^=open-]")).to_be_visible()
+    tour.audit("sessions", once="#sessions pre")
+    job = page.locator("[id^=open-]").get_attribute("href").removesuffix("open/")
+    tour.visit(f"{job}ports/")
+    tour.visit(f"{job}node/", once=f".xterm-rows:has-text('{lab.ALICE}@')")
+    tour.go("/apps/")
+    tour.send("[id^=stop-]")
 
 
 def files(tour, home):

@@ -9,7 +9,18 @@ from pathlib import Path
 from babel.messages.pofile import read_po, write_po
 
 ROOT = Path(__file__).parents[2]
-SOURCES = ("accounts", "clusters", "common", "filebrowser", "gateway", "jobs", "portal", "templates", "terminals")
+SOURCES = (
+    "accounts",
+    "clusters",
+    "common",
+    "filebrowser",
+    "gateway",
+    "jobs",
+    "portal",
+    "templates",
+    "terminals",
+    "webapps",
+)
 CATALOGUES = sorted(ROOT.glob("locale/*/LC_MESSAGES/django.po"))
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 LAB = Path(__file__).parents[1] / "lab/lab"
+APPS = "/opt/apps-for-tests/conda"
 are_allowed = True  # Not in a test of the quick tier.
 
 
@@ -31,6 +32,10 @@ def lab_has(target):
 
 def chromium():
     return _program("chromium-headless-shell", "a browser: `apt-get install chromium-headless-shell`")
+
+
+def apps():
+    return Path(_program("code-server", "web applications: `tests/support/install-apps`", f"{APPS}/bin")).parent
 
 
 def gettext():

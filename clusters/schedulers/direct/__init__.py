@@ -14,6 +14,7 @@ GRACE_SECONDS = 10
 class Direct(Scheduler):
     title = "Direct"
     job_id_word = "$PPID"
+    has_compute_nodes = False
 
     def submit_command(self, spec: JobSpec) -> str:
         limit = spec.request.walltime_seconds or 0
@@ -24,6 +25,9 @@ class Direct(Scheduler):
         if found := re.fullmatch(r"([0-9]+)\n", reply.text):
             return Accepted(found[1])
         return Refused(reply.error) if reply.exit_code == 127 else Unsure(reply.error)
+
+    def node_command(self, job: JobRef, node: str, *, with_terminal: bool = False) -> str:
+        return "env"
 
     def status_commands(self, login: str, jobs: Sequence[JobRef]) -> list[str]:
         files = [f"/proc/{job.job_id}/cmdline" for job in jobs if job.job_id]

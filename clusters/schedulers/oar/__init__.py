@@ -21,9 +21,9 @@ from clusters.schedulers.oar.site import DEFAULT_OPTIONS, Site
 from clusters.schedulers.reports import Description
 from clusters.schedulers.request import Array, Request
 from clusters.schedulers.script import Option, Reading
-from clusters.schedulers.status import Overview
+from clusters.schedulers.status import JobRef, Overview
 from clusters.schedulers.submission import JobSpec
-from clusters.transport.shell import Reply
+from clusters.transport.shell import Reply, command
 
 
 class OAR(Scheduler):
@@ -68,6 +68,9 @@ class OAR(Scheduler):
 
     def interactive_command(self, spec: JobSpec) -> str:
         return submit.interactive_command(spec, self.site)
+
+    def node_command(self, job: JobRef, node: str, *, with_terminal: bool = False) -> str:
+        return command("env", f"OAR_JOB_ID={job.job_id}", "oarsh", "-t" if with_terminal else "-T", node)
 
     parse_submit = staticmethod(submit.parse_submit)
 

@@ -63,9 +63,12 @@ class Slurm(Scheduler):
         return self._on_cluster(trial.trial_command(spec))
 
     def interactive_command(self, spec: JobSpec) -> str:
-        choice = [f"SLURM_CLUSTERS={self.options['cluster']}"] if self.options["cluster"] else []
-        plain = command("env", "-u", "SALLOC_PARTITION", "-u", "SALLOC_CLUSTERS", "-u", "SLURM_CLUSTERS", *choice)
-        return f"{plain} {submit.interactive_command(spec)}"
+        return f"{self._env('SALLOC_PARTITION', 'SALLOC_CLUSTERS')} {submit.interactive_command(spec)}"
+
+    def node_command(self, job: JobRef, node: str, *, with_terminal: bool = False) -> str:
+        """As a variable, since releases before 20.11 overlap by themselves, and would refuse the flag."""
+        step = command("srun", f"--jobid={job.job_id}", "--nodes=1", "--ntasks=1", "--job-name=hpcportal")
+        return f"{self._env()} SLURM_OVERLAP=1 {step} {'--pty' if with_terminal else '--unbuffered'}"
 
     def status_commands(self, login: str, jobs: Sequence[JobRef]) -> list[str]:
         return [*map(self._on_cluster, status.status_commands(login, jobs))]
@@ -99,6 +102,10 @@ class Slurm(Scheduler):
 
     def accounts_command(self, login: str) -> str:
         return self._on_cluster(overview.accounts_command(login))
+
+    def _env(self, *unset: str) -> str:
+        choice = [f"SLURM_CLUSTERS={self.options['cluster']}"] if self.options["cluster"] else []
+        return command("env", *(word for name in (*unset, "SLURM_CLUSTERS") for word in ("-u", name)), *choice)
 
     def _on_cluster(self, text: str) -> str:
         """All commands must ask the same cluster, whichever a user's profile names."""

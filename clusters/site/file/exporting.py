@@ -25,6 +25,7 @@ def _cluster(cluster: Cluster) -> dict[str, Any]:
             _values(application, keys.APPLICATION)
             | {"queues": [queue.name for queue in application.ordered_queues()]}
             | _ranges(application)
+            | ({"web": _values(application, keys.WEB)} if application.is_web else {})
             | _parameters(application)
             for application in cluster.applications.all()
         ],

@@ -44,7 +44,7 @@ def _import_cluster(name: str, item: Value, entry: Entry) -> Cluster:
     for name, item, queue_entry in _named_entries(entry.get("queues"), [*keys.QUEUE, *keys.RANGES]):
         queue = cluster.queues.filter(name=name).first() or Queue(cluster=cluster)
         _save(ImportedQueueForm, queue, item, _fields(queue_entry, keys.QUEUE))
-    allowed = [*keys.APPLICATION, *keys.RANGES, "queues", "fields"]
+    allowed = [*keys.APPLICATION, *keys.RANGES, "queues", "fields", "web"]
     for name, item, application_entry in _named_entries(entry.get("applications"), allowed):
         application = cluster.applications.filter(name=name).first() or Application(cluster=cluster)
         fields, choices = _fields(application_entry, keys.APPLICATION), {}
@@ -52,9 +52,21 @@ def _import_cluster(name: str, item: Value, entry: Entry) -> Cluster:
             fields["queues"] = listed
             queues = _queue_ids(cluster, listed)
             choices = {"queues": queues, "default_queue": queues[0]}
+        if web := application_entry.get("web"):
+            fields |= _web_fields(application, web)
         _save(ApplicationForm, application, item, fields, choices)
         _import_parameters(application, application_entry.get("fields"))
     return cluster
+
+
+def _web_fields(application: Application, web: Value) -> Entry:
+    """The key is taken whole, so that a preset can take the place of a command."""
+    entry = web.mapping(list(keys.WEB))
+    if not any(entry[key].text() for key in entry.keys() & {"preset", "command"}):
+        raise web.error(_("Choose a preset, or give a command."))
+    for field in keys.WEB.values():
+        setattr(application, field, getattr(Application(), field))
+    return _fields(entry, keys.WEB)
 
 
 def _authority(value: Value) -> dict[str, Any]:
@@ -80,7 +92,7 @@ def _authority(value: Value) -> dict[str, Any]:
 
 def _import_parameters(application: Application, items: Value | None) -> None:
     for position, (name, item, entry) in enumerate(_named_entries(items, list(keys.PARAMETER))):
-        if not application.script_template:
+        if application.takes_a_script:
             raise item.error(_("Fields need a script_template that uses them."))
         parameter = application.parameters.filter(name=name).first() or Parameter(application=application)
         _save(ParameterForm, parameter, item, _fields(entry, keys.PARAMETER), {"position": position})
@@ -143,7 +155,7 @@ def _typed(name: str, value: Value, field: forms.Field) -> Any:
         return ",".join(value.texts())
     if name in keys.LINE_LISTS:
         return "\n".join(value.texts())
-    if name in ("scheduler", "kind"):
+    if name in ("scheduler", "kind", "web_preset"):
         choices = [choice for choice, _label in field.choices if choice]  # type: ignore[attr-defined]
         if value.text().lower() not in choices:
             raise value.error(

@@ -23,6 +23,7 @@ QUEUE = {
     **_same("max_jobs_per_user", "extra_directives"),
 }
 APPLICATION = {**_same("name", "description", "default_interpreter", "script_template"), **WALLTIMES}
+WEB = {"preset": "web_preset", "command": "web_command", "setup": "web_setup", "idle_timeout": "web_idle_seconds"}
 PARAMETER = {
     **_same("name", "label"),
     "type": "kind",
@@ -32,3 +33,4 @@ PARAMETER = {
 BY_FIELD = {field: key for table in (QUEUE, APPLICATION, PARAMETER) for key, field in table.items()} | {
     f"{end}_{name}": f"{name}.{end}" for name in RANGES for end in ("min", "max")
 }
+BY_FIELD |= {field: f"web.{key}" for key, field in WEB.items()}

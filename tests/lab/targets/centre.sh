@@ -6,6 +6,7 @@ CENTRE_PACKAGES=(
     slurmctld slurmd slurmdbd slurm-client munge mariadb-server-core mariadb-client-core
     openssh-server libpam-google-authenticator libpam-python libpam-slurm
     lmod openmpi-bin python3 tcsh catatonit iproute2 netbase procps
+    openssl tigervnc-standalone-server xauth openbox xterm xclip x11-utils xfonts-base
 )
 DAEMONS[centre]="${CENTRE_MACHINES[*]/#/centre-} ${CENTRE_DOORS[*]/#/centre-relay-}"
 CENTRE=$STATE/debian13 CENTRE_PORT=$((SSH_PORT + 10))

@@ -51,8 +51,9 @@ Match LocalPort 28
     AuthenticationMethods keyboard-interactive
     PAMServiceName sshd-optional
 
-# As in FIPS mode.
+# As in FIPS mode, and with no forwarding.
 Match LocalPort 29
+    AllowTcpForwarding no
     PubkeyAcceptedAlgorithms ecdsa-sha2-nistp256,rsa-sha2-512
 
 Match LocalPort 30

@@ -1,0 +1,1 @@
+"""What runs in the web server's event loop, once a request to a session has been admitted."""
