@@ -25,9 +25,11 @@ from common.problems import Problem
 from common.queries import whole_number
 from filebrowser.transfer.http import requested_path
 from jobs import actions, escapes, kinds, output, sessions, wakeups
+from jobs.explanations import problem_of
 from jobs.lookups import own_job
 from jobs.models import Job, Session
 from jobs.models.session import WebState
+from jobs.polling import polls
 from jobs.states import ACTIVE, SCHEDULED
 from jobs.views import pacing
 from webapps import installing, offers, origins, paths, ports, visits
@@ -106,17 +108,20 @@ def log(request: HttpRequest, pk: str) -> HttpResponse:
 
 
 def _follow(job: Job, *, looks: bool) -> int:
-    """Returns how soon to ask again. A worker's look could be a second older than the page's own."""
-    is_starting = job.session is not None and job.session.state is WebState.STARTING
-    if looks and job.session and is_starting:
-        with suppress(ClusterProblem):
-            sessions.look(job.session)
-    is_ready = job.session is not None and job.session.state is WebState.READY
+    """Returns how soon to ask again."""
+    seconds, session = pacing.seconds_to_wait(job), job.session
+    if session and session.state is WebState.STARTING:
+        seconds = pacing.FASTEST_SECONDS
+    if looks and session and not session.port and seconds == pacing.FASTEST_SECONDS and not problem_of(job):
+        with suppress(ClusterProblem):  # A worker's look could be a second older than the page's own.
+            sessions.look(session)
+            if session.port and session.state is WebState.WAITING:
+                polls.poll(job.registration)
+                job.refresh_from_db(fields=["state", "started_at", "nodes"])
+    is_ready = session is not None and session.state is WebState.READY
     if job.state in SCHEDULED:
         wakeups.poll_if_stale(job.registration, wakeups.FRESH_FOR if is_ready else pacing.fresh_for(job))
-    return (
-        pacing.SLOWEST_SECONDS if is_ready else pacing.FASTEST_SECONDS if is_starting else pacing.seconds_to_wait(job)
-    )
+    return pacing.SLOWEST_SECONDS if is_ready else seconds
 
 
 def _enter(request: HttpRequest, session: Session, target: str | None = None) -> HttpResponse:

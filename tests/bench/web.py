@@ -3,6 +3,7 @@
 import json
 import os
 import statistics
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -12,10 +13,10 @@ from secrets import token_hex
 import yaml
 from playwright.sync_api import sync_playwright
 
-from tests.bench.rig import family_of, medians, memory_growth, memory_mib, report, rig, shell, verdict
-from tests.support import needs, sessions
+from tests.bench.rig import family_of, medians, memory_growth, memory_mib, report, rig, verdict
+from tests.support import lab, needs, sessions
 from tests.support.sessions import Visitor
-from tests.support.waiting import free_port, until
+from tests.support.waiting import free_port, listens, until
 
 
 def offer_applications(portal):
@@ -29,11 +30,15 @@ def both_ways(ready, application):
     offer_applications(ready.portal)
     job, port = sessions.once_ready(ready.api, sessions.launch(ready.api, application)), free_port()
     socket = max(Path("/tmp").glob("hpcportal-*/socket"), key=lambda each: each.stat().st_mtime)
-    shell(f"{ready.ssh} -O forward -L 127.0.0.1:{port}:{socket}")
-    # sshd turns Nagle's algorithm off only once a connection has had a session.
-    shell(f"{ready.ssh} true")
+    # With a terminal, and to a TCP port: otherwise ssh holds small packets back for 40 ms.
+    relay = f"socat -b 262144 TCP-LISTEN:{port},bind=127.0.0.1,fork,nodelay UNIX-CONNECT:{socket}"
+    own = ["ssh", "-o", "ControlPath=none", "-qtt", "-L", f"{port}:127.0.0.1:{port}", *ready.ssh.split()[1:], relay]
+    asking = {"SSH_ASKPASS": str(ready.here / "askpass"), "SSH_ASKPASS_REQUIRE": "force"}
+    ssh = subprocess.Popen(own, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, env=os.environ | asking)
+    until(lambda: listens(port) and lab.run_as("alice", f"ss -Htln sport = {port}"))
     bearer = {"Authorization": ready.api.headers["Authorization"]}
     yield job, Visitor(f"http://127.0.0.1:{port}"), Visitor(sessions.link(ready.api, job), **bearer)
+    ssh.kill()
     sessions.stop_all(ready.api)
 
 
@@ -101,6 +106,8 @@ def many_sessions(count=200, seconds=30):
         while len(jobs) < count:
             batch = [sessions.launch(ready.api, "on-a-socket", walltime_seconds=3600) for _ in range(10)]
             jobs += [sessions.once_ready(ready.api, job) for job in batch]
+        # Each wrapper samples its job's memory with `ps`, which 200 would do on nodes of their own.
+        until(lambda: lab.run_as("alice", "pkill -x sleep; sleep 1; pgrep -u alice -xc 'sleep|ps' || true") == "0\n")
         family = family_of(ready.portal.processes[0])
         before = memory_mib(family)
         visitors = [Visitor.by_link(sessions.link(ready.api, job)) for job in jobs]
