@@ -7,6 +7,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+import django.conf
 import hypothesis
 import pytest
 import yaml
@@ -72,6 +73,11 @@ def _close_connections(monkeypatch):
     )  # Its thread would reach into another test's database.
     yield
     access.pool.close()
+
+
+@pytest.fixture(autouse=True)
+def _embedded():
+    assert django.conf.settings.EMBEDDED, "An earlier test has left its settings behind."
 
 
 @pytest.fixture(autouse=True)

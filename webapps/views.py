@@ -49,7 +49,7 @@ def page(request: HttpRequest) -> HttpResponse:
     jobs = sorted(own.prefetch_related("sessions")[:MOST_CARDS], key=lambda job: not job.is_active)
     jobs = installing.without_what_is_done(jobs)
     seconds = min((_follow(job, looks=is_from_htmx(request)) for job in jobs if job.is_active), default=None)
-    context = {"jobs": jobs, "seconds": seconds, "now": timezone.now()}
+    context: dict[str, Any] = {"jobs": jobs, "seconds": seconds, "now": timezone.now()}
     if is_from_htmx(request):
         return render(request, "webapps/_cards.html", context)
     context["offers"] = [offer for registration in user.registrations.active() for offer in offers.of(registration)]

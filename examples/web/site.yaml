@@ -1,6 +1,14 @@
-# Web applications, for the cluster of examples/gpu. Import that one first.
+# The four web applications that come with the portal, and one of the site's own.
 clusters:
   - name: gpu
+    title: GPU
+    host: gpu.example.org
+    scheduler: slurm
+    stage_root: /stage/{user}
+    queues:
+      - {name: pequena, max_walltime: 2h}
+      - {name: media, max_walltime: 120h}
+      - {name: gpuparalela, max_walltime: 120h}
     applications:
       - name: jupyterlab
         description: Notebooks on a compute node.

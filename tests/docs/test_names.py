@@ -83,7 +83,8 @@ def test_every_variable_that_is_named_is_one_that_the_code_knows():
     def variables(files):
         return {name for file in files for name in re.findall(r"\bPORTAL_[A-Z_]+", text_of(file))}
 
-    known = variables([*SOURCES, *ROOT.glob("jobs/remote/*.sh"), ROOT / "docker-compose.yml"])
+    scripts = [*ROOT.glob("jobs/remote/*.sh"), *ROOT.glob("clusters/presets/*.yaml")]
+    known = variables([*SOURCES, *scripts, ROOT / "docker-compose.yml"])
     assert variables(PAGES) - known - {f"{name}_FILE" for name in environment.VARIABLES} == set()
 
 

@@ -2,8 +2,9 @@
 
 from contextlib import contextmanager
 from functools import cache
+from unittest import mock
 
-from django.test import override_settings
+from django.conf import settings
 
 from gateway import reaching
 from gateway.server import Server
@@ -20,8 +21,14 @@ def _started():
 @contextmanager
 def through_a_gateway():
     _started()
-    with override_settings(EMBEDDED=False):
-        yield
+    # Not by override_settings: the fixture `settings` may begin inside this block and end after it, and would then
+    # put this block's value back for all later tests.
+    with mock.patch.object(settings._wrapped, "EMBEDDED", False):
+        vars(settings).pop("EMBEDDED", None)
+        try:
+            yield
+        finally:
+            vars(settings).pop("EMBEDDED", None)
     for wires in reaching._idle.values():  # Their threads hold database connections, which the next test may not use.
         while wires:
             wires.pop().close()
