@@ -39,6 +39,8 @@ def look(session: Session) -> None:
     with access.connect(job.registration) as connection:
         reply = connection.run(web.report_command(job.control_folder), timeout=SECONDS_TO_ANSWER)
     report = web.parse_report(reply.text)
+    if report and not session.port and report.certificate == session.certificate:
+        return  # It is left from before a requeue.
     if report and job.state != State.RUNNING:
         wakeups.poll_if_stale(job.registration, SOON)
     if report is None and session.port:  # It has ended, or the disk cannot be read for now.
@@ -51,7 +53,7 @@ def note(session: Session, report: web.Report) -> None:
     fields = {
         "host": report.host,
         "port": report.port if report.is_ready else 0,
-        "certificate": report.certificate,
+        "certificate": report.certificate if report.is_ready else "",
         "idle_ends_at": None if report.idle_in is None else timezone.now() + timedelta(seconds=report.idle_in),
     }
     if any(getattr(session, name) != value for name, value in fields.items()):

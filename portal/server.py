@@ -85,7 +85,7 @@ def serve_pages(listener: socket.socket, when_ready: Callable[[], None]) -> None
         timeout_keep_alive=SECONDS_FOR_A_REQUEST,
         limit_concurrency=10_000,
         timeout_graceful_shutdown=SECONDS_TO_FINISH,
-        ws_max_size=16 * 2**20,
+        ws_max_size=10 * 2**20,
         ws_ping_interval=10,
         ws_ping_timeout=30,  # As from a laptop that was shut.
         ws_per_message_deflate=False,

@@ -17,7 +17,7 @@ from common.problems import Problem
 from jobs.models import Session
 from webapps import origins, refusals, visits
 from webapps.proxy import headers
-from webapps.proxy.passage import Passage
+from webapps.proxy.passage import SCRIPT, SIGN_OF_USE, Passage
 
 DESKTOP_POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
@@ -54,7 +54,9 @@ def _answer(request: HttpRequest, session: Session) -> HttpResponseBase:
     if language := session.job.registration.user.language:
         translation.activate(language)
     visits.check_ready(session)
-    if session.preset.is_desktop and not _is_socket(request):
+    if request.path == SCRIPT:
+        return serve(request, "portal/in_use.js", insecure=True)
+    if session.preset.is_desktop and not (_is_socket(request) or request.path == SIGN_OF_USE):
         return _desktop(request, session)
     return Passage(request, session, grant)
 
@@ -80,7 +82,9 @@ def _grant_for(request: HttpRequest, session: Session) -> visits.Grant:
         if grant and _is_forged(request):
             raise Problem("foreign_origin", _("A session answers only its own pages."), 403)
     if grant is None:
-        raise Problem("not_admitted", _("Only its owner can use a session. Open it from the portal."), 403)
+        raise Problem(
+            "not_admitted", _("You are not signed in to this session. If it is yours, open it from the portal."), 403
+        )
     return grant
 
 

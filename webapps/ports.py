@@ -1,5 +1,6 @@
 """A port on which a running job listens by itself, such as a dashboard's. An agent is started beside it."""
 
+import re
 from contextlib import suppress
 
 from django.utils.translation import gettext as _
@@ -15,7 +16,8 @@ from jobs.models import Job, Session
 from jobs.remote.web import parse_report
 from webapps import tunnels
 
-LIST = "echo; id -u; cat /proc/net/tcp /proc/net/tcp6 2>/dev/null; true"
+LIST = "echo; id -u; cat /proc/net/tcp /proc/net/tcp6 2>/dev/null; PATH=$PATH:/usr/sbin ss -tlnp; true"
+PROGRAM = re.compile(r':([0-9]{1,5}) .* users:\(\("([^"]*)"')
 # The agent outlives this command. Its report is the first line that starts as JSON does.
 START = """
 while IFS= read -r line; do
@@ -26,14 +28,16 @@ done < <(eval "exec setsid $on_node bash -s" <<<"$script" 2>&1)
 SECONDS_TO_ANSWER = 30
 
 
-def listed(job: Job) -> list[int]:
-    """Its user's, on its first node. Raises Problem."""
+def listed(job: Job) -> dict[int, str]:
+    """Its user's on its first node, each with its program's name if `ss` tells that. Raises Problem."""
     reply = _run(job, f"{nodes.command(job)} bash -s <<<{quote(LIST)}")
     user = next((int(line) for line in reply.text.splitlines() if line.isdecimal()), None)
     if user is None:
         raise _unreached(reply)
     of_agents = Session.objects.filter(job__registration=job.registration, job__state=job.state)
-    return sorted(ports_of(user, reply.text).keys() - set(of_agents.values_list("port", flat=True)))
+    ports = ports_of(user, reply.text).keys() - set(of_agents.values_list("port", flat=True))
+    programs = dict(PROGRAM.findall(reply.text))
+    return {port: programs.get(str(port), "") for port in sorted(ports)}
 
 
 def session_for(job: Job, port: int) -> Session:

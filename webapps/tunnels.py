@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NoReturn
 
+from django.core.cache import cache
+
 import gateway
 from clusters import access
 from clusters.access import connections
@@ -20,7 +22,7 @@ from jobs import sessions
 from jobs.agent.streams import SECONDS_OF_SILENCE
 from jobs.models import Job, Session
 
-_last_way: dict[int, int] = {}  # By registration. Where a firewall is in the way, each that fails takes seconds.
+SECONDS_REMEMBERED = 900  # Which way has worked. Where there is a firewall, each that fails takes seconds.
 
 
 @gateway.conversation
@@ -51,10 +53,10 @@ def try_out(registration: Registration, session_id: int) -> None:
 def _opened(registration: Registration, session_id: int) -> Iterator[Channel]:
     access.check_admitted(registration)
     session = Session.objects.select_related("job__cluster").get(pk=session_id, job__registration=registration)
-    ways, said = _ways(session.job, session.host), ""
+    ways, said, key = _ways(session.job, session.host), "", f"way.{registration.pk}"
     with access.explained(registration.cluster), ExitStack() as held:
         connection = connections.direct(registration)
-        for number in sorted(range(len(ways)), key=lambda number: number != _last_way.get(registration.pk, 0)):
+        for number in sorted(range(len(ways)), key=lambda number: number != cache.get(key, 0)):
             try:
                 channel = held.enter_context(tunnel(connection, session.host, session.port, ways[number]))
                 break
@@ -65,7 +67,7 @@ def _opened(registration: Registration, session_id: int) -> Iterator[Channel]:
         else:
             sessions.hurry(session)  # It may have been requeued, and be on another node.
             raise ClusterProblem(registration.cluster, "no_tunnel", said)
-        _last_way[registration.pk] = number
+        cache.add(key, number, SECONDS_REMEMBERED)
         give_back()
         yield channel
 

@@ -34,7 +34,7 @@ from jobs.states import ACTIVE, SCHEDULED
 from jobs.views import pacing
 from webapps import installing, offers, origins, paths, ports, visits
 
-ENDED_SHOWN_FOR, MOST_CARDS, LOG_LINES = timedelta(hours=1), 50, 15
+ENDED_SHOWN_FOR, MOST_CARDS, MOST_ENDED, LOG_LINES = timedelta(hours=1), 200, 3, 15
 
 # A browser holds the redirect that follows a form to this too.
 leads_to_sessions: Callable[[Any], Any] = csp_update({"form-action": [f"*.{origins.domain()}:*"]})
@@ -47,7 +47,7 @@ def page(request: HttpRequest) -> HttpResponse:
     own = user.jobs.filter(is_recent, kind__in=[kinds.WEB.code, kinds.INSTALLATION.code], is_removed=False)
     own = own.select_related("cluster", "application", "registration__cluster", "registration__watch")
     jobs = sorted(own.prefetch_related("sessions")[:MOST_CARDS], key=lambda job: not job.is_active)
-    jobs = installing.without_what_is_done(jobs)
+    jobs = installing.without_what_is_done(jobs)[: sum(job.is_active for job in jobs) + MOST_ENDED]
     seconds = min((_follow(job, looks=is_from_htmx(request)) for job in jobs if job.is_active), default=None)
     context: dict[str, Any] = {"jobs": jobs, "seconds": seconds, "now": timezone.now()}
     if is_from_htmx(request):

@@ -18,9 +18,9 @@ from accounts.models import ApiToken
 from clusters import access
 from clusters.models.cluster import admits
 from common.problems import Problem
+from jobs.explanations import explain
 from jobs.models import Session
 from jobs.models.session import WebState
-from jobs.states import ENDED
 from webapps import origins
 from webapps.models import Visit
 
@@ -48,7 +48,7 @@ def new_link(request: HttpRequest, session: Session, credential: str, target: st
 
 def check_ready(session: Session) -> None:
     if session.state is WebState.ENDED:
-        raise Problem("session_ended", _("This session has ended."), 410)
+        raise Problem("session_ended", " ".join([_("This session has ended."), explain(session.job)]), 410)
     if session.state is not WebState.READY:
         raise Problem("not_ready", _("This session is not ready yet."), 409)
 
@@ -93,7 +93,8 @@ def renew(grants: Collection[Grant]) -> None:
 
 def forget_old() -> None:
     unused = Q(cookie="", created_at__lt=timezone.now() - LINK_LASTS)
-    Visit.objects.filter(unused | Q(session__job__state__in=ENDED)).delete()
+    # A tab that was left open is still told why its session has ended.
+    Visit.objects.filter(unused | Q(session__job__ended_at__lt=timezone.now() - timedelta(days=1))).delete()
 
 
 def _is_open_to_its_owner(session: Session) -> bool:

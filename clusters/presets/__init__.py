@@ -30,8 +30,9 @@ class Preset:
     watches_jobs: bool = False  # A job's page offers it for that job's folder.
 
     # Telling whether it is idle.
-    polls: bool = False  # An open page asks by itself, so a GET is no sign of its user.
-    heartbeats: Sequence[int] = ()  # Nor is a WebSocket message of one of these lengths.
+    # A pattern for the paths of pages that talk to the program by themselves. These get a script that tells of keys
+    # and clicks, and only that then counts as a browser's use. Without it, every request and message does.
+    chatty_pages: str = ""
     busy_path: str = ""
     busy_text: str = ""  # In the answer from there, while it works.
 

@@ -2,7 +2,7 @@ title: Desktop
 programs: [Xvnc, xauth, mcookie]
 folder: "~"
 is_desktop: true
-heartbeats: [10]  # A request for the screen's next change.
+chatty_pages: /
 command: |
   for desktop in ${PORTAL_DESKTOP:-xfce4-session mate-session lxqt-session icewm-session openbox-session} ''; do
       type -P "$desktop" >/dev/null && break
@@ -16,5 +16,6 @@ command: |
       -rfbunixpath "$PORTAL_APP_SOCKET" -SecurityTypes None -AlwaysShared -geometry 1280x800 3>&1 >&2) || exit
   echo "add :$display . $cookie" | xauth -q source - || exit
   export DISPLAY=:$display
+  [[ $desktop != openbox-session ]] || xterm & # By itself it shows only black.
   # Without a bus of its own, it would join the user's other desktop on this node.
   exec $(type -P dbus-run-session) "$desktop"

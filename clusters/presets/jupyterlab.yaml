@@ -5,7 +5,7 @@ pip: [jupyterlab]
 file_url: /lab/tree/{relative}
 folder_url: /lab/tree/{relative}
 suffixes: [.ipynb]
-polls: true
+chatty_pages: /(lab|doc)(/?|/(tree|workspaces)/.*)
 busy_path: /api/kernels
 busy_text: '"execution_state": "busy"'
 command: |

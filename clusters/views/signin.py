@@ -20,7 +20,7 @@ from clusters.models import Cluster
 from clusters.views.dialogues import relays_dialogue, turn_of
 from common.problems import Problem
 
-LAST_CLUSTER_COOKIE = "hpcportal_cluster"
+LAST_CLUSTER_COOKIE = f"{settings.COOKIE_PREFIX}hpcportal_cluster"
 PROVEN_AT, PROOF_LASTS_SECONDS = "proven_at", 600
 
 

@@ -19,6 +19,7 @@ from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Dict, List, Set
+from urllib.parse import unquote_to_bytes
 
 from jobs.agent.entrance import new_identity, new_listener
 from jobs.agent.faults import EXIT_CODES, Fault
@@ -111,7 +112,7 @@ class Agent:
         return False
 
     def _tell(self, **more: object) -> None:
-        text, file = json.dumps({**self._report, **more}), self._settings.get("report")
+        text, file = json.dumps({**self._report, **more}), self._settings["report"]
         if file:
             draft = Path(f"{file}.new")
             draft.write_text(text)
@@ -160,6 +161,7 @@ async def _pass_back(reader: asyncio.StreamReader, stream: Stream) -> None:
 
 def main() -> int:
     settings, command = json.loads(sys.argv[1]), sys.argv[2:]
+    settings["report"] = os.fsdecode(unquote_to_bytes(settings.get("report", "")))  # Whatever the locale.
     temporary = tempfile.gettempdir()
     parent = temporary if len(os.fsencode(temporary)) <= LONGEST_TEMPORARY_FOLDER else "/tmp"
     folder = Path(tempfile.mkdtemp(prefix="hpcportal-", dir=parent))
@@ -175,7 +177,7 @@ def main() -> int:
         print("hpcportal:", fault, file=sys.stderr, flush=True)
         return fault.exit_code
     finally:
-        with suppress(OSError, KeyError):
+        with suppress(OSError):
             Path(settings["report"]).unlink()
         end_descendants()
         shutil.rmtree(str(folder), ignore_errors=True)

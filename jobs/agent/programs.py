@@ -8,15 +8,16 @@ import socket
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
-from typing import List, Optional, Tuple
+from typing import List, Optional, Tuple, Union
 
 from jobs.agent.faults import EXIT_CODES, Fault
 from jobs.agent.isolation import isolate, socket_behind
 from jobs.agent.listening import address_of, family_of
 from jobs.agent.streams import CHUNK
 
-SECONDS_WITHOUT_ITS_PORT = 60
+SECONDS_WITHOUT_ITS_PORT = SECONDS_TO_CONNECT = 60
 ISOLATED_ADDRESS = ("127.0.0.1", 8000)
 
 Connection = Tuple[asyncio.StreamReader, asyncio.StreamWriter]
@@ -47,7 +48,7 @@ class Program:
 
     async def connect(self) -> Connection:
         if self._socket:
-            return await asyncio.open_unix_connection(self._socket, limit=CHUNK)
+            return await _connected(socket.socket(socket.AF_UNIX), self._socket)
         return await _connected(socket_behind(self._door), ISOLATED_ADDRESS)
 
     def exit_code(self) -> Optional[int]:
@@ -79,15 +80,29 @@ class OwnPort:
         return None
 
 
-async def _connected(sock: socket.socket, address: Tuple[str, int]) -> Connection:
+async def _connected(sock: socket.socket, address: Union[str, Tuple[str, int]]) -> Connection:
     try:
         sock.setblocking(False)
-        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        await asyncio.get_event_loop().sock_connect(sock, address)
-    except OSError:
+        if isinstance(address, str):
+            await _connect_in_turn(sock, address)
+        else:
+            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            await asyncio.get_event_loop().sock_connect(sock, address)
+    except BaseException:
         sock.close()
         raise
     return await asyncio.open_connection(sock=sock, limit=CHUNK)
+
+
+async def _connect_in_turn(sock: socket.socket, path: str) -> None:
+    """While a Unix socket's backlog is full, asyncio would take its refusal for a connection."""
+    deadline, pause = time.monotonic() + SECONDS_TO_CONNECT, 0.002
+    while time.monotonic() < deadline:
+        with suppress(BlockingIOError):
+            return sock.connect(path)
+        await asyncio.sleep(pause)
+        pause = min(2 * pause, 0.1)
+    raise TimeoutError
 
 
 def _check_home() -> None:

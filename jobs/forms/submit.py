@@ -297,6 +297,7 @@ class LaunchForm(InteractiveForm):
         self.fields["opens"] = forms.CharField(widget=forms.HiddenInput, required=False, max_length=12_288)
         self.fields["name"].initial = self.application.title
         self.fields[f"{FIELD}environment"].widget.attrs["list"] = "environments"
+        self.fields[f"{FIELD}modules"].widget.attrs["list"] = "modules"
         self.fields[f"{FIELD}folder"].widget.attrs["placeholder"] = self.application.program.folder
         self.fields["walltime_seconds"].error_messages["required"] = _("Say how long you need it.")
 

@@ -50,7 +50,7 @@ class Web(Installation):
         session = job.session
         assert session
         settings = {
-            "report": str(job.control_folder / REPORT),
+            "report": (job.control_folder / REPORT).ref,
             "has_socket": session.has_socket,
             "idle_seconds": session.idle_seconds,
             "notice_seconds": session.idle_notice.total_seconds(),

@@ -166,7 +166,7 @@ class Job(Run, Leased):
 
     @property
     def first_node(self) -> str:
-        found = re.match(r"\w[\w.-]*", self.nodes)
+        found = re.match(r"\w[\w.-]*", re.sub(r"\[([0-9]+)[^\]]*\]", r"\1", self.nodes))  # Slurm's cn[01-04].
         return found[0] if found else ""
 
     @property

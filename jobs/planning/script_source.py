@@ -39,6 +39,8 @@ def script_of(submission: Submission, registration: Registration | None) -> tupl
         if values.findings or submission.sweep:
             return values, b"", findings
         values.by_name = launches.tidied(values.by_name, submission, registration)
+        if not (submission.after or submission.after_any):  # Which may be yet to make them.
+            values.files += ["folder", "environment"]
         return values, launches.script(submission, values.by_name), findings
     return values, encode(with_values(application.script_template, values.by_name)), findings
 

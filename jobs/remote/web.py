@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from clusters.presets import Preset
 from clusters.transport.paths import RemotePath
-from clusters.transport.shell import command, quote
+from clusters.transport.shell import quote
 from clusters.variables import exports
 from jobs.agent.faults import EXIT_CODES
 from jobs.remote import bash
@@ -44,8 +44,8 @@ def script(preset: Preset, setup: str, values: Mapping[str, str], *, installs: b
 
 
 def report_command(control: RemotePath) -> str:
-    """Listing the folder makes NFS forget that the file was not there."""
-    return f"cd {quote(control)} && : * && {command('head', '-c', MAX_REPORT_BYTES, REPORT)}"
+    """Listing the folder makes NFS forget that the file was not there. In a shared one, it may be a colleague's."""
+    return f"cd {quote(control)} && : * && {{ [[ -O . && -O /dev/stdin ]] && head -c {MAX_REPORT_BYTES}; }} <{REPORT}"
 
 
 def parse_report(text: str) -> Report | None:

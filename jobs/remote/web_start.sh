@@ -1,4 +1,4 @@
-if [[ -n $portal_preset && -n $portal_copy && -d $portal_copy ]]; then
+if [[ -n $portal_preset && -n $portal_copy && -x $portal_copy/bin/${portal_programs[0]} ]]; then
     # A kernel's `pip` must be that of its own Python, but conda's other programs must not hide the cluster's.
     if ((${#portal_pip[@]})); then PATH=$portal_copy/bin:$PATH; else PATH=$PATH:$portal_copy/bin; fi
 fi

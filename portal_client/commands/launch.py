@@ -100,7 +100,7 @@ def _print_link(api: Api, job: Json, as_json: bool, port: int | None = None) -> 
     if job["state"] in following.ENDED:
         following.report(job)
         if (job.get("web") or {}).get("fault") == "not_installed":
-            display.say("`hpcportal launch --install` installs it for you.")
+            display.say("Launch it with --install to have it installed for you.")
         raise Failure(f"There is nothing to open. Its log: hpcportal logs {shown_id(job)}")
     url = api.call("POST", f"jobs/{job['id']}/open/", json={"port": port} if port else {})["url"]
     if as_json:

@@ -47,6 +47,13 @@ def launch_and_open(form):
     return new_tab(form, form.get_by_role("link", name="Open", exact=True))
 
 
+def tells_of_keys(tab):
+    told = []
+    tab.on("response", lambda answer: answer.url.endswith("/in-use") and told.append(answer.status))
+    until(lambda: tab.keyboard.press("Shift") or tab.wait_for_timeout(200) or told)
+    assert told[0] == 204
+
+
 def tcp_listeners(job_name):
     """That job's node, and alice's there. The agent has one."""
     node = centre.run("login", "squeue", "-h", "-u", lab.ALICE, "-n", job_name, "-o", "%N").strip()
@@ -69,6 +76,7 @@ def test_a_notebook_is_opened_from_files_and_runs_a_cell(page, portal, folder):
     expect(lab_tab.locator(".jp-OutputArea-output")).to_have_text(f"42 {node}")
     # The kernel has one, on which its own children hand in their output with a secret. Its five channels have none.
     assert len(tcp_listeners("JupyterLab")[1]) == 2
+    tells_of_keys(lab_tab)
     lab_tab.close()
 
     second = open_from_files(page, portal, folder, "second.ipynb", "JupyterLab")  # In the same session.
@@ -79,7 +87,7 @@ def test_a_notebook_is_opened_from_files_and_runs_a_cell(page, portal, folder):
 
 
 def test_a_folder_is_opened_in_vs_code_and_a_file_is_edited(page, portal, folder):
-    lab.run_as(lab.ALICE, f"mkdir {folder}/project; echo before >{folder}/project/notes.txt")
+    lab.run_as(lab.ALICE, f"cd {folder}; mkdir 'my project'; echo before >'my project/notes.txt'")
     code = launch_and_open(open_from_files(page, portal, folder, "project", "VS Code"))
     code.get_by_role("button", name="Yes, I trust").click(timeout=120_000)
     code.get_by_role("treeitem", name="notes.txt").click()
@@ -87,7 +95,8 @@ def test_a_folder_is_opened_in_vs_code_and_a_file_is_edited(page, portal, folder
     code.keyboard.press("End")
     code.keyboard.type(" and after")
     code.keyboard.press("Control+s")
-    until(lambda: code.wait_for_timeout(100) or (folder / "project/notes.txt").read_text() == "before and after\n")
+    until(lambda: code.wait_for_timeout(100) or (folder / "my project/notes.txt").read_text() == "before and after\n")
+    tells_of_keys(code)
     assert len(tcp_listeners("VS Code")[1]) == 1
     assert code.evaluate("fetch('/proxy/22/').then((answer) => answer.status)") == 403
 
@@ -127,6 +136,7 @@ def test_the_desktop_takes_keys_a_new_size_and_the_clipboard(page, portal, folde
     until((folder / "started").exists)
     prints("echo Typed $HOSTNAME", "Typed cn")
     assert not axe.faults(desktop)
+    tells_of_keys(desktop)
     desktop.set_viewport_size({"width": 901, "height": 600})
     prints("xwininfo -root", "Width: 901")
     desktop.get_by_role("button", name="Clipboard").click()

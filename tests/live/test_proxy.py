@@ -69,11 +69,18 @@ def requests_pass_whole(visitor):
 def sockets_pass_whole(visitor):
     with visitor.connects(subprotocols=["one", "two"]) as socket:
         assert socket.subprotocol == "two"
-        for message in ("é", "", b"\0\xff", random.Random(2).randbytes(12 * 2**20), "after"):
+        for message in ("é", "", b"\0\xff", random.Random(2).randbytes(9 * 2**20), "after"):
             socket.send(message)
             assert socket.recv(60) == message
         socket.send("bye")
         with pytest.raises(ConnectionClosed, match=r"4321.*as asked"):
+            socket.recv(60)
+    with visitor.connects() as socket:
+        for _within_the_budget in range(2):
+            socket.send("70 MiB")
+            assert len(socket.recv(60)) == 70 * 2**20
+        socket.send("130 MiB")
+        with pytest.raises(ConnectionClosed, match="1009"):
             socket.recv(60)
     for path, origin, status in [
         ("/socket", f"http://{'0' * 24}.localhost:{visitor.parts.port}", 403),

@@ -69,12 +69,12 @@ def test_with_a_firewall_before_the_nodes_it_goes_through_the_scheduler(tmp_path
 def test_a_running_job_gives_a_terminal_on_its_node_and_a_port_of_its_own(cluster, tmp_path):
     with running(tmp_path, sessions.site(cluster)) as (portal, api):
         port = free_port()
-        script = f"echo mine >file; exec python3 -m http.server --bind 127.0.0.1 {port}"
-        job = sessions.launch(api, "script", script=script)
+        script = f"hostname >file; exec python3 -m http.server --bind 127.0.0.1 {port}"
+        job = sessions.launch(api, "script", script=script, nodes=2 if cluster == "centre" else 1)
         browser = signed_in_browser(portal, lab.BOB)
-        until(lambda: f'value="{port}"' in browser.get(f"/jobs/{job['id']}/ports/").text, pause=0.5)
-        for _twice in range(2):
-            assert Visitor.by_link(sessions.link(api, job, port=port)).get("/file").text == "mine\n"
+        until(lambda: f"{port} <small>python3" in browser.get(f"/jobs/{job['id']}/ports/").text, pause=0.5)
+        node, again = (Visitor.by_link(sessions.link(api, job, port=port)).get("/file").text.strip() for _ in range(2))
+        assert node == again and node in ("node01", *centre.COMPUTE_NODES)
         refusal = api.post(f"jobs/{job['id']}/open/", json={"port": 22})
         assert (refusal.status_code, refusal.json()["code"]) == (409, "no_such_port")
 
@@ -82,5 +82,5 @@ def test_a_running_job_gives_a_terminal_on_its_node_and_a_port_of_its_own(cluste
         page = Page(browser, f"/jobs/{job['id']}/node/{job['id']}/socket/")
         page.sees(f"{lab.BOB}@")
         page.types("echo on-$(hostname)-$SLURM_JOB_ID\r")
-        page.sees(f"on-{job['nodes']}-{job['scheduler_id'] if cluster == 'centre' else ''}")
+        page.sees(f"on-{node}-{job['scheduler_id'] if cluster == 'centre' else ''}")
         page.socket.close()

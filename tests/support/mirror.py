@@ -56,6 +56,8 @@ class Echo(websocket.WebSocketHandler):
     def on_message(self, message):
         if message == "bye":
             self.close(4321, "as asked")
+        elif message[-4:] == " MiB":
+            self.write_message(bytes(int(message[:-4]) * 2**20), binary=True)
         else:
             self.ping(b"there?")
             self.write_message(message, binary=isinstance(message, bytes))

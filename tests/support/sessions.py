@@ -19,7 +19,8 @@ def applications(queues):
     found = yaml.safe_load((lab.EXAMPLES / "web/site.yaml").read_bytes())["clusters"][0]["applications"]
     for name, place in {"mirror": "PORT", "on-a-socket": "SOCKET"}.items():
         found.append({"name": name, "web": {"command": f"exec python - $PORTAL_APP_{place} <<'END'\n{MIRROR}END"}})
-    setup = {"setup": f"PATH={needs.apps()}:$PATH"}
+    # Or JupyterLab would open the tabs of an earlier test.
+    setup = {"setup": f"PATH={needs.apps()}:$PATH; export JUPYTERLAB_WORKSPACES_DIR=$PORTAL_APP_DIR/workspaces"}
     return [{"name": "script", "queues": queues}] + [
         {"name": each["name"], "queues": queues, "web": each["web"] | setup} for each in found
     ]

@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 from django.db.models import F
 
+from accounts import tokens
 from clusters.models import Application
 from jobs import tasks
 from jobs.models import Job, Session, Subscription
-from tests.support.launching import ON_A_SOCKET, follow_sessions, offer
+from tests.support.launching import ON_A_SOCKET, AtOrigin, follow_sessions, offer
 from tests.support.waiting import until
 
 
@@ -59,3 +60,14 @@ def test_an_idle_session_is_ended_with_all_that_it_started_but_a_busy_kernel_or_
     assert [ada.sees(job)["web"]["state"] for job in busy] == ["ready", "ready"]
     (home / "kernels").unlink()
     assert [job["web"]["fault"] for job in ada.waits_for_all(*busy)] == ["idle", "idle"]
+
+
+@pytest.mark.parametrize(("web", "by_itself_counts"), [({"preset": "jupyterlab"}, False), ({}, True)])
+def test_what_a_chatty_page_asks_by_itself_is_no_sign_of_its_user(ada, web, by_itself_counts):
+    offer(command=ON_A_SOCKET, **web)
+    link = ada.link_to(ada.once_ready(ada.launches()))
+    browser, script = AtOrigin(link), AtOrigin(link, Authorization=f"Bearer {tokens.issue(ada.user, 't')[0]}")
+    browser.enters()
+    assert browser.put("/lab/api/workspaces/default")._is_by_its_user is by_itself_counts
+    opened = browser.get("/lab", headers={"Sec-Fetch-Dest": "document"})
+    assert all(each._is_by_its_user for each in (opened, browser.post("/.hpcportal/in-use"), script.get("/api")))

@@ -44,8 +44,8 @@ def test_a_session_is_launched_from_its_form_which_then_remembers_the_answers(ad
 @pytest.mark.parametrize(
     ("command", "fields", "fault", "logged"),
     [
-        (ON_A_SOCKET, {"folder": "~/absent"}, "bad_folder", "absent"),
-        (ON_A_SOCKET, {"environment": "/no/such/env"}, "bad_environment", "/no/such/env"),
+        (ON_A_SOCKET, {"folder": "/etc/passwd"}, "bad_folder", "passwd"),
+        (ON_A_SOCKET, {"environment": "no-such-env"}, "bad_environment", "no-such-env"),
         (ON_A_SOCKET, {"modules": "absent/1"}, "bad_environment", "absent/1"),
         ("echo 'a typo' >&2; exit 3 # $PORTAL_APP_SOCKET", {}, "ended_early", "a typo"),
         ("true $PORTAL_APP_SOCKET", {}, "ended_early", "exited with 0"),
@@ -101,6 +101,7 @@ def wheel_of_jupyterlab(folder):
 @pytest.mark.full
 def test_a_missing_program_is_installed_for_its_user_or_into_the_environment_that_they_chose(ada, home):
     wheel_of_jupyterlab(home)
+    (home / "pip.py").write_text("raise SystemExit('The session starts here, but the installation must not.')")
     path = f"{os.path.dirname(os.path.realpath(sys.executable))}:/usr/bin:/bin"  # noqa: PTH120
     offer(preset="jupyterlab", setup=f"export PIP_NO_INDEX=1 PIP_FIND_LINKS={home} PATH={path}")
     subprocess.run([sys.executable, "-m", "venv", home / "env"], check=True)
@@ -120,6 +121,8 @@ def test_what_makes_no_sense_for_a_session_is_refused(ada):
         ({"sweep": "folder\na\nb"}, "sweep"),
         ({"continuations": 2}, "continuations"),
         ({"fields": {"folder": ["a"]}}, "fields"),
+        ({"fields": {"folder": "~/absent"}}, "fields"),
+        ({"fields": {"environment": "~/absent.sif"}}, "fields"),
         ({"fields": {"port": "22"}}, "fields"),
         ({"walltime_seconds": 10**6}, "walltime_seconds"),
     ]:

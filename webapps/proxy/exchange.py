@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from common.problems import Problem
 from jobs.agent.streams import Stream
+from webapps.proxy.budget import Share
 from webapps.proxy.headers import Headers
 
 
@@ -19,6 +20,7 @@ class Exchange:
     send: Any
     headers: Headers
     stream: Stream
+    share: Share
     is_withdrawn: asyncio.Event
 
     @property

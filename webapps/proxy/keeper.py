@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from django.db import Error as DatabaseError
@@ -16,6 +17,7 @@ SECONDS_BETWEEN_ROUNDS = 1
 logger = logging.getLogger(__name__)
 used: set[Grant] = set()  # By their users, since the last round.
 _watched: dict[asyncio.Event, Grant] = {}
+_thread = ThreadPoolExecutor(1, "keeper")  # The loop's own may all be waiting for a gateway.
 _rounds: asyncio.Task[None] | None = None
 
 
@@ -37,7 +39,7 @@ async def _keep() -> None:
         await asyncio.sleep(SECONDS_BETWEEN_ROUNDS)
         in_use = set(used)
         used.clear()
-        withdrawn = await asyncio.to_thread(_round, set(_watched.values()), in_use)
+        withdrawn = await asyncio.wrap_future(_thread.submit(_round, set(_watched.values()), in_use))
         for event, grant in _watched.items():
             if grant in withdrawn:
                 event.set()

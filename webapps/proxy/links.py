@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from django.utils.translation import gettext as _
 
-from common.problems import Problem, TooMany
+from common.problems import Problem
 from gateway import streams
 from jobs.agent.streams import Link
 from jobs.models import Session
@@ -15,7 +15,6 @@ from webapps import tunnels
 
 SECONDS_TO_OPEN = 90
 SECONDS_UNUSED = 60  # It may hold one of sshd's few sessions.
-MAX_STREAMS = 128
 
 Key = tuple[int, str]
 _links: dict[Key, asyncio.Future[Link]] = {}
@@ -31,10 +30,7 @@ async def to(session: Session) -> Link:
         _links[key] = asyncio.get_running_loop().create_future()
         _tasks.add(task := asyncio.create_task(_keep(key, session)))
         task.add_done_callback(_tasks.discard)
-    link = await asyncio.shield(_links[key])
-    if len(link.streams) >= MAX_STREAMS:
-        raise TooMany(_("A session may have %d connections at once. Close some of its tabs.") % MAX_STREAMS, 1)
-    return link
+    return await asyncio.shield(_links[key])
 
 
 async def _keep(key: Key, session: Session) -> None:

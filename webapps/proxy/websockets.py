@@ -14,23 +14,26 @@ from common.problems import Problem
 from webapps.proxy import headers
 from webapps.proxy.exchange import Exchange, no_answer
 
-MAX_MESSAGE = 2**27  # From the program. A cell's output is one message.
+LARGE = 2**16
 
 
-async def carry(exchange: Exchange, note_message: Callable[[int], None], *, is_bare: bool) -> None:
+async def carry(exchange: Exchange, note_message: Callable[[], None], *, is_bare: bool) -> None:
     """Raises Problem if the program does not take it."""
     end = _Bare(exchange) if is_bare else _Framed(exchange)
 
     async def to_program() -> None:
         while (message := await exchange.receive())["type"] == "websocket.receive":
             data = message["bytes"] if message.get("text") is None else message["text"]
-            note_message(len(data))
+            note_message()
             await end.send(data)
         await end.close(message["code"])
 
     async def to_browser() -> None:
         async for data in end.messages():
             await exchange.send({"type": "websocket.send", "text" if isinstance(data, str) else "bytes": data})
+            if len(data) > LARGE:
+                await exchange.send({"type": "websocket.send"})  # Nothing, once the browser has taken that.
+            del data
 
     await exchange.until_one_ends(end.accept())
     if not exchange.is_withdrawn.is_set():
@@ -66,7 +69,7 @@ class _Framed(_Bare):
     def __init__(self, exchange: Exchange) -> None:
         super().__init__(exchange)
         uri = WebSocketURI(False, "localhost", 80, "/", "")
-        self._program = ClientProtocol(uri, subprotocols=exchange.scope["subprotocols"] or None, max_size=MAX_MESSAGE)
+        self._program = ClientProtocol(uri, subprotocols=exchange.scope["subprotocols"] or None, max_size=None)
         self._events, self._turn = self._read(), asyncio.Lock()
 
     async def accept(self) -> None:
@@ -103,25 +106,30 @@ class _Framed(_Bare):
         await self._flush()
 
     async def messages(self) -> AsyncIterator[str | bytes]:
-        parts, is_text = [], False
+        message, is_text = bytearray(), False
         async for frame in self._events:
             assert isinstance(frame, Frame)
             if frame.opcode is Opcode.CLOSE and (close := self._program.close_rcvd):
-                self.code, self.reason = (
-                    close.code if _can_be_sent(close.code) else CloseCode.NORMAL_CLOSURE,
-                    close.reason,
-                )
+                self.code = close.code if _can_be_sent(close.code) else CloseCode.NORMAL_CLOSURE
+                self.reason = close.reason
                 return
             if frame.opcode in DATA_OPCODES:
                 is_text = is_text if frame.opcode is Opcode.CONT else frame.opcode is Opcode.TEXT
-                parts.append(frame.data)
+                message += frame.data
                 if frame.fin:
-                    data, parts = b"".join(parts), []
-                    yield data.decode() if is_text else data
+                    data, message = message.decode() if is_text else bytes(message), bytearray()
+                    yield data
+                    data, frame.data = b"", b""  # Or a quiet socket would keep its last message.
+            if not message:  # Of the next message, at most one read has come.
+                self._exchange.share.release()
 
     async def _read(self) -> AsyncIterator[object]:
         while not self._program.parser_exc:
-            if data := await self._stream.read():
+            data = await self._stream.read()
+            if not self._exchange.share.hold(len(data)):
+                self.code = CloseCode.MESSAGE_TOO_BIG
+                return
+            if data:
                 self._program.receive_data(data)
             else:
                 self._program.receive_eof()

@@ -67,7 +67,7 @@ class Slurm(Scheduler):
 
     def node_command(self, job: JobRef, node: str, *, with_terminal: bool = False) -> str:
         """As a variable, since releases before 20.11 overlap by themselves, and would refuse the flag."""
-        step = command("srun", f"--jobid={job.job_id}", "--nodes=1", "--ntasks=1", "--job-name=hpcportal")
+        step = command("srun", f"--jobid={job.job_id}", f"--nodelist={node}", "-N1", "-n1", "--job-name=hpcportal")
         return f"{self._env()} SLURM_OVERLAP=1 {step} {'--pty' if with_terminal else '--unbuffered'}"
 
     def status_commands(self, login: str, jobs: Sequence[JobRef]) -> list[str]:

@@ -22,7 +22,7 @@ def test_launch_waits_and_prints_a_link_or_says_why_there_is_none(alice, site, t
         alice("cancel", job["id"])
         assert "You cancelled it" in alice("open", job["id"], status=1).stderr
 
-        assert "launch --install" in alice("launch", "jupyterlab", status=1).stderr
+        assert "with --install" in alice("launch", "jupyterlab", status=1).stderr
         assert "Choose among: app, jupyterlab" in alice("launch", "script", status=1).stderr
         assert "hpcportal launch app" in alice("submit", "-a", "app", status=1).stderr
     finally:
