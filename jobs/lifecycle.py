@@ -44,8 +44,9 @@ def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields:
     record(job, state, job.started_at if state == State.RUNNING else job.ended_at)
     if state == State.RUNNING and job.behaviour.has_session:
         job.sessions.filter(own_port=0).update(next_action_at=now)
-    if had_started and state not in ENDED:  # Requeued.
+    if had_started and job.behaviour.has_session:
         job.sessions.update(port=0, idle_ends_at=None)
+    if had_started and state not in ENDED:  # Requeued.
         job.notices.filter(occasion__in=[Notice.Occasion.READY, Notice.Occasion.ENDING]).delete()
     if state == State.RUNNING or state in ENDED:
         outbox.note(job, has_started=not had_started and job.started_at is not None)

@@ -41,7 +41,7 @@ def site(request, tmp_path):
         portal.start("serve", "--port", portal.port).wait_until(lambda: listens(portal.port))
         portal.url = f"{'http://localhost' if domain == 'localhost' else f'https://portal.{domain}'}:{portal.port}"
         yield portal, domain
-    centre.cancel_jobs()
+    centre.end_jobs()
     assert "Traceback" not in portal.logs(), portal.logs()
 
 

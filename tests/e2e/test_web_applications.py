@@ -26,7 +26,7 @@ def folder(portal, page):
     register(page, portal, lab.ALICE)
     folder = lab.new_folder(lab.ALICE)
     yield folder
-    centre.cancel_jobs()
+    centre.end_jobs()
     shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -56,9 +56,8 @@ def tells_of_keys(tab):
 
 def tcp_listeners(job_name):
     """That job's node, and alice's there. The agent has one."""
-    node = centre.run("login", "squeue", "-h", "-u", lab.ALICE, "-n", job_name, "-o", "%N").strip()
-    uid = centre.run(node, "id", "-u", lab.ALICE).strip()
-    return node, [line for line in centre.run(node, "ss", "-Htlne").splitlines() if f" uid:{uid} " in line]
+    node = centre.run("login", "squeue", "-ht", "R", "-u", lab.ALICE, "-n", job_name, "-o", "%N").strip()
+    return node, centre.tcp_ports(node, lab.ALICE)
 
 
 def test_a_notebook_is_opened_from_files_and_runs_a_cell(page, portal, folder):
@@ -115,7 +114,7 @@ def test_tensorboard_shows_the_folder_of_a_running_job(page, portal, folder):
 
 def test_the_desktop_takes_keys_a_new_size_and_the_clipboard(page, portal, folder):
     terminal = folder / "terminal"
-    terminal.write_text("#!/bin/sh\nopenbox &\nexec xterm -maximized -e 'touch started; exec bash --norc'\n")
+    terminal.write_text("#!/bin/sh\nopenbox &\nexec xterm -maximized -e 'echo $DISPLAY >started; exec bash --norc'\n")
     terminal.chmod(0o755)
     api = portal.api(lab.ALICE)
     assert api.put("clusters/gpu/setup-lines/", json={"setup_lines": f"export PORTAL_DESKTOP={terminal}"}).is_success
@@ -147,7 +146,6 @@ def test_the_desktop_takes_keys_a_new_size_and_the_clipboard(page, portal, folde
     expect(desktop.locator("#clipboard-text")).to_have_value("from the node")
 
     node, listeners = tcp_listeners("Desktop")
-    display = centre.run(node, "find", "/tmp/.X11-unix", "-type", "s", "-user", lab.ALICE, "-printf", "%f\n").split()[0]
-    look = f"xwininfo -root -display :{display[1:]} 2>&1; true"
+    look = f"xwininfo -root -display {(folder / 'started').read_text().strip()} 2>&1; true"
     assert "Authorization required" in centre.run(node, "runuser", "-u", lab.BOB, "--", "sh", "-c", look)
     assert len(listeners) == 1

@@ -25,7 +25,7 @@ def site(tmp_path):
             portal.its_gateway, portal.web = portal.gateway(), portal.serve()
             api = portal.api(lab.ALICE)
             yield portal, api, sessions.once_ready(api, sessions.launch(api, "mirror"))
-    centre.cancel_jobs()
+    centre.end_jobs()
     print(portal.logs())
     assert "Traceback" not in portal.logs()
 
@@ -38,7 +38,8 @@ def test_a_session_from_its_first_request_to_its_end(site):
     sockets_pass_whole(visitor)
     a_slow_reader_holds_up_only_itself(visitor)
     nothing_of_the_portals_passes(visitor, api)
-    no_other_user_of_the_cluster_gets_in(job)
+    folder = visitor.get("/").json()["folder"]
+    no_other_user_of_the_cluster_gets_in(job["nodes"], folder)
     it_outlives_the_portal(portal, visitor)
     signing_out_closes_its_sockets(portal, job)
 
@@ -47,7 +48,7 @@ def test_a_session_from_its_first_request_to_its_end(site):
         with pytest.raises(ConnectionClosed):
             socket.recv(60)
     assert visitor.get("/").status_code == 410
-    until(lambda: not centre.run(job["nodes"], "find", "/tmp", "-name", "hpcportal-*", "-user", lab.ALICE))
+    until(lambda: not centre.run(job["nodes"], "sh", "-c", f"ls -d {folder} || true"))
 
 
 def requests_pass_whole(visitor):
@@ -114,11 +115,9 @@ def nothing_of_the_portals_passes(visitor, api):
     assert not {"x-accel-redirect", "clear-site-data"} & answer.headers.keys()
 
 
-def no_other_user_of_the_cluster_gets_in(job):
-    """bob tries each port and socket of the lab's node as a client would, and reads what he can."""
-    node = job["nodes"]
-    listeners = centre.run(node, "ss", "-Htlnp").splitlines()
-    ports = [line.split()[3].rpartition(":")[2] for line in listeners if "python" in line]
+def no_other_user_of_the_cluster_gets_in(node, folder):
+    """bob tries the program's port and each of alice's on the lab's node, as a client would."""
+    ports = centre.tcp_ports(node, lab.ALICE)
     assert ports and "8000" not in ports
     ask = """
 import socket, ssl, sys
@@ -134,10 +133,7 @@ for port in map(int, sys.argv[2:]):
     for machine, host in ((node, "127.0.0.1"), ("login", node)):
         said = centre.run(machine, "runuser", "-u", lab.BOB, "--", "python3", "-c", ask, host, "8000", *ports)
         assert said.split() == ["False"] * 2 * (1 + len(ports))
-    folders = centre.run(
-        node, "find", "/tmp", "-maxdepth", "1", "-name", "hpcportal-*", "-user", lab.ALICE, "-printf", "%m"
-    )
-    assert folders == "700"
+    assert centre.run(node, "stat", "-c", "%a %U", folder) == f"700 {lab.ALICE}\n"
 
 
 def it_outlives_the_portal(portal, visitor):

@@ -8,7 +8,7 @@ from tests.support import centre, lab, sessions
 from tests.support.processes import Portal
 from tests.support.sessions import Visitor
 from tests.support.terminal import Page, signed_in_browser
-from tests.support.waiting import free_port, until
+from tests.support.waiting import until
 
 
 @contextmanager
@@ -21,9 +21,13 @@ def running(folder, document, login=lab.BOB):
         try:
             yield portal, api
         finally:
-            sessions.stop_all(api)
+            until(lambda: sessions.stop_all(api) or not api.get("jobs/?state=active").json()["count"], pause=0.5)
             print(portal.logs())
     assert "Traceback" not in portal.logs()
+
+
+def agents_port(portal):
+    return portal.shell("from jobs.models import Session; print(Session.objects.get().port)").strip()
 
 
 def a_folder_is_served(api):
@@ -44,16 +48,15 @@ def test_a_session_runs_and_stops(scheduler, tmp_path):
 
 def test_behind_a_jump_host_and_with_an_sshd_that_forwards_nothing(tmp_path):
     jump = {"jump_host": lab.HOST, "jump_port": centre.PORT, "jump_host_keys": [centre.host_key()]}
-    with running(tmp_path, sessions.site(port=29, **jump)) as (_portal, api):
+    with running(tmp_path, sessions.site(port=29, **jump)) as (portal, api):
         a_folder_is_served(api)
-        assert centre.run("login", "pgrep", "-c", "-u", lab.BOB, "-x", "cat").strip() == "2"
+        assert '"cat"' in centre.run("login", "ss", "-Htnp", "dport", "=", agents_port(portal))
 
 
 def test_with_a_firewall_before_the_nodes_it_goes_through_the_scheduler(tmp_path):
     with running(tmp_path, sessions.site()) as (portal, api):
         job = sessions.once_ready(api, sessions.launch(api, "mirror"))
-        port = portal.shell("from jobs.models import Session; print(Session.objects.get().port)")
-        rule = ["ipproto", "tcp", "dport", port.strip(), "prohibit"]
+        rule = ["ipproto", "tcp", "dport", agents_port(portal), "prohibit"]
         centre.run("login", "ip", "rule", "add", *rule)
         try:
             visitor = Visitor.by_link(sessions.link(api, job))
@@ -68,7 +71,7 @@ def test_with_a_firewall_before_the_nodes_it_goes_through_the_scheduler(tmp_path
 @pytest.mark.parametrize("cluster", ["centre", "oar"])
 def test_a_running_job_gives_a_terminal_on_its_node_and_a_port_of_its_own(cluster, tmp_path):
     with running(tmp_path, sessions.site(cluster)) as (portal, api):
-        port = free_port()
+        port = 8700 + int(lab.WORKER or 99)
         script = f"hostname >file; exec python3 -m http.server --bind 127.0.0.1 {port}"
         job = sessions.launch(api, "script", script=script, nodes=2 if cluster == "centre" else 1)
         browser = signed_in_browser(portal, lab.BOB)

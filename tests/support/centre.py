@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.twofactor.totp import TOTP
 
 from tests.support import lab
 from tests.support.needs import LAB
+from tests.support.waiting import until
 
 STATE = Path("/var/lib/hpclab/debian13")
 PORT, TOTP_PORT, KEY_TOTP_PORT, CERTIFICATE_PORT = range(2232, 2236)
@@ -89,6 +90,19 @@ def certify(key_file, login, validity="-5m:+1h"):
 def renew_allocation(login):
     """Gives back the 30 CPU minutes that a user has in the account `trial`."""
     run("admin", "sacctmgr", "-i", "modify", "user", login, "where", "account=trial", "set", "RawUsage=0")
+
+
+def tcp_ports(node, login):
+    """On which that user's programs listen."""
+    uid = run(node, "id", "-u", login).strip()
+    lines = [line for line in run(node, "ss", "-Htlne").splitlines() if f" uid:{uid} " in line]
+    return [line.split()[3].rpartition(":")[2] for line in lines]
+
+
+def end_jobs():
+    """And waits until their processes have gone, which the next test may count."""
+    cancel_jobs()
+    until(lambda: not run("login", "squeue", "-h", "--user", f"{lab.ALICE},{lab.BOB}"))
 
 
 def cancel_jobs():

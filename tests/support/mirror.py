@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import os
 import socket
 import sys
 import time
@@ -23,7 +24,13 @@ class Mirror(web.RequestHandler):
         self.set_status(int(self.get_argument("status", "200")))
         headers = {name.lower(): value for name, value in self.request.headers.items()}
         self.write(
-            {"uri": self.request.uri, "headers": headers, "body": self.digest.hexdigest(), "node": socket.gethostname()}
+            {
+                "uri": self.request.uri,
+                "headers": headers,
+                "body": self.digest.hexdigest(),
+                "node": socket.gethostname(),
+                "folder": os.environ["PORTAL_APP_DIR"],
+            }
         )
 
     head = post = put = delete = get
