@@ -10,6 +10,7 @@ x-portal: &portal
     PORTAL_DATABASE_PASSWORD_FILE: /database-secret/password
     PORTAL_TRUSTED_PROXIES: 172.30.77.254
     # From .env. An empty value is the default; add any other setting in the same way.
+    PORTAL_APPS_DOMAIN: ${PORTAL_APPS_DOMAIN:-}
     PORTAL_EMAIL_FROM: ${PORTAL_EMAIL_FROM:-}
     PORTAL_EMAIL_URL: ${PORTAL_EMAIL_URL:-}
     PORTAL_LOG_FORMAT: ${PORTAL_LOG_FORMAT:-}

@@ -1,4 +1,4 @@
-"""What passes between a client and a program on the centre's node. The gateway is another process, behind TLS."""
+"""What passes between a client and a program on the centre's node. In production mode, with TLS to the gateway."""
 
 import hashlib
 import random
@@ -8,7 +8,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from tests.support import centre, lab, sessions
-from tests.support.processes import Portal, redis
+from tests.support.processes import Portal, postgres, redis
 from tests.support.sessions import Visitor
 from tests.support.terminal import signed_in_browser
 from tests.support.waiting import free_port, until
@@ -17,8 +17,9 @@ from tests.support.waiting import free_port, until
 @pytest.fixture
 def site(tmp_path):
     document = sessions.site()
-    with redis(tmp_path) as broker:
+    with redis(tmp_path) as broker, postgres() as database:
         settings = {"PORTAL_BROKER_URL": broker.url, "PORTAL_GATEWAYS": f"127.0.0.1:{free_port()}"}
+        settings["PORTAL_DATABASE_URL"] = database.url
         with Portal(tmp_path, PORTAL_SIGNIN_CLUSTER_CAP="0", **settings) as portal:
             portal.import_site(document)
             portal.start("worker"), portal.start("beat")
