@@ -49,6 +49,12 @@ FROM_NPM = {
         "jYcgT6xtVYhnhgxh3QgYDnnNMYTcf8ElbxxFzX0IZo+vabQqSPAjC3c1wJrKB5E19VwQei89QCiZZP86DCPF7g==",
         ["LICENSE", "lib/addon-fit.mjs"],
     ),
+    "static/vendor/chartjs": (
+        "chart.js",
+        "4.6.4",
+        "gY/VvLgTTN1lLn3CPDjkaNp3SGj8rYbE0mQy3DAGJO4Gi8wyRz3045j8srUntjZpJCwErHBJ/bww1X9OGnZdAQ==",
+        ["LICENSE.md", "dist/chart.umd.min.js"],
+    ),
     "static/vendor/novnc": (
         "@novnc/novnc",
         "1.7.0",

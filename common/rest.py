@@ -51,6 +51,14 @@ def read_body(request: Request, serializer_class: type[S], **kwargs: Any) -> S:
     return body
 
 
+def read_part(data: Mapping[str, Any], serializer_class: type[S], **kwargs: Any) -> S:
+    """The same, for an object inside a body."""
+    part = serializer_class(data=data, **kwargs)
+    _refuse_unused(data, part)
+    part.is_valid(raise_exception=True)
+    return part
+
+
 def refuse_body(request: Request) -> None:
     """For a route that takes no fields."""
     with suppress(UnsupportedMediaType):

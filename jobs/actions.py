@@ -17,7 +17,7 @@ from clusters import access
 from clusters.models import Registration
 from clusters.problems import ClusterProblem
 from common.problems import Problem
-from jobs import lifecycle, wakeups
+from jobs import chains, lifecycle, wakeups
 from jobs.history.removal import Outcomes, remove
 from jobs.models import Job
 from jobs.polling import polls
@@ -39,7 +39,7 @@ def cancel(jobs: Sequence[Job]) -> Outcomes:
     """Recorded at once, and carried out by a worker, even if the cluster is down for now."""
     outcomes: Outcomes = dict.fromkeys(jobs)
     for job in jobs:
-        was_to_continue = job.continuations and job.ran_out_of_time and not job.follow_ups.exists()
+        was_to_continue = job.continuations and job.is_unfinished and not job.follow_ups.exists()
         if job.row().filter(state__in=ACTIVE, cancel_requested_at=None).update(cancel_requested_at=timezone.now()):
             lifecycle.record(job, "cancel_requested")
             audit.record("cancelled", job=str(job.pk), name=job.name)
@@ -83,6 +83,21 @@ ACTIONS: dict[str, Callable[[Sequence[Job]], Outcomes]] = {
     "remove": lambda jobs: remove(jobs, with_folders=False),
     "remove_with_folder": lambda jobs: remove(jobs, with_folders=True),
 }
+
+
+def with_their_chains(action: str, jobs: Sequence[Job]) -> list[Job]:
+    """A page shows a chain as one job. An action goes to those of its jobs that it can apply to."""
+    applies: dict[str, Callable[[Job], bool]] = {
+        "cancel": lambda job: job.is_active,
+        "hold": lambda job: job.can_hold,
+        "release": lambda job: job.can_release,
+    }
+    members = chains.members(*jobs).filter(is_removed=False).select_related("cluster", "registration__cluster")
+    chosen = [job for job in members if action not in applies or applies[action](job)]
+    if action not in applies and (active := {chains.first_id(job) for job in chosen if job.is_active}):
+        chosen = [job for job in chosen if job.is_active or chains.first_id(job) not in active]
+    reached = set(map(chains.first_id, chosen))
+    return chosen + [job for job in jobs if chains.first_id(job) not in reached]
 
 
 def act(action: str, job: Job) -> None:

@@ -35,6 +35,7 @@ BY_CAUSE = {
         "Cancelled, because the job whose folder it was to use (%(detail)s) never got one."
     ),
     "refused": gettext_lazy("The scheduler refused it: %(detail)s"),
+    "replaced": gettext_lazy("It has made way for a new job, which waits for what is being run again before it."),
     "shell_ended": gettext_lazy("It ended when its shell did."),
     "stopped_waiting": gettext_lazy("It was stopped while it waited for a node."),
     "terminal_lost": gettext_lazy(
@@ -86,6 +87,7 @@ EVENTS = {
     "shell_killed": gettext_lazy("The scheduler killed its shell"),
     "terminal_lost": gettext_lazy("Its terminal was lost"),
     "not_continued": gettext_lazy("It could not be continued; “Continue” says why"),
+    "replaced": gettext_lazy("A new job has taken its place"),
     "seen": gettext_lazy("First seen by the portal"),
     "sent_again": gettext_lazy("Sent again, since the first try never reached the queue"),
 }
@@ -213,6 +215,8 @@ def _of_exit_code(job: Job) -> str | None:
     code = job.exit_code
     if job.state != State.FAILED or not code:
         return None
+    if code == job.options.unfinished_code:
+        return _("It stopped with exit code %s, which says that it has more to do.") % code
     if code - 128 in set(signal.Signals):
         sentence = _("Failed with exit code %(code)s, which usually means that it was ended by %(signal)s.")
         return sentence % {"code": code, "signal": signal.Signals(code - 128).name}

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from jobs import awaiting, wakeups
+from jobs import awaiting, chains, wakeups
 from jobs.models import Dependency, Event, Job, Notice
 from jobs.notices import outbox
 from jobs.states import ACTIVE, ENDED, NEXT, SCHEDULED, UNSENT, State
@@ -23,10 +23,14 @@ def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields:
     now, was_unsent = timezone.now(), job.state in UNSENT
     if cause == "by_user" and job.events.filter(code="all_revoked").exists():  # Which is who asked for the cancel.
         cause = "all_revoked"
+    if state == State.CANCELLED and job.cancel_requested_at and job.events.filter(code="replaced").exists():
+        cause = "replaced"
     fields |= {"state": state, "cause": cause, "detail": detail, "missing_since": None}
     if state in ENDED:
         fields["ended_at"] = fields.get("ended_at") or now
         fields |= _allocated(job, fields) | {"review_at": None if was_unsent or cause == "abandoned" else now}
+    if state != State.RUNNING:
+        fields["alerts"] = []
     if state in ENDED or (state not in UNSENT and not job.behaviour.has_terminal):
         fields["next_action_at"] = None
     unchanged = job.row().filter(state=job.state, attempt_number=job.attempt_number)
@@ -42,6 +46,8 @@ def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields:
     if state in ENDED and job.started_at and not had_started:  # It started and ended between two polls.
         record(job, State.RUNNING, job.started_at)
     record(job, state, job.started_at if state == State.RUNNING else job.ended_at)
+    if job.started_at and job.behaviour.is_read_unasked and (state == State.RUNNING or job.review_at):
+        wakeups.hurry_reading(job, at_once=state in ENDED)
     if state == State.RUNNING and job.behaviour.has_session:
         job.sessions.filter(own_port=0).update(next_action_at=now)
     if had_started and job.behaviour.has_session:
@@ -54,7 +60,7 @@ def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields:
     if was_unsent and state not in UNSENT:
         transaction.on_commit(lambda: awaiting.tell_waiters(job))
     if was_unsent or state in ENDED:
-        _tell_dependants(job)
+        tell_dependants(job)
     return True
 
 
@@ -71,13 +77,18 @@ def count_tasks(job: Job) -> None:
 
 
 def pending_dependencies(job: Job) -> list[Dependency]:
-    return [each for each in job.current_dependencies() if each.predecessor.is_worth_waiting_for]
+    """One for each job that it still has to wait for, in the chains that it depends on. They are not saved."""
+    return [
+        Dependency(job=job, predecessor=other, must_complete=each.must_complete)
+        for each in job.current_dependencies()
+        for other in chains.standing(each.predecessor).pending
+    ]
 
 
 def failed_predecessor(job: Job) -> Job | None:
-    """One that had to complete first, and now never will."""
+    """One that had to complete first, and now will not."""
     needed = (each.predecessor for each in job.current_dependencies() if each.must_complete)
-    return next((other for other in needed if other.cannot_complete), None)
+    return next((other for other in needed if chains.standing(other).has_failed), None)
 
 
 def _allocated(job: Job, fields: dict[str, Any]) -> dict[str, int]:
@@ -93,13 +104,15 @@ def _allocated(job: Job, fields: dict[str, Any]) -> dict[str, int]:
     }
 
 
-def _tell_dependants(job: Job) -> None:
-    if not job.dependants.exists():
+def tell_dependants(job: Job) -> None:
+    dependencies, chain = chains.dependencies_on(job), chains.members(job).values("pk")
+    waiting = [*dependencies.values_list("job").union(Job.objects.filter(workdir_of__in=chain).order_by().values("pk"))]
+    if not waiting:
         return
-    wakeups.hurry_jobs(Job.objects.filter(dependencies__predecessor=job))
-    if job.ended_at and job.state != State.COMPLETED:
+    wakeups.hurry_jobs(Job.objects.filter(pk__in=[pk for (pk,) in waiting]))
+    if job.ended_at and job.state != State.COMPLETED and chains.standing(job).has_failed:
         # The scheduler would leave these waiting for ever, or start them only for the wrapper to turn back.
-        doomed = job.dependants.filter(must_complete=True).values("job")
+        doomed = dependencies.filter(must_complete=True).values("job")
         if Job.objects.filter(pk__in=doomed, state__in=SCHEDULED).update(cancel_requested_at=timezone.now()):
             wakeups.hurry_poll(job.registration)
         # The scheduler may list a dependant as cancelled while this job is still ending.

@@ -33,6 +33,9 @@ def save(title: str, submission: Submission) -> tuple[Template, list[str]]:
         "sweep": submission.sweep and submission.sweep.text,
         "sweep_commas": submission.sweep and submission.sweep.commas,
         "continuations": submission.continuations,
+        "result_patterns": list(submission.result_patterns),
+        "tags": list(submission.tags),
+        **submission.options.to_json(),
     }
     if submission.script_path and not holding_folders.is_held(submission.script_path, registration):
         body["script_path"] = registration.resolve(submission.script_path).ref

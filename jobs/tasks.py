@@ -9,14 +9,15 @@ from django.utils import timezone
 from common import leases
 from common.background import wake
 from jobs import sessions, wakeups
-from jobs.models import Job, Notice, Session, Watch, Worker
+from jobs.models import Job, Notice, Reader, Session, Watch, Worker
 from jobs.notices import outbox
 from jobs.notices import sending as mail
 from jobs.polling import polls
+from jobs.results import reading
 from jobs.review import review
 from jobs.submitting import steps
 
-MAIL_AT_A_TIME = 2
+MAIL_AT_A_TIME = READERS_AT_A_TIME = 2
 
 
 @shared_task
@@ -41,6 +42,12 @@ def follow_sessions(cluster_id: int) -> None:
 
 
 @shared_task
+def read_results(cluster_id: int) -> None:
+    readers = Reader.objects.filter(job__cluster=cluster_id).select_related("job__registration__cluster")
+    leases.work_through(readers, reading.read, READERS_AT_A_TIME)
+
+
+@shared_task
 def send_notices() -> None:
     leases.work_through(Notice.objects.select_related("job__cluster", "job__registration"), mail.send, MAIL_AT_A_TIME)
 
@@ -52,6 +59,7 @@ def wake_due() -> None:
     leases.wake_for_due(Job.objects.all(), "cluster", wakeups.advance_jobs, cap)
     leases.wake_for_due(Watch.objects.all(), "registration__cluster", wakeups.poll_cluster, cap)
     leases.wake_for_due(Session.objects.all(), "job__cluster", lambda pk: wake(follow_sessions.s(pk)), cap)
+    leases.wake_for_due(Reader.objects.all(), "job__cluster", wakeups.read_results, READERS_AT_A_TIME)
     if leases.due(Notice.objects.all()).exists():
         outbox.wake_sender()
 

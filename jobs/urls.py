@@ -3,9 +3,8 @@ from django.urls import include, path
 from jobs import actions
 from jobs.forms.submit import InteractiveForm, LaunchForm
 from jobs.output import STREAMS
-from jobs.review import follow_ups
 from jobs.statistics import urls as statistics
-from jobs.views import checking, folders, job, monitoring, notices, saved, submit
+from jobs.views import checking, folders, follow_ups, job, monitoring, notices, results, saved, submit
 
 of_a_form = [
     path("", submit.submit, name="submit-to"),
@@ -23,13 +22,16 @@ of_a_job = [
     path("record/", job.scheduler_record, name="job-record"),
     path("again/", submit.run_again, name="run-again"),
     *(path(f"{name}/", job.act, {"action": name}, name="job-action") for name in actions.ACTIONS),
-    *(path(f"{kind}/", job.follow_up, {"kind": kind}, name="follow-up") for kind in follow_ups.TASK_STATES),
+    path("continue/", follow_ups.go_on, name="continue"),
+    path("retry/", follow_ups.retry, name="retry"),
+    path("labels/", results.change_labels, name="job-labels"),
+    path("pictures/", results.job_pictures, name="job-pictures"),
+    path("results.csv", results.export_results, name="export-results"),
     *(path(f"{name}/", job.follow_output, {"stream": name}, name="job-log") for name in STREAMS),
     *(path(f"{name}/download/", job.download_output, {"stream": name}, name="job-download") for name in STREAMS),
 ]
 
 urlpatterns = [
-    path("", monitoring.home, name="home"),
     path("submit/", submit.choose_application, name="submit"),
     path("submit/upload/", submit.upload, name="upload"),
     path("submit/<slug:cluster>/<slug:application>/", include(of_a_form)),
@@ -43,6 +45,8 @@ urlpatterns = [
     path("jobs/reload/", monitoring.reload, name="reload"),
     path("jobs/act/", monitoring.act_on_many, name="act-on-jobs"),
     path("jobs/export/", monitoring.export, name="export-jobs"),
+    path("jobs/compare/", results.compare, name="compare-jobs"),
+    path("jobs/compare/results.csv", results.export_comparison, name="export-comparison"),
     path("jobs/<uuid:pk>/", include(of_a_job)),
     path("notifications/", notices.choose, name="notifications"),
     path("notifications/confirm/", notices.confirm, name="confirm-address"),

@@ -9,7 +9,7 @@ from django.utils import timezone
 from clusters.models import Registration
 from common.background import wake
 from jobs import kinds
-from jobs.models import Job, Watch
+from jobs.models import Job, Reader, Watch
 from jobs.states import UNSENT
 
 FRESH_FOR = timedelta(seconds=30)
@@ -21,6 +21,17 @@ def advance_jobs(cluster_id: int) -> None:
 
 def poll_cluster(cluster_id: int) -> None:
     wake(current_app.signature("jobs.tasks.poll_cluster", [cluster_id]))
+
+
+def read_results(cluster_id: int) -> None:
+    wake(current_app.signature("jobs.tasks.read_results", [cluster_id]))
+
+
+def hurry_reading(job: Job, *, at_once: bool = True) -> None:
+    due = [Reader(job_id=job.pk, next_action_at=timezone.now())]
+    Reader.objects.bulk_create(due, update_conflicts=True, unique_fields=["job"], update_fields=["next_action_at"])
+    if at_once:
+        read_results(job.cluster_id)
 
 
 def hurry_jobs(jobs: QuerySet[Job]) -> None:

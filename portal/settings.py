@@ -60,7 +60,19 @@ OIDC_ADMIN_GROUP: str = read("PORTAL_OIDC_ADMIN_GROUP")
 
 # Django
 
-OWN_APPS = ["portal", "webapps", "terminals", "jobs", "filebrowser", "clusters", "accounts"]
+OWN_APPS = [
+    "portal",
+    "colleagues",
+    "budgets",
+    "workflows",
+    "pipelines",
+    "webapps",
+    "terminals",
+    "jobs",
+    "filebrowser",
+    "clusters",
+    "accounts",
+]
 INSTALLED_APPS = [
     *OWN_APPS,
     "django.contrib.admin",

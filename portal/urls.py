@@ -8,17 +8,21 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.routers import SimpleRouter
 
+from budgets import urls as budgets
 from clusters.api import signin, site, software
 from clusters.views import single_sign_on
-from jobs.api import notices
+from colleagues import urls as colleagues
+from jobs.api import notices, results
 from jobs.api.folders import StageFolders
 from jobs.api.templates import Templates
 from jobs.api.views import Jobs
 from jobs.statistics import urls as statistics
-from portal import frame
+from pipelines import urls as pipelines
+from portal import frame, home
 from portal.onboarding import add_cluster, first_run
 from portal.operations.views import health_page
 from webapps.api import Install, Open
+from workflows import urls as workflows
 
 admin.site.site_header = admin.site.site_title = _("hpcportal administration")
 
@@ -44,6 +48,7 @@ api = [
     path("clusters/<slug:cluster>/conda-environments/", software.CondaEnvironments.as_view()),
     path("clusters/<slug:cluster>/setup-lines/", software.SetupLines.as_view()),
     path("clusters/<slug:cluster>/stage-folders/", StageFolders.as_view()),
+    path("jobs/<uuid:id>/", include(results)),
     path("jobs/<uuid:id>/open/", Open.as_view()),
     path("jobs/<uuid:id>/install/", Install.as_view()),
     path("notifications/", notices.Notifications.as_view()),
@@ -51,15 +56,25 @@ api = [
     path("usage/", include(statistics.api_urlpatterns)),
     path("schema/", SpectacularAPIView.as_view(content_negotiation_class=DefaultContentNegotiation), name="schema"),
     path("docs/", api_docs, name="docs"),
+    *budgets.api_urlpatterns,
+    *colleagues.api_urlpatterns,
+    *pipelines.api_urlpatterns,
+    *workflows.api_urlpatterns,
+    *home.api_urlpatterns,
     *router.urls,
 ]
 
 urlpatterns = [
+    path("", include(home.urlpatterns)),
     path("", include("jobs.urls")),
     path("", include("clusters.urls")),
     path("", include("accounts.urls")),
     path("", include("terminals.urls")),
     path("", include("webapps.urls")),
+    path("", include(budgets)),
+    path("", include(colleagues)),
+    path("", include(pipelines)),
+    path("", include(workflows)),
     path("sign-in/oidc/", single_sign_on.begin, name="single-sign-on"),
     path("sign-in/oidc/admin/", single_sign_on.begin, {"to_administer": True}, name="single-sign-on-admin"),
     path("sign-in/oidc/callback/", single_sign_on.finish, name="single-sign-on-callback"),

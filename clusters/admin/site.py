@@ -142,11 +142,12 @@ class ApplicationAdmin(LimitsAdmin):
         LIMITS,
         (_("As a web application"), {"fields": ["web_preset", "web_command", "web_setup", "web_idle_seconds"]}),
         (_("Its own script"), {"fields": ["script_template", "preview"]}),
+        (_("Results"), {"fields": ["result_patterns"]}),
     ]
     formfield_overrides = {models.TextField: {"widget": Textarea({"rows": 12, "cols": 90, "spellcheck": "false"})}}
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        short = SiteAdmin.formfield_overrides[models.TextField] if db_field.name in ("web_command", "web_setup") else {}
+        short = SiteAdmin.formfield_overrides[models.TextField] if db_field.name != "script_template" else {}
         return super().formfield_for_dbfield(db_field, request, **kwargs | short)
 
     def get_inlines(self, request: HttpRequest, obj: Any) -> Any:

@@ -9,7 +9,7 @@ from django.core.validators import RegexValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from clusters import presets
+from clusters import patterns, presets
 from clusters.fields import MegabytesField, SecondsField
 from clusters.models.cluster import Cluster, admits
 from clusters.schedulers.findings import Level
@@ -150,6 +150,12 @@ class Application(Limits):
         blank=True,
         validators=[validate_template],
         help_text=_('Bash that is run in place of a user\'s script. Each field below is a variable: write "$name".'),
+    )
+    result_patterns = models.TextField(
+        _("patterns of results"),
+        blank=True,
+        validators=[patterns.validate_lines],
+        help_text=_("One a line, such as: Total energy = {energy}. A * stands for any text."),
     )
 
     web_preset = models.CharField(_("preset"), max_length=30, blank=True, choices=presets.choices)

@@ -73,7 +73,7 @@ class ApplicationForm(NamedInClusterForm):
         model = Application
         fields = [
             "cluster", "name", "description", "queues", "default_queue", *LIMIT_FIELDS, "default_interpreter",
-            "script_template", "web_preset", "web_command", "web_setup", "web_idle_seconds",
+            "script_template", "result_patterns", "web_preset", "web_command", "web_setup", "web_idle_seconds",
         ]  # fmt: skip
         field_classes = dict.fromkeys(["script_template", "web_command", "web_setup"], BashInput)
 

@@ -10,10 +10,12 @@ from clusters.schedulers.findings import Finding, Level
 from clusters.schedulers.request import Request
 from jobs import explanations
 from jobs.diagnosis import remedies
-from jobs.models import Job, Task
+from jobs.models import Job, Tag, Task
 from jobs.models.session import WebState
 from jobs.planning import findings
+from jobs.results import reading
 from jobs.review import usage
+from jobs.use import alerts
 
 DIRECTIVE_KEYS = ("name", "queue", "account", "nodes", "cpus", "gpus", "memory_mb", "walltime_seconds", "array_indices")
 
@@ -44,6 +46,26 @@ class TextsSerializer(serializers.Serializer):
     wrapper = serializers.CharField()
 
 
+class SuggestionSerializer(serializers.Serializer):
+    runs = serializers.IntegerField(help_text="The earlier runs of the script that it goes by.")
+    request = serializers.DictField(child=serializers.IntegerField())
+
+
+class AlertSerializer(serializers.Serializer):
+    code = serializers.ChoiceField(["idle_cpus", "idle_gpus", "memory"])
+    task = serializers.IntegerField(allow_null=True)
+    message = serializers.SerializerMethodField()
+
+    def get_message(self, alert: dict[str, Any]) -> str:
+        return alerts.sentence(alert)
+
+
+@extend_schema_field({"type": "object", "additionalProperties": {"type": "number", "nullable": True}})
+class ResultsField(serializers.JSONField):
+    def __init__(self) -> None:
+        super().__init__(help_text="The last value of each name. Null for one that is not finite.")
+
+
 class CheckResultSerializer(serializers.Serializer):
     ok = serializers.BooleanField(source="plan.ok")
     directives = serializers.SerializerMethodField(help_text="Only what the script itself sets.")
@@ -53,6 +75,7 @@ class CheckResultSerializer(serializers.Serializer):
     texts = TextsSerializer(allow_null=True, help_text="What would be submitted. Null unless ok and registered.")
     scheduler_answered = serializers.BooleanField(help_text="Whether a dry run got the scheduler's own word.")
     expected_start = serializers.DateTimeField(allow_null=True)
+    suggestion = SuggestionSerializer(allow_null=True)
 
     def get_directives(self, result: dict[str, Any]) -> dict[str, Any]:
         return {
@@ -117,6 +140,16 @@ class JobSerializer(serializers.ModelSerializer):
     follow_ups = serializers.PrimaryKeyRelatedField[Job](many=True, read_only=True, help_text="It goes on as these.")
     field_values = serializers.DictField(child=serializers.CharField())
     web = SessionSerializer(source="session", allow_null=True, help_text="Null unless it is a web application's.")
+    origin = serializers.UUIDField(source="origin_id", allow_null=True, help_text="The first job of its chain.")
+    results = ResultsField()
+    results_are_final = serializers.SerializerMethodField(help_text="Once it has ended, and all has been read.")
+    result_patterns = serializers.ListField(child=serializers.CharField())
+    alerts = AlertSerializer(many=True, help_text="About what it uses, while it runs.")
+    tags = serializers.StringRelatedField[Tag](many=True)
+    arguments = serializers.ListField(child=serializers.CharField(), source="options.arguments")
+    environment = serializers.DictField(child=serializers.CharField(), source="options.environment")
+    continue_on = serializers.IntegerField(source="options.continue_on", allow_null=True)
+    continue_until = serializers.CharField(source="options.continue_until")
 
     class Meta:
         model = Job
@@ -125,7 +158,12 @@ class JobSerializer(serializers.ModelSerializer):
             "request", "explanation", "findings", "task_counts", "nodes", "created_at", "submitted_at", "started_at",
             "ended_at", "checked_at", "kind", "waiting", "expected_start", "diagnosis", "usage", "is_in_review",
             "sweep_columns", "field_values", "previous", "follow_ups", "continuations", "run_seconds", "web",
+            "origin", "results", "results_are_final", "result_patterns", "alerts", "tags", "note", "arguments",
+            "environment", "continue_on", "continue_until",
         ]  # fmt: skip
+
+    def get_results_are_final(self, job: Job) -> bool:
+        return not job.is_active and reading.is_final(job, getattr(job, "reader", None))
 
     def get_scheduler_id(self, job: Job) -> str | None:
         return job.scheduler_id or None
@@ -158,11 +196,15 @@ class JobSerializer(serializers.ModelSerializer):
 
 class TaskSerializer(serializers.ModelSerializer):
     values = serializers.SerializerMethodField(help_text="Its row of a sweep, by column.")
+    results = ResultsField()
     diagnosis = serializers.SerializerMethodField()
 
     class Meta:
         model = Task
-        fields = ["index", "state", "exit_code", "nodes", "started_at", "ended_at", "values", "diagnosis"]
+        fields = [
+            "index", "state", "exit_code", "nodes", "started_at", "ended_at", "values", "diagnosis", "results",
+            "is_replaced",
+        ]  # fmt: skip
 
     def get_values(self, task: Task) -> dict[str, str]:
         return dict(zip(task.job.sweep_columns, task.values or (), strict=False))

@@ -13,12 +13,14 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from clusters import patterns
 from clusters.api.fields import ClusterName
 from clusters.schedulers.request import Array, Request
 from clusters.transport.paths import RemotePath
 from common.amounts import MAX_NUMBER
 from jobs import kinds
 from jobs.models import Job
+from jobs.options import Options
 from jobs.planning import parsing
 from jobs.planning.submission import MAX_CONTINUATIONS, MAX_INPUTS, Submission
 from jobs.sweeps.sweep import Commas, Sweep, read_sweep
@@ -89,11 +91,35 @@ class ResourcesSerializer(serializers.Serializer):
         return {name: value for name, value in self.validated_data.items() if value is not None and value != ""}
 
 
-class ContinuationSerializer(ResourcesSerializer):
-    times = serializers.IntegerField(min_value=1, max_value=MAX_CONTINUATIONS, required=False)
+class CallSerializer(serializers.Serializer):
+    arguments = serializers.ListField(
+        child=serializers.CharField(allow_blank=True, trim_whitespace=False),
+        help_text="For the script. `{name}` stands for a column of the sweep, and `{task}` for the task's index.",
+        **OPTIONAL,
+    )
+    environment = ValuesField(help_text="Variables, by name. In a form, as JSON.", **OPTIONAL)
+
+    def validate_arguments(self, arguments: list[str] | None) -> list[str] | None:
+        return arguments and parsing.checked_arguments(arguments)
+
+    def validate_environment(self, values: dict[str, Any] | None) -> dict[str, str] | None:
+        if not all(type(value) in (str, int, float) for value in (values or {}).values()):
+            raise serializers.ValidationError(_("Give a text or a number for each name."))
+        return values and parsing.checked_environment({name: str(value) for name, value in values.items()})
 
 
-class SubmissionSerializer(ResourcesSerializer):
+class LabelsSerializer(serializers.Serializer):
+    tags = serializers.ListField(child=serializers.CharField(allow_blank=True), max_length=1000, **OPTIONAL)
+    note = serializers.CharField(max_length=parsing.MAX_NOTE, allow_blank=True, **OPTIONAL)
+    result_patterns = serializers.ListField(
+        child=serializers.CharField(), validators=[patterns.validate], help_text="`Energy = {energy}`.", **OPTIONAL
+    )
+
+    def validate_tags(self, tags: list[str] | None) -> list[str] | None:
+        return tags and parsing.checked_tags(tags)
+
+
+class SubmissionSerializer(ResourcesSerializer, CallSerializer, LabelsSerializer):
     cluster = ClusterName()
     application = serializers.SlugField()
     name = serializers.CharField(max_length=200, validators=[parsing.ONE_LINE])
@@ -114,12 +140,16 @@ class SubmissionSerializer(ResourcesSerializer):
     )
     hold = serializers.BooleanField(**OPTIONAL)
     workdir = PathField(allow_blank=True, **OPTIONAL)
-    workdir_of = OwnJob(help_text="Run in the folder of this job, which is in `after` or `after_any`.", **OPTIONAL)
+    workdir_of = OwnJob(help_text="Run in the folder of this job, which has ended or is waited for.", **OPTIONAL)
     extra_directives = serializers.CharField(max_length=20_000, allow_blank=True, help_text="One a line.", **OPTIONAL)
     sweep = serializers.CharField(trim_whitespace=False, allow_blank=True, help_text="A table, as CSV.", **OPTIONAL)
     sweep_file = serializers.FileField(allow_empty_file=True, help_text="CSV, .xlsx or .ods.", **OPTIONAL)
     sweep_commas = serializers.ChoiceField(Commas.choices, allow_blank=True, help_text="What 0,5 is.", **OPTIONAL)
     continuations = count(0, MAX_CONTINUATIONS, help_text="How often to go on after a time limit.")
+    continue_on = count(1, 255, help_text="Go on after this exit code too.")
+    continue_until = serializers.CharField(
+        max_length=1000, allow_blank=True, validators=[parsing.ONE_LINE], help_text="Go on until it exists.", **OPTIONAL
+    )
 
     def get_fields(self) -> dict[str, Any]:
         """A body gives few of them, and copying all takes longer than validating those."""
@@ -161,6 +191,10 @@ class SubmissionSerializer(ResourcesSerializer):
             after_any=values.get("after_any", ()),
             workdir=values.get("workdir"),
             workdir_of=values.get("workdir_of"),
+            options=Options.among(values),
+            result_patterns=values.get("result_patterns", ()),
+            tags=values.get("tags", ()),
+            note=values.get("note", ""),
             field_values=values.get("fields", {}),
             sweep=values.get("sweep"),
             continuations=values.get("continuations", 0),

@@ -18,7 +18,7 @@ class NewTemplateSerializer(DraftSerializer):
     title = serializers.CharField(max_length=100, validators=[parsing.ONE_LINE])
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if passing := [name for name in ("files", "after", "after_any", "workdir_of") if attrs.get(name)]:
+        if passing := [name for name in ("files", "after", "after_any", "workdir_of", "note") if attrs.get(name)]:
             raise serializers.ValidationError({name: [_("A template cannot keep this.")] for name in passing})
         return super().validate(attrs)
 

@@ -1,9 +1,12 @@
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from django.db.models import Prefetch, QuerySet
 from django.http import HttpResponse, HttpResponseBase
+from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.types import OpenApiTypes
@@ -24,16 +27,20 @@ from filebrowser.api.common import BYTES
 from filebrowser.problems import FileProblem
 from filebrowser.transfer.http import file_response
 from jobs import actions, awaiting, output
+from jobs.api.follow_ups import AgainSerializer, ContinuationSerializer, RetrySerializer
 from jobs.api.parsers import MultiPartParser
 from jobs.api.representations import CheckResultSerializer, JobSerializer, TaskSerializer
-from jobs.api.submissions import CheckSerializer, ContinuationSerializer, ResourcesSerializer, SubmissionSerializer
+from jobs.api.submissions import CheckSerializer, LabelsSerializer, SubmissionSerializer
+from jobs.history import labels
 from jobs.history.export import csv_response
 from jobs.history.filters import JobFilter
-from jobs.models import Job
+from jobs.models import Job, Script, SweepTable
 from jobs.models.job import CONTINUE, RETRY
 from jobs.planning import checks, dry_runs, findings
-from jobs.review import follow_ups
+from jobs.planning.submission import Submission
+from jobs.results import reading
 from jobs.submitting import creation
+from jobs.use import suggestions
 
 KEY = OpenApiParameter("Idempotency-Key", location="header", description="A repeated key gives the same job.")
 PREFER = OpenApiParameter("Prefer", location="header", description="`wait=10` waits that long for the scheduler's id.")
@@ -65,7 +72,7 @@ class OutcomeSerializer(serializers.Serializer):
 class Jobs(viewsets.ReadOnlyModelViewSet):
     """Your jobs, newest first."""
 
-    queryset = Job.objects.select_related("cluster", "registration__cluster", "registration__watch").filter(
+    queryset = Job.objects.select_related("cluster", "registration__cluster", "registration__watch", "reader").filter(
         is_removed=False
     )
     serializer_class = JobSerializer
@@ -76,7 +83,7 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
     def get_queryset(self) -> QuerySet[Job]:
         follow_ups = Prefetch("follow_ups", Job.objects.filter(is_removed=False).only("previous"))
         own = super().get_queryset().filter(user=self.request.user.pk)
-        return own.prefetch_related("application__queues", "sessions", follow_ups)
+        return own.prefetch_related("application__queues", "sessions", "tags", follow_ups)
 
     def get_object(self) -> Job:
         job: Job = get_object_or_404(self.get_queryset(), pk=self.kwargs["pk"])  # The list's filters do not apply.
@@ -85,12 +92,46 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=SubmissionSerializer, responses={201: JobSerializer}, parameters=[KEY, PREFER])
     def create(self, request: Request) -> Response:
         """Submit a job. It is staged and handed to the scheduler afterwards, by a worker."""
-        key = request.headers.get("Idempotency-Key", "")
-        if len(key) > MAX_KEY_LENGTH or not key.isprintable():
-            raise serializers.ValidationError({KEY.name: [_("Give at most %d printable characters.") % MAX_KEY_LENGTH]})
+        return self._submit(lambda: read_body(request, SubmissionSerializer).submission())
+
+    @extend_schema(request=AgainSerializer, responses={201: JobSerializer}, parameters=[KEY, PREFER])
+    @action(detail=True, methods=["post"])
+    def again(self, request: Request, pk: str) -> Response:
+        """Submit a new job as this one was submitted, with its files and its whole table."""
+        job = self.get_object()
+        return self._submit(lambda: read_body(request, AgainSerializer).submission(job))
+
+    def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        """Asking for a job also has its results read soon."""
+        job = self.get_object()
+        reading.hurry([job])
+        return Response(A_JOB.to_representation(job))
+
+    @extend_schema(request=LabelsSerializer, responses=JobSerializer)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Change its tags, its note or its patterns, and those of the other jobs of its chain."""
+        labels.change(self.get_object(), **read_body(request, LabelsSerializer).validated_data)
+        return self.retrieve(request)
+
+    @extend_schema(responses=BYTES)
+    @action(detail=True)
+    def script(self, request: Request, pk: str) -> HttpResponseBase:
+        """The script, as it ran."""
+        script = get_object_or_404(Script, job=self.get_object())
+        return _attachment(bytes(script.content), script.name.display)
+
+    @extend_schema(responses=BYTES)
+    @action(detail=True)
+    def sweep(self, request: Request, pk: str) -> HttpResponseBase:
+        """The table of a sweep, as the text that was read."""
+        return _attachment(get_object_or_404(SweepTable, job=self.get_object().first).text.encode(), "sweep.csv")
+
+    def _submit(self, submission: Callable[[], Submission]) -> Response:
+        request = self.request
+        key = idempotency_key(request)
         job = creation.find_repeat(signed_in(request), key)
         try:
-            job = job or creation.create_job(read_body(request, SubmissionSerializer).submission(), key)
+            job = job or creation.create_job(submission(), key)
         except creation.Refusal as refusal:
             errors = defaultdict(list)
             for finding in refusal.findings:
@@ -119,6 +160,7 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
             "queues": [{"name": queue.name, "misfit": why and findings.sentence(why)} for queue, why in misfits],
             "texts": dry_runs.texts(asked, plan, registration) if registration and plan.ok else None,
             "scheduler_answered": answer.was_answered,
+            "suggestion": registration and suggestions.suggest(asked, plan, registration),
             "expected_start": answer.expected_start,
         }
         return Response(CheckResultSerializer(result).data)
@@ -152,17 +194,15 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
     @action(detail=True, methods=["post"], url_path="continue")
     def go_on(self, request: Request, pk: str) -> Response:
         """Submit it again in its folder, up to `times` times after time limits. Repeated, it gives the same job."""
-        job, changes = self.get_object(), read_body(request, ContinuationSerializer).given()
-        times = changes.pop("times", None)
-        follow_up = follow_ups.follow(job, CONTINUE, times and times - 1, changes)
-        return Response(self.get_serializer(follow_up).data, status=201)
+        job = self.get_object()
+        return Response(A_JOB.to_representation(read_body(request, ContinuationSerializer).go_on(job, CONTINUE)), 201)
 
-    @extend_schema(request=ResourcesSerializer, responses={201: JobSerializer})
+    @extend_schema(request=RetrySerializer, responses={201: JobSerializer})
     @action(detail=True, methods=["post"])
     def retry(self, request: Request, pk: str) -> Response:
-        """Run an array's tasks that did not complete again, in the same folder. Repeated, it gives the same job."""
-        job, changes = self.get_object(), read_body(request, ResourcesSerializer).given()
-        return Response(self.get_serializer(follow_ups.follow(job, RETRY, changes=changes)).data, status=201)
+        """Run it, or tasks of its chain, again in the same folder. Repeated, it gives the same job."""
+        job = self.get_object()
+        return Response(A_JOB.to_representation(read_body(request, RetrySerializer).go_on(job, RETRY)), 201)
 
     @extend_schema(request=None, responses={204: None})
     @action(detail=False, methods=["post"])
@@ -195,7 +235,9 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
     @action(detail=True, filter_backends=[])
     def tasks(self, request: Request, pk: str) -> Response:
         """The tasks of an array, by index."""
-        page = self.paginate_queryset(self.get_object().tasks.all())
+        job = self.get_object()
+        reading.hurry([job])
+        page = self.paginate_queryset(job.tasks.all())
         return self.get_paginated_response(TaskSerializer(page, many=True).data)
 
     @extend_schema(parameters=[OutputQuery], responses=BYTES)
@@ -226,3 +268,15 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
         with suppress(actions.AlreadySo):  # So that a call can be repeated.
             actions.act(name, job)
         return Response(self.get_serializer(job).data, status=202)
+
+
+def _attachment(content: bytes, name: str) -> HttpResponse:
+    disposition = content_disposition_header(True, "".join(filter(str.isprintable, name))) or "attachment"
+    return HttpResponse(content, "application/octet-stream", headers={"Content-Disposition": disposition})
+
+
+def idempotency_key(request: Request) -> str:
+    key = request.headers.get("Idempotency-Key", "")
+    if len(key) > MAX_KEY_LENGTH or not key.isprintable():
+        raise serializers.ValidationError({KEY.name: [_("Give at most %d printable characters.") % MAX_KEY_LENGTH]})
+    return key

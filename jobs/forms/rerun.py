@@ -8,30 +8,31 @@ from django.utils.translation import gettext as _
 
 from clusters.schedulers.reading import read_script
 from clusters.transport.shell import printable
+from jobs import chains
 from jobs.forms.fields import pick_value
 from jobs.forms.submit import FIELD
 from jobs.inputs import holding_folders
 from jobs.models import Dependency, Job
 from jobs.planning import interpreters
-from jobs.states import State
 from jobs.sweeps.table import written
 
 
 def initial_values(job: Job) -> dict[str, Any]:
-    first = job.line[-1]  # Only it has brought files, and a table.
+    first = job.first  # Only it has brought files, and a table.
     values = dict(job.asked) | {"extra_directives": job.extra_directives}
     values |= {FIELD + name: value for name, value in job.field_values.items()}
+    values |= job.given_options | {"result_patterns": job.result_patterns, "tags": [str(tag) for tag in job.tags.all()]}
     values["continuations"] = first.continuations_asked or None
     values["file_picks"] = [pick_value(each) for each in first.inputs.all()]
     if job.sweep_columns:
         values |= _sweep_values(job, first)
     if not job.application or job.application.takes_a_script:
-        values |= _script_values(first)
+        values |= _script_values(first if bytes(job.script.content) == bytes(first.script.content) else job)
     return values | _place_values(job)
 
 
 def remarks(job: Job) -> Iterator[str]:
-    first = job.line[-1]
+    first = job.first
     if job.sweep_columns and not hasattr(first, "sweep_table") and "array" in job.asked:
         yield _("Of this job's table, only the rows that ran were kept. They are numbered from 1 here.")
     if job.previous or job.continuation:
@@ -71,20 +72,20 @@ def _was_typed(job: Job) -> bool:
 
 def _place_values(job: Job) -> dict[str, Any]:
     """What it waits for, and where it runs."""
-    dependencies = job.current_dependencies()
+    dependencies = job.first.current_dependencies()
     awaited = {each: other for each in dependencies if (other := _still_awaited(each))}
     values: dict[str, Any] = {
         "after": [other.pk for other in awaited.values()],
         "after_any": bool(awaited) and not any(each.must_complete for each in awaited),
     }
-    shared = next((each.predecessor for each in dependencies if each.shares_folder), None)
     if job.in_place or job.continuation:
-        folder = job.directory or job.workdir or (shared and shared.directory)
+        folder = job.directory or job.workdir or (job.workdir_of and job.workdir_of.directory)
         values |= {"workdir": folder.as_typed} if folder else {"share_folder": True}
     return values
 
 
 def _still_awaited(dependency: Dependency) -> Job | None:
     """One that had to complete and did not stays, so that its user decides."""
-    other = dependency.predecessor.to_wait_for(must_complete=dependency.must_complete)
-    return other if other.is_active or (dependency.must_complete and other.state != State.COMPLETED) else None
+    standing = chains.standing(dependency.predecessor)
+    is_awaited = standing.pending or (dependency.must_complete and standing.has_failed)
+    return chains.latest(dependency.predecessor) if is_awaited else None

@@ -17,17 +17,18 @@ from clusters.schedulers.base import Feature
 from clusters.schedulers.findings import Finding, refuse
 from clusters.schedulers.request import Request
 from clusters.transport.paths import RemotePath
-from jobs import kinds
+from jobs import chains, kinds
 from jobs.forms.fields import JobsField, Pick, PicksField, count_field, id_in, own_field, pick_name
+from jobs.forms.text_fields import CODE, ArgumentsField, EnvironmentField, PatternsField, TagsField
 from jobs.inputs import earlier_inputs
 from jobs.models import Input, Job, Script, Upload
+from jobs.options import Options
 from jobs.planning import findings, parsing
 from jobs.planning.submission import MAX_CONTINUATIONS, Submission
 from jobs.states import ACTIVE
 from jobs.sweeps.sweep import Commas, read_sweep
 
 MAX_JOBS_OFFERED = 50
-CODE = {"class": "font-monospace", "spellcheck": "false", "wrap": "off"}
 NEEDS = {
     "array": Feature.ARRAYS,
     "sweep": Feature.ARRAYS,
@@ -93,6 +94,14 @@ class SubmitForm(forms.Form):
         max_value=MAX_CONTINUATIONS,
         help_text=_("After each time limit it is submitted again in its folder, to go on from its checkpoint."),
     )
+    continue_on = forms.IntegerField(label=_("Also on this exit code"), required=False, min_value=1, max_value=255)
+    continue_until = forms.CharField(
+        label=_("Or until this file exists"), required=False, max_length=1000, validators=[parsing.ONE_LINE]
+    )
+    arguments = ArgumentsField()
+    environment = EnvironmentField()
+    result_patterns = PatternsField()
+    tags = TagsField()
     sweep = forms.CharField(
         label=_("Sweep"),
         required=False,
@@ -176,7 +185,7 @@ class SubmitForm(forms.Form):
         if values.get("share_folder") and len(values.get("after", ())) != 1:
             self.add_error("share_folder", _("Choose exactly one job to start after."))
         for job in () if values.get("after_any") else values.get("after", ()):
-            if job.to_wait_for(must_complete=True).cannot_complete:
+            if chains.standing(job).has_failed:
                 message = _("%s did not complete, so this would never start. Untick it, or tick “Even if they fail”.")
                 self.add_error("after", message % job.name)
         if "sweep" in self.fields:
@@ -249,6 +258,9 @@ class SubmitForm(forms.Form):
             after_any=after if values.get("after_any") else [],
             workdir=values.get("workdir"),
             workdir_of=after[0] if values.get("share_folder") else None,
+            options=Options.among(values),
+            result_patterns=values.get("result_patterns", ()),
+            tags=values.get("tags", ()),
             field_values={each.name: values.get(FIELD + each.name, "") for each in self._parameters},
             sweep=values.get("sweep"),
             continuations=values.get("continuations") or 0,

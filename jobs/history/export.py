@@ -15,7 +15,7 @@ from jobs.models import Job
 COLUMNS = (
     "id", "name", "cluster", "queue", "account", "application", "kind", "scheduler_id", "state", "exit_code", "cpus",
     "gpus", "memory_mb", "walltime_seconds", "created_at", "started_at", "ended_at", "core_hours", "gpu_hours",
-    "diagnosis", "directory",
+    "diagnosis", "directory", "tags", "note",
 )  # fmt: skip
 BATCH = 500
 
@@ -27,7 +27,7 @@ def csv_response(jobs: QuerySet[Job]) -> StreamingHttpResponse:
 
 def _chunks(jobs: QuerySet[Job]) -> Iterator[str]:
     yield "\ufeff" + ",".join(COLUMNS) + "\r\n"  # Without the mark, Excel does not take it for UTF-8.
-    rest = jobs = jobs.select_related("cluster").order_by("-created_at", "pk")
+    rest = jobs = jobs.select_related("cluster").prefetch_related("tags").order_by("-created_at", "pk")
     while batch := list(rest[:BATCH]):  # Not one cursor, which a slow client would hold open.
         text, last = io.StringIO(), batch[-1]
         csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_row, batch))
@@ -44,15 +44,16 @@ def _row(job: Job) -> list[object]:
         "cluster": job.cluster.name,
         "queue": job.queue_name,
         "application": job.application_name,
+        "tags": ", ".join(map(str, job.tags.all())),
         "core_hours": round(job.core_seconds / 3600, 4),
         "gpu_hours": round(job.gpu_seconds / 3600, 4),
         "diagnosis": job.diagnosis and job.diagnosis["code"],
         "directory": job.directory and job.directory.display,
     }
-    return [_cell(values.get(column)) for column in COLUMNS]
+    return [as_cell(values.get(column)) for column in COLUMNS]
 
 
-def _cell(value: object) -> object:
+def as_cell(value: object) -> object:
     if isinstance(value, datetime):
         return value.isoformat(timespec="seconds")
     if not isinstance(value, str):

@@ -4,12 +4,12 @@ from uuid import UUID
 
 import django_filters
 from django.conf import global_settings
-from django.db.models import BinaryField, Func, Q, QuerySet, TextField, Value
+from django.db.models import BinaryField, Exists, Func, OuterRef, Q, QuerySet, TextField, Value
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from jobs import kinds
-from jobs.models import Job
+from jobs.models import Job, Tag
 from jobs.models.job import search_key
 from jobs.states import ACTIVE, State
 
@@ -30,7 +30,10 @@ class AsText(Func):
 class JobFilter(django_filters.FilterSet):  # type: ignore[misc]
     starts = django_filters.CharFilter(method="by_start", label=_("An id, or the start of a name"), max_length=200)
     search = django_filters.CharFilter(method="by_name", label=_("An id, or any part of a name"))
-    text = django_filters.CharFilter(method="by_text", label=_("The same, or text in the script"), max_length=200)
+    text = django_filters.CharFilter(
+        method="by_text", label=_("The same, a tag, or text in the script or the note"), max_length=200
+    )
+    tag = django_filters.CharFilter(method="by_tag", label=_("Tag"), max_length=200)
     state = django_filters.ChoiceFilter(
         method="by_state", choices=[("active", _("Not ended")), *State.choices], empty_label=_("Any state")
     )
@@ -58,8 +61,11 @@ class JobFilter(django_filters.FilterSet):  # type: ignore[misc]
     def by_text(self, jobs: QuerySet[Job], name: str, text: str) -> QuerySet[Job]:
         in_script = Q(script_text__icontains=AsText(Value(text.encode(errors="replace"), BinaryField())))
         return jobs.alias(script_text=AsText("script__content")).filter(
-            Q(name__icontains=text) | _by_id(text) | in_script
+            Q(name__icontains=text) | _by_id(text) | in_script | Q(note__icontains=text) | _by_tag(text)
         )
+
+    def by_tag(self, jobs: QuerySet[Job], name: str, text: str) -> QuerySet[Job]:
+        return jobs.filter(_by_tag(text))
 
     def by_state(self, jobs: QuerySet[Job], name: str, state: str) -> QuerySet[Job]:
         return jobs.filter(state__in=ACTIVE if state == "active" else [state])
@@ -68,6 +74,10 @@ class JobFilter(django_filters.FilterSet):  # type: ignore[misc]
         day = min(max(day, date(1971, 1, 1)), date(9998, 1, 1))
         moment = datetime.combine(day, time.min if name == "since" else time.max, timezone.get_current_timezone())
         return jobs.filter(created_at__gte=moment) if name == "since" else jobs.filter(created_at__lte=moment)
+
+
+def _by_tag(text: str) -> Q:
+    return Q(Exists(Tag.objects.filter(job=OuterRef("pk"), name=" ".join(text.lower().split()))))
 
 
 def _by_id(text: str) -> Q:

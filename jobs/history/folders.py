@@ -62,7 +62,8 @@ def in_use(registration: Registration, folders: Collection[RemotePath]) -> set[R
     active = registration.jobs.filter(state__in=ACTIVE)
     sources = Input.objects.filter(job__registration=registration, job__state__in=ACTIVE).values_list("source")
     awaited = Job.objects.filter(dependants__job__in=active)
-    rows = (*active.values_list("directory", "workdir"), *sources, *awaited.values_list("directory"))
+    hosts = active.values_list("workdir_of__directory")
+    rows = (*hosts, *active.values_list("directory", "workdir"), *sources, *awaited.values_list("directory"))
     return _around([path for row in rows for path in row], folders)
 
 

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from clusters.models import Registration
 from common.problems import Problem
+from jobs import chains
 from jobs.history import folders
 from jobs.models import Job
 
@@ -23,13 +24,15 @@ def remove(jobs: Sequence[Job], *, with_folders: bool) -> Outcomes:
         outcomes |= _delete_folders(registration, list(own))
     if removed := [job.pk for job, problem in outcomes.items() if problem is None]:
         Job.objects.filter(pk__in=removed).update(is_removed=True, continuations=0)
+        for job in {chains.first_id(job): job for job in ended if job.previous_id}.values():
+            chains.fold(job)
         audit.record("removed", count=len(removed), jobs=list(map(str, removed[:20])), with_folders=with_folders)
     return outcomes
 
 
 def _delete_folders(registration: Registration, jobs: list[Job]) -> Outcomes:
-    # A follow-up has the folder of the first job of its line, once that has left the list.
-    firsts = {job: job.line[-1] for job in jobs}
+    # A follow-up has the folder of the first job of its chain, once that has left the list.
+    firsts = {job: job.first for job in jobs}
     owners = {job: first for job, first in firsts.items() if first.is_removed or first in firsts}
     staged = {job: owner.directory for job, owner in owners.items() if owner.directory and not owner.in_place}
     paths = set(staged.values())

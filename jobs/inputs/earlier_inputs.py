@@ -69,7 +69,7 @@ def replaceable_in(folder: RemotePath, registration: Registration, asker: Job | 
 def replaced_since(job: Job) -> list[str]:
     """Those of its inputs in whose place a later job has put its own. Raises ClusterProblem."""
     later = Input.objects.filter(job__registration=job.registration, job__directory=job.directory).select_related("job")
-    namesakes = list(later.filter(job__created_at__gt=job.created_at, name__in=job.line[-1].inputs.values("name")))
+    namesakes = list(later.filter(job__created_at__gt=job.created_at, name__in=job.first.inputs.values("name")))
     if not namesakes:
         return []
     asks = [command("test", "-e", replaced_folder(job.directory, each.job.token) / each.name) for each in namesakes]

@@ -2,6 +2,8 @@
 
 import os
 import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
 
 from django.conf import settings
@@ -38,6 +40,18 @@ def keep(user: User, file: UploadedFile, name: str = "") -> Upload:
         upload.save()
         audit.record("uploaded", user, name=upload.name, size=upload.size)
     return upload
+
+
+@contextmanager
+def kept(user: User, files: Sequence[UploadedFile | Upload]) -> Iterator[list[Upload]]:
+    """Those that this has put on the disk go again, unless a job has taken them."""
+    uploads: list[Upload] = []
+    try:
+        uploads.extend(file if isinstance(file, Upload) else keep(user, file) for file in files)
+        yield uploads
+    finally:
+        if ours := [upload.pk for upload, file in zip(uploads, files, strict=False) if upload is not file]:
+            delete(Upload.objects.filter(pk__in=ours, inputs=None))
 
 
 def release(job: Job) -> None:

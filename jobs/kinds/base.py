@@ -9,6 +9,7 @@ from django.utils import timezone
 from clusters.schedulers.status import JobRef
 from clusters.transport.paths import RemotePath
 from filebrowser.browse.reading import Source
+from jobs.remote.results import Place
 from jobs.states import State
 from jobs.verdicts import Verdict
 
@@ -51,6 +52,7 @@ class Kind:
 
     # How it is followed.
     has_wrapper = False  # And so a script of its own, and an exit file.
+    is_read_unasked = False  # For its results and use. Others are read when their user looks.
 
     def mark(self, ref: JobRef) -> str:
         """What the scheduler's list shows of it, beside its id."""
@@ -64,6 +66,10 @@ class Kind:
 
     def output(self, job: Job, index: int | None, stream: str) -> Source:
         return Source(NO_FILE)
+
+    def place(self, job: Job) -> Place | None:
+        """Where its results are read."""
+        return None
 
     # How it ends.
     can_go_on = False  # As a continuation, or a retry of some tasks.
@@ -80,7 +86,7 @@ class Kind:
 
     # How it is shown.
     badge: StrOrPromise = ""
-    tabs: tuple[str, ...] = ("stdout", "stderr", "files", "usage", "details")
+    tabs: tuple[str, ...] = ("stdout", "stderr", "results", "files", "usage", "details")
 
     def first_url(self, job: Job) -> str:
         """Where its form leads to."""

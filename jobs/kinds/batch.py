@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 from clusters.schedulers.status import JobRef
 from clusters.transport.shell import assignments, command, quote
 from filebrowser.browse.reading import Source
-from jobs.kinds.base import JOINED, Kind
+from jobs.kinds.base import JOINED, NO_FILE, Kind
 from jobs.remote import exit_files, measurements
+from jobs.remote.results import Place
 from jobs.states import State
 
 if TYPE_CHECKING:
@@ -33,8 +34,8 @@ class Batch(Kind):
     """A script, which a worker stages and submits inside a wrapper."""
 
     code, form_route, first_state = "batch", "submit-to", State.STAGING
-    is_sent_by_a_worker = has_wrapper = can_go_on = True
-    tabs = ("stdout", "stderr", "files", "script", "usage", "details")
+    is_sent_by_a_worker = has_wrapper = is_read_unasked = can_go_on = True
+    tabs: tuple[str, ...] = ("stdout", "stderr", "results", "files", "script", "usage", "details")
 
     def is_untouched(self, job: Job) -> bool:
         return job.state == State.STAGING
@@ -52,6 +53,9 @@ class Batch(Kind):
         name = ".".join(str(part) for part in (PREFIXES[stream], job.scheduler_id, index) if part is not None)
         exit_file = job.control_folder / exit_files.file_name(index)
         return Source(job.directory / name, assignments(stream=stream, exit_file=exit_file, joined=JOINED) + LOCATE)
+
+    def place(self, job: Job) -> Place | None:
+        return Place(NO_FILE, NO_FILE, job.directory, job.control_folder, job.attempt_number)
 
     def measurements_command(self, job: Job) -> str:
         started = job.tasks.exclude(started_at=None).values_list("index", flat=True)

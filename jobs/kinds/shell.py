@@ -8,6 +8,7 @@ from clusters.schedulers.reports import TASK
 from clusters.transport.paths import RemotePath
 from filebrowser.browse.reading import Source
 from jobs.kinds.base import JOINED, NO_FILE, Kind
+from jobs.remote.results import Place
 
 if TYPE_CHECKING:
     from jobs.models import Job
@@ -24,3 +25,6 @@ class FromShell(Kind):
         if stream == "stderr" and path == job.stdout:
             return Source(NO_FILE.parent / JOINED)
         return Source(RemotePath(str(path).replace(TASK, str(index))))
+
+    def place(self, job: Job) -> Place | None:
+        return job.stdout and Place(job.stdout, job.stderr or NO_FILE)

@@ -26,7 +26,8 @@ class Installation(Batch):
     """Installs a web application's program for one user."""
 
     code, form_route, badge = "install", "launch", _("installation")
-    can_go_on = False
+    tabs = tuple(name for name in Batch.tabs if name != "results")
+    is_read_unasked = can_go_on = False
 
     def judge(self, job: Job, verdict: Verdict | None) -> Verdict | None:
         if not (verdict and verdict.state is State.FAILED and verdict.exit_code in CAUSES):

@@ -1,7 +1,10 @@
+from jobs.models.events import Attempt, Event
 from jobs.models.files import Input, SchedulerRecord, Script, SweepTable, Upload
-from jobs.models.job import Attempt, Dependency, Event, Job, Run, Task
+from jobs.models.job import Dependency, Job, Run, Task
 from jobs.models.notices import Notice, Subscription
+from jobs.models.results import Reader, Readout
 from jobs.models.session import Session
+from jobs.models.tags import Tag
 from jobs.models.template import Template
 from jobs.models.work import Watch, Worker
 
@@ -12,12 +15,15 @@ __all__ = [
     "Input",
     "Job",
     "Notice",
+    "Reader",
+    "Readout",
     "Run",
     "SchedulerRecord",
     "Script",
     "Session",
     "Subscription",
     "SweepTable",
+    "Tag",
     "Task",
     "Template",
     "Upload",

@@ -8,6 +8,7 @@ from django.utils import timezone
 from clusters.fields import PathField
 from clusters.transport.paths import RemotePath
 from jobs.models.job import Job
+from jobs.remote.staging import kept_script
 
 
 class Upload(models.Model):
@@ -41,7 +42,11 @@ class Script(models.Model):
 
     @property
     def staged_name(self) -> RemotePath:
-        """Beside the inputs, so that `dirname $0` finds them; but hidden among the user's own files."""
+        return kept_script(self.job.token) if self.job.in_place else self.name
+
+    @property
+    def running_name(self) -> RemotePath:
+        """Beside the inputs, so that `dirname $0` and imports find them. In place it is there only while it runs."""
         return RemotePath(f".portal-{self.job.token}{self.name.suffix[:20]}") if self.job.in_place else self.name
 
 

@@ -20,6 +20,7 @@ from clusters.schedulers.submission import control_folder
 from clusters.transport.paths import RemotePath
 from common.models import Leased
 from jobs import kinds
+from jobs.options import Options
 from jobs.states import ACTIVE, State
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ class Run(models.Model):
     started_at = models.DateTimeField(_("started"), null=True)
     ended_at = models.DateTimeField(_("ended"), null=True)
     missing_since = models.DateTimeField(null=True)  # From the scheduler's list, with nothing to say how it ended.
+    results = models.JSONField(default=dict)  # The last value of each name. None stands for one that is not finite.
 
     class Meta:
         abstract = True
@@ -87,12 +89,23 @@ class Job(Run, Leased):
     queue_snapshot = models.JSONField(default=dict)
     scheduler = models.CharField(_("scheduler"), max_length=20)
     in_place = models.BooleanField(default=False)
-    workdir = PathField(null=True)  # Where to run in place, unless it is the folder of a job that it depends on.
+    workdir = PathField(null=True)  # Where to run in place.
+    workdir_of = models.ForeignKey(
+        "self", models.SET_NULL, null=True, related_name="guests"
+    )  # Or in this job's folder.
+    folder_name = models.CharField(max_length=200, blank=True)  # For a new folder, if that is not to have the job's.
+    given_options = models.JSONField(default=dict)
     field_values = models.JSONField(default=dict)  # Of the application's own fields.
     sweep_columns = models.JSONField(default=list)
     previous = models.ForeignKey("self", models.SET_NULL, null=True, related_name="follow_ups")  # That it goes on from.
-    continuations = models.PositiveSmallIntegerField(default=0)  # How many more, each after a time limit.
+    origin = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")  # The first of its chain.
+    is_folded = models.BooleanField(default=False)  # Into another job's row of the list.
+    continuations = models.PositiveSmallIntegerField(default=0)  # How many more, each if it stops unfinished.
     continuations_asked = models.PositiveSmallIntegerField(default=0)  # A cancel ends the chain, but leaves this.
+
+    # Its user can change these at any time.
+    note = models.TextField(_("note"), blank=True)
+    result_patterns = models.JSONField(default=list)
 
     directory = PathField(null=True)
     stdout = PathField(null=True)  # These two only for a job from a shell. A wrapper notes its own.
@@ -103,6 +116,7 @@ class Job(Run, Leased):
     cause = models.CharField(max_length=40, blank=True)  # Why it is in its state, as a code.
     detail = models.TextField(blank=True)  # What the cluster said of that.
     expected_start = models.DateTimeField(null=True)
+    alerts = models.JSONField(default=list)  # About what it uses, while it runs.
 
     # Found out after its end.
     review_at = models.DateTimeField(null=True)  # When to look, if that is still to be done.
@@ -170,34 +184,23 @@ class Job(Run, Leased):
         return found[0] if found else ""
 
     @property
-    def ran_out_of_time(self) -> bool:
-        """Itself, or any of its tasks."""
-        return State.TIMEOUT in (self.state, *(self.task_counts or ()))
+    def options(self) -> Options:
+        return Options.among(self.given_options)
 
     @property
-    def cannot_complete(self) -> bool:
-        """Whether it has ended otherwise, or any of its tasks has."""
-        harmless = {State.COMPLETED, *ACTIVE, *([State.TIMEOUT] if self.may_continue else [])}
-        return bool({self.state, *(self.task_counts or ())} - harmless)
+    def is_unfinished(self) -> bool:
+        """Whether it, or any of its tasks, has stopped with more to do."""
+        if not self.is_array:
+            return self.options.is_unfinished(self.state, self.exit_code)
+        code = self.options.unfinished_code
+        return State.TIMEOUT in (self.task_counts or ()) or bool(code and self.tasks.filter(exit_code=code).exists())
 
     @property
     def may_continue(self) -> bool:
         """Whether another job may yet take its place, unattended."""
-        is_undecided = self.is_active or (self.ran_out_of_time and self.review_at is not None)
-        return bool(self.continuations) and is_undecided and not self.cancel_requested_at
-
-    @property
-    def is_worth_waiting_for(self) -> bool:
-        return self.is_active or self.may_continue
-
-    def to_wait_for(self, *, must_complete: bool) -> "Job":
-        """Itself, or its last unattended continuation. That cannot make up for a task that has failed."""
-        job = self
-        while job.continuations and (later := job.continuation):
-            if must_complete and set(job.task_counts or ()) - {State.COMPLETED, State.TIMEOUT}:
-                break
-            job = later
-        return job
+        if not self.continuations or self.cancel_requested_at:
+            return False
+        return self.is_active or (self.review_at is not None and self.is_unfinished)
 
     def current_dependencies(self) -> list["Dependency"]:
         """With their predecessors as they are now."""
@@ -208,12 +211,9 @@ class Job(Run, Leased):
         return self.dependencies.exists()
 
     @property
-    def line(self) -> list["Job"]:
-        """Itself, and those that it goes on from, back to the first."""
-        jobs = [self]
-        while jobs[-1].previous:
-            jobs.append(jobs[-1].previous)
-        return jobs
+    def first(self) -> "Job":
+        """Of its chain."""
+        return self.origin or self
 
     def follow_up_id(self, kind: str) -> uuid.UUID:
         """The id is also the token on the cluster, so not even a restored backup can start a follow-up twice."""
@@ -281,6 +281,7 @@ class Task(Run):
     values = models.JSONField(null=True)  # Its row of a sweep.
     reason = models.CharField(max_length=200, blank=True)  # The scheduler's word for a bad end.
     diagnosis = models.JSONField(null=True)
+    is_replaced = models.BooleanField(default=False)  # A later job of its chain has a task of this index.
 
     class Meta:
         ordering = ["index"]
@@ -294,41 +295,10 @@ class Task(Run):
         return self.missing_since or self.job.seen_until
 
 
-class Attempt(models.Model):
-    """One call of the scheduler. It is committed before the call is made, and its texts never change."""
-
-    class Outcome(models.TextChoices):
-        OPEN = "open", _("Under way")
-        ACCEPTED = "accepted", _("Accepted")
-        REFUSED = "refused", _("Refused")
-        VOID = "void", _("Withdrawn")
-
-    job = models.ForeignKey(Job, models.CASCADE, related_name="attempts", db_index=False)
-    number = models.PositiveIntegerField(_("number"))
-    wrapper = models.TextField()
-    command = models.TextField(_("command"))
-    waits_for = models.JSONField(default=list)  # The ids of the jobs that the command names as dependencies.
-    times_sent = models.PositiveIntegerField(default=0)
-    empty_looks = models.PositiveIntegerField(default=0)
-    outcome = models.CharField(_("outcome"), max_length=10, choices=Outcome, default=Outcome.OPEN)
-    message = models.TextField(_("message"), blank=True)
-    voided_at = models.DateTimeField(null=True, db_index=True)
-
-    class Meta:
-        ordering = ["number"]
-        constraints = [models.UniqueConstraint(fields=["job", "number"], name="one_attempt_of_a_number")]
-        verbose_name = _("attempt")
-        verbose_name_plural = _("attempts")
-
-    def __str__(self) -> str:
-        return f"{self.job_id}.{self.number}"
-
-
 class Dependency(models.Model):
     job = models.ForeignKey(Job, models.CASCADE, related_name="dependencies")
     predecessor = models.ForeignKey(Job, models.CASCADE, related_name="dependants")
     must_complete = models.BooleanField()  # Otherwise it only has to end.
-    shares_folder = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["job", "predecessor"], name="one_dependency_on_a_job")]
@@ -336,17 +306,3 @@ class Dependency(models.Model):
 
     def __str__(self) -> str:
         return f"{self.job_id} after {self.predecessor_id}"
-
-
-class Event(models.Model):
-    job = models.ForeignKey(Job, models.CASCADE, related_name="events")
-    at = models.DateTimeField(_("time"), default=timezone.now)
-    code = models.CharField(max_length=40)  # A state, or something that was done to the job.
-
-    class Meta:
-        ordering = ["pk"]
-        verbose_name = _("event")
-        verbose_name_plural = _("events")
-
-    def __str__(self) -> str:
-        return self.code

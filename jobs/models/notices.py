@@ -32,6 +32,10 @@ class Notice(Leased):
         START = "start"
         END = "end"
         RECONNECT = "reconnect"
+        # Alerts.
+        IDLE_CPUS = "idle_cpus"
+        IDLE_GPUS = "idle_gpus"
+        MEMORY = "memory"
         # Of a session.
         READY = "ready"
         ENDING = "ending"

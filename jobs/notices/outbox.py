@@ -37,6 +37,13 @@ def note_once(job: Job, occasion: Notice.Occasion) -> None:
             wake_sender()
 
 
+def note_alerts(job: Job, codes: list[str]) -> None:
+    """Each kind once for a job, to those who want to hear of failures."""
+    if codes and Subscription.objects.filter(user=job.user_id, on_failure=True).exists():
+        for code in codes:
+            note_once(job, Notice.Occasion(code))
+
+
 def ask_to_reconnect(registration: Registration) -> None:
     """Once, until its user has done so, however many of their jobs are waiting for it."""
     job = registration.jobs.filter(state__in=ACTIVE).order_by("created_at").first()

@@ -11,6 +11,7 @@ from django.utils import timezone, translation
 from jobs.diagnosis import remedies
 from jobs.models import Notice, Subscription
 from jobs.states import State
+from jobs.use import alerts
 
 GIVE_UP_AFTER = timedelta(days=1)
 MIN_PAUSE = timedelta(seconds=30)
@@ -19,6 +20,7 @@ OF_A_SESSION: dict[str, Any] = {
     Notice.Occasion.ENDING: translation.gettext_lazy("%s is about to reach its time limit"),
     Notice.Occasion.IDLE: translation.gettext_lazy("%s is idle, and is about to be ended"),
 }
+ALERTS = (Notice.Occasion.IDLE_CPUS, Notice.Occasion.IDLE_GPUS, Notice.Occasion.MEMORY)
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +31,8 @@ def send(notice: Notice) -> timedelta | None:
         Subscription.objects.filter(user=notice.job.user_id, user__is_active=True).exclude(address="").first()
     )
     if subscription is None or (notice.occasion in OF_A_SESSION and not notice.job.is_active):
+        return None
+    if notice.occasion in ALERTS and not _alert(notice):  # It has passed.
         return None
     try:
         with translation.override(subscription.user.language or subscription.language or settings.LANGUAGE_CODE):
@@ -45,6 +49,10 @@ def send(notice: Notice) -> timedelta | None:
     return None
 
 
+def _alert(notice: Notice) -> dict[str, Any] | None:
+    return next((each for each in notice.job.alerts if each["code"] == notice.occasion), None)
+
+
 def _message(notice: Notice, subscription: Subscription) -> EmailMessage:
     job, is_start = notice.job, notice.occasion == Notice.Occasion.START
     context = {"job": job, "portal": subscription.portal_url}
@@ -54,6 +62,9 @@ def _message(notice: Notice, subscription: Subscription) -> EmailMessage:
     elif notice.occasion in OF_A_SESSION:
         subject = OF_A_SESSION[notice.occasion] % job.name
         body = render_to_string("notices/session.txt", context | {"subject": subject, "occasion": notice.occasion})
+    elif alert := _alert(notice):
+        subject = translation.gettext("%s needs a look") % job.name
+        body = render_to_string("notices/job.txt", context | {"alert": alerts.sentence(alert)})
     else:
         state = translation.gettext("Started") if is_start else State(job.state).label
         values = {"state": state, "name": job.name, "id": job.scheduler_id or job.cluster}

@@ -47,7 +47,7 @@ def check(
     has_no_script = findings or values.findings
     planned = [finding for finding in plan.findings if not (has_no_script and finding.code == "empty_script")]
     findings += [*values.findings, *_check_inputs(submission, registration), *_check_folder(submission)]
-    findings += _check_sweep(submission, plan)
+    findings += [*_check_sweep(submission, plan), *_check_options(submission)]
     if registration and plan.queue:
         findings += check_cap(submission, registration, plan.queue)
     if registration:
@@ -87,7 +87,7 @@ def _planned(submission: Submission, content: bytes, registration: Registration 
     if sweep and not asked.array:  # Its rows take the place of the script's own indices, but not of its throttle.
         scripted = plan.request.array
         plan = plan_for(replace(asked, array=Array(tuple(sweep.rows), scripted.throttle if scripted else None)))
-    if submission.previous:  # It has to find its own checkpoint, so it runs as it did.
+    if submission.previous and content == bytes(submission.previous.script.content):  # It runs as it did.
         plan = replace(plan, default_interpreter=submission.previous.script.default_interpreter)
     return plan
 
@@ -139,7 +139,14 @@ def _check_folder(submission: Submission) -> Iterator[Finding]:
         yield refuse("odd_workdir", field="workdir")
     if owner and submission.workdir:
         yield refuse("two_workdirs", field="workdir")
-    elif owner and (
-        owner not in (*submission.after, *submission.after_any) or owner.cluster != submission.application.cluster
-    ):
+    elif owner and owner.cluster != submission.application.cluster:
+        yield refuse("folder_elsewhere", field="workdir_of")
+    elif owner and owner.is_active and not (submission.previous or owner in (*submission.after, *submission.after_any)):
         yield refuse("folder_of_stranger", field="workdir_of")
+
+
+def _check_options(submission: Submission) -> Iterator[Finding]:
+    if submission.options.unfinished_code and not (submission.continuations or submission.previous):
+        yield refuse("no_continuations", field="continuations")
+    if submission.kind.has_session and submission.options.to_json():
+        yield refuse("no_options_for_a_session")

@@ -52,7 +52,8 @@ def texts(submission: Submission, plan: Plan, registration: Registration) -> Tex
         plan.interpreter,
         script,
         registration.job_setup,
-        is_sweep=plan.sweep is not None,
+        options=submission.options,
+        columns=plan.sweep.columns if plan.sweep else (),
         launchers=plan.script.launchers,
     )
     return Texts(printable(plan.script.content), adapter.submit_command(spec), wrapper.render(spec, payload, adapter))

@@ -53,7 +53,10 @@ MESSAGES = TEMPLATES | {
     ),
     "odd_workdir": gettext_noop("Schedulers cannot run a job in a folder whose name has control characters."),
     "two_workdirs": gettext_noop("Give either a folder to run in, or a job whose folder to use."),
-    "folder_of_stranger": gettext_noop("A job can share only the folder of one on its cluster that it waits for."),
+    "folder_of_stranger": gettext_noop("That job has not ended. To run in its folder, wait for it too."),
+    "folder_elsewhere": gettext_noop("A job can share only the folder of one on its own cluster."),
+    "no_continuations": gettext_noop("Say how many times it may be continued at most."),
+    "no_options_for_a_session": gettext_noop("A session takes no arguments and no variables."),
     "crlf_input": gettext_noop(
         "%(name)s has Windows line ends, so it will fail as a script. Save it with Unix ones (LF)."
     ),

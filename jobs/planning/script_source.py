@@ -29,7 +29,8 @@ def script_of(submission: Submission, registration: Registration | None) -> tupl
         return values, *given_script(submission)
     for name in values.files:  # One of the job's own files, or else one on the cluster.
         path = RemotePath.from_text(values.by_name[name])
-        if registration and set(path.parts[:1]).isdisjoint(submission.input_names) and not submission.workdir_of:
+        may_be_made = (submission.workdir_of or submission.is_a_step) and path.parts[:1] != ("~",)
+        if registration and set(path.parts[:1]).isdisjoint(submission.input_names) and not may_be_made:
             in_workdir = submission.workdir / path if submission.workdir and path.parts[:1] != ("~",) else path
             values.by_name[name] = str(registration.resolve(in_workdir))
     has_own = submission.script_text.strip() or submission.script_file is not None or submission.script_path

@@ -12,6 +12,7 @@ from clusters.schedulers.request import Request
 from clusters.transport.paths import RemotePath
 from jobs import kinds
 from jobs.models import Job, Upload
+from jobs.options import Options
 from jobs.sweeps.sweep import Sweep
 
 MAX_INPUTS = 5000
@@ -36,12 +37,19 @@ class Submission:
     after_any: Sequence[Job] = ()
     workdir: RemotePath | None = None
     workdir_of: Job | None = None
+    is_a_step: bool = False  # Of a pipeline, whose folder it will share.
+    folder_name: str = ""  # For a new folder, if that is not to have the job's.
+    options: Options = field(default_factory=Options)
+    result_patterns: Sequence[str] = ()
+    tags: Sequence[str] = ()
+    note: str = ""
     field_values: Mapping[str, Any] = field(default_factory=dict)
     sweep: Sweep | None = None
     continuations: int = 0
     kind: kinds.Kind = kinds.BATCH
     opens: RemotePath | None = None  # The file that a session shows at first.
-    previous: Job | None = None  # If it goes on from that job, with that job's script.
+    previous: Job | None = None  # If it goes on from that job.
+    takes_place_of_waiting: Sequence[Job] = ()  # Those of that job's chain that are to be cancelled for it.
 
     @property
     def script_name(self) -> str | None:

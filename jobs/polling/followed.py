@@ -76,6 +76,8 @@ def observations_if_still(changed: Sequence[Followed]) -> list[Observation]:
 
 
 def _with_tasks(jobs: QuerySet[Job]) -> QuerySet[Job]:
-    active_tasks = Prefetch("tasks", Task.objects.filter(state__in=SCHEDULED).defer("values"), to_attr="active_tasks")
-    lean = jobs.order_by().select_related("cluster").defer("findings", "queue_snapshot", "asked")
+    active_tasks = Prefetch(
+        "tasks", Task.objects.filter(state__in=SCHEDULED).defer("values", "results"), to_attr="active_tasks"
+    )
+    lean = jobs.order_by().select_related("cluster").defer("findings", "queue_snapshot", "asked", "results", "note")
     return lean.prefetch_related(active_tasks)

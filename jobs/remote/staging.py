@@ -46,6 +46,11 @@ def sweep_path(directory: RemotePath, token: str) -> RemotePath:
     return directory / ".portal" / f"{token}.sweep"
 
 
+def kept_script(token: str) -> RemotePath:
+    """From the folder of a job that runs in place."""
+    return RemotePath(".portal", f"{token}.script")
+
+
 def kept_folder(directory: RemotePath, token: str) -> RemotePath:
     return directory / ".portal" / f"{token}.inputs"
 

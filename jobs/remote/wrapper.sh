@@ -10,11 +10,11 @@ portal_note() { echo "$1 $((portal_epoch + SECONDS)) ${2-}" >>"$portal_exit_file
 : >"$portal_exit_file"
 
 # Schedulers start a dependant after a failure too, so it looks for itself.
-portal_has_completed() { # CONTROL_FOLDER TASK_COUNT
+portal_has_completed() { # CONTROL_FOLDER TASK_COUNT --exclude=FILE...
     local tries
     for ((tries = 0; tries < 30; tries++)); do
-        grep -rqsE --include='exit*' '^(signal|skipped|exit [0-9]+ [1-9])' "$1" && return 1
-        (($(grep -rlsE --include='exit*' '^exit [0-9]+ 0$' "$1" | wc -l) >= $2)) && return 0
+        grep -rqsE --include='exit*' "${@:3}" '^(signal|skipped|exit [0-9]+ [1-9])' "$1" && return 1
+        (($(grep -rlsE --include='exit*' "${@:3}" '^exit [0-9]+ 0$' "$1" | wc -l) >= $2)) && return 0
         sleep 2 # NFS can show a file late.
     done
     return 1
@@ -36,6 +36,9 @@ portal_open_outputs() {
         portal_file=${!portal_file}
         [[ -f $portal_file && -n $(find "$portal_marker" -maxdepth 0 -newer "$portal_file") ]] && : >"$portal_file"
     done
+    # Where this run's lines begin, in files that another job has written to.
+    [[ ! -s $portal_stdout ]] || portal_note stdout-from "$(stat -Lc %s -- "$portal_stdout")"
+    [[ ! -s $portal_stderr ]] || portal_note stderr-from "$(stat -Lc %s -- "$portal_stderr")"
     exec >>"$portal_stdout" 2>>"$portal_stderr"
 }
 if ! portal_open_outputs; then
@@ -44,6 +47,9 @@ if ! portal_open_outputs; then
 fi
 portal_note stdout "$portal_stdout"
 portal_note stderr "$portal_stderr"
+portal_note folder "$PWD"
+[[ -z $portal_kept_script || -e $portal_script ]] || ln -T -- "$portal_kept_script" "$portal_script" 2>/dev/null ||
+    { cp -p -- "$portal_kept_script" "$portal_kept_script.$portal_id$portal_task" && mv -T -- "$portal_kept_script.$portal_id$portal_task" "$portal_script"; }
 
 # A login shell's environment, without its greetings.
 portal_start=$PWD
@@ -59,14 +65,27 @@ export PYTHONUNBUFFERED=1 # Or Python's output would show only when the job ends
 cd -- "$portal_start" && eval "$portal_setup"
 set +euC
 
-portal_script() {
-    portal_note pid "$BASHPID"
+portal_set_variables() {
+    eval "$portal_environment"
     if [[ -n $portal_sweep ]]; then
         portal_row=$(grep -am1 "^$PORTAL_TASK_INDEX " "$portal_sweep") || exit 1
         eval "${portal_row#* }"
     fi
+    portal_prepare
+}
+portal_run() {
+    portal_note pid "$BASHPID"
+    portal_set_variables
+    ((portal_is_continuation)) && [[ -e $portal_goal ]] && exit 0
+    export PORTAL_RUN=$portal_use_file # By which the meter knows what srun has started.
     exec "${portal_command[@]}"
 }
+portal_has_reached_goal() (
+    portal_set_variables
+    [[ -n $portal_goal && ! -e $portal_goal ]] || exit 0
+    echo "hpcportal: $portal_goal does not exist yet, so there is more to do." >&2
+    exit 1
+)
 portal_forward() {
     [[ $1 != TERM ]] || portal_note signal
     kill -s "$1" "$(sed -n 's/^pid [0-9]* //p' "$portal_exit_file")" 2>/dev/null
@@ -77,27 +96,16 @@ for portal_signal in "${portal_signals[@]}"; do trap "portal_forward $portal_sig
 # A signal interrupts `wait` and loses the status. So a subshell that no signal ends runs the script in its foreground.
 (
     trap : "${portal_signals[@]}"
-    (portal_script)
+    (portal_run)
     portal_code=$?
+    ((portal_code)) || [[ -z $portal_unfinished ]] || portal_has_reached_goal || portal_code=$portal_unfinished
     times >>"$portal_exit_file"
     portal_note exit $portal_code
     exit $portal_code
 ) <&0 &
 portal_runner=$!
 
-# For sites without accounting: the memory of the script's processes, looked at less and less often.
-portal_memory() {
-    ps -e -o pid= -o ppid= -o rss= | awk -v top=$portal_runner '{ parent[$1] = $2; size[$1] = $3 } END {
-        for (pid in size) for (up = parent[pid]; up > 1; up = parent[up]) if (up == top) sum += size[pid]
-        printf "%.0f", sum }'
-}
-(
-    trap '' USR1 USR2 XCPU
-    for ((pause = 1, peak = 0; ; pause += pause < 60 ? pause / 4 + 1 : 0)); do
-        sleep $pause && kill -0 $portal_runner && now=$(portal_memory) || exit
-        ((now <= peak + peak / 50)) || portal_note memory $((peak = now))
-    done
-) </dev/null >/dev/null 2>&1 &
+portal_measure $portal_runner </dev/null >/dev/null 2>&1 &
 portal_meter=$!
 disown $portal_meter
 while wait $portal_runner; portal_waited=$?; kill -0 $portal_runner 2>/dev/null; do :; done

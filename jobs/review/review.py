@@ -11,10 +11,11 @@ from clusters import access
 from clusters.models import Registration
 from clusters.problems import ClusterProblem
 from clusters.schedulers.reports import Usage
-from clusters.transport.shell import Reply, printable
+from clusters.transport.shell import Reply, command, printable
 from common.problems import Problem
 from jobs import output
 from jobs.diagnosis.rules import Symptoms, diagnose
+from jobs.kinds.base import NOTHING
 from jobs.models import Job, Task
 from jobs.notices import outbox
 from jobs.remote import measurements
@@ -55,8 +56,10 @@ def _review(registration: Registration) -> None:
     commands = [adapter.usage_command(registration.login, [job.ref for job in jobs]), records.ask_command(jobs)]
     commands += [job.behaviour.measurements_command(job) for job in jobs]
     commands += [output.last_errors_command(*each) for each in failures]
+    scripts = [job.directory / job.script.running_name for job in jobs if job.in_place and job.behaviour.has_wrapper]
+    commands.append(command("rm", "-f", "--", *scripts) if scripts else NOTHING)
     with access.connect(registration) as connection:
-        accounting, said, *replies = connection.run_all(commands, timeout=SECONDS_TO_ANSWER)
+        accounting, said, *replies, _tidied = connection.run_all(commands, timeout=SECONDS_TO_ANSWER)
     records.keep(jobs, said)
     for (job, task), errors in zip(failures, replies[len(jobs) :], strict=True):
         _diagnose(job, task, errors)

@@ -13,11 +13,9 @@ from clusters.schedulers.reports import Usage
 from common.units import format_duration, format_memory
 from jobs.models import Job
 from jobs.states import State
+from jobs.use import suggestions
 
-LONG_ENOUGH_SECONDS = 10  # Below this, starting up is most of a job.
 LITTLE, HALF, NEARLY_ALL = 0.25, 0.55, 0.9
-MARGIN = 1.5
-QUARTER_HOUR = 900
 
 
 @dataclass(frozen=True)
@@ -48,14 +46,16 @@ def bars(job: Job) -> list[Bar]:
     usage, request = dict(job.usage or {}), job.request
     if job.run_seconds is not None and not job.is_array:
         usage.setdefault("elapsed_seconds", [job.run_seconds, "scheduler"])
-    is_telling = job.state == State.COMPLETED and usage.get("elapsed_seconds", [0])[0] >= LONG_ENOUGH_SECONDS
+    is_telling = (
+        job.state == State.COMPLETED and usage.get("elapsed_seconds", [0])[0] >= suggestions.LONG_ENOUGH_SECONDS
+    )
     makers = {"elapsed_seconds": _time, "busy_cpus": _cpus, "peak_memory_mb": _memory}
     return [make(*usage[name], request, is_telling) for name, make in makers.items() if name in usage]  # type: ignore[call-arg]
 
 
 def _time(used: float, source: str, request: Mapping[str, Any], is_telling: bool) -> Bar:
     limit, advice = request.get("walltime_seconds"), ""
-    enough = QUARTER_HOUR * math.ceil(MARGIN * used / QUARTER_HOUR)
+    enough = suggestions.enough("walltime_seconds", used)
     if is_telling and limit and used > NEARLY_ALL * limit:
         advice = _("It came close to its limit. Ask for more time, to be safe.")
     elif is_telling and limit and enough <= LITTLE * limit:
@@ -68,7 +68,7 @@ def _cpus(used: float, source: str, request: Mapping[str, Any], is_telling: bool
     asked, advice = request.get("cpus"), ""
     if is_telling and asked and asked > 1 and used <= HALF * asked:
         advice = _("Its CPUs were mostly idle. Ask for %d, or check that the program runs in parallel.")
-        advice %= max(1, math.ceil(used - 0.1))
+        advice %= suggestions.enough("cpus", used)
     return Bar(
         "cpus", _("CPUs busy"), used, asked, _of(number_format(round(used, 1), 1), str(asked or "")), source, advice
     )
@@ -76,7 +76,7 @@ def _cpus(used: float, source: str, request: Mapping[str, Any], is_telling: bool
 
 def _memory(used: float, source: str, request: Mapping[str, Any], is_telling: bool) -> Bar:
     asked, advice = request.get("memory_mb"), ""
-    enough = 512 * math.ceil(MARGIN * max(used, 1) / 512)
+    enough = suggestions.enough("memory_mb", used)
     if is_telling and asked and used > NEARLY_ALL * asked:
         advice = _("It came close to its limit. Ask for more memory, to be safe.")
     elif is_telling and asked and enough <= HALF * asked:

@@ -62,28 +62,40 @@ def wait_for(job: Job, predecessor: Job) -> timedelta:
 
 def _can_name(job: Job, dependency: Dependency) -> bool:
     """Whether the scheduler can do the waiting, so that it goes on without the portal."""
-    predecessor, feature = dependency.predecessor, Feature.AFTER if dependency.must_complete else Feature.AFTER_ANY
+    predecessor, feature = dependency.predecessor, Feature.AFTER if _needs_every_task(dependency) else Feature.AFTER_ANY
     # Other jobs leave no exit file, by which this one's wrapper could tell how they ended.
     is_listed = predecessor.state in SCHEDULED and not predecessor.missing_since and predecessor.behaviour.has_wrapper
     is_listed = is_listed and not predecessor.may_continue  # Its continuations have no ids yet.
     return is_listed and predecessor.registration_id == job.registration_id and feature in job.adapter.features
 
 
+def _needs_every_task(dependency: Dependency) -> bool:
+    """A scheduler cannot be told that a failed task has run again. The wrapper then judges alone."""
+    return dependency.must_complete and not dependency.predecessor.tasks.filter(is_replaced=True).exists()
+
+
+def _awaited(other: Job) -> wrapper.Awaited:
+    replaced = list(other.tasks.filter(is_replaced=True).values_list("index", flat=True))
+    return wrapper.Awaited(other.control_folder, other.tasks.count() - len(replaced) or 1, replaced)
+
+
 def _begin(job: Job, pending: list[Dependency]) -> Attempt | None:
     adapter, script, number = job.adapter, job.script, job.attempt_number + 1
     spec, interpreter, text = plan_again(job)
-    others = [(each.predecessor, each.must_complete) for each in pending]
+    others = [(each.predecessor, _needs_every_task(each)) for each in pending]
     waits_for = [submission.Dependency(other.scheduler_id, other.is_array, must, other.token) for other, must in others]
     spec = replace(spec, dependencies=waits_for)
     payload = wrapper.Payload(
         [*job.behaviour.runner(job), *interpreter],
-        job.directory / script.staged_name,
+        job.directory / script.running_name,
+        kept_script=job.directory / script.staged_name if job.in_place else None,
+        options=job.options,
         setup=job.registration.job_setup,
-        is_sweep=bool(job.sweep_columns),
+        columns=job.sweep_columns,
         launchers=text.launchers,
         is_continuation=job.is_continuation,
-        is_retry=job.previous_id is not None and not job.is_continuation,
-        must_have_completed=[(other.control_folder, other.tasks.count() or 1) for other, must in others if must],
+        is_retry=job.is_array and job.previous_id is not None and not job.is_continuation,
+        must_have_completed=[_awaited(each.predecessor) for each in pending if each.must_complete],
     )
     with transaction.atomic():
         unchanged = job.row().filter(state=State.SUBMITTING, attempt_number=number - 1, cancel_requested_at=None)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 from itertools import count
+from typing import NamedTuple
 from uuid import UUID, uuid4
 
 from django.conf import settings
@@ -14,26 +15,32 @@ from django.utils.translation import gettext as _
 
 from accounts import audit
 from accounts.models import User
-from clusters import access
+from clusters import access, patterns
 from clusters.models import LIMIT_FIELDS, Queue, Registration
 from clusters.problems import ClusterProblem
 from clusters.schedulers.findings import Finding, Level
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import printable
 from common.problems import Problem, TooMany
-from jobs import lifecycle, sessions, wakeups
+from jobs import chains, lifecycle, sessions, wakeups
 from jobs.inputs import uploads
-from jobs.models import Dependency, Input, Job, Script, SweepTable, Task, Upload
+from jobs.models import Dependency, Input, Job, Script, SweepTable, Tag, Task, Upload
 from jobs.planning import findings, interpreters
 from jobs.planning.checks import check, check_cap
 from jobs.planning.plan import Plan
 from jobs.planning.submission import Submission
-from jobs.states import State
+from jobs.states import ACTIVE, State
 
 
 class Refusal(Exception):
     def __init__(self, all_findings: Sequence[Finding]) -> None:
         self.findings = [finding for finding in all_findings if finding.level is Level.REFUSE]
+
+
+class Checked(NamedTuple):
+    plan: Plan
+    queue: Queue
+    registration: Registration
 
 
 def find_repeat(user: User, key: str) -> Job | None:
@@ -42,15 +49,29 @@ def find_repeat(user: User, key: str) -> Job | None:
     if job and job.is_removed:
         job.is_removed = False
         job.save(update_fields=["is_removed"])
+        if job.previous_id or job.follow_ups.exists():
+            chains.fold(job)
     return job
 
 
 def create_job(submission: Submission, key: str = "", pk: UUID | None = None) -> Job:
     """The same key always gives the same job. Raises Refusal or ClusterProblem."""
-    user = submission.user
-    registration = access.registration_of(user, submission.application.cluster)
+    try:
+        checked = prepare(submission)
+    except Refusal:
+        if repeat := find_repeat(submission.user, key):  # Its twin has just taken the last place, or the uploads.
+            return repeat
+        raise
+    with uploads.kept(submission.user, submission.files) as files, transaction.atomic():
+        take_turn(submission.user)
+        return find_repeat(submission.user, key) or save(replace(submission, files=files), checked, key, pk)
+
+
+def prepare(submission: Submission) -> Checked:
+    """All that may have to ask the cluster, and so comes before a transaction. Raises Refusal or ClusterProblem."""
+    registration = access.registration_of(submission.user, submission.application.cluster)
     access.check_admitted(registration)
-    _check_rate(user)
+    _check_rate(submission.user)
     if registration.cluster.in_maintenance:
         raise ClusterProblem(registration.cluster, "maintenance", registration.cluster.maintenance_message)
     if not submission.kind.is_allowed_on(registration.cluster):
@@ -59,37 +80,38 @@ def create_job(submission: Submission, key: str = "", pk: UUID | None = None) ->
         raise ClusterProblem(registration.cluster, "sign_in_needed")
     plan = check(submission, look_at_files=True, registration=registration)
     if not plan.ok or plan.queue is None:
-        if repeat := find_repeat(user, key):  # Its twin has just taken the last place, or used up the uploads.
-            return repeat
         raise Refusal(plan.findings)
-
-    kept: list[Upload] = []
-    try:
-        kept.extend(file if isinstance(file, Upload) else uploads.keep(user, file) for file in submission.files)
-        with transaction.atomic():
-            User.objects.select_for_update().filter(pk=user.pk).exists()  # One at a time, for the key and the cap.
-            if repeat := find_repeat(user, key):
-                return repeat
-            if over_the_cap := check_cap(submission, registration, plan.queue):
-                raise Refusal(over_the_cap)
-            _check_tasks_are_free(submission)
-            job = _save(replace(submission, files=kept), plan, plan.queue, registration, key, pk or uuid4())
-            audit.record("submitted", user, job=str(job.pk), name=job.name, cluster=job.cluster.name)
-            wakeups.advance_jobs(job.cluster_id)
-        kept.clear()  # They are the job's now.
-        return job
-    finally:
-        ours = [upload.pk for upload, file in zip(kept, submission.files, strict=False) if upload is not file]
-        if ours:
-            uploads.delete(Upload.objects.filter(pk__in=ours, inputs=None))
+    return Checked(plan, plan.queue, registration)
 
 
-def _check_tasks_are_free(submission: Submission) -> None:
-    """Continuing and running failed tasks again may both have wanted those that timed out."""
-    if submission.previous and (array := submission.asked.array):
-        taken = Task.objects.filter(job__previous=submission.previous).values_list("index", flat=True)
-        if not set(taken).isdisjoint(array.indices):
-            raise Problem("tasks_taken", _("Some of these tasks have just been submitted again."), 409)
+def take_turn(user: User) -> None:
+    """A user's transactions create jobs one at a time, for the key and the cap."""
+    User.objects.select_for_update().filter(pk=user.pk).exists()
+
+
+def save(submission: Submission, checked: Checked, key: str = "", pk: UUID | None = None) -> Job:
+    """In a transaction that has taken its turn, and with uploads that are kept. Raises Refusal or Problem."""
+    if over_the_cap := check_cap(submission, checked.registration, checked.queue):
+        raise Refusal(over_the_cap)
+    if submission.previous:
+        _check_place_is_free(submission, submission.previous)
+    job = _save(submission, *checked, key, pk or uuid4())
+    audit.record("submitted", submission.user, job=str(job.pk), name=job.name, cluster=job.cluster.name)
+    wakeups.advance_jobs(job.cluster_id)
+    return job
+
+
+def _check_place_is_free(submission: Submission, previous: Job) -> None:
+    """Continuing and running again may both have wanted what has timed out."""
+    if array := submission.asked.array:
+        busy = chains.rows(previous).filter(state__in=ACTIVE)
+        if submission.takes_place_of_waiting:
+            busy = busy.exclude(job__in=submission.takes_place_of_waiting)
+        is_taken = not set(busy.values_list("index", flat=True)).isdisjoint(array.indices)
+    else:
+        is_taken = chains.latest(previous) != previous
+    if is_taken:
+        raise Problem("tasks_taken", _("It has just been submitted again, as a whole or in part."), 409)
 
 
 def _check_rate(user: User) -> None:
@@ -100,6 +122,7 @@ def _check_rate(user: User) -> None:
 
 def _save(submission: Submission, plan: Plan, queue: Queue, registration: Registration, key: str, pk: UUID) -> Job:
     array, cluster, kind = plan.request.array, registration.cluster, submission.kind
+    of_application = "" if submission.previous else submission.application.result_patterns
     job = Job.objects.create(
         pk=pk,
         kind=kind.code,
@@ -121,9 +144,15 @@ def _save(submission: Submission, plan: Plan, queue: Queue, registration: Regist
         scheduler=cluster.scheduler,
         in_place=bool(submission.workdir or submission.workdir_of),
         workdir=submission.workdir and registration.resolve(submission.workdir),
+        workdir_of=submission.workdir_of,
+        folder_name=submission.folder_name,
+        given_options=submission.options.to_json(),
+        note=submission.note,
+        result_patterns=list(dict.fromkeys([*patterns.lines_of(of_application), *submission.result_patterns])),
         field_values={name: printable(value) for name, value in plan.field_values.items()},
         sweep_columns=list(plan.sweep.columns) if plan.sweep else [],
         previous=submission.previous,
+        origin_id=chains.first_id(submission.previous) if submission.previous else None,
         continuations=submission.continuations,
         continuations_asked=submission.continuations,
         task_counts={State.STAGING: len(array.indices)} if array else None,
@@ -154,21 +183,18 @@ def _save(submission: Submission, plan: Plan, queue: Queue, registration: Regist
             for path in submission.file_paths
         ]
     )
-    awaited = {other: other.to_wait_for(must_complete=False) for other in submission.after_any}
-    awaited |= {other: other.to_wait_for(must_complete=True) for other in submission.after}
-    needed, owner = (
-        {awaited[other] for other in submission.after},
-        submission.workdir_of and awaited[submission.workdir_of],
-    )
+    awaited = dict.fromkeys(submission.after_any, False) | dict.fromkeys(submission.after, True)
     Dependency.objects.bulk_create(
-        Dependency(job=job, predecessor=other, must_complete=other in needed, shares_folder=other == owner)
-        for other in set(awaited.values())
+        Dependency(job=job, predecessor=other, must_complete=must) for other, must in awaited.items()
     )
+    Tag.objects.bulk_create(Tag(job=job, name=name) for name in submission.tags)
     if array:
         pairs = zip(array.indices, job.adapter.task_numbers(array), strict=True)
         rows = plan.sweep.rows if plan.sweep else {}
         tasks = [Task(job=job, index=index, number=number, values=rows.get(index)) for index, number in pairs]
         Task.objects.bulk_create(tasks, batch_size=2000)
+    if submission.previous:
+        chains.extend(job)
     if kind.has_session:
         sessions.create(job, submission.application, submission.opens)
     lifecycle.record(job, job.state)

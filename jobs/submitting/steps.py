@@ -6,12 +6,12 @@ from django.utils import timezone
 
 from clusters import access
 from clusters.problems import ClusterProblem
-from jobs import interactive, lifecycle
+from jobs import chains, interactive, lifecycle
 from jobs.inputs import earlier_inputs, holding_folders, uploads
 from jobs.models import Job
 from jobs.notices import outbox
 from jobs.remote import staging
-from jobs.states import ENDED, State
+from jobs.states import State
 from jobs.submitting import attempts
 from jobs.sweeps.sweep import Sweep
 
@@ -46,12 +46,13 @@ def _stage(job: Job) -> timedelta | None:
     if attempts.cancel_if_doomed(job):
         return None
     folder = job.workdir
-    if shared := next((each for each in job.current_dependencies() if each.shares_folder), None):
-        folder = shared.predecessor.directory
-        if folder is None and shared.predecessor.state not in ENDED:
-            return attempts.wait_for(job, shared.predecessor)
+    if job.workdir_of:
+        hosts = list(chains.members(job.workdir_of))
+        folder = next((each.directory for each in hosts if each.directory), None)
+        if folder is None and hosts[-1].is_active:
+            return attempts.wait_for(job, hosts[-1])
         if folder is None:
-            lifecycle.move(job, State.CANCELLED, cause="no_folder_to_share", detail=shared.predecessor.name)
+            lifecycle.move(job, State.CANCELLED, cause="no_folder_to_share", detail=hosts[-1].name)
             return None
 
     inputs = list(job.inputs.select_related("upload"))
@@ -74,7 +75,7 @@ def _stage(job: Job) -> timedelta | None:
             if folder:
                 directory = staging.stage_in_place(connection, job.registration.stage_root, folder, parcel)
             else:
-                directory = staging.stage(connection, job.registration.stage_root, job.name, parcel)
+                directory = staging.stage(connection, job.registration.stage_root, job.folder_name or job.name, parcel)
     except staging.StagingFailed as failure:
         lifecycle.move(job, State.FAILED, cause="staging_failed", detail=f"{failure.path.ref}\n{failure.said[-2000:]}")
         return None

@@ -1,3 +1,4 @@
+from collections import Counter
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -12,13 +13,15 @@ from django.utils.translation import gettext as _
 from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from common.units import format_duration
-from jobs import explanations
+from jobs import chains, explanations
 from jobs.diagnosis import remedies
 from jobs.forms.fields import Pick, pick_value
 from jobs.inputs import earlier_inputs
 from jobs.models import Input, Job
 from jobs.planning import findings
+from jobs.results.pages import shown
 from jobs.states import State
+from jobs.use import alerts
 
 ICONS = {
     State.STAGING: "cloud-arrow-up",
@@ -98,9 +101,18 @@ def diagnosis(stored: dict[str, Any]) -> str:
 
 
 @register.filter
-def as_rows(jobs: list[Job]) -> list[dict[str, Any]]:
+def few_results(results: dict[str, float | None]) -> str:
+    named = [f"{name} = {shown(value)}" for name, value in sorted(results.items())]
+    return ", ".join(named[:4] + ["…"] * (len(named) > 4))
+
+
+@register.filter
+def as_rows(jobs: list[Job], is_folded: bool) -> list[dict[str, Any]]:
     """Ready-made text, since a template takes several times as long to fetch and format each cell."""
     badge = cache(state_badge)
+    later = [job for job in jobs if job.origin_id] if is_folded else []
+    runs = Counter(map(chains.first_id, chains.members(*later).only("origin"))) if later else Counter()
+    counts = chains.task_counts(arrays) if (arrays := [job for job in later if job.is_array]) else {}
     return [
         {
             "pk": str(job.pk),
@@ -118,9 +130,23 @@ def as_rows(jobs: list[Job]) -> list[dict[str, Any]]:
             "cluster": job.cluster,
             "created": job.created_at.isoformat(),
             "run_time": "—" if job.run_seconds is None else format_duration(int(job.run_seconds)),
+            "tags": job.tags.all(),
+            "note": job.note,
+            "alert": job.alerts and alerts.sentence(job.alerts[0]),
+            "runs": runs[chains.first_id(job)],
         }
+        | _of_a_whole_array(job, counts.get(chains.first_id(job)))
         for job in jobs
     ]
+
+
+def _of_a_whole_array(job: Job, counts: dict[str, int] | None) -> dict[str, Any]:
+    """Its last job may have had only a few of its tasks."""
+    if counts is None:
+        return {}
+    summary = ", ".join(f"{State(state).label}{_(':')} {count}" for state, count in counts.items())
+    whole = {"state": state_badge(state := chains.state_of(counts)), "explanation": summary}
+    return whole if state == job.state else whole | {"exit_code": None, "diagnosis": None, "is_stuck": False}
 
 
 @register.filter

@@ -20,6 +20,7 @@ from jobs.planning.checks import check
 from jobs.planning.plan import Plan
 from jobs.planning.submission import Submission
 from jobs.sweeps.table import MAX_BYTES, table_text
+from jobs.use import suggestions
 from jobs.views.submit import target
 
 ROWS_SHOWN = 5
@@ -64,6 +65,7 @@ def live_check(
             "count": len(plan.sweep.rows),
             "rows": list(plan.sweep.rows.items())[:ROWS_SHOWN],
         },
+        "suggestion": _spelt(suggestions.suggest(submission, plan, registration)),
         "texts": dry_runs.texts(submission, plan, registration) if "shows_texts" in request.POST and plan.ok else None,
         "for_the_form": json.dumps(for_the_form),
     }
@@ -120,6 +122,15 @@ def _scripted_values(plan: Plan) -> dict[str, Any]:
     if "memory_mb" in spelt:
         spelt["memory_mb"] = format_amount("memory_mb", spelt["memory_mb"])
     return {name: {"value": str(value), "line": plan.reading.lines.get(name)} for name, value in spelt.items()}
+
+
+def _spelt(suggestion: suggestions.Suggestion | None) -> dict[str, Any] | None:
+    if suggestion is None:
+        return None
+    fields = SubmitForm.base_fields
+    values = {name: str(fields[name].prepare_value(amount)) for name, amount in suggestion.request.items()}
+    words = [f"{fields[name].label} {text}" for name, text in values.items()]
+    return {"runs": suggestion.runs, "words": ", ".join(words), "values": json.dumps(values)}
 
 
 def _is_overridden(name: str, submission: Submission, plan: Plan) -> bool:

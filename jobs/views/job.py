@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -17,27 +16,29 @@ from clusters.transport.shell import printable
 from common.problems import Problem
 from common.queries import whole_number
 from filebrowser.transfer.http import file_response
-from jobs import actions, escapes, explanations, output, wakeups
+from jobs import actions, chains, escapes, explanations, output, wakeups
 from jobs.diagnosis import remedies
+from jobs.forms.follow_up import LabelsForm, PatternsForm
 from jobs.lookups import own_job
 from jobs.models import Job, Task
 from jobs.models.job import CONTINUE, RETRY
 from jobs.planning import findings
-from jobs.planning.submission import MAX_CONTINUATIONS
-from jobs.review import follow_ups, records, usage
+from jobs.results import pages, table
+from jobs.review import dependants, follow_ups, records, usage
 from jobs.states import SCHEDULED, State
+from jobs.use import alerts
 from jobs.views import pacing
 
 TABS = {
     "tasks": _("Tasks"),
     "stdout": _("Output"),
     "stderr": _("Errors"),
+    "results": _("Results"),
     "files": _("Files"),
     "script": _("Script"),
     "usage": _("Usage"),
     "details": _("Details"),
 }
-TASKS_A_PAGE = 100
 
 
 @vary_on_headers("HX-Request")
@@ -50,6 +51,8 @@ def job_page(request: HttpRequest, pk: str) -> HttpResponse:
     try:
         task = _task(request, job)
     except Problem as problem:
+        if elsewhere := chains.rows(job).filter(index__in=[whole_number(request.GET["task"].strip())]).first():
+            return redirect(reverse("job", args=[elsewhere.job_id], query=request.GET))
         messages.error(request, problem.message)
         return redirect(reverse("job", args=[job.pk], query={"tab": "tasks"}))
     context = {
@@ -58,10 +61,11 @@ def job_page(request: HttpRequest, pk: str) -> HttpResponse:
         "tab": tab,
         "task": task,
         "seconds": pacing.seconds_to_wait(job),
-    } | _tab_context(request, job, tab)
+    } | _tab_context(request, job, task, tab)
     context["findings"] = [findings.from_json(finding) for finding in job.findings]
     if is_from_htmx(request):
         return render(request, "jobs/_tab.html", context)
+    context["labels_form"] = LabelsForm(initial={"tags": [str(tag) for tag in job.tags.all()], "note": job.note})
     return render(request, "jobs/job.html", context | status_context(job))
 
 
@@ -119,52 +123,58 @@ def scheduler_record(request: HttpRequest, pk: str) -> HttpResponse:
 @require_POST
 def act(request: HttpRequest, pk: str, action: str) -> HttpResponse:
     job = own_job(request, pk)
-    try:
-        actions.act(action, job)
-    except Problem as problem:
-        messages.error(request, problem.message)
+    outcomes = actions.ACTIONS[action](actions.with_their_chains(action, [job]))
+    for message in {problem.message for problem in outcomes.values() if problem}:
+        messages.error(request, message)
     return redirect(job if signed_in(request).jobs.filter(pk=pk, is_removed=False).exists() else "monitoring")
 
 
-@require_POST
-def follow_up(request: HttpRequest, pk: str, kind: str) -> HttpResponse:
-    job, times = own_job(request, pk), whole_number(request.POST.get("times", "1")) or 0
-    try:
-        if not 1 <= times <= MAX_CONTINUATIONS:
-            raise Problem("invalid", _("A job can be continued 1 to %d times.") % MAX_CONTINUATIONS)
-        return redirect(follow_ups.follow(job, kind, times - 1))
-    except Problem as problem:
-        messages.error(request, problem.message)
-        return redirect(job)
-
-
 def status_context(job: Job) -> dict[str, Any]:
-    diagnosis = remedies.of_job(job)
+    diagnosis, members = remedies.of_job(job), list(chains.members(job))
+    counts = chains.task_counts([job])[chains.first_id(job)] if job.is_array and len(members) > 1 else None
     return {
         "job": job,
         "seconds": (seconds := pacing.seconds_to_wait(job)),
-        "stamp": seconds == pacing.SLOWEST_SECONDS and job.state in SCHEDULED and pacing.stamp(),
+        "stamp": seconds == pacing.SLOWEST_SECONDS and job.state in SCHEDULED and not job.alerts and pacing.stamp(),
         "seconds_left": max(0, job.request.get("walltime_seconds", 0) - (job.run_seconds or 0)),
         "waiting": explanations.why_waiting(job),
         "expected_start": explanations.expected_start(job),
         "diagnosis": diagnosis,
-        "remedy_url": diagnosis
-        and diagnosis.remedy
-        and reverse("run-again", args=[job.pk], query=diagnosis.remedy.changes),
-        "ran_out": job.ran_out_of_time,
+        "remedy_url": _remedy_url(job, diagnosis),
+        "alerts": [alerts.sentence(alert) for alert in job.alerts],
+        "is_unfinished": job.is_unfinished,
         "can_continue": follow_ups.can_follow(job, CONTINUE),
-        "can_retry": follow_ups.can_follow(job, RETRY),
-        "follow_ups": () if job.is_active else job.follow_ups.filter(is_removed=False),
+        "can_retry": follow_ups.can_follow(job, RETRY) and (job.is_array or job.state != State.COMPLETED),
+        "follow_ups": [each for each in members if each.previous_id == job.pk and not each.is_removed],
+        "runs": members if len(members) > 1 else (),
+        "chain_counts": counts,
+        "chain_is_active": any(each.is_active for each in members),
     }
 
 
-def _tab_context(request: HttpRequest, job: Job, tab: str) -> dict[str, Any]:
-    if tab == "tasks":
-        state = request.GET.get("state", "")
-        tasks = job.tasks.filter(state=state) if state in State.values else job.tasks.all()
-        return {"page": Paginator(tasks, TASKS_A_PAGE).get_page(request.GET.get("page"))}
+def _remedy_url(job: Job, diagnosis: remedies.Worded | None) -> str | None:
+    """Where something depends on the job, or other tasks have their results, it goes on in its chain."""
+    if not (diagnosis and diagnosis.remedy):
+        return None
+    query: dict[str, Any] = diagnosis.remedy.changes
+    if job.is_array:
+        alike = job.tasks.filter(is_replaced=False, state=job.state).values_list("index", "diagnosis")
+        query |= {"task": [index for index, found in alike if found and found["code"] == diagnosis.code]}
+        return reverse("retry", args=[job.pk], query=query) if query["task"] else None
+    is_needed = chains.dependencies_on(job).exists() or dependants.follow_by_default(job)
+    return reverse("retry" if is_needed and job.behaviour.can_go_on else "run-again", args=[job.pk], query=query)
+
+
+def _tab_context(request: HttpRequest, job: Job, task: Task | None, tab: str) -> dict[str, Any]:
+    if tab in ("tasks", "results"):
+        context: dict[str, Any] = {"patterns_form": PatternsForm(initial={"result_patterns": job.result_patterns})}
+        if tab == "results":
+            return context | pages.of_run(job, task)
+        own: dict[str, Any] = {"is_own": True, "counts": chains.task_counts([job]).get(chains.first_id(job))}
+        own["export_url"] = reverse("export-results", args=[job.pk])
+        return context | own | pages.of_table(table.of_chain(job), [job], request.GET)
     if tab == "usage":
-        return {"bars": usage.bars(job)}
+        return {"bars": usage.bars(job)} | pages.of_use(job, task)
     if tab == "script":
         return {"script": printable(bytes(job.script.content)), "attempt": job.attempts.last()}
     return {}

@@ -23,6 +23,7 @@ from jobs.history.export import csv_response
 from jobs.history.filters import JobFilter
 from jobs.models import Job
 from jobs.polling.followed import IS_WAITED_ON
+from jobs.results import comparing
 from jobs.views import pacing
 
 PAGE_SIZE = 50
@@ -30,9 +31,11 @@ MAX_PAGE = 10**6
 SHOWN = (
     "user", "registration", "cluster", "kind", "name", "state", "cause", "detail", "exit_code", "scheduler",
     "scheduler_id", "queue_name", "request", "task_counts", "diagnosis", "directory", "created_at", "started_at",
-    "ended_at", "missing_since", "cancel_requested_at", "next_action_at", "leased_until",
+    "ended_at", "missing_since", "cancel_requested_at", "next_action_at", "leased_until", "origin", "given_options",
+    "alerts", "note",
 )  # fmt: skip
-QUERY = ("search", "inside", "state", "cluster", "queue", "since", "until", "page")
+LEAD_TO = {"compare": "compare-jobs", "pipeline": "new-pipeline"}
+QUERY = ("search", "inside", "state", "tag", "cluster", "queue", "since", "until", "page")
 
 
 @dataclass(frozen=True)
@@ -44,18 +47,15 @@ class Page:
     has_next: bool
 
 
-def home(request: HttpRequest) -> HttpResponse:
-    user = signed_in(request)
-    return redirect("monitoring" if user.jobs.exists() else "submit")
-
-
 @vary_on_headers("HX-Request")
 def monitoring(request: HttpRequest) -> HttpResponse:
     """Reads the database only, however the clusters are doing."""
     if pacing.is_up_to_date(request):
         return HttpResponse(status=204)
     is_part, found = is_from_htmx(request), _filtered(request, request.GET)
-    page = _page(found.qs, request.GET.get("page", ""))
+    # Whoever looks for an id or a state means each job by itself.
+    is_folded = not (request.GET.get("state") or request.GET.get("search", "").strip().isdecimal())
+    page = _page(found.qs.filter(is_folded=False) if is_folded else found.qs, request.GET.get("page", ""))
     own = list(signed_in(request).registrations.annotate(is_waited_on=IS_WAITED_ON).select_related("cluster", "watch"))
     registrations, by_id = [each for each in own if each.is_active], {each.pk: each for each in own}
     for job in page.jobs:  # A join would build the same cluster again for each row.
@@ -65,6 +65,7 @@ def monitoring(request: HttpRequest) -> HttpResponse:
         "filter": found,
         "stamp": pacing.stamp(),
         "page": page,
+        "is_folded": is_folded,
         "looks_inside": "inside" in request.GET,
         "is_filtered": any(request.GET.get(name) for name in QUERY),
         "registrations": registrations,
@@ -89,6 +90,10 @@ def reload(request: HttpRequest) -> HttpResponse:
 @require_POST
 def act_on_many(request: HttpRequest) -> HttpResponse:
     action, ids = request.POST.get("action", ""), []
+    if action in LEAD_TO:
+        return redirect(
+            reverse(LEAD_TO[action], query={"jobs": request.POST.getlist("jobs")[: comparing.MAX_JOBS + 1]})
+        )
     if action not in actions.ACTIONS:
         raise Http404
     for text in request.POST.getlist("jobs")[: actions.MAX_AT_ONCE]:
@@ -97,7 +102,7 @@ def act_on_many(request: HttpRequest) -> HttpResponse:
     jobs = (
         signed_in(request).jobs.filter(pk__in=ids, is_removed=False).select_related("cluster", "registration__cluster")
     )
-    outcomes = actions.ACTIONS[action](list(jobs))
+    outcomes = actions.ACTIONS[action](actions.with_their_chains(action, list(jobs)))
     refusals = Counter(problem.message for problem in outcomes.values() if problem)
     if done := len(outcomes) - refusals.total():
         messages.success(request, ngettext("Done for %d job.", "Done for %d jobs.", done) % done)
@@ -122,7 +127,7 @@ def _filtered(request: HttpRequest, query: QueryDict) -> JobFilter:
 
 def _page(jobs: QuerySet[Job], wanted: str) -> Page:
     number = min(whole_number(wanted) or 1, MAX_PAGE)
-    found = list(jobs.only(*SHOWN)[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
+    found = list(jobs.only(*SHOWN).prefetch_related("tags")[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
     if not found and number > 1:
         return _page(jobs, "")
     return Page(found[:PAGE_SIZE], number, len(found) > PAGE_SIZE)

@@ -45,6 +45,12 @@ LESS_USED = (
     "workdir",
     "extra_directives",
     "continuations",
+    "continue_on",
+    "continue_until",
+    "arguments",
+    "environment",
+    "result_patterns",
+    "tags",
 )
 
 
@@ -93,7 +99,7 @@ def submit(
     if "switch" in request.POST:
         return filled_form(request, chosen, form_class(_with_uploads_kept(request), **bound).as_typed(), form_class)
 
-    key = _idempotency_key(request)
+    key = idempotency_key(request)
     if job := creation.find_repeat(user, key):
         messages.info(request, _("That form was submitted already, and this is its job. “Run again” makes a new one."))
         return _on_to(job)
@@ -199,7 +205,7 @@ def _suggested(request: HttpRequest, registration: Registration) -> dict[str, An
     return {"workdir": workdir, **picks} | ({"name": query["name"]} if "name" in query else {})
 
 
-def _idempotency_key(request: HttpRequest) -> str:
+def idempotency_key(request: HttpRequest) -> str:
     """The same form sent twice is one job. After Back and an edit it is another."""
     values = sorted(item for item in request.POST.lists() if item[0] != "csrfmiddlewaretoken")
     files = [(file.name, file.size) for name in sorted(request.FILES) for file in request.FILES.getlist(name)]

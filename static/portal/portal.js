@@ -59,6 +59,12 @@ on("click", "[data-setup-line]", (button) => {
   box.value = [...others, button.dataset.setupLine].join("\n");
   box.focus();
 });
+on("click", "[data-suggests]", ({ form, dataset }) => {
+  for (const [name, value] of Object.entries(JSON.parse(dataset.suggests))) {
+    form.elements[name].value = value;
+    form.elements[name].dispatchEvent(new Event("input", { bubbles: true }));
+  }
+});
 let previewed;
 on("click", "a[hx-target='#preview']", (link) => (previewed = link));
 on("click", "[data-close-preview]", () => {
@@ -122,6 +128,9 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   document.getElementById("signed-out").hidden = isExplained !== "signed_out";
   if (isExplained && isExplained !== "signed_out") Object.assign(detail, { shouldSwap: true, isError: false });
   if (isPressed && ["status", "checks", "operations", "sessions"].includes(detail.target.id)) detail.shouldSwap = false;
+  const isInUse = isPressed || document.activeElement.matches("select, textarea, input:not([type=checkbox])");
+  const isUnasked = detail.requestConfig.elt === detail.target && "live" in detail.target.dataset;
+  if (isUnasked && isInUse && (isPressed || detail.target.contains(document.activeElement))) detail.shouldSwap = false;
   const log = document.querySelector("[data-log]");
   followsLog = !log || log.scrollHeight - log.scrollTop - log.clientHeight < 40;
 });

@@ -22,6 +22,10 @@ PACKAGES = (
     "portal",
     "portal_client",
     "terminals",
+    "colleagues",
+    "budgets",
+    "workflows",
+    "pipelines",
     "webapps",
 )
 SOURCES = [file for package in PACKAGES for file in (ROOT / package).rglob("*.py")]

@@ -6,11 +6,16 @@ from html.parser import HTMLParser
 from tests.support.researcher import text_of
 
 
+def values_of(response, css_class):
+    """Of any other form."""
+    return SubmitForm(None, response.text, rf'[^>]*class="[^"]*\b{css_class}"').values
+
+
 class SubmitForm(HTMLParser):
-    def __init__(self, researcher, page):
+    def __init__(self, researcher, page, start='id="submit"'):
         super().__init__()
         self.researcher, self.values, self.action, self._open = researcher, {}, None, None
-        self.feed("".join(re.findall(r'<form\s+id="submit".*?</form>', page, re.DOTALL)))
+        self.feed("".join(re.findall(rf"<form\s+{start}.*?</form>", page, re.DOTALL)))
 
     @classmethod
     def at(cls, researcher, url):

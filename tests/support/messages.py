@@ -19,6 +19,10 @@ SOURCES = (
     "portal",
     "templates",
     "terminals",
+    "colleagues",
+    "budgets",
+    "workflows",
+    "pipelines",
     "webapps",
 )
 CATALOGUES = sorted(ROOT.glob("locale/*/LC_MESSAGES/django.po"))

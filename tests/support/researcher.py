@@ -12,7 +12,7 @@ from accounts.models import User
 from clusters.models import Cluster, Registration
 from clusters.transport.paths import RemotePath
 from jobs import tasks
-from jobs.models import Job, Watch
+from jobs.models import Job, Reader, Watch
 from jobs.states import ENDED, UNSENT
 from tests.support import lab
 from tests.support.waiting import until
@@ -39,6 +39,12 @@ def work():
         tasks.advance_jobs(cluster)
         Watch.objects.update(next_action_at=timezone.now())
         tasks.poll_cluster(cluster)
+
+
+def read_results():
+    Reader.objects.exclude(next_action_at=None).update(next_action_at=timezone.now())
+    for cluster in Cluster.objects.values_list("pk", flat=True):
+        tasks.read_results(cluster)
 
 
 def side_by_side(*stories):
@@ -115,11 +121,29 @@ class Researcher(Client):
         """Once it has ended and has been looked at, which a scheduler whose accounting lags will have again."""
         return self.waits_until(job, lambda seen: Job.objects.filter(pk=job["id"], usage__isnull=False).exists())
 
+    def results_of(self, job):
+        """Once it has ended, and has been read."""
+        self.waits_for(job)
+        return until(lambda: read_results() or ((seen := self.sees(job))["results_are_final"] and seen))["results"]
+
+    def table_of(self, job, **query):
+        """The rows of its chain, as they stand."""
+        read_results()
+        answer = self.get(f"/api/v1/jobs/{job['id']}/results/", query)
+        assert answer.status_code == 200, answer.content
+        return answer.json()["results"]
+
     def runs(self, script=None, **body):
         return self.waits_for(self.submits(script, **body))
 
-    def asks(self, verb, job):
-        return self.post(f"/api/v1/jobs/{job['id']}/{verb}/")
+    def asks(self, verb, job, **body):
+        url = f"/api/v1/jobs/{job['id']}/{verb}/"
+        return self.post(url, body, "application/json") if body else self.post(url)
+
+    def goes_on(self, verb, job, **body):
+        answer = self.asks(verb, job, **body)
+        assert answer.status_code == 201, answer.content
+        return answer.json()
 
     def reads(self, job, **query):
         answer = self.get(f"/api/v1/jobs/{job['id']}/output/", query)

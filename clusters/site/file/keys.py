@@ -2,7 +2,9 @@
 
 RANGES = ("cpus", "gpus", "nodes", "memory_mb")  # Each a mapping of min and max.
 WALLTIMES = {"min_walltime": "min_walltime_seconds", "max_walltime": "max_walltime_seconds"}
-LINE_LISTS = ("host_keys", "jump_host_keys", "portal_addresses", "file_roots", "extra_directives", "choices")
+LINE_LISTS = (
+    "host_keys", "jump_host_keys", "portal_addresses", "file_roots", "extra_directives", "choices", "result_patterns",
+)  # fmt: skip
 
 
 def _same(*names: str) -> dict[str, str]:
@@ -22,7 +24,7 @@ QUEUE = {
     "default_walltime": "default_walltime_seconds",
     **_same("max_jobs_per_user", "extra_directives"),
 }
-APPLICATION = {**_same("name", "description", "default_interpreter", "script_template"), **WALLTIMES}
+APPLICATION = {**_same("name", "description", "default_interpreter", "script_template", "result_patterns"), **WALLTIMES}
 WEB = {"preset": "web_preset", "command": "web_command", "setup": "web_setup", "idle_timeout": "web_idle_seconds"}
 PARAMETER = {
     **_same("name", "label"),

@@ -1,0 +1,1 @@
+"""Sharing with other users, and asking the centre's staff for help."""

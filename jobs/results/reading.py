@@ -1,0 +1,138 @@
+"""A worker reads what is new of a job's runs, all in one round trip, and keeps it."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from clusters import access, patterns
+from clusters.problems import ClusterProblem
+from jobs import chains, wakeups
+from jobs.models import Job, Reader
+from jobs.notices import outbox
+from jobs.remote import results as remote
+from jobs.results import keeping
+from jobs.states import ENDED, State
+from jobs.use import alerts, samples
+
+SECONDS_TO_ANSWER = 120
+RUNS_JUDGED = 200
+FRESH_FOR = timedelta(seconds=2)
+SOON, LATER, SLOWEST = timedelta(seconds=0.2), timedelta(seconds=60), timedelta(minutes=5)
+SETTLES_IN = timedelta(seconds=90)  # NFS can show a file's end, or a new file, a minute late.
+GIVE_UP_AFTER = timedelta(days=7)
+
+
+def hurry(jobs: Sequence[Job]) -> bool:
+    """For someone who is looking at them. Returns whether their results are final."""
+    now, readers = timezone.now(), Reader.objects.in_bulk([job.pk for job in jobs])
+    unread = [job for job in jobs if not is_final(job, readers.get(job.pk))]
+    for job in unread:
+        reader = readers.get(job.pk)
+        is_on_its_way = reader and reader.next_action_at and (reader.problem or reader.next_action_at <= now)
+        is_fresh = reader and reader.read_at and job.is_active and now - reader.read_at < _fresh_for(job)
+        if job.started_at and not (is_on_its_way or is_fresh):
+            wakeups.hurry_reading(job)
+    return not unread
+
+
+def hurry_chains(*jobs: Job) -> bool:
+    return hurry(list(chains.members(*jobs)))
+
+
+def is_under_way(*jobs: Job) -> bool:
+    return Reader.objects.filter(
+        job__in=chains.members(*jobs), problem="", next_action_at__lte=timezone.now() + SOON
+    ).exists()
+
+
+def is_final(job: Job, reader: Reader | None) -> bool:
+    if job.is_active:
+        return False
+    if not (job.started_at and job.behaviour.place(job)):
+        return True
+    return reader is not None and reader.has_read_the_end and reader.patterns == job.result_patterns
+
+
+def read(reader: Reader) -> timedelta | None:
+    """Returns how soon to come back, if at all."""
+    job, now = reader.job, timezone.now()
+    job.cluster = job.registration.cluster
+    if reader.patterns != job.result_patterns:
+        with transaction.atomic():
+            job.readouts.update(cursors={}, is_settled=False)
+            reader.row().update(patterns=job.result_patterns, has_read_the_end=False)
+    try:
+        bytes_left = _read_once(job)
+    except ClusterProblem as problem:
+        reader.row().update(problem=problem.code)
+        return None if job.ended_at and now - job.ended_at > GIVE_UP_AFTER else _unhurried(job)
+    if bytes_left:
+        reader.row().update(problem="", bytes_left=bytes_left)
+        return SOON
+    reader.row().update(problem="", bytes_left=0, read_at=now, has_read_the_end=not job.is_active)
+    if job.state == State.RUNNING:
+        _alert(job)
+        return _unhurried(job) if job.behaviour.is_read_unasked else None
+    return SETTLES_IN if job.ended_at and now - job.ended_at < SETTLES_IN else None
+
+
+def _read_once(job: Job) -> int:
+    """Returns how much is left. Raises ClusterProblem."""
+    if not (job.started_at and (place := job.behaviour.place(job))):
+        return 0
+    if job.cluster.in_maintenance:
+        raise ClusterProblem(job.cluster, "maintenance")
+    settles = Q(state__in=ENDED, ended_at__lte=timezone.now() - SETTLES_IN)
+    started = job.tasks.exclude(started_at=None)
+    runs = started.exclude(readout__is_settled=True) if job.is_array else job.row().exclude(readouts__is_settled=True)
+    found = runs.annotate(settles=settles).values_list(
+        *(("index", "readout__cursors") if job.is_array else ("task_counts", "readouts__cursors")), "state", "settles"
+    )
+    rows = list(found)
+    wanted = [remote.Wanted(index, state in ENDED, cursors or {}) for index, cursors, state, _settles in rows]
+    if not wanted:
+        return 0
+    most = keeping.points_for(job)
+    command = remote.read_command(
+        place,
+        wanted,
+        list(started.values_list("index", flat=True)[:2]) if job.is_array else [None],
+        (job.readouts.filter(task=None).values_list("cursors", flat=True).first() or {}) if job.is_array else None,
+        [patterns.parse(text).keyword for text in job.result_patterns],
+        most,
+    )
+    with access.connect(job.registration) as connection:
+        reply = connection.run(command, timeout=SECONDS_TO_ANSWER)
+    if (answer := ([], 0) if reply.exit_code == remote.NO_FOLDER else remote.parse(reply)) is None:
+        raise ClusterProblem(job.cluster, "connection_lost", reply.error[-500:])
+    news, bytes_left = answer
+    settled = [] if bytes_left else [index for index, _cursors, _state, settles in rows if settles]
+    keeping.keep(job, news, settled, {run.index: run.cursors for run in wanted})
+    return bytes_left
+
+
+def _alert(job: Job) -> None:
+    running = job.readouts.filter(task__state=State.RUNNING).order_by("task__index") if job.is_array else job.readouts
+    found: dict[str, dict[str, Any]] = {}
+    for index, cursors, rows in running.values_list("task__index", "cursors", "samples")[:RUNS_JUDGED]:
+        cpus = alerts.cpus_on_its_node(job, cursors.get("use", {}).get("cpus", 0))
+        for alert in alerts.find(samples.stored(rows), cpus, job.request):
+            first = found.setdefault(alert["code"], alert | {"task": index, "count": 0})
+            first["count"] += 1
+    if job.behaviour.is_read_unasked and list(found.values()) != job.alerts:
+        with transaction.atomic():
+            if job.row().filter(state=State.RUNNING).update(alerts=list(found.values())):
+                outbox.note_alerts(job, list(found))
+
+
+def _fresh_for(job: Job) -> timedelta:
+    """An open page has a large array read less often."""
+    return FRESH_FOR * (1 + sum((job.task_counts or {}).values()) / 1000)
+
+
+def _unhurried(job: Job) -> timedelta:
+    return min(max((timezone.now() - (job.started_at or job.created_at)) / 10, LATER), SLOWEST)

@@ -1,0 +1,1 @@
+"""What a job uses while it runs, and what its user should know of that."""

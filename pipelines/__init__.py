@@ -1,0 +1,1 @@
+"""Steps that wait for one another, and share a folder."""

@@ -1,0 +1,1 @@
+"""Snakemake and Nextflow as applications, with the jobs that they submit."""
