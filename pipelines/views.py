@@ -9,6 +9,7 @@ from django.views.decorators.vary import vary_on_headers
 from accounts.lookups import is_from_htmx, signed_in
 from common.problems import Problem
 from jobs import wakeups
+from jobs.results import reading
 from jobs.states import SCHEDULED
 from jobs.views import pacing
 from pipelines import actions, graph, progress
@@ -30,12 +31,13 @@ def pipeline(request: HttpRequest, pk: str) -> HttpResponse:
     seconds = min(map(pacing.seconds_to_wait, found.jobs), default=pacing.SLOWEST_SECONDS)
     if scheduled := [job for job in found.jobs if job.state in SCHEDULED]:
         wakeups.poll_if_stale(scheduled[0].registration, min(map(pacing.fresh_for, scheduled)))
+    are_read = reading.hurry([step.job for step in found.steps if step.task_counts is None])
     context = {
         "pipeline": found.pipeline,
         "progress": found,
         "graph": graph.lay_out(found.steps),
         "seconds": max(seconds, 2),
-        "is_live": found.is_active or any(job.is_in_review for job in found.jobs),
+        "is_live": found.is_active or not are_read or any(job.is_in_review for job in found.jobs),
     }
     return render(request, "pipelines/_progress.html" if is_from_htmx(request) else "pipelines/pipeline.html", context)
 

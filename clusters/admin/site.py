@@ -147,7 +147,8 @@ class ApplicationAdmin(LimitsAdmin):
     formfield_overrides = {models.TextField: {"widget": Textarea({"rows": 12, "cols": 90, "spellcheck": "false"})}}
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        short = SiteAdmin.formfield_overrides[models.TextField] if db_field.name != "script_template" else {}
+        is_short = isinstance(db_field, models.TextField) and db_field.name != "script_template"
+        short = SiteAdmin.formfield_overrides[models.TextField] if is_short else {}
         return super().formfield_for_dbfield(db_field, request, **kwargs | short)
 
     def get_inlines(self, request: HttpRequest, obj: Any) -> Any:

@@ -1,9 +1,10 @@
-"""The example site on this machine: the local transport, the direct scheduler, and a home with sample jobs."""
+"""The example site on this machine: the local transport, the direct scheduler, and a home with sample jobs and a study."""
 
 import os
 import shutil
 import sys
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.contrib import auth
@@ -18,6 +19,10 @@ from clusters.models import Cluster, Registration
 from clusters.site.file import import_site
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import quote
+from jobs.planning.submission import Submission
+from jobs.sweeps.sweep import read_sweep
+from pipelines import creation
+from pipelines.creation import Draft
 
 HERE = Path(__file__).parent
 USERNAME = "demo"
@@ -43,6 +48,7 @@ def set_up() -> str:
     (home / ".bash_profile").write_text(f"export PATH={quote(path)}\n")
 
     cluster = Cluster.objects.filter(is_local=True).first()
+    is_new = cluster is None
     if cluster is None:
         cluster = import_site((HERE / "site.yaml").read_bytes())[0]
         cluster.is_local, cluster.scheduler, cluster.host, cluster.stage_root = True, "direct", "localhost", "~/stage"
@@ -53,7 +59,23 @@ def set_up() -> str:
     Registration.objects.update_or_create(
         user=user, cluster=cluster, login=USERNAME, defaults={"home": RemotePath(home)}
     )
+    if is_new:
+        _start_study(user, cluster)
     return reverse("demo", args=[_secret()])
+
+
+def _start_study(user: User, cluster: Cluster) -> None:
+    def step(name: str, *after: str, **values: Any) -> Draft:
+        script = (HERE / f"home/study/{name}.py").read_text()
+        application = cluster.applications.get(name="script")
+        return Draft(
+            name, Submission(user, application, script_text=script, script_text_name=f"{name}.py", **values), after
+        )
+
+    rates = read_sweep((HERE / "home/study/rates.csv").read_text(), "", "")
+    creation.create(
+        user, "study", [step("prepare"), step("train", "prepare", sweep=rates), step("summary", "train")], None, ""
+    )
 
 
 @login_not_required

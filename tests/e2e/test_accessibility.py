@@ -10,6 +10,7 @@ import yaml
 from django.urls import Resolver404, URLResolver, get_resolver, resolve
 from playwright.sync_api import expect
 
+from tests.e2e.tour import studies
 from tests.support import axe, lab, needs
 from tests.support.browsing import upload
 from tests.support.launching import ON_A_SOCKET
@@ -20,9 +21,10 @@ from tests.support.waiting import until
 # their links.
 SHOW_NOTHING_OF_THEIR_OWN = {
     *("act-on-jobs", "bookmark", "confirm-address", "delete-template", "download", "download-zip", "export-jobs"),
-    *("follow-up", "holding-folder", "into-job", "job-download", "job-terminal-socket", "more-text", "reload"),
+    *("holding-folder", "into-job", "job-download", "job-terminal-socket", "more-text", "reload"),
     *("revoke-registration", "revoke-token", "set-language", "setup-lines", "stop-operation", "sweep-table"),
     *("discard-key", "terminal-socket", "test-job", "test-registration", "try-key", "upload", "use-template"),
+    *("continue", "export-comparison", "export-results"),
     *("install", "node-terminal-socket", "open-in", "open-session"),
     *("disconnect", "end-other-sessions", "end-session", "second-factor-off"),
     *("single-sign-on", "single-sign-on-admin", "single-sign-on-callback"),  # test_single_sign_on.py audits these.
@@ -118,6 +120,7 @@ def take(tour, home):
         arriving(tour)
         submitting(tour)
         following_jobs(tour)
+        studies.take(tour)
         terminals(tour)
         web_applications(tour)
         files(tour, home)

@@ -52,7 +52,8 @@ def test_of_a_sweep_of_ten_only_the_two_rows_that_failed_run_again(page, on_slur
     expect(page.get_by_role("row").filter(has_text="10.5")).to_contain_text("Failed")
     folder = Path(page.locator("#folder").inner_text())
     (folder / "mended").touch()
-    page.get_by_role("button", name="Run failed tasks again").click()
+    page.get_by_role("link", name="Run failed tasks again").click()
+    submit(page)
     expect(page.locator("#status")).to_contain_text("All 2 tasks completed.")
     assert sorted((folder / "runs").read_text().split()[10:]) == ["10.5", "7.5"]
 

@@ -8,13 +8,19 @@ from playwright.sync_api import expect
 from tests.support import lab, needs
 
 
-def test_the_demo_runs_a_job_in_three_clicks(page, portal):
+def test_the_demo_runs_a_job_in_three_clicks_and_has_a_study_to_look_at(page, portal):
     portal.serve("demo", migrates=True)
     page.goto(portal.printed_link())
+    page.get_by_role("link", name="+ Job Submission").click()
     page.get_by_role("link", name="Sum some numbers").click()
     page.get_by_role("button", name="Submit").click()
     expect(page.locator("#log")).to_have_text("20")
     expect(page.locator("#status")).to_contain_text("Completed")
+    page.get_by_role("link", name="Pipelines").first.click()
+    page.get_by_role("link", name="study").click()
+    page.get_by_role("link", name="Table and curves").click()
+    expect(page.locator("figure", has_text="loss")).to_be_visible()
+    expect(page.get_by_role("link", name="accuracy")).to_be_visible()
 
 
 @pytest.mark.parametrize("credential", ["password", "key"])

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from clusters.schedulers.reports import Usage
 from jobs.diagnosis import remedies
-from jobs.models import Job, Task
+from jobs.models import Job
 from jobs.review import usage
 from jobs.submitting import creation
 from tests.support.researcher import TIME_IS_UP, folder_of, upload, work
@@ -169,18 +169,12 @@ def test_a_dependant_waits_for_the_continuations_too(ada, continuations, state):
     assert (dependant["state"], ada.reads(dependant)) == (state, "3\n" if state == "completed" else "")
 
 
-def test_a_continuation_does_not_make_up_for_a_task_that_failed(ada, cluster, home):
-    cluster.scheduler = "slurm"
-    cluster.save()
-    array = ada.submits("true", array="1-2", continuations=2, workdir=str(home))
-    Job.objects.update(
-        state="failed", ended_at=timezone.now(), task_counts={"failed": 1, "timeout": 1}, next_action_at=None
-    )
-    for index, state in ((1, "failed"), (2, "timeout")):
-        Task.objects.filter(index=index).update(state=state)
-    later = ada.asks("continue", array).json()["id"]
-    needs, follows = (ada.submits("true", **{kind: [array["id"]]})["id"] for kind in ("after", "after_any"))
-    assert [str(Job.objects.get(dependants__job=job).pk) for job in (needs, follows)] == [array["id"], later]
+def test_a_continuation_does_not_make_up_for_a_task_that_failed(ada):
+    script = f"[[ $PORTAL_TASK_INDEX == 2 ]] || exit 1; [[ -e once ]] || {{ touch once; {TIME_IS_UP}; }}; touch done"
+    array = ada.submits(script, array="1-2%1", walltime_seconds=600, continuations=2)
+    needs = ada.submits("true", after=[array["id"]])
+    follows = ada.submits("ls done", after_any=[array["id"]], workdir_of=array["id"])
+    assert [job["state"] for job in ada.waits_for_all(needs, follows)] == ["cancelled", "completed"]
 
 
 def test_jobs_that_wait_for_a_continuation_do_not_take_its_place_in_a_capped_queue(ada, cluster):

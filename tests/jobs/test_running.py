@@ -171,7 +171,7 @@ def test_without_a_scheduler_the_portal_keeps_dependants_waiting(ada):
 
 
 def test_what_needs_a_scheduler_is_refused_without_one(ada):
-    assert ada.sends("true", array="1-2", hold=True, nodes=2).json().keys() == {"array", "hold", "nodes"}
+    assert ada.sends("true", hold=True, nodes=2).json().keys() == {"hold", "nodes"}
 
 
 def test_history_outlives_the_queue_and_the_application(ada, cluster):

@@ -63,3 +63,13 @@ def test_a_job_from_a_shell_is_listed_followed_and_cancelled(on_lab, scheduler):
     bob.asks("cancel", job)
     assert bob.reviewed(job)["state"] == "cancelled"
     assert bob.delete(f"/api/v1/jobs/{job['id']}/?with_folder=true").status_code == 204 and folder.exists()
+
+
+@pytest.mark.schedulers("slurm")
+def test_numbers_in_an_output_file_that_others_write_to_are_not_taken_for_ones_own(alice):
+    header = "#!/bin/bash\n#SBATCH -o all.log --open-mode=append\n"
+    array = alice.submits(header + "echo n=$PORTAL_TASK_INDEX", array="1-2")
+    later = alice.submits(header + "echo m=3", after=[array["id"]], workdir_of=array["id"])
+    assert alice.results_of(later) == {"m": 3}
+    assert not any(row.keys() & {"n", "m"} for row in alice.table_of(array))
+    assert "Several tasks write to all.log" in alice.opens(array)

@@ -39,6 +39,8 @@ def test_jobs_run_wait_and_end_as_they_were_told(alice, bob, scheduler):
             after_a_failure_only_after_any_runs(alice),
             a_throttled_array_runs_one_task_at_a_time_and_a_dependant_waits_for_all_and_can_use_its_folder(alice),
         ]
+    if features >= {Feature.ARRAYS, Feature.AFTER, Feature.AFTER_ANY}:
+        stories.append(a_dependant_that_the_scheduler_has_comes_to_wait_for_a_retried_task_too(alice))
     side_by_side(*stories)
 
 
@@ -125,6 +127,21 @@ def a_throttled_array_runs_one_task_at_a_time_and_a_dependant_waits_for_all_and_
     second = alice.waits_for(second)
     assert (alice.waits_for(first)["task_counts"], alice.reads(second)) == ({"completed": 2}, "1\n4\n")
     assert second["directory"] == alice.sees(first)["directory"]
+
+
+def a_dependant_that_the_scheduler_has_comes_to_wait_for_a_retried_task_too(alice):
+    script = f"[[ $n == 2 || $MENDED ]] || exit 1\n{UNTIL_TOLD}\necho score=$n | tee -a parts"
+    first = alice.submits(script, sweep="n\n1\n2")
+    second = alice.waits_for(alice.submits("sort parts", after=[first["id"]], workdir_of=first["id"]), "queued")
+    yield
+    first = alice.waits_until(first, lambda seen: seen["task_counts"].get("failed"))
+    alice.goes_on("retry", first, environment={"MENDED": "yes"})
+    in_its_place = alice.waits_for({"id": alice.sees(second)["follow_ups"][0]}, "queued")
+    (folder_of(first) / "go").touch()
+    yield from range(2)
+    assert alice.reads(alice.waits_for(in_its_place)) == "score=1\nscore=2\n"
+    assert "has made way" in alice.waits_for(second)["explanation"]
+    assert [(row["state"], row["score"]) for row in alice.table_of(first)] == [("completed", 1), ("completed", 2)]
 
 
 def after_a_failure_only_after_any_runs(alice):

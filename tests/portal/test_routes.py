@@ -27,7 +27,7 @@ PLACEHOLDER = re.compile(r"\(\?P<(\w+)>[^)]*\)|<(?:(\w+):)?(\w+)>")
 
 
 def routes(patterns=None, prefix="/"):
-    for pattern in patterns or get_resolver().url_patterns:
+    for pattern in get_resolver().url_patterns if patterns is None else patterns:
         route = prefix + str(pattern.pattern).lstrip("^").removesuffix("$")
         yield from routes(pattern.url_patterns, route) if isinstance(pattern, URLResolver) else [route]
 
