@@ -76,8 +76,7 @@ class Pipelines(viewsets.GenericViewSet):
         if repeat := creation.find_repeat(user, key):
             return _shown(repeat, 201)
         body = read_body(request, NewPipelineSerializer)
-        values = body.validated_data
-        return _shown(creation.create(user, values["name"], body.drafts(), values.get("workdir"), key), 201)
+        return _shown(creation.create(user, body.validated_data["name"], body.drafts(), body.folder(), key), 201)
 
     @extend_schema(request=NewPipelineSerializer, responses=CheckedStepSerializer(many=True))
     @action(detail=False, methods=["post"], pagination_class=None)
@@ -91,7 +90,7 @@ class Pipelines(viewsets.GenericViewSet):
                 "request": request_data(checked.plan.request),
                 "findings": checked.plan.findings,
             }
-            for draft, checked in creation.check(body.drafts(), body.validated_data.get("workdir"))
+            for draft, checked in creation.check(body.drafts(), body.folder())
         ]
         return Response(CheckedStepSerializer(steps, many=True).data)
 

@@ -1,7 +1,6 @@
 """The bodies of `POST pipelines/` and `resume/`."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -74,13 +73,11 @@ class NewPipelineSerializer(WithSteps):
     file_paths = serializers.ListField(child=PathField(), max_length=MAX_INPUTS, **OPTIONAL)
 
     def drafts(self) -> list[creation.Draft]:
-        drafts = [self._draft(name, body) for name, body in self.bodies().items()]
-        if drafts:  # The others are staged after it, so all find these files.
-            first = creation.in_order(drafts)[0]
-            files, paths = (self.validated_data.get(name) or () for name in ("files", "file_paths"))
-            with_files = replace(first.submission, files=files, file_paths=[*first.submission.file_paths, *paths])
-            drafts[drafts.index(first)] = replace(first, submission=with_files)
-        return drafts
+        return [self._draft(name, body) for name, body in self.bodies().items()]
+
+    def folder(self) -> creation.Folder:
+        values = self.validated_data
+        return creation.Folder(values.get("workdir"), values.get("files") or (), values.get("file_paths") or ())
 
     def _draft(self, name: str, body: dict[str, Any]) -> creation.Draft:
         links = self.read(

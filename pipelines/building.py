@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from accounts.lookups import signed_in
 from common.problems import Problem
 from jobs.forms.fields import id_in
+from jobs.inputs import uploads
 from jobs.views.submit import idempotency_key
 from pipelines import creation, progress
 from pipelines.forms import PipelineForm, Sources, StepFormSet
@@ -19,23 +20,23 @@ def new(request: HttpRequest) -> HttpResponse:
     """The address may name jobs to make steps of, or a pipeline to run again."""
     if request.method != "POST":
         return _unsent(request, *_suggested(request))
-    user, form = signed_in(request), PipelineForm(request.POST)
+    user, key, data = signed_in(request), idempotency_key(request), request.POST.copy()
+    if repeat := creation.find_repeat(user, key):
+        return redirect(repeat)
+    for file in request.FILES.getlist("new_files"):  # They wait on the portal, so that no error loses them.
+        data.appendlist("uploads", str(uploads.keep(user, file).pk))
+    form = PipelineForm(data, user=user)
     steps = _steps(request, [str(value) for value in request.POST.dict().values()], data=request.POST)
     if "add" in request.POST:
         typed = [{field.name: field.value() for field in step} for step in steps]
         added = {"after": typed[-1]["name"]} if typed else {}
         return _unsent(request, {field.name: field.value() for field in form}, [*typed, added])
-    key = idempotency_key(request)
-    if repeat := creation.find_repeat(user, key):
-        return redirect(repeat)
     for step in steps:
         step.empty_permitted = True
     if all([form.is_valid(), steps.is_valid()]):
         filled, values = [step for step in steps if step.has_changed()], form.cleaned_data
         try:
-            return redirect(
-                creation.create(user, values["name"], [step.draft for step in filled], values["workdir"], key)
-            )
+            return redirect(creation.create(user, values["name"], [step.draft for step in filled], form.folder(), key))
         except creation.Refusal as refusal:
             for step in filled:
                 for message in refusal.by_step.get(step.draft.name, ()):
@@ -52,7 +53,7 @@ def _steps(request: HttpRequest, sources: list[str], **kwargs: Any) -> Any:
 
 
 def _unsent(request: HttpRequest, values: dict[str, Any], steps: list[dict[str, Any]]) -> HttpResponse:
-    form = PipelineForm(initial={"key": secrets.token_hex(16)} | values)
+    form = PipelineForm(initial={"key": secrets.token_hex(16)} | values, user=signed_in(request))
     formset = _steps(request, [str(step.get("source")) for step in steps], initial=steps[: creation.MAX_STEPS] or [{}])
     return render(request, "pipelines/new.html", {"form": form, "steps": formset})
 

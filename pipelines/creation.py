@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 
+from django.core.files.uploadedfile import UploadedFile
 from django.core.validators import RegexValidator
 from django.db import transaction
 from django.utils.translation import gettext as _
@@ -15,7 +16,7 @@ from accounts.models import User
 from clusters.transport.paths import RemotePath
 from common.problems import Problem
 from jobs.inputs import uploads
-from jobs.models import Job
+from jobs.models import Job, Upload
 from jobs.planning import findings
 from jobs.planning.submission import Submission
 from jobs.submitting import creation
@@ -33,6 +34,15 @@ class Draft:
     after_any: Sequence[str] = ()
 
 
+@dataclass(frozen=True)
+class Folder:
+    """That the steps share. The first step brings these files, and the others are staged after it."""
+
+    workdir: RemotePath | None = None
+    files: Sequence[UploadedFile | Upload] = ()
+    file_paths: Sequence[RemotePath] = ()
+
+
 class Refusal(Exception):
     def __init__(self, by_step: dict[str, list[str]]) -> None:
         self.by_step = by_step
@@ -42,15 +52,18 @@ def find_repeat(user: User, key: str) -> Pipeline | None:
     return user.pipelines.filter(idempotency_key=key).first() if key else None
 
 
-def check(drafts: Sequence[Draft], workdir: RemotePath | None) -> list[tuple[Draft, creation.Checked]]:
+def check(drafts: Sequence[Draft], folder: Folder) -> list[tuple[Draft, creation.Checked]]:
     """In an order in which they can run. Raises Refusal or Problem."""
     if len({draft.submission.application.cluster_id for draft in drafts}) > 1:
         raise Problem("several_clusters", _("The steps share a folder, so they have to be on one cluster."))
     checked, refusals = [], dict[str, list[str]]()
-    for draft in in_order(drafts):
+    for at, draft in enumerate(_in_order(drafts)):
         asked = replace(draft.submission.asked, name=draft.name)
-        plain = replace(draft.submission, asked=asked, after=(), after_any=(), workdir=workdir, workdir_of=None)
-        plain = replace(plain, is_a_step=True)
+        plain = replace(draft.submission, asked=asked, after=(), after_any=(), workdir_of=None)
+        plain = replace(plain, is_a_step=True, workdir=folder.workdir)
+        if not at:
+            files, paths = [*plain.files, *folder.files], [*plain.file_paths, *folder.file_paths]
+            plain = replace(plain, files=files, file_paths=paths)
         with _collected(refusals, draft.name):
             checked.append((replace(draft, submission=plain), creation.prepare(plain)))
     if refusals:
@@ -58,9 +71,9 @@ def check(drafts: Sequence[Draft], workdir: RemotePath | None) -> list[tuple[Dra
     return checked
 
 
-def create(user: User, name: str, drafts: Sequence[Draft], workdir: RemotePath | None, key: str) -> Pipeline:
+def create(user: User, name: str, drafts: Sequence[Draft], folder: Folder, key: str = "") -> Pipeline:
     """The same key always gives the same pipeline. Raises Refusal or Problem."""
-    checked = check(drafts, workdir)
+    checked = check(drafts, folder)
     with ExitStack() as stack:
         kept = [stack.enter_context(uploads.kept(user, draft.submission.files)) for draft, _plan in checked]
         stack.enter_context(transaction.atomic())
@@ -75,7 +88,8 @@ def create(user: User, name: str, drafts: Sequence[Draft], workdir: RemotePath |
                 files=files,
                 after=[jobs[other] for other in draft.after],
                 after_any=[jobs[other] for other in draft.after_any],
-                workdir_of=None if workdir else next(iter(jobs.values()), None),
+                workdir=None if jobs else folder.workdir,
+                workdir_of=next(iter(jobs.values()), None),
                 folder_name=name,
             )
             with _collected(refusals := dict[str, list[str]](), draft.name):
@@ -94,7 +108,7 @@ def _collected(refusals: dict[str, list[str]], step: str) -> Iterator[None]:
         refusals[step] = [findings.sentence_with_line(each) for each in refusal.findings]
 
 
-def in_order(drafts: Sequence[Draft]) -> list[Draft]:
+def _in_order(drafts: Sequence[Draft]) -> list[Draft]:
     by_name = {draft.name: draft for draft in drafts}
     if not 1 <= len(drafts) <= MAX_STEPS:
         raise Problem("bad_steps", _("A pipeline has 1 to %d steps.") % MAX_STEPS)

@@ -14,11 +14,11 @@ from clusters.transport.paths import RemotePath
 from common.problems import Problem
 from jobs import kinds
 from jobs.forms import prefilled
-from jobs.forms.fields import count_field
+from jobs.forms.fields import count_field, id_in
 from jobs.forms.text_fields import CODE, ArgumentsField
-from jobs.models import Job, Template
+from jobs.models import Job, Template, Upload
 from jobs.planning import limits, parsing
-from pipelines.creation import MAX_STEPS, STEP_NAME, Draft
+from pipelines.creation import MAX_STEPS, STEP_NAME, Draft, Folder
 
 JOBS_OFFERED = 50
 OVERRIDES = ("cpus", "gpus", "memory_mb", "walltime_seconds", "arguments", "sweep")
@@ -69,6 +69,18 @@ class PipelineForm(forms.Form):
         required=False,
         help_text=_("A folder on the cluster. If empty, the steps share a new one."),
     )
+
+    uploads = forms.ModelMultipleChoiceField(
+        Upload.objects.none(), label=_("Uploaded"), required=False, widget=forms.CheckboxSelectMultiple
+    )
+
+    def __init__(self, *args: Any, user: User, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        field: Any = self.fields["uploads"]
+        field.queryset = user.uploads.filter(pk__in=filter(None, map(id_in, self["uploads"].value() or ())))
+
+    def folder(self) -> Folder:
+        return Folder(self.cleaned_data["workdir"], list(self.cleaned_data["uploads"]))
 
     def clean_workdir(self) -> RemotePath | None:
         return parsing.parse_path(self.cleaned_data["workdir"]) if self.cleaned_data["workdir"] else None

@@ -18,7 +18,8 @@ from jobs import chains
 from jobs.lookups import own_job
 from jobs.models import Job, Readout
 from jobs.results import comparing, export, pages, pictures, reading, remarks, series, table
-from jobs.results.table import ABSENT, Table
+from jobs.results.rows import ABSENT
+from jobs.results.table import Table
 from jobs.use import samples
 
 

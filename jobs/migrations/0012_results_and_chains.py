@@ -102,6 +102,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("patterns", models.JSONField(default=list)),
+                ("names", models.JSONField(default=list)),
                 ("read_at", models.DateTimeField(null=True)),
                 ("has_read_the_end", models.BooleanField(default=False)),
                 ("bytes_left", models.PositiveBigIntegerField(default=0)),

@@ -12,6 +12,7 @@ class Reader(Leased):
 
     job = models.OneToOneField(Job, models.CASCADE, primary_key=True, related_name="reader")
     patterns = models.JSONField(default=list)  # With which the logs have been read.
+    names = models.JSONField(default=list)  # Of the results of an array's tasks.
     read_at = models.DateTimeField(null=True)  # When it last came to the end of every file.
     has_read_the_end = models.BooleanField(default=False)  # It did so after the job had ended.
     bytes_left = models.PositiveBigIntegerField(default=0)

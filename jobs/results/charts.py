@@ -12,7 +12,8 @@ from django.utils.translation import gettext as _
 from jobs import chains
 from jobs.models import Job, Readout, Task
 from jobs.results import series
-from jobs.results.table import ABSENT, Column, Row
+from jobs.results.rows import ABSENT, Row
+from jobs.results.table import Column
 from jobs.use import alerts, samples
 
 MAX_CURVES, MAX_RUNS, MAX_DOTS = 12, 30, 2000

@@ -14,6 +14,7 @@ from common.problems import Problem
 from jobs import chains
 from jobs.models import Job, Script
 from jobs.results import table
+from jobs.results.rows import rows_of
 from jobs.results.table import Table
 
 MAX_JOBS, MAX_ROWS = 50, 50_000
@@ -48,11 +49,11 @@ def table_of(jobs: Sequence[Job]) -> Table:
             parameters={name: own[name] for name in differing if name in own} | dict(row.parameters),
         )
         for job, own in zip(jobs, settings, strict=True)
-        for row in table.rows_of(job)
+        for row in rows_of(job)
     ]
     parameters = dict.fromkeys([*(name for job in jobs for name in job.sweep_columns), *differing])
     own = [table.JOB, *[table.TASK] * any(job.is_array for job in jobs), table.STATE, table.EXIT_CODE, table.SECONDS]
-    return Table.of(rows, own, parameters)
+    return Table.of(rows, own, parameters, table.result_names(*jobs))
 
 
 def label(job: Job) -> str:

@@ -6,7 +6,8 @@ import io
 from django.http import HttpResponse
 
 from jobs.history.export import as_cell
-from jobs.results.table import A_NUMBER, Table
+from jobs.results.rows import A_NUMBER
+from jobs.results.table import Table
 
 
 def csv_response(table: Table) -> HttpResponse:

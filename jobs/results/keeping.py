@@ -9,9 +9,11 @@ from django.db import transaction
 
 from clusters import patterns
 from clusters.transport.shell import printable
-from jobs.models import Job, Readout
+from jobs.models import Job, Reader, Readout
 from jobs.remote.results import FILES, Cursors, Index, News
 from jobs.results import files, lines, series
+from jobs.results.rows import TaskRows, names_in
+from jobs.results.table import MAX_RESULTS
 from jobs.use import samples
 
 POINTS_OF_A_JOB, MOST_POINTS, FEWEST_POINTS = 20_000, 200, 10  # For each name.
@@ -40,6 +42,9 @@ def keep(job: Job, news: Sequence[News], settled: Sequence[Index], asked_with: M
                     collector.add(readout, each)
                 readout.is_settled = index in is_settled
         _save(job, list(readouts.values()))
+    if job.is_array and (news or settled):
+        names = sorted(names_in(TaskRows(job.tasks.exclude(results={}), job.sweep_columns)))[:MAX_RESULTS]
+        Reader.objects.filter(job=job).update(names=names)
 
 
 class _Collector:

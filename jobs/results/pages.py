@@ -12,7 +12,8 @@ from common.problems import Problem
 from jobs import chains
 from jobs.models import Job, Reader, Readout, Task
 from jobs.results import charts, reading, remarks, series
-from jobs.results.table import ABSENT, SECONDS, Column, Table
+from jobs.results.rows import ABSENT
+from jobs.results.table import SECONDS, Column, Table
 
 ROWS_A_PAGE = 100
 USUAL_CURVES = ("loss", "train loss", "train_loss")
@@ -22,7 +23,7 @@ def of_table(table: Table, jobs: Sequence[Job], query: Mapping[str, Any]) -> dic
     """`query` may have `state`, `where`, `sort`, `x`, `y`, `curve` and `page`."""
     results = [column for column in table.columns if column.kind == "result"]
     parameters = [column for column in table.columns if column.kind == "parameter"]
-    context = _of_reading(jobs) | {"total": len(table.rows), "results": results, "parameters": parameters}
+    context = _of_reading(jobs) | {"results": results, "parameters": parameters}
     context["remarks"] = remarks.of(Readout.objects.filter(job__in=chains.members(*jobs)))
     try:
         table = chosen_rows(table, query)

@@ -6,7 +6,9 @@ from clusters import access
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Word, command, quote
 from filebrowser.transfer.http import IMAGE_TYPES
+from jobs import chains
 from jobs.models import Job
+from jobs.states import State
 
 MAX_PICTURES, MAX_BYTES = 12, 20 * 2**20
 SECONDS_TO_SEARCH = 5
@@ -20,17 +22,25 @@ class Picture:
 
 
 def of(job: Job) -> list[Picture]:
-    """The newest, of those that were written since it started. Raises ClusterProblem."""
+    """The newest, of those that were written while it ran. Raises ClusterProblem."""
     if not (job.started_at and job.directory):
         return []
     since: tuple[Word, ...] = ("-newermt", f"@{int(job.started_at.timestamp())}")
     if job.behaviour.has_wrapper:  # Dated by the same clock as the pictures.
-        since = ("-newer", job.control_folder / f"run.{job.attempt_number}")
+        first = chains.members(job).filter(directory=job.directory).exclude(started_at=None).first() or job
+        since = ("-newer", first.control_folder / f"run.{first.attempt_number}")
     names = [word for suffix in IMAGE_TYPES for word in ("-o", "-iname", f"*{suffix}")][1:]
     search = command(
         *("timeout", SECONDS_TO_SEARCH, "find", ".", "-mindepth", 1, "-maxdepth", 3, "-name", ".*", "-prune", "-o"),
-        *("(", *names, ")", "-type", "f", "-size", f"-{MAX_BYTES}c", "!", "-empty", *since, "-printf", r"%T@ %P\0"),
+        *("(", *names, ")", "-type", "f", "-size", f"-{MAX_BYTES}c", "!", "-empty", *since),
     )
+    # Later ones are another job's. One that was killed has noted no end.
+    last = (
+        ""
+        if job.is_active or job.state != State.COMPLETED
+        else f"$(ls -t {quote(job.control_folder)}/exit* | head -n 1)"
+    )
+    search = f"""last={last} && {search} ${{last:+! -newer "$last"}} -printf '%T@ %P\\0'"""
     with access.connect(job.registration) as connection:
         reply = connection.run(
             f"export LC_ALL=C; cd -- {quote(job.directory)} && {search} | sort -zrn | head -zn {MAX_PICTURES}",

@@ -1,55 +1,27 @@
 """Runs side by side: their parameters, states, times and results, to sort and to filter."""
 
-import math
 import operator
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from typing import Any, Self
-from uuid import UUID
 
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from clusters.patterns import NUMBER
 from common.problems import Problem
 from jobs import chains
-from jobs.models import Job
-from jobs.results.lines import number
-from jobs.states import ACTIVE, State
+from jobs.models import Job, Reader
+from jobs.results.rows import ABSENT, Row, comparable, rows_of
+from jobs.states import State
 
 TASK, JOB, STATE, EXIT_CODE, SECONDS = "task", "job", "state", "exit_code", "run_seconds"
 MAX_RESULTS = 100
-A_NUMBER = re.compile(NUMBER)
 CONDITION = re.compile(r"(.+?)(<=|>=|!=|==|=|<|>)(.+)")
 TESTS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq, "==": operator.eq, "!=": operator.ne,
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
 }  # fmt: skip
 MAX_CONDITIONS = 10
-ABSENT = ""
-
-
-@dataclass(slots=True)
-class Row:
-    job_id: UUID  # In which it last ran.
-    index: int | None
-    state: str
-    exit_code: int | None
-    run_seconds: float | None
-    diagnosis: Mapping[str, Any] | None
-    parameters: Mapping[str, Any]
-    results: Mapping[str, float | None]
-    job: str = ""  # Its name, where the rows are of several.
-
-    @property
-    def is_active(self) -> bool:
-        return self.state in ACTIVE
-
-    @property
-    def label(self) -> str:
-        return self.job if self.index is None else f"{self.job} {self.index}".strip()
 
 
 @dataclass(frozen=True)
@@ -76,7 +48,7 @@ class Table:
     rows: Sequence[Row] = field(repr=False)
 
     @classmethod
-    def of(cls, rows: Sequence[Row], own: Sequence[str], parameters: Iterable[str]) -> Self:
+    def of(cls, rows: Sequence[Row], own: Sequence[str], parameters: Iterable[str], results: Iterable[str]) -> Self:
         columns = {name: Column(name, "own", name) for name in own}
 
         def add(kind: str, key: str) -> None:
@@ -87,9 +59,8 @@ class Table:
 
         for key in parameters:
             add("parameter", key)
-        for key in sorted(set().union(*(row.results for row in rows)))[:MAX_RESULTS]:
-            if not all(_echoes(row, key) for row in rows):
-                add("result", key)
+        for key in sorted(results)[:MAX_RESULTS]:
+            add("result", key)
         return cls(list(columns.values()), rows)
 
     def column(self, name: str) -> Column:
@@ -139,47 +110,12 @@ class Table:
         return passes
 
 
-def comparable(value: Any) -> float | str | None:
-    if not isinstance(value, str):
-        return value  # type: ignore[no-any-return]
-    return number(value) if A_NUMBER.fullmatch(value) else value.casefold()
-
-
 def of_chain(job: Job) -> Table:
     """An array's tasks, each as it last ran; or else the one row of the job."""
     own = [TASK] * job.is_array + [STATE, EXIT_CODE, SECONDS]
-    return Table.of(rows_of(job), own, job.sweep_columns)
+    return Table.of(rows_of(job), own, job.sweep_columns, result_names(job))
 
 
-def rows_of(job: Job) -> list[Row]:
-    if not job.is_array:
-        return [Row(job.pk, None, job.state, job.exit_code, job.run_seconds, job.diagnosis, {}, job.results)]
-    now, names = timezone.now(), job.sweep_columns
-    found = chains.rows(job).values_list(
-        "job", "index", "state", "exit_code", "started_at", "ended_at", "diagnosis", "values", "results"
-    )
-    return [
-        Row(
-            pk,
-            index,
-            state,
-            code,
-            _seconds(start, end or now),
-            diagnosis,
-            dict(zip(names, values or (), strict=False)),
-            results,
-        )
-        for pk, index, state, code, start, end, diagnosis, values, results in found
-    ]
-
-
-def _seconds(start: datetime | None, end: datetime) -> int | None:
-    return max(0, round((end - start).total_seconds())) if start else None
-
-
-def _echoes(row: Row, key: str) -> bool:
-    """A script that prints its parameters should not get their columns twice."""
-    given, printed = comparable(row.parameters.get(key, ABSENT)), row.results.get(key, ABSENT)
-    return printed == ABSENT or (
-        isinstance(given, int | float) and isinstance(printed, int | float) and math.isclose(given, printed)
-    )
+def result_names(*jobs: Job) -> set[str]:
+    of_arrays = Reader.objects.filter(job__in=chains.members(*(job for job in jobs if job.is_array)))
+    return set().union(*of_arrays.values_list("names", flat=True), *(job.results for job in jobs))

@@ -1,4 +1,4 @@
-"""The example site on this machine: the local transport, the direct scheduler, and a home with sample jobs and a study."""
+"""The example site on this machine: the local transport, the direct scheduler, sample jobs and a study."""
 
 import os
 import shutil
@@ -73,9 +73,8 @@ def _start_study(user: User, cluster: Cluster) -> None:
         )
 
     rates = read_sweep((HERE / "home/study/rates.csv").read_text(), "", "")
-    creation.create(
-        user, "study", [step("prepare"), step("train", "prepare", sweep=rates), step("summary", "train")], None, ""
-    )
+    steps = [step("prepare"), step("train", "prepare", sweep=rates), step("summary", "train")]
+    creation.create(user, "study", steps, creation.Folder())
 
 
 @login_not_required

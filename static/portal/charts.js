@@ -16,13 +16,14 @@ function axis(figure, name, spec) {
   if (box) box.disabled = isText || values.some((value) => value <= 0);
   if (box && spec.has_dots && !box.dataset.chosen) box.checked = Math.max(...values) >= 100 * Math.min(...values);
   const isLog = box?.checked && !box.disabled;
+  const labelsAll = Math.max(...values) < 30 * Math.min(...values);
   const color = themed("--bs-secondary-color");
   return {
     type: isText ? "category" : isLog ? "logarithmic" : "linear",
     ...(isText && { labels: [...new Set(values)].sort(), offset: true }),
     beginAtZero: spec.starts_at_zero,
     title: { display: spec[name] !== spec.title, text: spec[name], color },
-    ticks: { color, maxTicksLimit: 8 },
+    ticks: isLog ? { color, callback: (value) => (labelsAll || Number.isInteger(+Math.log10(value).toFixed(9)) ? asWritten(value) : null) } : { color, maxTicksLimit: 8 },
     grid: { color: themed("--bs-border-color-translucent") },
   };
 }

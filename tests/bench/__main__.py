@@ -2,13 +2,15 @@ from pathlib import Path
 
 import click
 
-from tests.bench import files, growth, jobs, scale, terminal, web
+from tests.bench import files, growth, jobs, results, scale, terminal, web
 from tests.bench.rig import MISSED, rig
 
 AGAINST_SSH = [jobs.submitting, jobs.ending, files.listings, files.large_file, files.small_files, jobs.reloading]
 AGAINST_SSH += [terminal.echo, web.jupyterlab, web.web_download, web.readiness]
 BY_THEMSELVES = [growth.starting, growth.arrays, growth.stored_on_sqlite, growth.stored_on_postgresql]
 BY_THEMSELVES += [
+    results.results_of_an_array,
+    results.results_of_a_long_log,
     terminal.client_start,
     scale.slow_scheduler,
     scale.thousand_connections,

@@ -8,7 +8,8 @@ from tests.support.browsing import register, submit
 
 TRAIN = """#!/bin/bash
 for epoch in 1 2 3; do echo "epoch=$epoch loss=0.$((9 - epoch))"; done
-[[ $rate != 0.1 ]] || python3 -c 'import time; held = b"x" * 150_000_000; time.sleep(3 if '$SLURM_MEM_PER_NODE' > 150 else 600)'
+[[ $rate != 0.1 ]] ||
+    python3 -c "import time; held = b'x' * 150_000_000; time.sleep(1 if $SLURM_MEM_PER_NODE > 150 else 600)"
 echo "accuracy: $(cat data)$score" | tee score.$PORTAL_TASK_INDEX
 """
 STEPS = [

@@ -130,10 +130,10 @@ def test_a_page_makes_one_from_a_past_job_a_template_and_a_new_script(ada, clust
     page = ada.post("/jobs/act/", {"action": "pipeline", "jobs": [past["id"]]}, follow=True)
     typed = [
         {"name": "train", "source": f"template:{template['id']}", "sweep": "n\r\n1"},
-        {"name": "sum", "source": f"new:{cluster.applications.get(name='script').pk}", "script": "echo new >>ran"},
+        {"name": "sum", "source": f"new:{cluster.applications.get(name='script').pk}", "script": "cat new >>ran"},
         {},
     ]
-    form = values_of(page, "pipeline")
+    form = values_of(page, "pipeline") | {"new_files": upload("new", "new\n")}
     for number, values in enumerate(typed, 1):
         form = values_of(ada.post("/pipelines/new/", form | {"add": ""}), "pipeline")
         form |= {f"steps-{number}-{name}": value for name, value in values.items()}

@@ -19,7 +19,8 @@ from tests.support.waiting import until
 
 # Ends a local job as its time limit would, without the wait: it backdates its start, and sets off `timeout`'s alarm.
 TIME_IS_UP = """{
-    echo "started $((EPOCHSECONDS - 86400)) here" | tee -a .portal/*/exit${PORTAL_TASK_INDEX:+.$PORTAL_TASK_INDEX} >/dev/null
+    echo "started $((EPOCHSECONDS - 86400)) here" |
+        tee -a .portal/*/exit${PORTAL_TASK_INDEX:+.$PORTAL_TASK_INDEX} >/dev/null
     kill -ALRM "$(cut -d' ' -f5 /proc/$$/stat)"; sleep 60
 }"""
 

@@ -129,8 +129,9 @@ def test_a_whole_array_is_read_in_one_round_trip_and_then_left_alone(ada, monkey
     assert Reader.objects.get().next_action_at is None
 
 
-def test_its_page_shows_the_pictures_that_it_has_made_and_not_its_inputs(ada):
+def test_its_page_shows_the_pictures_that_it_has_made_and_no_others(ada):
     job = ada.runs("sleep 0.05; mkdir plots; echo x >plots/a\\ b.PNG", files=[upload("input.png", "x")])
+    ada.runs("sleep 0.05; echo x >later.png", workdir_of=job["id"])
     assert [each["name"] for each in ada.get(f"/api/v1/jobs/{job['id']}/pictures/").json()] == ["plots/a b.PNG"]
     assert "a%20b.PNG&version=" in ada.opens(f"/jobs/{job['id']}/pictures/")
 
