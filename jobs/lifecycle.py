@@ -14,6 +14,7 @@ from jobs.notices import outbox
 from jobs.states import ACTIVE, ENDED, NEXT, SCHEDULED, UNSENT, State
 
 logger = logging.getLogger(__name__)
+FIRST_READING = timedelta(minutes=1)  # Unless somebody looks.
 AT_THE_SAME_TIME = timedelta(seconds=5)
 
 
@@ -47,7 +48,7 @@ def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields:
         record(job, State.RUNNING, job.started_at)
     record(job, state, job.started_at if state == State.RUNNING else job.ended_at)
     if job.started_at and job.behaviour.is_read_unasked and (state == State.RUNNING or job.review_at):
-        wakeups.hurry_reading(job, at_once=state in ENDED)
+        wakeups.hurry_reading(job, FIRST_READING if state == State.RUNNING else timedelta(0))
     if state == State.RUNNING and job.behaviour.has_session:
         job.sessions.filter(own_port=0).update(next_action_at=now)
     if had_started and job.behaviour.has_session:

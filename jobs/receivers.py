@@ -2,12 +2,14 @@ from typing import Any
 
 from django.db.models.signals import post_save
 from django.dispatch import receiver
+from django.utils import timezone
 
 from accounts.models import User
 from accounts.signals import user_disabled
 from clusters.models import Cluster, Registration
 from clusters.signals import joining, reconnected
 from jobs import kinds, lifecycle, wakeups
+from jobs.models import Reader
 from jobs.notices import outbox
 from jobs.states import UNSENT, State
 
@@ -17,6 +19,7 @@ def catch_up(registration: Registration, **kwargs: Any) -> None:
     outbox.reconnect_notices(registration).delete()
     wakeups.hurry_jobs(registration.jobs.all())
     wakeups.hurry_poll(registration)
+    Reader.objects.filter(job__registration=registration).exclude(problem="").update(next_action_at=timezone.now())
 
 
 @receiver(joining)

@@ -27,10 +27,10 @@ def read_results(cluster_id: int) -> None:
     wake(current_app.signature("jobs.tasks.read_results", [cluster_id]))
 
 
-def hurry_reading(job: Job, *, at_once: bool = True) -> None:
-    due = [Reader(job_id=job.pk, next_action_at=timezone.now())]
+def hurry_reading(job: Job, within: timedelta = timedelta(0)) -> None:
+    due = [Reader(job_id=job.pk, next_action_at=timezone.now() + within)]
     Reader.objects.bulk_create(due, update_conflicts=True, unique_fields=["job"], update_fields=["next_action_at"])
-    if at_once:
+    if not within:
         read_results(job.cluster_id)
 
 

@@ -32,7 +32,7 @@ def send(notice: Notice) -> timedelta | None:
     )
     if subscription is None or (notice.occasion in OF_A_SESSION and not notice.job.is_active):
         return None
-    if notice.occasion in ALERTS and not _alert(notice):  # It has passed.
+    if (notice.occasion in ALERTS and not _alert(notice)) or _is_a_mere_handover(notice):
         return None
     try:
         with translation.override(subscription.user.language or subscription.language or settings.LANGUAGE_CODE):
@@ -47,6 +47,15 @@ def send(notice: Notice) -> timedelta | None:
         )
         return None if age > GIVE_UP_AFTER or any(code >= 500 for code in codes) else max(MIN_PAUSE, age / 4)
     return None
+
+
+def _is_a_mere_handover(notice: Notice) -> bool:
+    """Its user has asked for it, and would take "Failed" or "Cancelled" for bad news."""
+    job = notice.job
+    goes_on = job.cause == "replaced" or (
+        job.state == State.FAILED and job.options.is_unfinished(job.state, job.exit_code) and job.continuation
+    )
+    return notice.occasion == Notice.Occasion.END and bool(goes_on)
 
 
 def _alert(notice: Notice) -> dict[str, Any] | None:

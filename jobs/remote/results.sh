@@ -20,6 +20,8 @@ BEGIN { FS = OFS = "\t" }
     close(file)
     if ("exit" in note) print "E", $1, "", "", "", "", "", file
     if (NF > 1) print "W", $1, $9, $10
+    if ("stdout-to" in note) print "T", $1, "stdout", note["stdout-to"]
+    if ("stderr-to" in note) print "T", $1, "stderr", note["stderr-to"]
     print "R", $1, "stdout", $2, $3, $4, note["stdout-from"] + 0, note["stdout"]
     if (note["stderr"] != note["stdout"]) print "R", $1, "stderr", $2, $5, $6, note["stderr-from"] + 0, note["stderr"]
     if (NF > 1 && ENVIRON["control"] != "") print "R", $1, "use", 0, $7, $8, 0, ENVIRON["control"] "/use" suffix
@@ -53,6 +55,18 @@ function flush(shape, k) {
     }
     split("", seen); split("", kept); split("", keep); split("", last); split("", stride); shapes = 0
 }
+function piece(path, offset, count) {
+    gsub(/\047/, "\047\"\047\"\047", path)
+    return sprintf("tail -c +%.0f -- \047%s\047 | head -c %.0f", offset + 1, path, count)
+}
+function is_still_its_own(key, source, path, end, command, sum) {
+    if (!(key in ended) || time[path] <= ended[key]) return 1
+    if (!((key, source) in ends_with)) return time[path] < ended[key] + 600
+    split(ends_with[key, source], end, " ")
+    command = piece(path, end[1] - end[3], end[3]) " | cksum"; command | getline sum; close(command)
+    size[path] = end[1] + 0
+    return sum == end[2] " " end[3]
+}
 function read_log(key, source, has_ended, offset, line, from, path, total, end, is_fresh, command, at, after, text, shape) {
     total = size[path]
     if (is_fresh = offset < 0 || offset > total) { offset = from <= total ? from : 0; line = 0 }
@@ -60,8 +74,7 @@ function read_log(key, source, has_ended, offset, line, from, path, total, end, 
     if (budget < 2 ^ 20 || room <= 0) { left += total - offset + 1; return }
     end = total - offset > budget ? offset + budget : total
     if (offset || end < total) {
-        command = path; gsub(/\047/, "\047\"\047\"\047", command)
-        command = sprintf("tail -c +%.0f -- \047%s\047 | head -c %.0f", offset + 1, command, end - offset)
+        command = piece(path, offset, end - offset)
         budget -= 2 ^ 15
     }
     for (at = offset; at < end && room > 0 && (command ? (command | getline text) : (getline text <path)) > 0; at = after) {
@@ -96,6 +109,7 @@ BEGIN { FS = "\t"; keyword_count = split(ENVIRON["keywords"], keyword, "\n") }
 $1 == "B" { began = $2 + 0 }
 $1 ~ /^-/ { path = after_tabs($0, 3); size[path] = $2 + 0; time[path] = $3 + 0; version[path] = $3 }
 $1 == "G" { files[++file_count] = after_tabs($0, 1) }
+$1 == "T" { ends_with[$2, $3] = $4 }
 $1 == "W" { known[$2, "json"] = $3; known[$2, "csv"] = $4; runs++ }
 $1 == "E" && (path = after_tabs($0, 7)) in size {
     ended[$2] = time[path]; if (($2, "csv") in known) ends++
@@ -111,7 +125,8 @@ END {
     for (n = 1; n <= log_count; n++) {
         $0 = logs[n]; path = after_tabs($0, 7)
         if (path in is_shared) say("X\t" $2 "\t" $3 "\tshared\t" path)
-        else if (!($2 in ended) || time[path] < ended[$2] + 600) read_log($2, $3, $4 + 0, $5 + 0, $6 + 0, $7 + 0, path)
+        else if (is_still_its_own($2, $3, path)) read_log($2, $3, $4 + 0, $5 + 0, $6 + 0, $7 + 0, path)
+        else if ($5 < 0) say("X\t" $2 "\t" $3 "\trewritten\t" path)
     }
     printf "D\t%.0f\n", left
 }'

@@ -60,6 +60,7 @@ def render(spec: JobSpec, payload: Payload, scheduler: Scheduler) -> str:
             portal_kept_script=payload.kept_script or "",
             portal_unfinished=payload.options.unfinished_code or "",
             portal_is_continuation=payload.is_continuation,
+            portal_names_outputs=bool(spec.reading.stdout or spec.reading.stderr),
             portal_gpus=spec.request.gpus or 0,
             portal_reserved=" ".join(map(str, scheduler.reserved_exit_codes)),
         ),

@@ -86,6 +86,10 @@ portal_has_reached_goal() (
     echo "hpcportal: $portal_goal does not exist yet, so there is more to do." >&2
     exit 1
 )
+# A later job may add to a file that the script has named, or write it anew.
+portal_note_end() { # STREAM FILE
+    [[ ! -f $2 ]] || portal_note "$1-to" "$(stat -Lc %s -- "$2") $(tail -c 256 -- "$2" | cksum)"
+}
 portal_forward() {
     [[ $1 != TERM ]] || portal_note signal
     kill -s "$1" "$(sed -n 's/^pid [0-9]* //p' "$portal_exit_file")" 2>/dev/null
@@ -100,6 +104,7 @@ for portal_signal in "${portal_signals[@]}"; do trap "portal_forward $portal_sig
     portal_code=$?
     ((portal_code)) || [[ -z $portal_unfinished ]] || portal_has_reached_goal || portal_code=$portal_unfinished
     times >>"$portal_exit_file"
+    ((!portal_names_outputs)) || { portal_note_end stdout "$portal_stdout"; portal_note_end stderr "$portal_stderr"; }
     portal_note exit $portal_code
     exit $portal_code
 ) <&0 &

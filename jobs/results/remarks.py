@@ -13,6 +13,7 @@ SENTENCES = {
     "unclear_commas": _("The commas in the numbers of %(file)s can be read in two ways. Write them with points."),
     "too_large": _("%(file)s is over 1 MB, so it gives no results. Print the numbers instead."),
     "shared": _("Several tasks write to %(file)s, so its numbers cannot be told apart. Give each its own output file."),
+    "rewritten": _("%(file)s was written anew before the portal could read it, so it gives no results."),
     "whose": _(
         "%(file)s does not say which task each result is of. Give it a column “task”, or the table's own columns, or "
         "let each task write results.$PORTAL_TASK_INDEX.json."

@@ -53,9 +53,14 @@ def results_of_a_long_log(gigabytes=10):
         until(lambda: browser.get(f"/api/v1/jobs/{job_id}/").json()["results"])
         [before] = medians(page, runs=21)
         (block := log.with_name("block")).write_text(BLOCK)
-        shell(f"for n in $(seq {gigabytes * 10**9 // len(BLOCK)}); do cat {block}; done >>{log}; echo end=1 >>{log}")
+        shell(f"for n in $(seq {gigabytes * 10**9 // len(BLOCK)}); do cat {block}; done >>{log}")
         began = time.perf_counter()
         until(lambda: "still to be read" in browser.get(f"/jobs/{job_id}/?tab=results").text)
         report(f"A job's page while {gigabytes} GB are read, against before", *medians(page, runs=51), before, 2)
-        until(lambda: "end" in browser.get(f"/api/v1/jobs/{job_id}/").json()["results"], 7200, 2)
-        report("Until all has been read, with numbers in every line", time.perf_counter() - began)
+        time.sleep(60)
+        left = int(
+            portal.shell("from jobs.models import Reader; print(Reader.objects.get(bytes_left__gt=0).bytes_left)")
+        )
+        print(
+            f"With numbers in every line, {(log.stat().st_size - left) / 1e6 / (time.perf_counter() - began):.0f} MB/s"
+        )

@@ -2,7 +2,10 @@
 
 import re
 
-from jobs.models import Job
+from django.core import mail
+
+from jobs import tasks
+from jobs.models import Job, Subscription
 from tests.support.forms import values_of
 from tests.support.researcher import folder_of, upload, work
 
@@ -83,11 +86,14 @@ def test_cancelled_dependants_follow_a_retry_only_when_asked_and_then_once(ada):
 
 
 def test_a_job_continues_on_its_own_exit_code_and_is_one_row(ada):
+    Subscription.objects.create(user=ada.user, address="ada@example.org", on_end=False)
     first = ada.submits("echo x >>ran; (($(wc -l <ran) == 3)) || exit 85", continue_on=85, continuations=9)
     last = ada.waits_for(ada.submits("wc -l <ran", after=[first["id"]], workdir_of=first["id"]))
     assert (ada.reads(last), Job.objects.count()) == ("3\n", 4)
     assert "has more to do" in ada.sees(first)["explanation"]
     assert ada.opens("/jobs/").count('name="jobs"') == 2
+    tasks.send_notices()
+    assert mail.outbox == []
     other = ada.reviewed(ada.submits("exit 3", continue_on=85, continuations=9))
     assert other["follow_ups"] == []
     assert "how many times" in ada.sends("true", continue_on=85).json()["continuations"][0]

@@ -73,3 +73,11 @@ def test_numbers_in_an_output_file_that_others_write_to_are_not_taken_for_ones_o
     assert alice.results_of(later) == {"m": 3}
     assert not any(row.keys() & {"n", "m"} for row in alice.table_of(array))
     assert "Several tasks write to all.log" in alice.opens(array)
+
+    jobs = [alice.submits(header + "echo a=1")]
+    for script in (header + "echo a=2", "#!/bin/bash\n#SBATCH -o all.log\necho a=3; echo b=4"):
+        jobs.append(alice.submits(script, after=[jobs[-1]["id"]], workdir_of=jobs[0]["id"], hold=len(jobs) > 1))
+    alice.waits_for(jobs[1])
+    assert alice.results_of(jobs[0]) == {"a": 1}
+    alice.asks("release", jobs[2])
+    assert [alice.results_of(job) for job in reversed(jobs)] == [{"a": 3, "b": 4}, {"a": 2}, {"a": 1}]
