@@ -76,7 +76,7 @@ def test_numbers_in_an_output_file_that_others_write_to_are_not_taken_for_ones_o
 
     jobs = [alice.submits(header + "echo a=1")]
     for script in (header + "echo a=2", "#!/bin/bash\n#SBATCH -o all.log\necho a=3; echo b=4"):
-        jobs.append(alice.submits(script, after=[jobs[-1]["id"]], workdir_of=jobs[0]["id"], hold=len(jobs) > 1))
+        jobs.append(alice.submits(script, after=[jobs[-1]["id"]], workdir_of=jobs[-1]["id"], hold=len(jobs) > 1))
     alice.waits_for(jobs[1])
     assert alice.results_of(jobs[0]) == {"a": 1}
     alice.asks("release", jobs[2])
