@@ -54,7 +54,8 @@ class _Collector:
     def add(self, readout: Readout, news: News) -> None:
         source, name = news.source, news.path.display_name
         earlier = {} if news.is_from_the_start else readout.cursors.get(source, {})
-        readout.cursors[source] = news.cursor
+        # The path is for those whom the job is shared with, who cannot read the wrapper's notes.
+        readout.cursors[source] = news.cursor | {"path": news.path.ref}
         readout.remarks.pop(source, None)
         if source == "use":
             so_far = [] if news.is_from_the_start else samples.stored(readout.samples)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from clusters import access
+from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Word, command, quote
 from filebrowser.transfer.http import IMAGE_TYPES
@@ -19,19 +20,20 @@ class Picture:
     version: str
 
 
-def of(job: Job) -> list[Picture]:
-    """The newest, of those that were written since it started. Raises ClusterProblem."""
+def of(job: Job, reader: Registration | None = None) -> list[Picture]:
+    """The newest that were written since it started, as its owner or a `reader` finds them. Raises ClusterProblem."""
     if not (job.started_at and job.directory):
         return []
     since: tuple[Word, ...] = ("-newermt", f"@{int(job.started_at.timestamp())}")
-    if job.behaviour.has_wrapper:  # Dated by the same clock as the pictures.
+    if job.behaviour.has_wrapper and not reader:  # Dated by the same clock as the pictures, but closed to others.
         since = ("-newer", job.control_folder / f"run.{job.attempt_number}")
     names = [word for suffix in IMAGE_TYPES for word in ("-o", "-iname", f"*{suffix}")][1:]
     search = command(
         *("timeout", SECONDS_TO_SEARCH, "find", ".", "-mindepth", 1, "-maxdepth", 3, "-name", ".*", "-prune", "-o"),
-        *("(", *names, ")", "-type", "f", "-size", f"-{MAX_BYTES}c", "!", "-empty", *since, "-printf", r"%T@ %P\0"),
+        *("(", *names, ")", "-type", "f", "-readable", "-size", f"-{MAX_BYTES}c", "!", "-empty", *since),
+        *("-printf", r"%T@ %P\0"),
     )
-    with access.connect(job.registration) as connection:
+    with access.connect(reader or job.registration) as connection:
         reply = connection.run(
             f"export LC_ALL=C; cd -- {quote(job.directory)} && {search} | sort -zrn | head -zn {MAX_PICTURES}",
             timeout=3 * SECONDS_TO_SEARCH,
