@@ -89,12 +89,7 @@ class JobView(GenericAPIView):
         jobs = comparing.one_of_each_chain(found)
         return jobs, pages.chosen_rows(comparing.table_of(jobs), query)
 
-
-class Results(JobView):
-    @extend_schema(parameters=[TableQuery], responses=TableSerializer)
-    def get(self, request: Request, id: str) -> Response:  # noqa: A002
-        """Parameters, states and results. An array has a row for each task, as it last ran in any job of its chain."""
-        jobs, found = self.jobs_and_table(id)
+    def table_response(self, jobs: list[Job], found: Table) -> Response:
         rows = self.paginate_queryset(found.rows) or []
         response = self.get_paginated_response(
             [{each.name: value for each in found.columns if (value := each.of(row)) != ABSENT} for row in rows]
@@ -108,19 +103,8 @@ class Results(JobView):
         }
         return response
 
-
-class Export(JobView):
-    @extend_schema(parameters=[TableQuery], responses={(200, "text/csv"): OpenApiTypes.STR})
-    def get(self, request: Request, id: str) -> HttpResponse:  # noqa: A002
-        """The same table, whole, as CSV."""
-        return export.csv_response(self.jobs_and_table(id)[1])
-
-
-class Curves(JobView):
-    @extend_schema(parameters=[TaskQuery], responses=CurvesSerializer)
-    def get(self, request: Request, id: str) -> Response:  # noqa: A002
-        """Each result over time, with where it came from; and CPUs, memory and GPUs over time."""
-        job, index = own_job(request, id), self.asked(TaskQuery).get("task")
+    def curves_response(self, job: Job) -> Response:
+        index = self.asked(TaskQuery).get("task")
         if job.is_array and index is None:
             raise serializers.ValidationError({"task": [_("This job is an array. Say which task.")]})
         task = None if index is None else chains.rows(job).filter(index=index).first()
@@ -134,6 +118,27 @@ class Curves(JobView):
             for name, each in series.merged(readout.series).items()
         }
         return Response({"curves": curves, "use": [each._asdict() for each in samples.stored(readout.samples)]})
+
+
+class Results(JobView):
+    @extend_schema(parameters=[TableQuery], responses=TableSerializer)
+    def get(self, request: Request, id: str) -> Response:  # noqa: A002
+        """Parameters, states and results. An array has a row for each task, as it last ran in any job of its chain."""
+        return self.table_response(*self.jobs_and_table(id))
+
+
+class Export(JobView):
+    @extend_schema(parameters=[TableQuery], responses={(200, "text/csv"): OpenApiTypes.STR})
+    def get(self, request: Request, id: str) -> HttpResponse:  # noqa: A002
+        """The same table, whole, as CSV."""
+        return export.csv_response(self.jobs_and_table(id)[1])
+
+
+class Curves(JobView):
+    @extend_schema(parameters=[TaskQuery], responses=CurvesSerializer)
+    def get(self, request: Request, id: str) -> Response:  # noqa: A002
+        """Each result over time, with where it came from; and CPUs, memory and GPUs over time."""
+        return self.curves_response(own_job(request, id))
 
 
 class Pictures(JobView):
