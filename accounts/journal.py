@@ -16,7 +16,10 @@ from django.db import transaction
 from accounts.models import AuditEntry
 
 # A join withdraws nothing, but says to which accounts of a backup the later entries apply.
-KEPT = ("token_revoked", "revoked", "cancelled", "user_changed", "all_revoked", "cluster_narrowed", "accounts_joined")
+KEPT = (
+    *("token_revoked", "revoked", "cancelled", "user_changed", "all_revoked", "cluster_narrowed", "accounts_joined"),
+    *("unshared", "help_withdrawn"),
+)
 
 logger = logging.getLogger(__name__)
 _is_paused = ContextVar("is_paused", default=False)

@@ -243,6 +243,7 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "State": "jobs.states.State",
         "WebState": "jobs.models.session.WebState",
+        "HelpRequestState": "colleagues.models.HelpRequest.State",
         "OperationAction": "filebrowser.models.Operation.Action",
         "OperationState": "filebrowser.models.Operation.State",
     },

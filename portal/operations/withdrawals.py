@@ -12,6 +12,8 @@ from accounts.receivers import RIGHTS
 from clusters.models import Cluster, KeyStatus, Registration
 from clusters.models.registration import NO_PASSWORD
 from clusters.site import narrowing
+from colleagues.help import asking
+from colleagues.models import HelpRequest, Share
 from jobs import actions
 from jobs.models import Job
 from portal.operations import lockdown
@@ -60,6 +62,14 @@ def _cancel(entry: AuditEntry, users: Users) -> None:
     actions.cancel(list(Job.objects.filter(pk=entry.values["job"])))
 
 
+def _end_share(entry: AuditEntry, users: Users) -> None:
+    Share.objects.filter(pk=entry.values["share"]).delete()
+
+
+def _withdraw_request_for_help(entry: AuditEntry, users: Users) -> None:
+    asking.withdraw(HelpRequest.objects.filter(pk=entry.values["request"]))
+
+
 def _change_user(entry: AuditEntry, users: Users) -> Iterator[str]:
     for user in users:
         lost = [name for name in RIGHTS if entry.values.get(name) is False and getattr(user, name)]
@@ -88,6 +98,8 @@ REPEATS: dict[str, Callable[[AuditEntry, Users], Iterator[str] | None]] = {
     "token_revoked": _revoke_token,
     "revoked": _revoke_registration,
     "cancelled": _cancel,
+    "unshared": _end_share,
+    "help_withdrawn": _withdraw_request_for_help,
     "user_changed": _change_user,
     "cluster_narrowed": _narrow_cluster,
     "all_revoked": _revoke_everything,
