@@ -53,7 +53,7 @@ class SharedJobSerializer(JobSerializer):
         model = Job
         fields = [
             "id", "name", "cluster", "application", "state", "scheduler_id", "exit_code", "directory", "directory_ref",
-            "request", "explanation", "task_counts", "nodes", "created_at", "started_at", "ended_at", "run_seconds",
+            "request", "task_counts", "nodes", "created_at", "started_at", "ended_at", "run_seconds",
             "diagnosis", "usage", "sweep_columns", "field_values", "arguments", "results", "results_are_final",
             "script",
         ]  # fmt: skip
@@ -69,10 +69,14 @@ class SharedJobSerializer(JobSerializer):
         return (found := runs.diagnosis_of(job)) and DiagnosisSerializer(found).data
 
 
+class SharedStepSerializer(StepSerializer):
+    explanation = None  # type: ignore[assignment]  # It may quote the scheduler, and so a directive's variables.
+
+
 class ContentSerializer(serializers.Serializer):
     share = ShareSerializer()
     job = SharedJobSerializer(allow_null=True, help_text="The latest of its chain. Of a pipeline, that of `step`.")
-    steps = StepSerializer(many=True, allow_null=True)
+    steps = SharedStepSerializer(many=True, allow_null=True)
     submission = serializers.DictField(allow_null=True, help_text="Of a template: a body for `POST jobs/`.")
     remarks = serializers.ListField(child=serializers.CharField(), help_text="What you must mend before it can run.")
 

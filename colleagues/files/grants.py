@@ -115,7 +115,7 @@ def _take_back_from(principal: str, registration: Registration, connection: Conn
         kept = row.rights & max((each.rights_at(row.path) for each in needed), default=0)
         if kept != row.rights:
             surplus[row.path] = row, kept
-    current, changes = remote.read(connection, surplus), dict[RemotePath, Acl]()
+    current, changes = remote.read(connection, surplus, is_strict=True), dict[RemotePath, Acl]()
     for path, acl in current.items():
         row, kept = surplus[path]
         if acl.entries.get(principal) == row.rights:  # Otherwise it is its owner's own by now.

@@ -12,9 +12,11 @@ from clusters.transport.shell import assignments, command
 from colleagues.files import acls
 from colleagues.files.acls import Acl
 from common.problems import Problem
+from filebrowser.problems import cause_in
 
 MAX_FILES, MAX_NEIGHBOURS = 25_000, 2000
 SECONDS = 120
+GONE = ("not_found", "not_a_folder")
 Acls = dict[RemotePath, Acl]
 
 EACH_PATH = r"""export LC_ALL=C; printf '%s\0' "${paths[@]}" | xargs -0 """
@@ -29,12 +31,22 @@ def real_paths(connection: Connection, paths: Collection[RemotePath]) -> dict[Re
     reply = connection.run(assignments(paths=list(paths)) + EACH_PATH + "realpath -zm --", timeout=SECONDS)
     found = [RemotePath.from_bytes(each) for each in reply.stdout.split(b"\0")[:-1]]
     if len(found) != len(paths):
-        raise Problem("no_permissions", _("The permissions could not be read. The cluster said: %s") % reply.error, 502)
+        raise _unreadable(reply.error)
     return dict(zip(paths, found, strict=True))
 
 
-def read(connection: Connection, paths: Collection[RemotePath], scope: str = ALONE, most: int = 10**9) -> Acls:
-    """Of the files and folders that exist. Without `getfacl`, their modes alone."""
+def read(
+    connection: Connection,
+    paths: Collection[RemotePath],
+    scope: str = ALONE,
+    most: int = 10**9,
+    *,
+    is_strict: bool = False,
+) -> Acls:
+    """Of the files and folders that exist. Without `getfacl`, their modes alone.
+
+    If it `is_strict`, one that exists and cannot be read raises Problem.
+    """
     if not paths:
         return {}
 
@@ -44,6 +56,8 @@ def read(connection: Connection, paths: Collection[RemotePath], scope: str = ALO
     modes, lists = connection.run_all(
         [search(r"-printf '%y %U %G %m %p\0'"), search("-print0") + "| xargs -0r getfacl -anpEs --"], timeout=SECONDS
     )
+    if is_strict and (errors := [line for line in lists.error.splitlines() if cause_in(line) not in GONE]):
+        raise _unreadable(errors[0])
     found: Acls = {}
     for record in modes.stdout.split(b"\0")[:-1]:
         kind, uid, gid, mode, name = record.split(b" ", 4)
@@ -66,3 +80,7 @@ def write(connection: Connection, old: Mapping[RemotePath, Acl], new: Iterable[t
     ]
     replies = connection.run_all(scripts, timeout=SECONDS) if scripts else []
     return "\n".join(reply.error or "setfacl" for reply in replies if not reply.ok)[:500]
+
+
+def _unreadable(said: str) -> Problem:
+    return Problem("no_permissions", _("The permissions could not be read. The cluster said: %s") % said[:500], 409)
