@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from django.http import Http404
 from django.utils.translation import gettext as _
@@ -63,7 +64,7 @@ def output_of(job: Job, task: Task | None, stream: str) -> Source:
 def all_outputs(job: Job) -> Iterator[RemotePath]:
     if not (job.scheduler_id and job.directory):
         return
-    found = dict(job.readouts.values_list("task__index", "cursors"))
+    found: dict[int | None, Any] = dict(job.readouts.values_list("task__index", "cursors"))
     for index in job.tasks.values_list("index", flat=True) if job.is_array else [None]:
         yield from (_path(job, index, stream, found.get(index, {})) for stream in output.STREAMS)
 

@@ -38,6 +38,7 @@ def of(subject: Subject) -> ShareQuerySet:
 def create(subject: Subject, name: str, *, is_for_a_group: bool) -> Share:
     """Or finds the one that is there. Raises Problem."""
     registration = registration_for(subject)
+    of(subject).exclude(registration=registration).delete()  # A template's, from another cluster or login.
     if found := of(subject).filter(name=name, is_for_a_group=is_for_a_group).first():
         return found
     if name == registration.login and not is_for_a_group:
@@ -47,7 +48,7 @@ def create(subject: Subject, name: str, *, is_for_a_group: bool) -> Share:
     values = {"registration": registration, "unix_id": _unix_id(registration, name, is_for_a_group)}
     share, is_new = Share.objects.get_or_create(values, name=name, is_for_a_group=is_for_a_group, **_link_to(subject))
     if is_new:
-        audit.record("shared", share=str(share.pk), to=name, is_group=is_for_a_group, **{share.kind: str(subject.pk)})
+        audit.record("shared", share=str(share.pk), to=name, is_group=is_for_a_group, of=f"{share.kind} {subject.pk}")
     return share
 
 

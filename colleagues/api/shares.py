@@ -73,6 +73,7 @@ class SurveySerializer(serializers.Serializer):
     left_out = PathsField(help_text="Folders that hold more than that, and are never opened as a whole.")
     to_read = PathsField(help_text="Closed. A grant lets them read these.")
     to_pass = PathsField(help_text="Closed folders on the way. A grant lets them pass through, but not list.")
+    to_bar = PathsField(help_text="The portal's own folders. A grant closes these to them.")
     laid_open = PathsField(help_text="Not shared, but their own permissions would then let them in.")
     not_owned = PathsField(help_text="Closed, and not yours to open.")
     masked = PathsField(help_text="Closed, and opening them would widen an ACL's mask for others too.")

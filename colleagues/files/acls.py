@@ -53,6 +53,9 @@ class Acl:
             return None
         return replace(self, entries={**self.entries, principal: given, MASK: mask | given})
 
+    def barring(self, principal: str) -> Self:
+        return replace(self, entries={MASK: self.entries[GROUP], **self.entries, principal: 0})
+
     def restoring(self, principal: str, rights: int | None, mask_before: int | None) -> Self:
         """With that entry as it was, or without it. Whatever its owner has changed meanwhile stays."""
         entries = {name: each for name, each in self.entries.items() if name != principal}

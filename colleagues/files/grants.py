@@ -42,7 +42,7 @@ def grant(share: Share, digest: str = "") -> None:
         _note(share, found)
         audit.record("files_granted", share=str(share.pk), to=share.name, count=len(found.changes))
         # The way is opened last, and only if there is something at its end.
-        for paths in (found.to_read, found.to_pass):
+        for paths in (found.to_bar, found.to_read, found.to_pass):
             if said := remote.write(connection, found.acls, ((path, found.changes[path]) for path in paths)):
                 message = _("Not all could be granted, perhaps since this disk has no ACLs. The cluster said: %s")
                 raise Problem("no_acls", message % said, 409)
@@ -113,7 +113,8 @@ def _take_back_from(principal: str, registration: Registration, connection: Conn
     surplus: dict[RemotePath, tuple[Grant, int]] = {}
     for row in registration.grants.filter(principal=principal):
         kept = row.rights & max((each.rights_at(row.path) for each in needed), default=0)
-        if kept != row.rights:
+        bars_in_vain = not row.rights and not any(each.rights_at(row.path.parent) for each in needed)
+        if kept != row.rights or bars_in_vain:
             surplus[row.path] = row, kept
     current, changes = remote.read(connection, surplus, is_strict=True), dict[RemotePath, Acl]()
     for path, acl in current.items():

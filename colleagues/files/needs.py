@@ -10,6 +10,8 @@ from colleagues.files import remote
 from colleagues.files.acls import PASS, READ
 from colleagues.models import Share
 
+OWN_FOLDER = ".portal"
+
 
 @dataclass(frozen=True)
 class Needs:
@@ -47,7 +49,7 @@ def of(share: Share, connection: Connection) -> Needs:
         for path in named
         if real[path] in found
         and real[path] not in whole_homes
-        and ".portal" not in real[path].parts
+        and OWN_FOLDER not in real[path].parts
         and not (path in outputs and found[real[path]].is_folder)
     ]
     # Through a link, one passes the folders above both its name and its target.

@@ -20,8 +20,9 @@ GONE = ("not_found", "not_a_folder")
 Acls = dict[RemotePath, Acl]
 
 EACH_PATH = r"""export LC_ALL=C; printf '%s\0' "${paths[@]}" | xargs -0 """
-# Links are never followed. Hidden names are left out, and with them the portal's own files.
-ALONE, BESIDE, WITHIN = "-maxdepth 0", "-mindepth 1 -maxdepth 1", "-xdev -mindepth 1 -name '.*' -prune -o"
+# Links are never followed. WITHIN leaves out hidden names, and with them the portal's own files.
+ALONE, BESIDE, HIDDEN = "-maxdepth 0", "-mindepth 1 -maxdepth 1", "-xdev -mindepth 1 -name '.*' -prune"
+WITHIN = f"{HIDDEN} -o"
 FIND = """sh -c 'find "$@" '"$scope"' "(" -type f -o -type d ")" '"$action" find | head -zn "$most" """
 
 

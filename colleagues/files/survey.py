@@ -1,7 +1,7 @@
 """What a share's recipient cannot read, why, and what would let them. It looks over the owner's login."""
 
 import hashlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from django.utils.translation import gettext as _
@@ -23,6 +23,7 @@ class Survey:
     # What is closed, and can be opened:
     to_pass: Collection[RemotePath] = ()
     to_read: Collection[RemotePath] = ()
+    to_bar: Collection[RemotePath] = ()  # The portal's own folders, which that would bring within reach.
     laid_open: Collection[RemotePath] = ()  # Not shared, but readable by whoever may pass.
     # What is closed, and cannot:
     not_owned: Collection[RemotePath] = ()
@@ -75,26 +76,39 @@ def over(connection: Connection, share: Share) -> Survey:
     changes = {path: changed for path in own if (changed := acls[path].granting(share.principal, wanted[path]))}
     stuck = set(closed) - changes.keys()
     to_pass = [path for path in closed if path in changes and wanted[path] == PASS]
+    beside = {path: acl for path, acl in _beside(connection, needed, folders, changes).items() if acl.rights_of(person)}
+    barred = {
+        path: acl.barring(share.principal)
+        for path, acl in beside.items()
+        if path.name == needs.OWN_FOLDER and str(acl.uid) == me.text.strip()
+    }
     return Survey(
         targets=sorted(needed.targets),
         left_out=sorted(needed.left_out),
         to_pass=to_pass,
         to_read=[path for path in closed if path in changes and wanted[path] != PASS],
-        laid_open=sorted(_laid_open(connection, needed, to_pass, person)),
+        to_bar=sorted(barred),
+        laid_open=sorted(beside.keys() - barred.keys()),
         not_owned=sorted(stuck - own),
         masked=sorted(stuck & own),
         has_setfacl=setfacl.ok,
         is_shut=all(path in stuck or not stuck.isdisjoint(path.parents) for path in needed.targets),
-        acls=acls,
-        changes=changes,
+        acls=acls | beside,
+        changes=changes | barred,
     )
 
 
-def _laid_open(
-    connection: Connection, needed: needs.Needs, to_pass: list[RemotePath], person: Person
-) -> Iterator[RemotePath]:
-    """A closed home often guards files whose own modes let anyone read them."""
-    behind = [folder for folder in needed.way if any(folder.is_relative_to(gate) for gate in to_pass)]
-    for path, acl in remote.read(connection, behind, remote.BESIDE, remote.MAX_NEIGHBOURS).items():
-        if not needed.rights_at(path) and acl.rights_of(person):
-            yield path
+def _beside(
+    connection: Connection, needed: needs.Needs, folders: list[RemotePath], opened: Collection[RemotePath]
+) -> remote.Acls:
+    """What is not shared, and comes within reach. A closed home often guards files that anyone may read."""
+    way, shared = (
+        [path for path in paths if any(gate in opened for gate in (path, *path.parents))]
+        for paths in (needed.way, folders)
+    )
+    found = remote.read(connection, way, remote.BESIDE, remote.MAX_NEIGHBOURS)
+    return {
+        **{path: acl for path, acl in found.items() if not needed.rights_at(path)},
+        **remote.read(connection, shared, remote.HIDDEN, remote.MAX_NEIGHBOURS),
+        **remote.read(connection, [folder / needs.OWN_FOLDER for folder in (*way, *shared)]),
+    }

@@ -69,7 +69,7 @@ def grants(owner, share, **body):
 
 
 def test_files_are_opened_only_by_a_grant_and_are_as_before_when_the_last_share_ends(alice, bob, private, relay):
-    script = r"""umask 077; echo hello; mkdir plots; echo 1 >plots/a.png; echo 1 >$'odd \\\n\377'; echo 1 >.env
+    script = r"""echo 1 >.open; umask 077; echo hello; mkdir plots; echo 1 >plots/a.png; echo 1 >$'odd \\\n\377'; echo 1 >.env
         ln -s ../../key link; echo 1 >masked; setfacl -m u:4321:r masked; chmod 600 masked"""
     job, other = alice.waits_for_all(alice.submits(script), alice.submits("echo other", name="other"))
     folder, before = folder_of(job), permissions(private)
@@ -80,13 +80,13 @@ def test_files_are_opened_only_by_a_grant_and_are_as_before_when_the_last_share_
 
     found = survey(alice, share)
     assert (found["to_pass"], found["masked"]) == ([str(private)], [f"{folder}/masked"])
-    assert found["laid_open"] == [f"{private}/diary", other["directory"]]
+    assert found["laid_open"] == [f"{private}/diary", other["directory"], f"{folder}/.open"]
     assert grants(alice, share, digest="stale")["code"] == "changed"
     assert permissions(private) == before
     assert grants(alice, share, digest=found["digest"])["to_read"] == []
     assert "hello" in bob.opens(f"/shared/{share}/?tab=stdout")
     assert [each["name"] for each in bob.get(f"/api/v1/shared/{share}/pictures/").json()] == ["plots/a.png"]
-    closed = [private, private / "key", folder / ".env", folder / "masked", *folder.glob(".portal/*")]
+    closed = [private, private / "key", folder / ".env", folder / "masked", folder / ".portal"]
     assert not any(map(can_read, closed))
 
     second = shares(alice, job=other["id"], user=lab.BOB)  # It needs the passage, without a grant of its own.
@@ -109,7 +109,7 @@ def test_of_a_folder_that_was_run_in_place_only_the_output_is_opened(alice, bob,
     assert (found["left_out"], found["to_read"]) == ([str(private)], [f"{private}/my.log"])
     assert grants(alice, share)["is_readable"]
     assert bob.get(f"/api/v1/shared/{share}/output/").getvalue() == b"hello\n"
-    assert not can_read(private) and not can_read(private / "key")
+    assert not any(map(can_read, [private, private / "key", private / ".portal", *private.glob(".portal/*")]))
     ends(alice, share)
     assert permissions(private) == before
 
