@@ -7,10 +7,13 @@ from clusters.models import Registration
 from clusters.transport.paths import RemotePath
 from clusters.transport.shell import Word, command, quote
 from filebrowser.transfer.http import IMAGE_TYPES
+from jobs import chains
 from jobs.models import Job
+from jobs.states import State
 
 MAX_PICTURES, MAX_BYTES = 12, 20 * 2**20
 SECONDS_TO_SEARCH = 5
+SLACK_SECONDS = 2  # A job's times are noted in whole seconds.
 
 
 @dataclass(frozen=True)
@@ -21,18 +24,27 @@ class Picture:
 
 
 def of(job: Job, reader: Registration | None = None) -> list[Picture]:
-    """The newest that were written since it started, as its owner or a `reader` finds them. Raises ClusterProblem."""
+    """The newest that were written while it ran, as its owner or a `reader` finds them. Raises ClusterProblem."""
     if not (job.started_at and job.directory):
         return []
-    since: tuple[Word, ...] = ("-newermt", f"@{int(job.started_at.timestamp())}")
-    if job.behaviour.has_wrapper and not reader:  # Dated by the same clock as the pictures, but closed to others.
-        since = ("-newer", job.control_folder / f"run.{job.attempt_number}")
+    first = chains.members(job).filter(directory=job.directory).exclude(started_at=None).first() or job
+    since: tuple[Word, ...] = ("-newermt", f"@{int((first.started_at or job.started_at).timestamp()) - SLACK_SECONDS}")
+    if reader and job.ended_at and job.state == State.COMPLETED:
+        since += ("!", "-newermt", f"@{int(job.ended_at.timestamp()) + SLACK_SECONDS}")
+    elif job.behaviour.has_wrapper and not reader:  # Dated by the same clock as the pictures, but closed to others.
+        since = ("-newer", first.control_folder / f"run.{first.attempt_number}")
     names = [word for suffix in IMAGE_TYPES for word in ("-o", "-iname", f"*{suffix}")][1:]
     search = command(
         *("timeout", SECONDS_TO_SEARCH, "find", ".", "-mindepth", 1, "-maxdepth", 3, "-name", ".*", "-prune", "-o"),
         *("(", *names, ")", "-type", "f", "-readable", "-size", f"-{MAX_BYTES}c", "!", "-empty", *since),
-        *("-printf", r"%T@ %P\0"),
     )
+    # Later ones are another job's. One that was killed has noted no end.
+    last = (
+        ""
+        if reader or job.is_active or job.state != State.COMPLETED
+        else f"$(ls -t {quote(job.control_folder)}/exit* | head -n 1)"
+    )
+    search = f"""last={last} && {search} ${{last:+! -newer "$last"}} -printf '%T@ %P\\0'"""
     with access.connect(reader or job.registration) as connection:
         reply = connection.run(
             f"export LC_ALL=C; cd -- {quote(job.directory)} && {search} | sort -zrn | head -zn {MAX_PICTURES}",
