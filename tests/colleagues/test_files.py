@@ -69,8 +69,8 @@ def grants(owner, share, **body):
 
 
 def test_files_are_opened_only_by_a_grant_and_are_as_before_when_the_last_share_ends(alice, bob, private, relay):
-    script = r"""echo 1 >.open; umask 077; echo hello; mkdir plots; echo 1 >plots/a.png; echo 1 >$'odd \\\n\377'; echo 1 >.env
-        ln -s ../../key link; echo 1 >masked; setfacl -m u:4321:r masked; chmod 600 masked"""
+    script = r"""echo 1 >.open; umask 077; echo hello; mkdir plots; echo 1 >plots/a.png; echo 1 >$'odd \\\n\377'
+        echo 1 >.env; ln -s ../../key link; echo 1 >masked; setfacl -m u:4321:r masked; chmod 600 masked"""
     job, other = alice.waits_for_all(alice.submits(script), alice.submits("echo other", name="other"))
     folder, before = folder_of(job), permissions(private)
     share = shares(alice, job=job["id"], user=lab.BOB)
