@@ -17,7 +17,7 @@ from clusters import access
 from clusters.models import Registration
 from clusters.problems import ClusterProblem
 from common.problems import Problem
-from jobs import chains, lifecycle, wakeups
+from jobs import chains, lifecycle, signals, wakeups
 from jobs.history.removal import Outcomes, remove
 from jobs.models import Job
 from jobs.polling import polls
@@ -45,7 +45,8 @@ def cancel(jobs: Sequence[Job]) -> Outcomes:
             audit.record("cancelled", job=str(job.pk), name=job.name)
         job.row().exclude(continuations=0).update(continuations=0)  # It may just have reached its time limit.
         job.refresh_from_db()
-        if not (job.is_active or was_to_continue):
+        has_left_jobs = any(answer for _receiver, answer in signals.cancelling.send(Job, job=job))
+        if not (job.is_active or was_to_continue or has_left_jobs):
             outcomes[job] = AlreadySo(_("Only a job that has not ended can be cancelled."))
         if job.behaviour.is_untouched(job):
             lifecycle.move(job, State.CANCELLED, cause="by_user")
