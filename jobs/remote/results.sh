@@ -21,7 +21,7 @@ BEGIN { FS = OFS = "\t" }
     if ("exit" in note) print "E", $1, "", "", "", "", "", file
     if (NF > 1) print "W", $1, $9, $10
     print "R", $1, "stdout", $2, $3, $4, note["stdout-from"] + 0, note["stdout"]
-    if (note["stderr"] != note["stdout"]) print "R", $1, "stderr", $2, $5, $6, note["stderr-from"] + 0, note["stderr"]
+    if (note["stderr"] != note["stdout"] && !("unread" in note)) print "R", $1, "stderr", $2, $5, $6, note["stderr-from"] + 0, note["stderr"]
     if (NF > 1 && ENVIRON["control"] != "") print "R", $1, "use", 0, $7, $8, 0, ENVIRON["control"] "/use" suffix
 }'
 
