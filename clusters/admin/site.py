@@ -135,12 +135,16 @@ class Parameters(admin.StackedInline):
 class ApplicationAdmin(LimitsAdmin):
     form = ApplicationForm
     list_display = ["name", "cluster", "cpus", "gpus", "default_interpreter"]
-    for_superusers = ["default_interpreter", "script_template", "web_preset", "web_command", "web_setup"]
+    for_superusers = [
+        "default_interpreter", "script_template", "web_preset", "web_command", "web_setup", "workflow_engine",
+        "workflow_setup",
+    ]  # fmt: skip
     filter_horizontal = ["queues"]
     fieldsets = [
         (None, {"fields": ["cluster", "name", "description", "queues", "default_queue", "default_interpreter"]}),
         LIMITS,
         (_("As a web application"), {"fields": ["web_preset", "web_command", "web_setup", "web_idle_seconds"]}),
+        (_("As a workflow engine"), {"fields": ["workflow_engine", "workflow_setup", "workflow_submits_jobs"]}),
         (_("Its own script"), {"fields": ["script_template", "preview"]}),
         (_("Results"), {"fields": ["result_patterns"]}),
     ]

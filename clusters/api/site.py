@@ -28,12 +28,22 @@ class WebApplicationSerializer(serializers.Serializer):
 
 
 class ApplicationSerializer(serializers.ModelSerializer):
+    script_template = serializers.CharField(source="template", allow_blank=True)
     queues = serializers.SerializerMethodField(help_text="The first is the default.")
     web = serializers.SerializerMethodField(help_text="Null unless it is a web application.")
 
     class Meta:
         model = Application
-        fields = ["name", "description", "queues", *LIMIT_FIELDS, "default_interpreter", "script_template", "web"]
+        fields = [
+            "name",
+            "description",
+            "queues",
+            *LIMIT_FIELDS,
+            "default_interpreter",
+            "script_template",
+            "web",
+            "workflow_engine",
+        ]
 
     def get_fields(self) -> dict[str, Any]:
         return super().get_fields() | {"fields": ParameterSerializer(many=True, source="own_fields")}

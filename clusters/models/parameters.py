@@ -61,6 +61,28 @@ class Parameter(models.Model):
         }
         return [cls(name=name, label=str(label), help_text=str(text)) for name, (label, text) in fields.items()]
 
+    @classmethod
+    def of_a_workflow(cls, *, submits: bool) -> list[Self]:
+        """They are not stored."""
+        fields = {
+            "workflow": (_("Workflow"), _("The Snakefile: one of the job's files, or a path on the cluster.")),
+            "targets": (_("Targets"), _("Rules or files to make, with spaces between. If empty, the first rule.")),
+            "config": (_("Configuration"), _("Such as: samples=all.tsv threshold=0.05")),
+            "jobs": (_("Jobs at once"), _("The most that it keeps in the queue.")),
+            "options": (_("More options"), _("For the engine, such as: --keep-going --retries 2")),
+            "modules": (_("Modules"), _("To load first, with spaces between.")),
+            "environment": (_("Environment"), _("A conda environment or a virtual environment that has the engine.")),
+        }
+        more: dict[str, dict[str, Any]] = {
+            "workflow": {"kind": cls.Kind.FILE, "required": True},
+            "jobs": {"kind": cls.Kind.INTEGER, "required": True, "default": "20", "minimum": 1, "maximum": 1000},
+        }
+        return [
+            cls(name=name, label=str(label), help_text=str(text), **more.get(name, {}))
+            for name, (label, text) in fields.items()
+            if submits or name != "jobs"
+        ]
+
     def clean(self) -> None:
         if RESERVED.fullmatch(self.name):
             raise ValidationError({"name": _("The job itself needs this variable. Choose another name.")})

@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from clusters import patterns, presets
 from clusters.fields import MegabytesField, SecondsField
 from clusters.models.cluster import Cluster, admits
+from clusters.presets import engines
 from clusters.schedulers.findings import Level
 from clusters.schedulers.reading import interpret, read_directives, read_script
 from clusters.sentences import finding_sentence
@@ -172,6 +173,14 @@ class Application(Limits):
         _("end when idle for"), help_text=_("Such as 2h. If empty, only the wall time ends it."), **OPTIONAL
     )
 
+    workflow_engine = models.CharField(_("engine"), max_length=30, blank=True, choices=engines.choices)
+    workflow_setup = models.TextField(_("set-up lines"), blank=True, help_text=_("Such as: module load snakemake"))
+    workflow_submits_jobs = models.BooleanField(
+        _("submits jobs"),
+        default=True,
+        help_text=_("Turn it off if compute nodes may not submit. The steps then run inside the engine's own job."),
+    )
+
     objects = ApplicationQuerySet.as_manager()
 
     class Meta:
@@ -192,7 +201,7 @@ class Application(Limits):
             findings = [each for each in findings if not each.code.startswith("left_to_scheduler")]
             if faults := [finding_sentence(each) for each in findings if each.level is not Level.REPAIR]:
                 errors["script_template"] = faults
-        if errors := errors | self._web_errors():
+        if errors := errors | self._web_errors() | self._workflow_errors():
             raise ValidationError(errors)
 
     def _web_errors(self) -> dict[str, Any]:
@@ -206,13 +215,33 @@ class Application(Limits):
             return {"web_idle_seconds": _("Give a minute or more.")}
         return {}
 
+    def _workflow_errors(self) -> dict[str, Any]:
+        if self.workflow_engine and (self.script_template or self.is_web):
+            return {"workflow_engine": _("An engine has its own script, so give no template and no web application.")}
+        if self.workflow_setup and not self.workflow_engine:
+            return {"workflow_engine": _("Choose an engine.")}
+        return {}
+
+    @property
+    def engine_submits(self) -> bool:
+        is_wanted = bool(self.workflow_engine and self.workflow_submits_jobs)
+        return is_wanted and self.cluster.scheduler in engines.SUBMITS_TO
+
+    @property
+    def template(self) -> str:
+        """The administrator's, or that of its workflow engine."""
+        if not self.workflow_engine:
+            return self.script_template
+        adapter, scheduler = self.cluster.adapter, self.cluster.scheduler if self.engine_submits else ""
+        return engines.script(self.workflow_engine, self.workflow_setup, scheduler, adapter.options, adapter.cpus_word)
+
     @property
     def is_web(self) -> bool:
         return bool(self.web_preset or self.web_command)
 
     @property
     def takes_a_script(self) -> bool:
-        return not (self.script_template or self.is_web)
+        return not (self.script_template or self.is_web or self.workflow_engine)
 
     @property
     def program(self) -> presets.Preset:
@@ -226,9 +255,10 @@ class Application(Limits):
 
     @property
     def own_fields(self) -> list["Parameter"]:
-        """A web application has three by itself, unless an administrator's field has the same name."""
+        """A web application or a workflow engine has some by itself, unless an administrator's field has the same name."""
         fields = [] if self.takes_a_script else list(self.parameters.all())
         built_in = self.parameters.model.of_a_web_application() if self.is_web else []
+        built_in += self.parameters.model.of_a_workflow(submits=self.engine_submits) if self.workflow_engine else []
         return [*(each for each in built_in if each.name not in {field.name for field in fields}), *fields]
 
     def ordered_queues(self) -> list[Queue]:

@@ -74,8 +74,9 @@ class ApplicationForm(NamedInClusterForm):
         fields = [
             "cluster", "name", "description", "queues", "default_queue", *LIMIT_FIELDS, "default_interpreter",
             "script_template", "result_patterns", "web_preset", "web_command", "web_setup", "web_idle_seconds",
+            "workflow_engine", "workflow_setup", "workflow_submits_jobs",
         ]  # fmt: skip
-        field_classes = dict.fromkeys(["script_template", "web_command", "web_setup"], BashInput)
+        field_classes = dict.fromkeys(["script_template", "web_command", "web_setup", "workflow_setup"], BashInput)
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data

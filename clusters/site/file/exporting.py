@@ -26,6 +26,7 @@ def _cluster(cluster: Cluster) -> dict[str, Any]:
             | {"queues": [queue.name for queue in application.ordered_queues()]}
             | _ranges(application)
             | ({"web": _values(application, keys.WEB)} if application.is_web else {})
+            | ({"workflow": _values(application, keys.WORKFLOW)} if application.workflow_engine else {})
             | _parameters(application)
             for application in cluster.applications.all()
         ],

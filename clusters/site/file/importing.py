@@ -44,7 +44,7 @@ def _import_cluster(name: str, item: Value, entry: Entry) -> Cluster:
     for name, item, queue_entry in _named_entries(entry.get("queues"), [*keys.QUEUE, *keys.RANGES]):
         queue = cluster.queues.filter(name=name).first() or Queue(cluster=cluster)
         _save(ImportedQueueForm, queue, item, _fields(queue_entry, keys.QUEUE))
-    allowed = [*keys.APPLICATION, *keys.RANGES, "queues", "fields", "web"]
+    allowed = [*keys.APPLICATION, *keys.RANGES, "queues", "fields", "web", "workflow"]
     for name, item, application_entry in _named_entries(entry.get("applications"), allowed):
         application = cluster.applications.filter(name=name).first() or Application(cluster=cluster)
         fields, choices = _fields(application_entry, keys.APPLICATION), {}
@@ -54,6 +54,10 @@ def _import_cluster(name: str, item: Value, entry: Entry) -> Cluster:
             choices = {"queues": queues, "default_queue": queues[0]}
         if web := application_entry.get("web"):
             fields |= _web_fields(application, web)
+        if workflow := application_entry.get("workflow"):
+            fields |= _fields(workflow.mapping(list(keys.WORKFLOW)), keys.WORKFLOW)
+            if not (application.workflow_engine or "workflow_engine" in fields):
+                raise workflow.error(_("Choose an engine."))
         _save(ApplicationForm, application, item, fields, choices)
         _import_parameters(application, application_entry.get("fields"))
     return cluster
@@ -155,7 +159,7 @@ def _typed(name: str, value: Value, field: forms.Field) -> Any:
         return ",".join(value.texts())
     if name in keys.LINE_LISTS:
         return "\n".join(value.texts())
-    if name in ("scheduler", "kind", "web_preset"):
+    if name in ("scheduler", "kind", "web_preset", "workflow_engine"):
         choices = [choice for choice, _label in field.choices if choice]  # type: ignore[attr-defined]
         if value.text().lower() not in choices:
             raise value.error(

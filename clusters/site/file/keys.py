@@ -26,6 +26,7 @@ QUEUE = {
 }
 APPLICATION = {**_same("name", "description", "default_interpreter", "script_template", "result_patterns"), **WALLTIMES}
 WEB = {"preset": "web_preset", "command": "web_command", "setup": "web_setup", "idle_timeout": "web_idle_seconds"}
+WORKFLOW = {"engine": "workflow_engine", "setup": "workflow_setup", "submits_jobs": "workflow_submits_jobs"}
 PARAMETER = {
     **_same("name", "label"),
     "type": "kind",
@@ -36,3 +37,4 @@ BY_FIELD = {field: key for table in (QUEUE, APPLICATION, PARAMETER) for key, fie
     f"{end}_{name}": f"{name}.{end}" for name in RANGES for end in ("min", "max")
 }
 BY_FIELD |= {field: f"web.{key}" for key, field in WEB.items()}
+BY_FIELD |= {field: f"workflow.{key}" for key, field in WORKFLOW.items()}
