@@ -148,7 +148,7 @@ class SubmitForm(forms.Form):
 
     @classmethod
     def is_for(cls, application: Application) -> bool:
-        can_run = cls.kind.has_wrapper or not application.script_template  # A template needs one to run in.
+        can_run = cls.kind.has_wrapper or not application.template  # A template needs one to run in.
         return can_run and application.is_web == cls.kind.has_session
 
     def own_fields(self) -> list[tuple[Parameter, forms.BoundField]]:

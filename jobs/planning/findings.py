@@ -70,6 +70,8 @@ MESSAGES = TEMPLATES | {
     "bad_field": gettext_noop("%(label)s: %(detail)s"),
     "script_not_wanted": gettext_noop("%(application)s writes its own script. Fill in its fields, and give no script."),
     "not_for_a_session": gettext_noop("A session is one job, so it cannot be an array or a sweep, or be continued."),
+    "not_for_a_workflow": gettext_noop("A workflow runs once in its folder, so it cannot be an array or a sweep."),
+    "open_quote": gettext_noop("%(label)s: a quote is never closed."),
     "no_apps_domain": gettext_noop("No session can be opened here until an administrator sets PORTAL_APPS_DOMAIN."),
     "rows_lacking": gettext_noop("The sweep has rows 1 to %(rows)s, so the array can have only those indices."),
     "scheduler_refuses": gettext_noop("The scheduler would refuse it: %(detail)s"),

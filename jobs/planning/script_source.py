@@ -13,7 +13,7 @@ from clusters.variables import with_values
 from filebrowser.browse.reading import Source, Span, read_excerpt
 from filebrowser.problems import FileProblem
 from jobs.models import Upload
-from jobs.planning import file_checks, launches
+from jobs.planning import file_checks, launches, workflow_runs
 from jobs.planning.parameters import Values, read_values
 from jobs.planning.submission import Submission
 
@@ -43,7 +43,9 @@ def script_of(submission: Submission, registration: Registration | None) -> tupl
         if not (submission.after or submission.after_any):  # Which may be yet to make them.
             values.files += ["folder", "environment"]
         return values, launches.script(submission, values.by_name), findings
-    return values, encode(with_values(application.script_template, values.by_name)), findings
+    if application.workflow_engine:
+        findings += workflow_runs.check(submission, values.by_name)
+    return values, encode(with_values(application.template, values.by_name)), findings
 
 
 def given_script(submission: Submission) -> tuple[bytes, list[Finding]]:
