@@ -29,6 +29,7 @@ app.conf.update(
     beat_schedule={
         "jobs": {"task": "jobs.tasks.wake_due", "schedule": BEAT_SECONDS, "options": {"expires": 30}},
         "files": {"task": "filebrowser.tasks.wake_due", "schedule": 5.0, "options": {"expires": 30}},
+        "workflows": {"task": "workflows.tasks.wake_due", "schedule": 2.0, "options": {"expires": 30}},
         "tidy": {"task": "portal.tasks.tidy", "schedule": 60.0, "options": {"expires": 60}},
     },
 )

@@ -9,12 +9,13 @@ from django.db.models import Q
 from django.utils import timezone
 
 from clusters.models import Registration
+from clusters.presets import engines
 from clusters.schedulers.reports import Description
 from clusters.schedulers.request import MAX_TASKS, Array, Request
 from clusters.schedulers.status import JobRef, Record
 from clusters.transport.connection import Connection
 from clusters.transport.shell import printable
-from jobs import kinds, lifecycle
+from jobs import kinds, lifecycle, signals
 from jobs.models import Job, Task
 from jobs.states import ACTIVE, State
 
@@ -24,6 +25,8 @@ AT_A_TIME = 200
 def adopt(connection: Connection, registration: Registration, unknown: Mapping[str, Sequence[Record]]) -> list[Job]:
     """`unknown` are the listed records, by job id, of jobs that the portal is not following."""
     theirs = [job_id for job_id, records in unknown.items() if any(r.mark == "" and r.state.is_active for r in records)]
+    for _receiver, known in signals.adopting.send(Job, registration=registration) if theirs else ():
+        theirs = [job_id for job_id in theirs if job_id not in known]
     refs = [JobRef(job_id, "", 0, unknown[job_id][0].task_number is not None) for job_id in theirs[:AT_A_TIME]]
     if refs and (refs := _without_interactive(registration, refs)):
         return _adopt(connection, registration, refs, unknown)
@@ -49,7 +52,7 @@ def _adopt(
     commands = adapter.describe_commands(registration.login, refs)
     jobs = []
     for description in adapter.parse_descriptions(connection.run_all(commands)) if commands else ():
-        if description.job_id in theirs:
+        if description.job_id in theirs and not engines.run_of(description.name):  # Its run's page has it.
             with suppress(IntegrityError):  # Another poll has just done so.
                 jobs.append(_create(registration, description, unknown[description.job_id]))
     return jobs

@@ -1,0 +1,50 @@
+from typing import Any
+
+from django.db.models.signals import post_save
+from django.dispatch import receiver
+
+from clusters.models import Registration
+from jobs import signals
+from jobs.models import Event, Job
+from jobs.states import ACTIVE, ENDED, State
+from workflows import following
+from workflows.models import Run, StepJob
+
+
+def run_of(job: Job) -> Run | None:
+    """Without a query for the many jobs that have no such field."""
+    return Run.objects.filter(job=job).first() if "workflow" in job.field_values else None
+
+
+@receiver(post_save, sender=Job)
+def add_run(instance: Job, created: bool, raw: bool, **kwargs: Any) -> None:
+    if raw or not created or "workflow" not in instance.field_values:
+        return
+    if instance.previous:  # It has that job's script, whatever has become of the application.
+        if earlier := run_of(instance.previous):
+            Run.objects.create(job=instance, engine=earlier.engine, submits_jobs=earlier.submits_jobs)
+    elif (application := instance.application) and application.workflow_engine:
+        Run.objects.create(job=instance, engine=application.workflow_engine, submits_jobs=application.engine_submits)
+
+
+@receiver(post_save, sender=Event)
+def follow_a_change(instance: Event, raw: bool, **kwargs: Any) -> None:
+    if not raw and instance.code in (State.RUNNING, *ENDED) and (run := run_of(instance.job)):
+        following.hurry(run)
+
+
+@receiver(signals.cancelling)
+def cancel_its_jobs(job: Job, **kwargs: Any) -> bool:
+    run = run_of(job)
+    if run is None or not run.submits_jobs or run.is_final or job.state == State.COMPLETED:
+        return False
+    run.row().update(cancel_requested=True)
+    following.hurry(run)
+    return True
+
+
+@receiver(signals.adopting)
+def ids_of_step_jobs(registration: Registration, **kwargs: Any) -> set[str]:
+    """So that no poll has to ask for their names."""
+    followed = Run.objects.filter(job__registration=registration, next_action_at__isnull=False)
+    return set(StepJob.objects.filter(run__in=followed, state__in=ACTIVE).values_list("scheduler_id", flat=True))
