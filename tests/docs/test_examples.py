@@ -11,7 +11,8 @@ SCRIPTS = sorted(EXAMPLES.glob("*/*.sh"))
 
 
 def test_there_is_no_example_of_a_kind_that_no_test_reads():
-    assert {file for file in EXAMPLES.rglob("*") if file.is_file()} == {*EXAMPLES.glob("*/site.yaml"), *SCRIPTS}
+    read = {*EXAMPLES.glob("*/site.yaml"), *SCRIPTS, EXAMPLES / "workflows/Snakefile"}
+    assert {file for file in EXAMPLES.rglob("*") if file.is_file()} == read
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda file: f"{file.parent.name}/{file.name}")

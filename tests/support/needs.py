@@ -38,6 +38,14 @@ def apps():
     return Path(_program("code-server", "web applications: `tests/support/install-apps`", f"{APPS}/bin")).parent
 
 
+def snakemake():
+    return (
+        Path(_program("snakemake", "Snakemake: `tests/support/install-apps`", f"{APPS}/../snakemake/bin"))
+        .resolve()
+        .parent
+    )
+
+
 def gettext():
     return _program("xgettext", "GNU gettext: `apt-get install gettext`")
 
