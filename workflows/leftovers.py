@@ -3,7 +3,7 @@
 from itertools import islice
 
 from clusters.presets import engines
-from clusters.schedulers.status import JobRef
+from clusters.schedulers.status import JobRef, NoAnswer
 from clusters.transport.connection import Connection
 from jobs.models import Job
 from jobs.polling import polls
@@ -21,7 +21,10 @@ def find(connection: Connection, job: Job) -> list[JobRef]:
     }
     found, refs = [], iter(others.values())
     while some := list(islice(refs, AT_A_TIME)):
-        for each in adapter.parse_descriptions(connection.run_all(adapter.describe_commands(login, some))):
+        replies = connection.run_all(adapter.describe_commands(login, some))
+        if not (descriptions := adapter.parse_descriptions(replies)) and not replies[0].ok:
+            raise NoAnswer(replies[0].error)
+        for each in descriptions:
             if each.job_id in others and engines.run_of(each.name) == job.token:
                 found.append(others[each.job_id])
     return found

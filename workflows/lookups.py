@@ -7,7 +7,7 @@ from jobs.states import State
 from workflows.models import Run
 
 
-class StepJobFilter(FilterSet):
+class StepJobFilter(FilterSet):  # type: ignore[misc]
     step = CharFilter()
     state = ChoiceFilter(choices=State.choices)
 

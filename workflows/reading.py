@@ -3,7 +3,6 @@
 from django.db import transaction
 
 from clusters.transport.connection import Connection
-from clusters.transport.paths import RemotePath
 from clusters.transport.shell import assignments, command, printable
 from jobs.states import State
 from workflows import snakemake
@@ -36,8 +35,7 @@ def _keep(run: Run, news: snakemake.News, size: int) -> None:
     vars(run).update(fields)
     if news.starts_anew:
         run.step_jobs.all().delete()
-    numbers = [change.number for change in news.changes]
-    known = run.step_jobs.filter(number__range=(min(numbers), max(numbers))) if numbers else ()
+    known = run.step_jobs.filter(number__in={change.number for change in news.changes})
     rows, changed = {row.number: row for row in known}, {}
     for change in news.changes:
         row = rows.get(change.number) or StepJob(run=run, number=change.number)
@@ -55,13 +53,15 @@ def _keep(run: Run, news: snakemake.News, size: int) -> None:
 def _changed(row: StepJob, change: snakemake.Change, run: Run) -> StepJob:
     row.state, row.log_end = change.state, None
     row.step, row.label = change.step or row.step, change.label or row.label
+    if change.state == State.QUEUED:  # It may be another try.
+        row.scheduler_id, row.output = "", None
     if change.log:
         row.log = run.job.directory / change.log
     if change.scheduler_id:
         row.scheduler_id = change.scheduler_id
         row.output = run.job.control_folder / "steps" / f"{change.scheduler_id}.log"
     if change.output:
-        row.output = run.job.directory / RemotePath(change.output)
+        row.output = run.job.directory / change.output
     return row
 
 

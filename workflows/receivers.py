@@ -4,7 +4,7 @@ from django.db.models.signals import post_save
 from django.dispatch import receiver
 
 from clusters.models import Registration
-from jobs import signals
+from jobs import chains, signals
 from jobs.models import Event, Job
 from jobs.states import ACTIVE, ENDED, State
 from workflows import following
@@ -35,12 +35,15 @@ def follow_a_change(instance: Event, raw: bool, **kwargs: Any) -> None:
 
 @receiver(signals.cancelling)
 def cancel_its_jobs(job: Job, **kwargs: Any) -> bool:
-    run = run_of(job)
-    if run is None or not run.submits_jobs or run.is_final or job.state == State.COMPLETED:
+    """Also those of the runs that it resumes, which it may not have lived to cancel."""
+    if "workflow" not in job.field_values:
         return False
-    run.row().update(cancel_requested=True)
-    following.hurry(run)
-    return True
+    so_far = chains.members(job).filter(created_at__lte=job.created_at).exclude(state=State.COMPLETED)
+    runs = [run for run in Run.objects.filter(job__in=so_far, submits_jobs=True) if not run.is_final]
+    for run in runs:
+        run.row().update(cancel_requested=True)
+        following.hurry(run)
+    return bool(runs)
 
 
 @receiver(signals.adopting)

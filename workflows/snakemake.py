@@ -10,20 +10,24 @@ NUMBER = "[0-9]{1,9}"
 ENTRY = re.compile(
     rf"""^(?:
         Job\ stats:\njob\ +count\n[- ]+\n(?P<plan>(?:\S+\ +{NUMBER}\n)+)
-      | (?P<indent>\ *)(?P<heading>(?:local)?(?:rule|checkpoint)|Error\ in\ rule)\ (?P<step>\w{{1,200}}):\n
+      | (?P<indent>\ *)(?P<heading>(?:local)?(?:rule|checkpoint)|Error\ in\ rule)\ (?P<step>\S{{1,200}}):\n
         (?P<details>(?:(?P=indent)\ {{4}}.*\n)+)
       | \ *Job\ (?P<announced>{NUMBER}):\ (?P<message>.*)\n
       | Job\ (?P<on_slurm>{NUMBER})\ has\ been\ submitted\ with\ SLURM\ jobid\ (?P<slurm_id>[0-9]{{1,20}})
         \ \(log:\ (?P<output>.*)\)\.\n
       | Submitted\ job\ (?P<submitted>{NUMBER})\ with\ external\ jobid\ '(?P<id>[0-9]{{1,20}})'
-      | Finished\ jobid:\ (?P<finished>{NUMBER})\ \(Rule:\ (?P<finished_step>\w{{1,200}})\)
+      | Finished\ jobid:\ (?P<finished>{NUMBER})\ \(Rule:\ (?P<finished_step>\S{{1,200}})\)
       | {NUMBER}\ of\ (?P<total>{NUMBER})\ steps
     )""",
     re.MULTILINE | re.VERBOSE,
 )
 DETAIL = re.compile(r"^ +(jobid|log|wildcards): (.*?)(?: \(check log file.*)?$", re.MULTILINE)
 # The last entry may be only half there, if it is a table or has indented lines.
-OPEN_ENTRY = re.compile(rb"^(?:Job stats:\n(?:.+\n)*| *(?:\w+|Error in rule) ?\w*:\n(?: {4}.*\n)*)\Z", re.MULTILINE)
+OPEN_ENTRY = re.compile(
+    rb"^(?:Job stats:\n(?:.+\n)*+"
+    rb"| *+(?:(?:local)?(?:rule|checkpoint)|Error in rule) \S+:\n(?: {4}.*\n)*+)\Z",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ def whole_entries(data: bytes, *, is_cut: bool) -> bytes:
     """Each entry is written at once, so only a read that stops short of the file's end is likely to split one."""
     lines = data[: data.rfind(b"\n") + 1]
     if is_cut or lines != data:
-        found = OPEN_ENTRY.search(lines, max(0, len(lines) - 2**17))
+        found = OPEN_ENTRY.search(lines, max(0, len(lines) - 2**16))
         lines = lines[: found.start()] if found else lines
     return lines or (data if is_cut else b"")
 

@@ -69,7 +69,7 @@ class Parameter(models.Model):
             "targets": (_("Targets"), _("Rules or files to make, with spaces between. If empty, the first rule.")),
             "config": (_("Configuration"), _("Such as: samples=all.tsv threshold=0.05")),
             "jobs": (_("Jobs at once"), _("The most that it keeps in the queue.")),
-            "options": (_("More options"), _("For the engine, such as: --keep-going --retries 2")),
+            "options": (_("Engine's options"), _("Such as: --keep-going --retries 2")),
             "modules": (_("Modules"), _("To load first, with spaces between.")),
             "environment": (_("Environment"), _("A conda environment or a virtual environment that has the engine.")),
         }

@@ -255,7 +255,7 @@ class Application(Limits):
 
     @property
     def own_fields(self) -> list["Parameter"]:
-        """A web application or a workflow engine has some by itself, unless an administrator's field has the same name."""
+        """A web application or an engine has some by itself, unless an administrator's field has the same name."""
         fields = [] if self.takes_a_script else list(self.parameters.all())
         built_in = self.parameters.model.of_a_web_application() if self.is_web else []
         built_in += self.parameters.model.of_a_workflow(submits=self.engine_submits) if self.workflow_engine else []

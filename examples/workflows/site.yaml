@@ -5,7 +5,7 @@ clusters:
     scheduler: slurm
     queues:
       - {name: short, max_walltime: 1h}
-      - {name: wide, max_walltime: 48h}
+      - {name: wide, max_walltime: 48h, default_walltime: 24h}
     applications:
       - name: snakemake
         description: Runs a Snakefile, with each step as a job of its own

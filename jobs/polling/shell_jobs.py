@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
+from typing import cast
 
 from django.db import IntegrityError, transaction
 from django.db.models import Q
@@ -26,7 +27,7 @@ def adopt(connection: Connection, registration: Registration, unknown: Mapping[s
     """`unknown` are the listed records, by job id, of jobs that the portal is not following."""
     theirs = [job_id for job_id, records in unknown.items() if any(r.mark == "" and r.state.is_active for r in records)]
     for _receiver, known in signals.adopting.send(Job, registration=registration) if theirs else ():
-        theirs = [job_id for job_id in theirs if job_id not in known]
+        theirs = [job_id for job_id in theirs if job_id not in cast("set[str]", known)]
     refs = [JobRef(job_id, "", 0, unknown[job_id][0].task_number is not None) for job_id in theirs[:AT_A_TIME]]
     if refs and (refs := _without_interactive(registration, refs)):
         return _adopt(connection, registration, refs, unknown)
