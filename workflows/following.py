@@ -51,7 +51,7 @@ def follow(run: Run) -> timedelta | None:
         run.row().update(problem=problem.code)
         return None if job.ended_at and age > GIVE_UP_AFTER else unhurried
     run.row().update(problem="", read_at=now, has_read_the_end=not job.is_active, left_behind=left)
-    if left and run.cancel_requested and age < GIVE_UP_AFTER:
+    if left and run.is_cancelled and age < GIVE_UP_AFTER:
         return SOON
     if job.is_active or left:
         return unhurried
@@ -62,10 +62,8 @@ def _clear_up(connection: Connection, run: Run) -> int:
     """Returns how many of its jobs are still in the queue."""
     job = run.job
     found = leftovers.find(connection, job) if run.submits_jobs and job.state != State.COMPLETED else []
-    is_cancelled = run.cancel_requested or job.state == State.CANCELLED
-    if found and is_cancelled:
+    if found and run.is_cancelled:
         leftovers.cancel(connection, job, found)
     gone = run.step_jobs.filter(state__in=ACTIVE).exclude(scheduler_id__in=[ref.job_id for ref in found])
-    # At its time limit, the run's own script cancels them.
-    gone.update(state=State.CANCELLED if is_cancelled or job.state == State.TIMEOUT else State.UNKNOWN)
+    gone.update(state=State.CANCELLED if run.is_cancelled else State.UNKNOWN)
     return len(found)

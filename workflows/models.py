@@ -40,6 +40,11 @@ class Run(Leased):
         return self.job.control_folder / engines.LOG
 
     @property
+    def is_cancelled(self) -> bool:
+        """Through the portal, or from a shell."""
+        return self.cancel_requested or self.job.state == State.CANCELLED
+
+    @property
     def is_final(self) -> bool:
         return self.has_read_the_end and not self.left_behind
 
@@ -48,7 +53,7 @@ class StepJob(models.Model):
     """One job of a step, as the engine tells of it. It is no `Job`, since the scheduler is never asked about it."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="step_jobs", db_index=False)
-    number = models.PositiveIntegerField()  # The engine's own.
+    number = models.PositiveBigIntegerField()  # The engine's own.
     step = models.CharField(max_length=200, blank=True)
     label = models.CharField(max_length=300, blank=True)  # Such as sample=A.
     state = models.CharField(max_length=12, choices=State, default=State.QUEUED)

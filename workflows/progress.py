@@ -38,7 +38,7 @@ class Progress:
 
     @property
     def total(self) -> int:
-        return max(self.run.total, self.completed)
+        return max(self.run.total, self.completed) if self.run.total else sum(step.total for step in self.steps)
 
     @property
     def can_resume(self) -> bool:

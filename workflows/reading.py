@@ -5,9 +5,11 @@ from django.db import transaction
 from clusters.transport.connection import Connection
 from clusters.transport.shell import assignments, command, printable
 from jobs.states import State
-from workflows import snakemake
+from workflows import nextflow, snakemake
 from workflows.models import Run, StepJob
+from workflows.news import START, Change, News
 
+READERS = {"snakemake": snakemake, "nextflow": nextflow}
 BYTES_AT_A_TIME = 2**20
 LOGS_KEPT, LOG_BYTES, LOG_LINES = 20, 4000, 25
 QUEUED_LOOKED_AT = 1000
@@ -22,18 +24,21 @@ def read_log(connection: Connection, run: Run) -> bool:
     tail, head = command("tail", "-c", f"+{run.offset + 1}", "--", run.log), command("head", "-c", BYTES_AT_A_TIME)
     data = connection.run(f"{tail} | {head}", max_output=2 * BYTES_AT_A_TIME).stdout
     is_cut = len(data) == BYTES_AT_A_TIME
-    if data := snakemake.whole_entries(data, is_cut=is_cut):
-        _keep(run, snakemake.parse(printable(data)), len(data))
+    if data := READERS[run.engine].whole_entries(data, is_cut=is_cut):
+        _before, start, text = printable(data).rpartition(START)
+        _keep(run, READERS[run.engine].parse(text), len(data), starts_anew=bool(start))
     return is_cut
 
 
 @transaction.atomic
-def _keep(run: Run, news: snakemake.News, size: int) -> None:
-    fields = {"offset": run.offset + size, "planned": news.planned or run.planned, "total": news.total or run.total}
+def _keep(run: Run, news: News, size: int, *, starts_anew: bool) -> None:
+    """A run starts anew after a requeue, and its jobs' numbers then mean others."""
+    planned = list((dict([] if starts_anew else run.planned) | news.planned).items())
+    fields = {"offset": run.offset + size, "planned": planned, "total": news.total or run.total}
     if not run.row().filter(offset=run.offset).update(**fields):
         return
     vars(run).update(fields)
-    if news.starts_anew:
+    if starts_anew:
         run.step_jobs.all().delete()
     known = run.step_jobs.filter(number__in={change.number for change in news.changes})
     rows, changed = {row.number: row for row in known}, {}
@@ -41,7 +46,7 @@ def _keep(run: Run, news: snakemake.News, size: int) -> None:
         row = rows.get(change.number) or StepJob(run=run, number=change.number)
         # A rule with Python code runs in a Snakemake of its own, which reports its error under another number.
         is_foreign = change.state == State.FAILED and (row.step != change.step if row.step else not row.label)
-        if not is_foreign:
+        if not (is_foreign or (change.only_if_new and change.number in rows)):
             rows[row.number] = changed[row.number] = _changed(row, change, run)
     for row in changed.values():
         row.pk = None
@@ -50,7 +55,7 @@ def _keep(run: Run, news: snakemake.News, size: int) -> None:
     )
 
 
-def _changed(row: StepJob, change: snakemake.Change, run: Run) -> StepJob:
+def _changed(row: StepJob, change: Change, run: Run) -> StepJob:
     row.state, row.log_end = change.state, None
     row.step, row.label = change.step or row.step, change.label or row.label
     if change.state == State.QUEUED:  # It may be another try.

@@ -1,11 +1,10 @@
 """What a part of Snakemake's log says. A step may write there too, so whatever else it holds is passed over."""
 
 import re
-from dataclasses import dataclass, field
 
 from jobs.states import State
+from workflows.news import Change, News
 
-START = "hpcportal: the workflow starts.\n"
 NUMBER = "[0-9]{1,9}"
 ENTRY = re.compile(
     rf"""^(?:
@@ -30,27 +29,6 @@ OPEN_ENTRY = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Change:
-    """To one job. What is empty stays as it was."""
-
-    number: int
-    state: State
-    step: str = ""
-    label: str = ""
-    scheduler_id: str = ""
-    log: str = ""
-    output: str = ""
-
-
-@dataclass
-class News:
-    starts_anew: bool = False  # As after a requeue, when the jobs' numbers mean others.
-    planned: list[tuple[str, int]] = field(default_factory=list)
-    total: int = 0
-    changes: list[Change] = field(default_factory=list)
-
-
 def whole_entries(data: bytes, *, is_cut: bool) -> bytes:
     """Each entry is written at once, so only a read that stops short of the file's end is likely to split one."""
     lines = data[: data.rfind(b"\n") + 1]
@@ -61,12 +39,11 @@ def whole_entries(data: bytes, *, is_cut: bool) -> bytes:
 
 
 def parse(text: str) -> News:
-    _before, start, text = text.rpartition(START)
-    news = News(starts_anew=bool(start))
+    news = News()
     for found in ENTRY.finditer(text):
         if found["plan"]:
             rows = [(step[:200], int(count)) for step, count in map(str.split, found["plan"].splitlines())]
-            news.planned, news.total = rows[:-1], rows[-1][1]
+            news.planned, news.total = dict(rows[:-1]), rows[-1][1]
         elif found["total"]:
             news.total = int(found["total"])
         elif change := _change(found):

@@ -62,14 +62,14 @@ class Parameter(models.Model):
         return [cls(name=name, label=str(label), help_text=str(text)) for name, (label, text) in fields.items()]
 
     @classmethod
-    def of_a_workflow(cls, *, submits: bool) -> list[Self]:
+    def of_a_workflow(cls, engine: str, *, submits: bool) -> list[Self]:
         """They are not stored."""
         fields = {
-            "workflow": (_("Workflow"), _("The Snakefile: one of the job's files, or a path on the cluster.")),
+            "workflow": (_("Workflow"), _("Its main file. Paths in it start from the job's folder.")),
             "targets": (_("Targets"), _("Rules or files to make, with spaces between. If empty, the first rule.")),
-            "config": (_("Configuration"), _("Such as: samples=all.tsv threshold=0.05")),
+            "config": (_("Parameters"), _("Such as: samples=all.tsv threshold=0.05")),
             "jobs": (_("Jobs at once"), _("The most that it keeps in the queue.")),
-            "options": (_("Engine's options"), _("Such as: --keep-going --retries 2")),
+            "options": (_("Engine's options"), _("As on its command line.")),
             "modules": (_("Modules"), _("To load first, with spaces between.")),
             "environment": (_("Environment"), _("A conda environment or a virtual environment that has the engine.")),
         }
@@ -80,7 +80,7 @@ class Parameter(models.Model):
         return [
             cls(name=name, label=str(label), help_text=str(text), **more.get(name, {}))
             for name, (label, text) in fields.items()
-            if submits or name != "jobs"
+            if (submits or name != "jobs") and (engine == "snakemake" or name != "targets")
         ]
 
     def clean(self) -> None:

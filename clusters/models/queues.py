@@ -258,7 +258,8 @@ class Application(Limits):
         """A web application or an engine has some by itself, unless an administrator's field has the same name."""
         fields = [] if self.takes_a_script else list(self.parameters.all())
         built_in = self.parameters.model.of_a_web_application() if self.is_web else []
-        built_in += self.parameters.model.of_a_workflow(submits=self.engine_submits) if self.workflow_engine else []
+        if self.workflow_engine:
+            built_in = self.parameters.model.of_a_workflow(self.workflow_engine, submits=self.engine_submits)
         return [*(each for each in built_in if each.name not in {field.name for field in fields}), *fields]
 
     def ordered_queues(self) -> list[Queue]:

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from clusters.transport.shell import assignments
 
-TITLES = {"snakemake": "Snakemake"}
+TITLES = {"snakemake": "Snakemake", "nextflow": "Nextflow"}
 SUBMITS_TO = ("slurm", "gridengine")  # Under any other scheduler, the steps run inside the engine's own job.
 SITE_OPTIONS = ("cluster", "single_node_pe", "memory_resource", "memory_per", "gpu_resource")
 WORD_LISTS = ("targets", "config", "options")  # The fields that the script splits into words.

@@ -31,14 +31,14 @@ portal_load() {
 # These do nothing where the steps run inside this job.
 portal_prepare_executor() { :; }
 portal_jobs_of() { :; } # NAME. Prints their ids, and fails if the scheduler does not answer.
-portal_cancel() { :; }  # ID...
 
-portal_end_jobs_of() { # NAME
-    local ids
+# What they make is kept, and must not be made by two jobs at once.
+portal_wait_for_jobs_of() { # NAME
+    local ids told pause=1
     until ids=$(portal_jobs_of "$1") && [[ -z $ids ]]; do
-        [[ -z $ids ]] || echo "hpcportal: cancelling what an earlier run has left in the queue:" $ids >&2
-        [[ -z $ids ]] || portal_cancel $ids
-        sleep 5
+        [[ $ids == "$told" || -z $ids ]] || echo "hpcportal: waiting for an earlier run's jobs:" $ids >&2
+        told=$ids
+        sleep $((pause < 60 ? pause++ : pause))
     done
 }
 
@@ -67,34 +67,35 @@ portal_take_folder() {
     # A scheduler's requeue finds its own claim. Of several others that want the folder, one takes the marker.
     if [[ $earlier != "$portal_control" && -d $earlier ]]; then
         portal_has_ended "$earlier" || portal_fail "$busy"
-        portal_end_jobs_of "wf-${earlier##*/}"
+        portal_wait_for_jobs_of "wf-${earlier##*/}"
         ln -sn -- "$portal_control" "$earlier/successor" 2>/dev/null || portal_fail "$busy"
     else
-        portal_end_jobs_of "wf-${earlier##*/}"
+        portal_wait_for_jobs_of "wf-${earlier##*/}"
     fi
     portal_last_seen=$(portal_beat "$earlier")
     ln -sfn -- "$portal_control" "$portal_claim"
 }
 
-# On TERM alone, Snakemake would wait for its jobs. What they made after its end would count as incomplete anyway.
-portal_stop() {
-    local ids
-    trap '' TERM # It comes from both the scheduler and the wrapper.
-    portal_was_stopped=1
-    kill -INT "$portal_engine" 2>/dev/null
-    ids=$(portal_jobs_of "$portal_name")
-    [[ -z $ids ]] || portal_cancel $ids
-}
-
+# The portal follows a copy of the engine's errors, or of portal_own_log if that is set.
 portal_run_engine() { # COMMAND...
-    local code ids
+    local code ids copier
     echo "hpcportal: the workflow starts." >>"$portal_control/$portal_log"
-    trap portal_stop TERM
-    exec 3> >(trap '' TERM INT && exec tee -a -- "$portal_control/$portal_log" >&2)
-    (trap - INT && exec "$@") 2>&3 3>&- &
-    portal_engine=$!
-    exec 3>&-
+    # TERM may be a time limit, after which its jobs should go on. After a cancel, the portal ends them.
+    trap 'portal_was_stopped=1; kill -TERM "$portal_engine" 2>/dev/null' TERM
+    if [[ -n $portal_own_log ]]; then
+        "$@" >&2 &
+        portal_engine=$!
+        (trap '' TERM && exec tail -n +1 -F --pid="$portal_engine" -- "$portal_own_log") \
+            >>"$portal_control/$portal_log" 2>/dev/null &
+        copier=$!
+    else
+        exec 3> >(trap '' TERM INT && exec tee -a -- "$portal_control/$portal_log" >&2)
+        "$@" 2>&3 3>&- &
+        portal_engine=$!
+        exec 3>&-
+    fi
     while wait "$portal_engine"; code=$?; kill -0 "$portal_engine" 2>/dev/null; do :; done
+    [[ -z $copier ]] || wait "$copier"
     # Otherwise the claim stays, so that the next run clears up after this one.
     if ((code < 128 && !portal_was_stopped)) && ids=$(portal_jobs_of "$portal_name") && [[ -z $ids ]]; then
         rm -f -- "$portal_claim"

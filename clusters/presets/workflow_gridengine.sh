@@ -3,7 +3,6 @@ portal_jobs_of() {
     listed=$(qstat -xml -u "$(id -un)" -s a) || return
     awk -F '[<>]' -v name="$1_" '$2 == "JB_job_number" { id = $3 } $2 == "JB_name" && index($3, name) == 1 { print id }' <<<"$listed"
 }
-portal_cancel() { qdel "$@" >/dev/null; }
 
 # The engine calls the next two. A step's script has its needs in a comment, as JSON.
 portal_submit() { # SCRIPT

@@ -3,7 +3,6 @@ portal_jobs_of() {
     listed=$(squeue -h -a -u "$(id -u)" -o '%F %j') || return
     awk -v name="$1_" 'index($2, name) == 1 && !seen[$1]++ { print $1 }' <<<"$listed"
 }
-portal_cancel() { scancel "$@"; }
 
 # The steps get this job's queue, account and QOS, and none of the variables that describe its allocation.
 portal_prepare_executor() {
@@ -12,6 +11,6 @@ portal_prepare_executor() {
     [[ -z $SLURM_JOB_QOS ]] || export SBATCH_QOS=$SLURM_JOB_QOS
     [[ $TMPDIR != *"$SLURM_JOB_ID"* ]] || unset TMPDIR
     for name in ${!SLURM_@}; do [[ $name == SLURM_CONF* ]] || unset "$name"; done
-    unset ${!SQUEUE_@} ${!SCANCEL_@} SBATCH_WAIT SBATCH_CLUSTERS SBATCH_ARRAY_INX CUDA_VISIBLE_DEVICES
+    unset ${!SQUEUE_@} ${!SACCT_@} SBATCH_WAIT SBATCH_CLUSTERS SBATCH_ARRAY_INX CUDA_VISIBLE_DEVICES
     [[ -z $portal_cluster ]] || export SLURM_CLUSTERS=$portal_cluster
 }

@@ -75,5 +75,5 @@ def test_site_file_keeps_an_engine_and_refuses_one_that_it_does_not_know(db):
     import_site(text.replace("engine:", "submits_jobs: false, engine:").encode())
     [application] = yaml.safe_load(export_site())["clusters"][0]["applications"]
     assert application["workflow"] == {"engine": "snakemake", "setup": "module load snakemake", "submits_jobs": False}
-    with pytest.raises(SiteFileError, match="“nextflow” is not one of snakemake"):
-        import_site(text.replace("engine: snakemake", "engine: nextflow").encode())
+    with pytest.raises(SiteFileError, match="“make” is not one of snakemake, nextflow"):
+        import_site(text.replace("engine: snakemake", "engine: make").encode())
