@@ -1,5 +1,6 @@
-import clusters.presets.engines
 from django.db import migrations, models
+
+import clusters.presets.engines
 
 
 class Migration(migrations.Migration):

@@ -1,6 +1,7 @@
-import clusters.fields
 import django.db.models.deletion
 from django.db import migrations, models
+
+import clusters.fields
 
 
 class Migration(migrations.Migration):
