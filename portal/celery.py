@@ -30,6 +30,7 @@ app.conf.update(
         "jobs": {"task": "jobs.tasks.wake_due", "schedule": BEAT_SECONDS, "options": {"expires": 30}},
         "files": {"task": "filebrowser.tasks.wake_due", "schedule": 5.0, "options": {"expires": 30}},
         "colleagues": {"task": "colleagues.tasks.wake_due", "schedule": 30.0, "options": {"expires": 30}},
+        "workflows": {"task": "workflows.tasks.wake_due", "schedule": 2.0, "options": {"expires": 30}},
         "tidy": {"task": "portal.tasks.tidy", "schedule": 60.0, "options": {"expires": 60}},
     },
 )

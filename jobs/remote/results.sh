@@ -23,7 +23,7 @@ BEGIN { FS = OFS = "\t" }
     if ("stdout-to" in note) print "T", $1, "stdout", note["stdout-to"]
     if ("stderr-to" in note) print "T", $1, "stderr", note["stderr-to"]
     print "R", $1, "stdout", $2, $3, $4, note["stdout-from"] + 0, note["stdout"]
-    if (note["stderr"] != note["stdout"]) print "R", $1, "stderr", $2, $5, $6, note["stderr-from"] + 0, note["stderr"]
+    if (note["stderr"] != note["stdout"] && !("unread" in note)) print "R", $1, "stderr", $2, $5, $6, note["stderr-from"] + 0, note["stderr"]
     if (NF > 1 && ENVIRON["control"] != "") print "R", $1, "use", 0, $7, $8, 0, ENVIRON["control"] "/use" suffix
 }'
 
