@@ -5,6 +5,7 @@ import ssl
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from email.message import Message
 from itertools import count
 from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
@@ -52,6 +53,17 @@ class Api:
     def each(self, route: str, page_size: int = 1000, **query: Any) -> Iterator[Json]:
         return (item for page in self.pages(route, page_size, **query) for item in page["results"])
 
+    def download(self, route: str, **query: Any) -> tuple[str, bytes]:
+        """The name and the content of a small file."""
+
+        def fetch() -> tuple[str, bytes]:
+            with self.open("GET", route, query) as response:
+                headers = Message()
+                headers["Content-Disposition"] = response.headers.get("Content-Disposition", "")
+                return headers.get_filename(""), response.read()
+
+        return self.persist(fetch)
+
     def call(self, method: str, route: str, query: Mapping[str, Any] | None = None, **options: Any) -> Any:
         """One try, whose answer is JSON or empty."""
         with self.open(method, route, query, **options) as response:
@@ -73,7 +85,7 @@ class Api:
     ) -> Iterator[BaseHTTPResponse]:
         """One try, whose answer is streamed. Raises Refused for any status but 2xx and those in `also`."""
         given = {name: value for name, value in (query or {}).items() if value is not None}
-        url = f"{self.url}/api/v1/{route}" + (f"?{urlencode(given, quote_via=quote)}" if given else "")
+        url = f"{self.url}/api/v1/{route}" + (f"?{urlencode(given, doseq=True, quote_via=quote)}" if given else "")
         try:
             response = self._connections.request(
                 method,

@@ -4,14 +4,16 @@ from importlib.metadata import Distribution, distributions
 
 import click
 
-from portal_client.commands import files, jobs, launch, login, submit
+from portal_client.commands import actions, files, jobs, launch, login, pipelines, rerun, results, submit, templates
 from portal_client.display import say
 
 PORTAL, CLIENT = "hpcportal", "hpcportal-client"
 SECTIONS: dict[str, list[click.Command]] = {
     "Commands for researchers": [
-        login.login, submit.submit, jobs.jobs, jobs.logs, jobs.cancel, jobs.release, launch.launch, launch.open_session,
-        files.ls, files.get, files.put, login.logout,
+        login.login, submit.submit, jobs.jobs, jobs.logs, results.results, rerun.retry, rerun.continue_job, rerun.again,
+        actions.cancel, actions.hold, actions.release, actions.tag, actions.remove, templates.templates,
+        pipelines.pipelines, pipelines.resume, launch.launch, launch.open_session, files.ls, files.get, files.put,
+        login.logout,
     ],
 }  # fmt: skip
 

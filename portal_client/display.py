@@ -1,9 +1,10 @@
 """Results go to standard output, and all else to standard error."""
 
+import csv
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
@@ -12,6 +13,7 @@ import click
 
 # Controls, the marks that reorder text, and bytes that are not UTF-8.
 UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+FORMULA = re.compile(r"(?i)(?![-+]([0-9.,]+([ed][-+]?[0-9]+)?|inf|infinity|nan)\Z)[-+=@]")  # To a spreadsheet.
 
 Advance = Callable[[int], object]
 
@@ -38,6 +40,19 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], right:
     if cells := [["" if cell is None else plain(str(cell)) for cell in row] for row in rows]:
         alignment = ["right" if header in right else "left" for header in headers]
         click.echo(tabulate(cells, headers, "plain", disable_numparse=True, colalign=alignment))
+
+
+def print_csv(rows: Iterable[Sequence[object]]) -> None:
+    def cell(value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        return "'" * bool(FORMULA.match(value)) + (plain(value) if sys.stdout.isatty() else value)
+
+    csv.writer(sys.stdout, lineterminator="\n").writerows(map(cell, row) for row in rows)
+
+
+def state(name: str, counts: Mapping[str, int] | None) -> str:
+    return f"{name} ({counts.get('completed', 0)}/{sum(counts.values())} completed)" if counts else name
 
 
 def moment(text: str | None) -> str:

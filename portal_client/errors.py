@@ -1,5 +1,6 @@
 """What can go wrong, in sentences for the person at the terminal."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import click
@@ -25,10 +26,21 @@ OPTIONS = {  # By the API's name.
             "workdir",
             "workdir_of",
             "continuations",
+            "continue_on",
+            "continue_until",
+            "note",
+            "task",
+            "tasks",
+            "times",
+            "takes_changed",
         )
     },
     "sweep_file": "--sweep",
     "fields": "--field",
+    "arguments": "--arg",
+    "environment": "--env",
+    "result_patterns": "--pattern",
+    "tags": "--tag",
     "memory_mb": "--memory",
     "walltime_seconds": "--time",
     "extra_directives": "--directive",
@@ -70,6 +82,8 @@ class Refused(Failure):
 
 
 def _by_field(errors: Any, prefix: str = "") -> list[str]:
+    if isinstance(errors, dict) and isinstance(steps := errors.get("steps"), dict):
+        return [f"Step {step}: {line}" for step, inner in steps.items() for line in _by_field(inner)]
     if isinstance(errors, dict):
         return [
             line
@@ -81,6 +95,14 @@ def _by_field(errors: Any, prefix: str = "") -> list[str]:
     if isinstance(errors, list):
         return [line for inner in errors for line in _by_field(inner, prefix)]
     return [f"{prefix}{errors}"]
+
+
+def nearest(typed: str, names: Iterable[str]) -> str:
+    """A sentence after a space, or nothing."""
+    from difflib import get_close_matches
+
+    by_case = {name.lower(): name for name in names}
+    return "".join(f" Did you mean “{by_case[name]}”?" for name in get_close_matches(typed.lower(), by_case, 1))
 
 
 def describe(error: OSError) -> str:

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 
@@ -18,6 +18,7 @@ STREAMS = ("stdout", "stderr")
 TASKS_A_PAGE = 100
 SECONDS_FOR_DIAGNOSIS, SECONDS_FOR_SUCCESSOR = 15, 10
 INTERRUPTED = 130
+TRY_AGAIN = 75  # The exit code of a run whose `continue_until` file is missing.
 
 
 class Output:
@@ -73,13 +74,17 @@ class Follower:
         try:
             if task is not None:
                 return self._follow_one_task(task)
+            status = 0
             while True:
                 self._follow_job()
-                self._await_review()
+                self.job = once_reviewed(self._api, self.job)
                 successor = self._successor()
                 report(self.job)
                 if not successor:
-                    return exit_status(self.job)
+                    return status or exit_status(self.job)
+                # A task that has failed for good is not among those that go on.
+                left = (task for task in self._own_tasks() if not task["is_replaced"])
+                status = status or next(filter(None, map(exit_status, left)), 0)
                 say("Following the job that continues it.")
                 self.job = successor
         except KeyboardInterrupt:
@@ -142,10 +147,9 @@ class Follower:
         now = time.monotonic()
         if self.job["checked_at"] != self._checked_at:
             self._checked_at, self._asked = self.job["checked_at"], now
-        elif now - self._asked > min(2 + (now - self._began) / 10, 60):
+        elif now - self._asked > seconds_between_reloads(now - self._began):
             self._asked = now
-            with suppress(Refused, Unanswered):
-                self._api.call("POST", "jobs/reload/")
+            reload(self._api)
         self.job = self._api.get(f"jobs/{self.job['id']}/")
 
     def _tell_why_it_waits(self) -> None:
@@ -156,22 +160,45 @@ class Follower:
             say(reason)
             self._told = reason
 
-    def _await_review(self) -> None:
-        deadline = time.monotonic() + SECONDS_FOR_DIAGNOSIS
-        while self.job["state"] != "completed" and self.job["is_in_review"] and time.monotonic() < deadline:
-            time.sleep(0.3)
-            self.job = self._api.get(f"jobs/{self.job['id']}/")
+    def _own_tasks(self) -> Iterable[Json]:
+        return self._api.each(f"jobs/{self.job['id']}/tasks/") if self.job["task_counts"] else ()
 
     def _successor(self) -> Json | None:
-        """The job that continues this one after its time limit."""
-        if not (self.job["continuations"] and "timeout" in (self.job["state"], *(self.job["task_counts"] or ()))):
+        """The job that continues this one, or that has taken its place in the queue."""
+        is_replaced = self.job["state"] == "cancelled" and not self.job["started_at"] and self.job["follow_ups"]
+        if not (is_replaced or (self.job["continuations"] and self._has_more_to_do())):
             return None
-        for _second in range(SECONDS_FOR_SUCCESSOR):
+        for second in count():
             if self.job["follow_ups"]:
                 return dict(self._api.get(f"jobs/{self.job['follow_ups'][0]}/"))
+            if not self.job["continuations"] or (second >= SECONDS_FOR_SUCCESSOR and not self.job["is_in_review"]):
+                break
             time.sleep(1)
             self.job = self._api.get(f"jobs/{self.job['id']}/")
         return None
+
+    def _has_more_to_do(self) -> bool:
+        code = self.job["continue_on"] or (self.job["continue_until"] and TRY_AGAIN)
+        runs = self._own_tasks() if self.job["task_counts"] else [self.job]
+        return any(run["state"] == "timeout" or (code and run["exit_code"] == code) for run in runs)
+
+
+def seconds_between_reloads(waited: float) -> float:
+    return min(2 + waited / 10, 60)
+
+
+def reload(api: Api) -> None:
+    with suppress(Refused, Unanswered):
+        api.call("POST", "jobs/reload/")
+
+
+def once_reviewed(api: Api, job: Json) -> Json:
+    """With its diagnosis, if it has just ended badly."""
+    deadline = time.monotonic() + SECONDS_FOR_DIAGNOSIS
+    while job["state"] != "completed" and job["is_in_review"] and time.monotonic() < deadline:
+        time.sleep(0.3)
+        job = api.get(f"jobs/{job['id']}/")
+    return job
 
 
 def report(job: Json) -> None:

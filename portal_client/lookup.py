@@ -1,9 +1,9 @@
-"""Jobs by either of their ids."""
+"""Jobs by either of their ids, and pipelines by their ids or names."""
 
 import re
 
 from portal_client.api import Api, Json
-from portal_client.errors import Failure
+from portal_client.errors import Failure, Refused
 
 PORTAL_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
@@ -27,3 +27,31 @@ def job_by_id(api: Api, text: str, cluster: str | None) -> Json:
     if job := find_job(api, text, cluster):
         return job
     raise Failure(f"You have no job {text}. `hpcportal jobs` lists yours.")
+
+
+def find_pipeline(api: Api, text: str) -> Json | None:
+    """The newest, where several have that name."""
+    if not PORTAL_ID.fullmatch(text):
+        return next((each for each in api.each("pipelines/", 100) if each["name"] == text), None)
+    try:
+        return dict(api.get(f"pipelines/{text.lower()}/"))
+    except Refused as error:
+        if error.status != 404:
+            raise
+    return None
+
+
+def pipeline_by_id(api: Api, text: str) -> Json:
+    if pipeline := find_pipeline(api, text):
+        return pipeline
+    raise Failure(f"You have no pipeline {text}. `hpcportal pipelines` lists yours.")
+
+
+def job_or_pipeline(api: Api, text: str, cluster: str | None) -> Json:
+    if found := find_job(api, text, cluster) or find_pipeline(api, text):
+        return found
+    raise Failure(f"You have no job {text}, and no such pipeline. `hpcportal jobs` lists yours.")
+
+
+def is_pipeline(found: Json) -> bool:
+    return "steps" in found

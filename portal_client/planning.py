@@ -8,7 +8,7 @@ from typing import Any
 
 from portal_client import display
 from portal_client.api import Api, Json
-from portal_client.errors import Failure
+from portal_client.errors import OPTIONS, Failure
 
 INTERPRETERS = {".py": "python", ".r": "Rscript", ".jl": "julia", ".pl": "perl", ".m": "matlab|octave"}
 SHELL = r"sh\b"
@@ -23,6 +23,17 @@ class Plan:
     application: Json
     choices: Form  # What the client has chosen for the user.
     check: Json
+
+
+def candidates(site: Json, name: str | None) -> list[Json]:
+    """The application that is named, or all that take a script."""
+    if not name:
+        return [each for each in site["applications"] if not (each["script_template"] or each.get("web"))]
+    if named := [each for each in site["applications"] if each["name"] == name]:
+        if named[0].get("web"):
+            raise Failure(f"That is a web application. Start it with: hpcportal launch {name}")
+        return named
+    raise Failure(f"Choose with --application among: {', '.join(each['name'] for each in site['applications'])}.")
 
 
 def check(api: Api, form: Form) -> Json:
@@ -45,6 +56,7 @@ def choose(api: Api, site: Json, applications: Sequence[Json], form: Form, scrip
         is_beside_gpus = (bool(plan.application["max_gpus"]) + (request.get("queue") in for_gpus)) * (not gpus)
         return refusals, gpus, is_beside_gpus, is_foreign, request.get("cpus", 1)
 
+    form = [(name, value) for name, value in form if name != "application"]
     return min((_plan(api, application, form, for_gpus) for application in applications), key=rank)
 
 
@@ -60,10 +72,19 @@ def _plan(api: Api, application: Json, form: Form, for_gpus: set[str]) -> Plan:
     return Plan(application, choices, result)
 
 
-def print_findings(findings: Sequence[Json], script_name: str) -> None:
+def print_findings(findings: Sequence[Json], script_name: str, prefix: str = "") -> None:
     for finding in findings:
         place = f"{script_name}:{finding['line']}: " if finding["line"] else ""
-        display.say(f"{place}{LEVELS.get(finding['level'], finding['level'])}: {finding['message']}")
+        display.say(f"{prefix}{place}{LEVELS.get(finding['level'], finding['level'])}: {finding['message']}")
+
+
+def as_options(request: Json) -> str:
+    words = [f"{OPTIONS[name]} {request[name]}" for name in ("queue", *NOUNS, "cpus_per_task") if request.get(name)]
+    if memory := request.get("memory_mb"):
+        words.append(f"--memory {memory}M" if memory % 1024 else f"--memory {memory // 1024}G")
+    if walltime := request.get("walltime_seconds"):
+        words.append(f"--time {display.duration(walltime)}")
+    return " ".join(words)
 
 
 def summary(application: str, request: Json) -> str:

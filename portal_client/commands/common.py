@@ -1,4 +1,4 @@
-"""What the commands share: two options, completion, and errors without tracebacks."""
+"""What the commands share: some options, completion, and errors without tracebacks."""
 
 import io
 import os
@@ -20,6 +20,7 @@ from portal_client.lookup import shown_id
 
 cluster_option = click.option("--cluster", envvar="PORTAL_CLUSTER", metavar="NAME", help="Where there are several.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+limit_option = click.option("--limit", "-n", type=click.IntRange(0), default=20, show_default=True, help="0 for all.")
 
 
 class Command(click.Command):
@@ -48,6 +49,10 @@ def complete_job(ctx: click.Context, param: click.Parameter, typed: str) -> list
             if shown_id(job).startswith(typed)
         ]
     return []
+
+
+job_argument = click.argument("job_id", metavar="JOB", shell_complete=complete_job)
+jobs_argument = click.argument("ids", nargs=-1, required=True, metavar="JOB...", shell_complete=complete_job)
 
 
 def complete_remote(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:

@@ -1,14 +1,17 @@
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import click
 
-from portal_client import display, following, session
+from portal_client import chains, display, following, session
 from portal_client.api import Api, Json
-from portal_client.commands.common import Command, cluster_option, complete_job, json_option
+from portal_client.commands.common import Command, cluster_option, complete_job, job_argument, json_option, limit_option
+from portal_client.commands.results import once_read
 from portal_client.errors import Failure
 from portal_client.following import ENDED, STREAMS
 from portal_client.lookup import job_by_id, shown_id
 
+SECONDS_FOR_RESULTS = 3
 STATES = ("active", "staging", "submitting", "queued", "held", "running", *ENDED)
 COLUMNS = ("ID", "NAME", "CLUSTER", "QUEUE", "STATE", "EXIT", "CREATED", "TIME")
 
@@ -17,7 +20,8 @@ COLUMNS = ("ID", "NAME", "CLUSTER", "QUEUE", "STATE", "EXIT", "CREATED", "TIME")
 @click.argument("ids", nargs=-1, metavar="[JOB]...", shell_complete=complete_job)
 @click.option("--state", type=click.Choice(STATES), metavar="STATE", help=f"One of {', '.join(STATES)}.")
 @click.option("--search", metavar="TEXT", help="Any part of the name.")
-@click.option("--limit", "-n", type=click.IntRange(0), default=20, show_default=True, help="0 for all.")
+@click.option("--tag", help="Only those that have it.")
+@limit_option
 @click.option("--reload", is_flag=True, help="Have the schedulers asked first.")
 @cluster_option
 @json_option
@@ -25,6 +29,7 @@ def jobs(
     ids: tuple[str, ...],
     state: str | None,
     search: str | None,
+    tag: str | None,
     limit: int,
     reload: bool,
     cluster: str | None,
@@ -34,16 +39,20 @@ def jobs(
     api = session.connect()
     if reload:
         api.call("POST", "jobs/reload/")
+    # A filter on the state is about single jobs, and a script gets the API's own objects.
+    folds = not (ids or state or as_json)
     if ids:
-        found, limit = [job_by_id(api, each, cluster) for each in ids], 0
+        found, limit = [_with_results(api, job_by_id(api, each, cluster)) for each in ids], 0
     else:
-        listed = api.each("jobs/", min(limit + 1, 1000) if limit else 1000, state=state, search=search, cluster=cluster)
-        found = list(islice(listed, limit + 1 if limit else None))
+        query = {"state": state, "search": search, "tag": tag, "cluster": cluster}
+        listed = api.each("jobs/", min(limit + 1, 1000) if limit else 1000, **query)
+        found = list(islice(_latest_of_each_chain(listed) if folds else listed, limit + 1 if limit else None))
     shown = found[: limit or None]
     if as_json:
         display.print_json(shown)
     else:
-        display.print_table(COLUMNS, map(_row, shown), right=("EXIT", "TIME"))
+        rows = (_row(chains.as_a_whole(api, job) if folds else job) for job in shown)
+        display.print_table(COLUMNS, rows, right=("EXIT", "TIME"))
         for job in shown if ids else ():
             _explain(job)
     if len(found) > len(shown):
@@ -53,15 +62,16 @@ def jobs(
 
 
 @click.command(cls=Command)
-@click.argument("job_id", metavar="JOB", shell_complete=complete_job)
+@job_argument
 @click.option("--follow", "-f", is_flag=True, help="Until the job ends, then exit with its code.")
-@click.option("--task", type=click.IntRange(0), metavar="INDEX", help="Of one task of an array.")
+@click.option("--task", type=click.IntRange(0), metavar="INDEX", help="Of one task of an array, where it last ran.")
 @click.option("--stream", type=click.Choice(STREAMS), help="Only that one.")
 @cluster_option
 def logs(job_id: str, follow: bool, task: int | None, stream: str | None, cluster: str | None) -> None:
     """Print a job's output, and its errors to standard error."""
     api = session.connect()
     job, streams = job_by_id(api, job_id, cluster), [stream] if stream else STREAMS
+    job = job if task is None else chains.last_with_task(api, job, task)
     if job["kind"] == "interactive":
         raise Failure(f"Job {shown_id(job)} is interactive, so its output is only in its terminal.")
     if follow:
@@ -71,47 +81,23 @@ def logs(job_id: str, follow: bool, task: int | None, stream: str | None, cluste
         following.report(job)
 
 
-@click.command(cls=Command)
-@click.argument("ids", nargs=-1, required=True, metavar="JOB...", shell_complete=complete_job)
-@cluster_option
-@json_option
-def cancel(ids: tuple[str, ...], cluster: str | None, as_json: bool) -> None:
-    """Cancel jobs."""
-    api, cancelled = session.connect(), []
-    for each in ids:
-        try:
-            cancelled.append(_cancel(api, job_by_id(api, each, cluster)))
-        except Failure as error:
-            error.show()
-    if as_json:
-        display.print_json(cancelled)
-    raise click.exceptions.Exit(int(len(cancelled) < len(ids)))
+def _latest_of_each_chain(newest_first: Iterable[Json]) -> Iterator[Json]:
+    seen = set()
+    for job in newest_first:
+        if (first := job["origin"] or job["id"]) not in seen:
+            seen.add(first)
+            yield job
 
 
-@click.command(cls=Command)
-@click.argument("job_id", metavar="JOB", shell_complete=complete_job)
-@cluster_option
-def release(job_id: str, cluster: str | None) -> None:
-    """Let a held job start."""
-    api = session.connect()
-    job = api.call("POST", f"jobs/{job_by_id(api, job_id, cluster)['id']}/release/")
-    display.say(f"Job {shown_id(job)}: {job['explanation']}")
-
-
-def _cancel(api: Api, job: Json) -> Json:
-    if job["state"] in ENDED:
-        display.say(f"Job {shown_id(job)} had ended already. {job['explanation']}")
+def _with_results(api: Api, job: Json) -> Json:
+    if job["results_are_final"] or not job["started_at"]:
         return job
-    route = f"jobs/{job['id']}/cancel/"
-    job = dict(api.persist(lambda: api.call("POST", route)))
-    display.say(f"Job {shown_id(job)} is {'' if job['state'] == 'cancelled' else 'being '}cancelled.")
-    return job
+    once_read(api, [job], SECONDS_FOR_RESULTS)
+    return dict(api.get(f"jobs/{job['id']}/"))
 
 
 def _row(job: Json) -> tuple[object, ...]:
-    state, elapsed = job["state"], ""
-    if counts := job["task_counts"]:
-        state += f" ({counts.get('completed', 0)}/{sum(counts.values())} completed)"
+    state, elapsed = display.state(job["state"], job["task_counts"]), ""
     if job["run_seconds"] is not None:
         elapsed = display.duration(job["run_seconds"])
     where = job["cluster"], job["request"].get("queue")
@@ -119,10 +105,16 @@ def _row(job: Json) -> tuple[object, ...]:
 
 
 def _explain(job: Json) -> None:
+    results = ", ".join(f"{name} = {'NaN' if value is None else value}" for name, value in job["results"].items())
     lines = [
         f"Job {shown_id(job)}: {job['explanation']}",
         (job["waiting"] or {}).get("message"),
+        job["previous"] and f"It goes on from job {job['previous']}.",
         *following.aftermath(job),
+        *(alert["message"] for alert in job["alerts"]),
+        results and f"Results: {results}",
+        job["tags"] and f"Tags: {', '.join(job['tags'])}",
+        *(f"Note: {job['note']}".splitlines() if job["note"] else ()),
         job["directory"] and f"Its folder is {job['directory']}",
     ]
     click.echo("\n" + "\n".join(display.plain(line) for line in lines if line))

@@ -5,22 +5,21 @@ from typing import Any
 
 import click
 
-from portal_client import display, following, planning, session, units
+from portal_client import display, following, planning, sending, session, units
 from portal_client.api import Api, Json
 from portal_client.commands.common import Command, cluster_option, complete_job, json_option
-from portal_client.commands.submit import ON_CLUSTER, create, field_values
+from portal_client.commands.options import FIELD, ON_CLUSTER
 from portal_client.errors import Failure
 from portal_client.lookup import job_by_id, shown_id
 
 USUAL_SECONDS = 2 * 3600
 
 
-@click.command(cls=Command)
+@click.command(cls=Command, params=[FIELD])
 @click.argument("application")
 @click.option("--folder", help="Where it starts, on the cluster.", **ON_CLUSTER)
 @click.option("--module", "modules", multiple=True, metavar="NAME", help="To load first.")
 @click.option("--environment", help="A conda or virtual environment, or a container's image.", **ON_CLUSTER)
-@click.option("--field", multiple=True, metavar="NAME=VALUE", help="One of the application's own fields.")
 @click.option("--install", is_flag=True, help="Install its program for you, if that is missing.")
 @click.option("--name", help="[default: the application's]")
 @click.option("--queue", "-q", metavar="NAME")
@@ -40,7 +39,7 @@ def launch(application: str, install: bool, cluster: str | None, as_json: bool, 
     offered = {each["name"]: each for each in site["applications"] if each.get("web")}
     if application not in offered:
         raise Failure(f"Choose among: {', '.join(offered)}." if offered else "This cluster has no web application.")
-    job = create(api, _form(site, offered[application], **options), secrets.token_hex(16))
+    job = sending.create(api, _form(site, offered[application], **options), secrets.token_hex(16))
     planning.print_findings(job["findings"], "")
     display.say(f"Launched {job['name']} as job {shown_id(job)}: {planning.summary(application, job['request'])}.")
     job = _once_settled(api, job)
@@ -64,7 +63,7 @@ def open_session(job_id: str, port: int | None, cluster: str | None, as_json: bo
 
 def _form(site: Json, application: Json, **options: Any) -> planning.Form:
     values = {"folder": options.pop("folder"), "modules": " ".join(options.pop("modules"))}
-    values |= {"environment": options.pop("environment"), **field_values(options.pop("field"))}
+    values |= {"environment": options.pop("environment"), **dict(options.pop("fields"))}
     queue = options["queue"] or next(iter(application["queues"]), None)
     limits = [
         each["max_walltime_seconds"] for each in (application, *(q for q in site["queues"] if q["name"] == queue))

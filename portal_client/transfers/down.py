@@ -16,6 +16,7 @@ from portal_client.api import CHUNK
 from portal_client.display import Advance, progress
 from portal_client.errors import Refused
 from portal_client.transfers.local import local_name
+from portal_client.transfers.patterns import Wants
 from portal_client.transfers.remote import DRAFT_PREFIX, Entry, Remote, ref, shown
 from portal_client.transfers.replacing import replace_content
 from portal_client.transfers.tally import SMALL_BYTES, Tally, batches, is_of_one_file
@@ -50,14 +51,27 @@ class Wanted:
 
 
 def plan(
-    remote: Remote, entry: Entry, target: Path, tally: Tally, *, overwrite_newer: bool = False
+    remote: Remote,
+    entry: Entry,
+    target: Path,
+    tally: Tally,
+    *,
+    overwrite_newer: bool = False,
+    wants: Wants | None = None,
 ) -> Iterator[Wanted]:
-    """The files that `target` needs in order to be a copy of `entry`. Makes its folders."""
+    """The files that `target` needs in order to be a copy of `entry`. Makes its folders.
+
+    `wants` chooses among the files in a folder.
+    """
     if entry.type != "directory":
         target.parent.mkdir(parents=True, exist_ok=True)
         yield from _if_needed(entry, target, tally, overwrite_newer)
         return
     tree = remote.tree(entry.path, tally)
+    if wants:
+        chosen = [path.split(b"/") for path, inner in tree.items() if inner.type != "directory" and wants(path)]
+        needed = {b"/".join(parts[: depth + 1]) for parts in chosen for depth in range(len(parts))}
+        tree = {path: inner for path, inner in tree.items() if path in needed}
     target.mkdir(parents=True, exist_ok=True)
     folders, taken = {b"": target}, set()
     for relative, inner in sorted(tree.items()):

@@ -4,7 +4,7 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,7 +52,7 @@ class Source:
         return f"{seconds:010}.{fraction:09}"
 
 
-def walk(file: Path, name: bytes, tally: Tally) -> Iterator[Source]:
+def walk(file: Path, name: bytes, tally: Tally, is_ignored: Callable[[Path], bool] | None = None) -> Iterator[Source]:
     """The file, or the folder and then all in it. A link to a file counts as that file."""
     with tally.going_on():
         source = Source(file, name, file.stat())
@@ -62,7 +62,9 @@ def walk(file: Path, name: bytes, tally: Tally) -> Iterator[Source]:
         if name:
             yield source
         for child in sorted(file.iterdir()) if source.is_folder else ():
+            if is_ignored and is_ignored(child):
+                continue
             if child.is_symlink() and not child.is_file():
                 tally.leave_out(str(child), "a link, and not to a file")
             elif not is_the_portals_own(os.fsencode(child.name)):
-                yield from walk(child, (name and name + b"/") + os.fsencode(child.name), tally)
+                yield from walk(child, (name and name + b"/") + os.fsencode(child.name), tally, is_ignored)

@@ -18,7 +18,7 @@ def without(shell, modules):
 
 
 def test_the_help_has_two_groups_and_loads_nothing_slow(stranger):
-    without(stranger, [*SERVERS, "tqdm", "tabulate", "truststore"])
+    without(stranger, [*SERVERS, "tqdm", "tabulate", "truststore", "yaml", "pathspec"])
     researchers, administrators = stranger("--help").stdout.split("Commands for ")[1:]
     assert "\n  submit " in researchers and "\n  serve " in administrators
 

@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import re
+import shutil
 import termios
 from contextlib import suppress
 
@@ -203,3 +204,26 @@ def test_the_shell_completes_remote_paths(alice, there):
         "COMP_CWORD": "2",
     }
     assert alice().stdout == f"plain,{there}/results/\nplain,{there}/results/.\n"
+
+
+def test_put_leaves_out_what_git_ignores_unless_it_is_named_or_all_is_asked_for(alice, there):
+    alice.write({"p/.gitignore": "*.log\n", "p/a.py": "", "p/a.log": "", "p/b.log": "", "p/.git/HEAD": ""})
+    assert "Left out 2 that git ignores: p/.git/, p/a.log." in alice("put", "p/.", "p/b.log", there).stderr
+    assert {file.name for file in there.iterdir()} == {".gitignore", "a.py", "b.log"}
+    assert "2 files copied" in alice("put", "--all", "p/.", there).stderr
+
+
+def test_get_takes_patterns_for_paths_and_for_what_is_in_folders(alice, there):
+    names = ["a.csv", ".b.csv", "c.png", "[c].png", "r1/out.csv", "r2/out.csv", "r2/deep/d.png"]
+    alice.write({f"runs/{name}": name for name in names})
+    alice("put", "runs/.", there)
+
+    def fetched(*arguments):
+        shutil.rmtree(alice.folder / "to", ignore_errors=True)
+        alice("get", *arguments, "to/")
+        return sorted(str(file.relative_to(alice.folder / "to")) for file in (alice.folder / "to").rglob("*"))
+
+    assert fetched(f"{there}/*.csv", f"{there}/[c].png") == ["[c].png", "a.csv"]
+    assert fetched(f"{there.name}/r?/out.csv") == ["r1", "r1/out.csv", "r2", "r2/out.csv"]
+    assert fetched(f"{there}/.", "--only", "*.png") == ["[c].png", "c.png", "r2", "r2/deep", "r2/deep/d.png"]
+    assert "Nothing matches" in alice("get", f"{there}/*.pdf", status=1).stderr
