@@ -1,5 +1,6 @@
 """What git would ignore, by the `.gitignore` files in a folder, below it, and above it in its repository."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -26,19 +27,21 @@ class Ignored:
 
     def _matches(self, path: Path) -> bool:
         """The nearest file that has a rule for it decides."""
-        slash = "/" * (path.is_dir() and not path.is_symlink())
+        is_folder = path.is_dir() and not path.is_symlink()
         for folder in path.parents:
-            verdict = _rules(folder).check_file(path.relative_to(folder).as_posix() + slash).include
+            verdict = _rules(folder, is_folder).check_file(path.relative_to(folder).as_posix()).include
             if verdict is not None or folder == self._top:
                 return bool(verdict)
         return False
 
 
 @cache
-def _rules(folder: Path) -> GitIgnoreSpec:
+def _rules(folder: Path, for_folders: bool) -> GitIgnoreSpec:
+    """pathspec judges only files as git does. So a folder is judged as a file, by rules without their last slash."""
     file = folder / ".gitignore"
     text = file.read_text("utf-8-sig", "surrogateescape") if file.is_file() else ""
-    return GitIgnoreSpec.from_lines(_valid(text.split("\n")))
+    lines = (re.sub("/ *$", "", text, flags=re.MULTILINE) if for_folders else text).split("\n")
+    return GitIgnoreSpec.from_lines(_valid(lines))
 
 
 def _valid(lines: list[str]) -> Iterator[str]:

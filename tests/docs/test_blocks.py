@@ -72,6 +72,11 @@ class Reader:
             (self.folder / name).parent.mkdir(exist_ok=True)
             (self.folder / name).write_text(text)
 
+    def signs_in(self, site):
+        api = site.api(lab.ALICE)
+        self.environment |= {"PORTAL_URL": site.url, "PORTAL_TOKEN": api.headers["Authorization"].split()[1]}
+        return api
+
     def pastes(self, block, answers=None):
         """Into a terminal, where each of the questions gets its answer. Returns all that was shown."""
         ours, theirs = pty.openpty()
@@ -155,8 +160,7 @@ def test_the_client_signs_in_runs_a_job_and_fetches_its_folder(block, site, read
 
 @runs("client.md#submitting")
 def test_each_way_to_submit_gives_a_job_that_completes(block, site, reader):
-    api, runs_folder = site.api(lab.ALICE), lab.new_folder(lab.ALICE)
-    reader.environment |= {"PORTAL_URL": site.url, "PORTAL_TOKEN": api.headers["Authorization"].split()[1]}
+    api, runs_folder = reader.signs_in(site), lab.new_folder(lab.ALICE)
     reader.has(
         {
             "job.sh": "#!/bin/bash\necho only checked\n",
@@ -166,6 +170,7 @@ def test_each_way_to_submit_gives_a_job_that_completes(block, site, reader):
             "prepare.sh": "#!/bin/bash\necho prepared >state\n",
             "analyse.sh": "#!/bin/bash\ncat state\n",
             "reads.fa": "GATTACA\n",
+            "greet.sh": "#!/bin/bash\necho $WORD $2\n",
         }
     )
     (runs_folder / "job.sh").write_text("#!/bin/bash\npwd\n")
@@ -181,9 +186,24 @@ def test_each_way_to_submit_gives_a_job_that_completes(block, site, reader):
         reader.pastes(swapped(block, {" runs": f" {runs_folder.name}"}))
         jobs = until(all_ended)[::-1]
         assert {job["state"] for job in jobs} == {"completed"}
-        assert [*map(output, jobs)] == ["points", "7", "", "prepared", str(runs_folder), "GATTACA"]
+        assert [*map(output, jobs)] == ["points", "7", "", "prepared", str(runs_folder), "GATTACA", "hello world"]
     finally:
         shutil.rmtree(runs_folder)
+
+
+@runs("client.md#templates", "client.md#pipelines", "client.md#results")
+def test_a_template_and_the_pipeline_run_and_a_steps_results_are_printed(block, site, reader):
+    api = reader.signs_in(site)
+    train = "import sys\nprint(f'epoch=1 loss=3\\nepoch=2 loss=2\\nEnergy is -7\\naccuracy={sys.argv[2]}')"
+    study = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/client.md").read_text(), re.DOTALL)[1]
+    reader.has(dict.fromkeys(["fit.py", "prepare.py", "summary.py", "data/a", "data.csv", "lib/a"], "print()"))
+    reader.has({"study.yaml": study, "train.py": train, "rates.csv": "rate\n0.6\n0.1\n0.9\n"})
+    before, printing, after = block.partition("hpcportal results")
+    assert "Pipeline study: completed." in reader.pastes(before)
+    job_id = api.get("pipelines/").json()["results"][0]["steps"][1]["scheduler_id"]
+    shown = reader.pastes(swapped(printing + after, {"4711": job_id}))
+    assert [line[:2] for line in (reader.folder / "best.csv").read_text().splitlines()] == ["ta", "3,", "1,"]
+    assert all(text in shown for text in ("epoch,loss\n1,3\n2,2\n", "seconds,cpus,", ",energy,"))
 
 
 @runs("client.md#completion")

@@ -52,7 +52,7 @@ def test_a_job_is_continued_in_its_folder_run_again_in_a_new_one_and_compared(al
     assert "Did you mean “runs”?" in alice("results", other, "--curves", "run", status=1).stderr
 
     assert alice("tag", first, "Paper", "--remove", "old").stdout == "paper\n"
-    assert "Results: energy = -1.5, runs = 1.0\nTags: paper\nNote: first try" in alice("jobs", first).stdout
+    assert "Results: energy = -1.5, runs = 1\nTags: paper\nNote: first try" in alice("jobs", first).stdout
 
 
 def test_a_template_is_saved_used_with_changes_and_deleted(alice):

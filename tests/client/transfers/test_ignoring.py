@@ -12,7 +12,11 @@ RULES = {
     "src/.gitignore": "!wanted.log\n/local\ndeep/**/*.o\n",
     "only/.gitignore": "*\n!*/\n!*.py\n",
 }
-FILES = ["a.log", "keep.log", "top", "build/keep.log", "src/top", "src/build", "src/a.log", "src/wanted.log", "src/local", "src/in/local", "src/deep/x/y.o", "src/y.o", "data/a.log", "data/set", "out/.keep", "out/run/x", "only/a.py", "only/b", "only/in/c.py", "only/in/d"]
+FILES = [
+    "a.log", "keep.log", "top", "build/keep.log", "data/a.log", "data/set", "out/.keep", "out/run/x",
+    "src/top", "src/build", "src/a.log", "src/wanted.log", "src/local", "src/in/local", "src/deep/x/y.o", "src/y.o",
+    "only/a.py", "only/b", "only/in/c.py", "only/in/d",
+]  # fmt: skip
 
 
 @pytest.fixture
