@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import ClassVar, Self
 
+from clusters.schedulers.allocations import Allocations, Charge
 from clusters.schedulers.findings import Finding
 from clusters.schedulers.reports import Description, Trial, Usage, Wait
 from clusters.schedulers.request import Array, Request
@@ -208,3 +209,16 @@ class Scheduler(ABC):
     def accounts_command(self, login: str) -> str:
         """Prints the accounts that the user may charge, one a line."""
         return "true"
+
+    # Allocations
+
+    def allocations_command(self, login: str) -> str:
+        return "true"
+
+    def parse_allocations(self, reply: Reply, login: str) -> Allocations | None:
+        """None if the cluster keeps no count. Raises NoAnswer."""
+        return None
+
+    def charges(self, allocations: Allocations, spec: JobSpec) -> list[Charge]:
+        """Against each limit that counts for this job."""
+        return []

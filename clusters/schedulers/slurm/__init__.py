@@ -7,6 +7,7 @@ from clusters.schedulers.base import USUAL_FEATURES, Scheduler
 from clusters.schedulers.findings import Finding
 from clusters.schedulers.script import Reading
 from clusters.schedulers.slurm import (
+    budget,
     checks,
     description,
     directives,
@@ -52,6 +53,8 @@ class Slurm(Scheduler):
     parse_descriptions = staticmethod(description.parse_descriptions)
     parse_version = staticmethod(overview.parse_version)
     parse_overview = staticmethod(overview.parse_overview)
+    parse_allocations = staticmethod(budget.parse_allocations)
+    charges = staticmethod(budget.charges)
 
     def check_for(self, overview: Overview, reading: Reading) -> list[Finding]:
         return list(checks.check_for(overview, reading, self.options["cluster"]))
@@ -102,6 +105,9 @@ class Slurm(Scheduler):
 
     def accounts_command(self, login: str) -> str:
         return self._on_cluster(overview.accounts_command(login))
+
+    def allocations_command(self, login: str) -> str:
+        return self._on_cluster(budget.allocations_command(login))
 
     def _env(self, *unset: str) -> str:
         choice = [f"SLURM_CLUSTERS={self.options['cluster']}"] if self.options["cluster"] else []
