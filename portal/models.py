@@ -1,5 +1,6 @@
 from datetime import date
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import EmailValidator, URLValidator
 from django.db import models
@@ -61,6 +62,19 @@ class Centre(models.Model):
     @property
     def support_url(self) -> str:
         return self.support_contact if "://" in self.support_contact else f"mailto:{self.support_contact}"
+
+
+class LastLook(models.Model):
+    """A user's latest look at Home, and the earlier one since which it shows them what has ended."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="+")
+    at = models.DateTimeField()
+    awaited = models.JSONField(default=list)  # The ids of the jobs that were not known to have ended then.
+    since = models.DateTimeField()
+    awaited_since = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return str(self.user)
 
 
 def today() -> date:
