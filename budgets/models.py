@@ -30,5 +30,10 @@ class Budget(NotesProblem):
         return [Disk.from_json(each) for each in self.told_disks]
 
     @property
+    def is_being_read(self) -> bool:
+        """For the first time, by another request."""
+        return not (self.checked_at or self.problem)
+
+    @property
     def failure(self) -> ClusterProblem | None:
         return ClusterProblem.noted_on(self, self.registration.cluster)

@@ -48,7 +48,10 @@ def _is_stale(budget: Budget) -> bool:
     age = timezone.now() - budget.asked_at
     has_changed = Q(started_at__gt=budget.asked_at) | Q(ended_at__gt=budget.asked_at)
     return age > LEFT_ALONE_FOR and (
-        age > FRESH_FOR or bool(budget.problem) or budget.registration.jobs.filter(has_changed).exists()
+        age > FRESH_FOR
+        or bool(budget.problem)
+        or budget.is_being_read
+        or budget.registration.jobs.filter(has_changed).exists()
     )
 
 

@@ -35,6 +35,15 @@ class Share:
     default_qos: str = ""
     members: Sequence["Share"] = ()
 
+    @property
+    def own_limits(self) -> list[Limit]:
+        return [each for each in self.limits if each.holder == USER]
+
+    @property
+    def tightest_limits(self) -> list[Limit]:
+        groups = ([each for each in self.limits if each.resource == resource] for resource in RESOURCES)
+        return [min(group, key=lambda each: each.left_minutes) for group in groups if group]
+
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
         parts = {"limits": _limits(values["limits"]), "members": [*map(cls.from_json, values["members"])]}
@@ -58,10 +67,14 @@ class Allocations:
         shares = {name: [*map(Share.from_json, values[name])] for name in ("own", "coordinated")}
         return cls(**values | shares | {"qos_limits": _limits(values["qos_limits"])})
 
+    @property
+    def has_limits(self) -> bool:
+        return bool(self.qos_limits) or any(share.limits for share in self.own)
+
     def limits_of(self, share: Share, *qos: str) -> list[Limit]:
         """The one that counts for each resource. That of an earlier QOS takes the place of any other."""
         ranks = [[each for each in self.qos_limits if each.name == name] for name in qos or [share.default_qos]]
-        counting = {each.resource: each for limits in reversed([*ranks, tightest(share.limits)]) for each in limits}
+        counting = {each.resource: each for limits in reversed([*ranks, share.tightest_limits]) for each in limits}
         return [counting[resource] for resource in RESOURCES if resource in counting]
 
 
@@ -72,11 +85,6 @@ class Charge:
     account: str
     limit: Limit
     minutes: float
-
-
-def tightest(limits: Sequence[Limit]) -> list[Limit]:
-    groups = ([each for each in limits if each.resource == resource] for resource in RESOURCES)
-    return [min(group, key=lambda each: each.left_minutes) for group in groups if group]
 
 
 def _limits(values: Iterable[dict[str, Any]]) -> list[Limit]:

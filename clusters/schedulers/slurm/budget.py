@@ -29,7 +29,8 @@ counters() {
         sed -E 's/ (Account Limits|Comment)=.*//; s/ (Shares|Usage|GrpJobs|GrpSub|GrpWall|GrpTRES=|Max|Min)[^ ]*//g
             s/[^ ,=]+=N\(0\),?//g'
 }
-rows=$(timeout 10 sacctmgr -nP show user "$me" withcoord withassoc "cluster=$(sed -n 's/^ClusterName *= //p' <<<"$config")" \
+cluster=$(sed -n 's/^ClusterName *= //p' <<<"$config")
+rows=$(timeout 10 sacctmgr -nP show user "$me" withcoord withassoc "cluster=$cluster" \
     format=defaultaccount,coordinators,account,partition,defaultqos,qos) || exit
 sed 's/^/user|/' <<<"$rows"
 timeout 10 sacctmgr -nP show qos format=name,flags,usagefactor | sed 's/^/qos|/' || exit
