@@ -13,6 +13,7 @@ from accounts.lookups import signed_in
 from clusters.info import overview
 from clusters.lookups import own_registration
 from clusters.models import Registration
+from clusters.schedulers.findings import Finding
 from common.units import format_amount, format_duration
 from jobs.forms.submit import FOLLOW_THE_SCRIPT, SubmitForm
 from jobs.planning import dry_runs, findings
@@ -31,7 +32,8 @@ def live_check(
     request: HttpRequest, cluster: str, application: str, form_class: type[SubmitForm] = SubmitForm
 ) -> HttpResponse:
     form, registration, submission, plan = _checked(request, cluster, application, form_class)
-    shown = [finding for finding in plan.findings if finding.code != "no_script"]
+    unfilled = [finding for finding in plan.findings if _is_unfilled(finding, submission)]
+    shown = [finding for finding in plan.findings if finding.code != "no_script" and finding not in unfilled]
     tasks = len(plan.request.array.indices) if plan.request.array else 1
     hours = (plan.request.walltime_seconds or 0) / 3600 * tasks * (1 + submission.continuations)
     for_the_form = {
@@ -53,6 +55,10 @@ def live_check(
     context = {
         "unreadable": [form[name] for name in form.errors if name in form.fields],
         "findings": shown,
+        "unfilled": [finding.values["label"] for finding in unfilled],
+        "folds_resources": form_class is SubmitForm and not submission.application.takes_a_script,
+        "plan": plan,
+        "registration": registration,
         "asked": plan.request.to_json(),
         "core_hours": hours * (plan.request.cpus or 1),
         "gpu_hours": hours * (plan.request.gpus or 0),
@@ -109,6 +115,13 @@ def _checked(
     form.is_valid()
     submission = form.submission()
     return form, registration, submission, check(submission, look_at_files=True, list_modules=True)
+
+
+def _is_unfilled(finding: Finding, submission: Submission) -> bool:
+    """An application's field that is still empty is no mistake until the form is submitted."""
+    name = finding.values.get("name")
+    is_a_column = submission.sweep is not None and name in submission.sweep.columns
+    return finding.code == "bad_field" and not is_a_column and submission.field_values.get(str(name)) == ""
 
 
 def _scripted_values(plan: Plan) -> dict[str, Any]:

@@ -35,23 +35,13 @@ from jobs.sweeps.table import MAX_BYTES, table_text
 
 FILE_INPUTS = {"script_file": "script_pick", "new_files": "file_picks"}
 LINKED_FILES = {"script": "script_pick", "file": "file_picks"}
-LESS_USED = (
-    "nodes",
-    "cpus_per_task",
-    "array",
-    "hold",
-    "after",
-    "share_folder",
-    "workdir",
-    "extra_directives",
-    "continuations",
-    "continue_on",
-    "continue_until",
-    "arguments",
-    "environment",
-    "result_patterns",
-    "tags",
-)
+# The fields behind each fold of the form.
+RESOURCES = ("queue", "cpus", "gpus", "walltime_seconds", "memory_mb", "account")
+MORE_RESOURCES = ("nodes", "cpus_per_task", "extra_directives")
+MORE_OPTIONS = (
+    "arguments", "environment", "array", "continuations", "continue_on", "continue_until",
+    "after", "share_folder", "workdir", "hold", "result_patterns", "tags",
+)  # fmt: skip
 
 
 def choose_application(request: HttpRequest) -> HttpResponse:
@@ -161,7 +151,10 @@ def filled_form(
     user = signed_in(request)
     registration = access.registration_of(user, application.cluster)
     form = form_class(
-        initial=_initial(registration) | values, user=user, application=application, registration=registration
+        initial=_initial(registration, application) | values,
+        user=user,
+        application=application,
+        registration=registration,
     )
     return _page(request, form, registration)
 
@@ -183,8 +176,10 @@ def _on_to(job: Job) -> HttpResponse:
     return redirect(job.behaviour.first_url(job))
 
 
-def _initial(registration: Registration) -> dict[str, Any]:
+def _initial(registration: Registration, application: Application) -> dict[str, Any]:
     initial: dict[str, Any] = {"key": secrets.token_hex(16)}
+    if not (application.takes_a_script or application.is_web):
+        initial["name"] = application.name
     if registration.cluster.requires_account and len(registration.accounts) == 1:
         initial["account"] = registration.accounts[0]
     return initial
@@ -243,6 +238,17 @@ def _page(request: HttpRequest, form: SubmitForm, registration: Registration) ->
         "applications": [each for each in others if form.is_for(each)],
         "script_picks": form.picks("script_pick"),
         "file_picks": form.picks("file_picks"),
-        "shows_more": any(form[name].value() or form[name].errors for name in LESS_USED if name in form.fields),
+        "opens": _open_folds(form),
     }
     return render(request, form.page, context)
+
+
+def _open_folds(form: SubmitForm) -> dict[str, bool]:
+    """The resources' fold says what is asked for in its summary, so a value alone does not open it."""
+    filled = {field.name for field in form if field.value() or field.errors}
+    lacks_account = form.application.cluster.requires_account and "account" not in filled
+    return {
+        "resources": lacks_account or not form.errors.keys().isdisjoint(RESOURCES + MORE_RESOURCES),
+        "more_resources": not filled.isdisjoint(MORE_RESOURCES),
+        "more": not filled.isdisjoint(MORE_OPTIONS),
+    }

@@ -20,6 +20,19 @@ function note(place, text) {
   element.textContent = text;
 }
 
+// A radio button without a value leaves the queue to the script, or else to the default. Only one of the two shows so.
+function showScriptedQueue(name) {
+  const row = document.getElementById("scripted-queue");
+  const [scripted, label] = row.children;
+  const usual = form.querySelector(".queues [data-name]");
+  if (!usual) return;
+  const isAutomatic = form.elements.queue.value === "";
+  row.hidden = !name || name === usual.dataset.name;
+  label.textContent = row.hidden ? "" : fill(label.dataset.text, { queue: name });
+  usual.value = row.hidden && (isAutomatic || !usual.checked) ? "" : usual.dataset.name;
+  if (isAutomatic) (row.hidden ? usual : scripted).checked = true;
+}
+
 function showFields() {
   for (const input of form.querySelectorAll("[data-follows]")) {
     const scripted = facts.fields[input.name];
@@ -30,12 +43,11 @@ function showFields() {
     const isOverridden = !isFollowed(input) && facts.overridden.includes(input.name);
     const notes = isFollowed(input) ? [fromScriptText] : [facts.readAs[input.name], isOverridden && fill(overrides, scripted)];
     note(input.parentElement, notes.filter(Boolean).join("; "));
-    if (scripted && input.closest("details")) input.closest("details").wasOpened ??= input.closest("details").open = true;
+    const fold = input.closest("details:not(#resources)");
+    if (scripted && fold) fold.wasOpened ??= fold.open = true;
   }
-  const automatic = document.getElementById("automatic-queue");
-  const queue = facts.fields.queue;
-  automatic.textContent = queue ? fill(automatic.dataset.scripted, { queue: queue.value }) : automatic.dataset.default;
-  note(automatic.closest("fieldset"), facts.overridden.includes("queue") ? fill(overrides, queue) : "");
+  showScriptedQueue(facts.fields.queue?.value);
+  note(form.querySelector(".queues"), facts.overridden.includes("queue") ? fill(overrides, facts.fields.queue) : "");
   for (const place of form.querySelectorAll("[data-misfit]")) place.textContent = facts.misfits[place.dataset.misfit] ?? "";
 }
 

@@ -144,13 +144,14 @@ function fillWithRemote(zone, file) {
 document.addEventListener("htmx:afterSwap", ({ target }) => {
   if (!target.matches(".browser") || form.querySelector("[data-drop=script_pick]")) return;
   for (const button of target.querySelectorAll("[data-pick=script_pick]")) button.remove();
-  for (const row of target.querySelectorAll("tr[data-path]")) {
-    for (const zone of form.querySelectorAll("[data-fills]")) {
-      const { title, label } = zone.dataset;
+  const zones = form.querySelectorAll("[data-fills]");
+  for (const row of target.querySelectorAll("tr[data-path][data-type=file]")) {
+    for (const zone of zones) {
+      const { title, label, use } = zone.dataset;
       const ariaLabel = fill(label, { name: row.querySelector(".name > *").textContent.trim(), field: title });
-      const button = Object.assign(document.createElement("button"), { type: "button", className: "btn btn-sm btn-link for-field", textContent: title, ariaLabel });
+      const button = Object.assign(document.createElement("button"), { type: "button", className: "btn btn-sm btn-link for-field", textContent: zones.length > 1 ? title : use, ariaLabel });
       button.addEventListener("click", () => fillWithRemote(zone, row.dataset));
-      row.lastElementChild.append(button);
+      row.lastElementChild.insertBefore(button, row.querySelector("[data-pick]"));
     }
   }
 });

@@ -73,6 +73,14 @@ def test_what_is_left_is_what_slurm_goes_by_and_only_a_coordinator_sees_the_memb
     alice.waits_for(alice.submits(f"#!/bin/sh\n#SBATCH {granted}\nsleep 600"), "running")
     assert [each["reserved_minutes"] for each in allocations(alice)["qos_limits"]] == [110]
 
+    bob.waits_for(bob.submits(f"#!/bin/sh\n#SBATCH -A {GROUP} --qos {GRANT} -t 1 -c 16\nsleep 3"))
     coordinated = {each["account"]: each["members"] for each in allocations(alice)["coordinated"]}
     assert [each["login"] for each in coordinated[GROUP]] == [lab.ALICE, lab.BOB]
+    assert coordinated[GROUP][1]["used_minutes"]["cpu"] > 0
     assert allocations(bob)["coordinated"] == []
+    page = {user: text_of(user.get(reverse("cluster-budget", args=["gpu"]))) for user in (alice, bob)}
+    assert f">{lab.BOB}" in page[alice] and lab.ALICE not in page[bob]
+
+    form = {"name": "long", "script": "true", "account": GROUP, "walltime_seconds": "55m"}
+    checks = " ".join(text_of(bob.post(reverse("live-check", args=["gpu", "script"]), form)).split())
+    assert "It takes up to 0.92 core-hours" in checks and "It will not start until more is left." in checks
