@@ -18,7 +18,8 @@ from jobs.api.templates import Templates
 from jobs.api.views import Jobs
 from jobs.statistics import urls as statistics
 from pipelines import urls as pipelines
-from portal import frame, home
+from portal import frame
+from portal.home import urls as home
 from portal.onboarding import add_cluster, first_run
 from portal.operations.views import health_page
 from webapps.api import Install, Open
