@@ -40,7 +40,7 @@ def options_of(command):
 
 
 def exists(call):
-    command, words = main, call.split()
+    command, words = main, call.partition(" -- ")[0].split()  # The rest is a script's.
     while isinstance(command, click.Group) and words and words[0].islower() and words[0][0] != "-":
         if not (command := command.commands.get(words.pop(0))):
             return False
@@ -72,7 +72,7 @@ def test_a_misspelt_command_would_be_noticed(call):
 def test_options_that_are_named_without_the_program_exist(page):
     commands = [*main.commands.values(), *main.commands["cluster"].commands.values()]
     named = spans(text_of(ROOT / "docs" / page))
-    alone = {span.split()[0] for span in named if span.startswith("--")}
+    alone = {span.split()[0] for span in named if span.startswith("--") and span != "--"}
     assert alone and alone <= set().union(*map(options_of, commands))
     assert [span for span in named if span.split()[0] in main.commands and not exists(span)] == []
 
