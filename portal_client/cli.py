@@ -4,7 +4,22 @@ from importlib.metadata import Distribution, distributions
 
 import click
 
-from portal_client.commands import actions, files, jobs, launch, login, pipelines, rerun, results, submit, templates
+from portal_client.commands import (
+    actions,
+    ask,
+    budget,
+    files,
+    jobs,
+    launch,
+    login,
+    pipelines,
+    rerun,
+    results,
+    shared,
+    sharing,
+    submit,
+    templates,
+)
 from portal_client.display import say
 
 PORTAL, CLIENT = "hpcportal", "hpcportal-client"
@@ -13,7 +28,7 @@ SECTIONS: dict[str, list[click.Command]] = {
         login.login, submit.submit, jobs.jobs, jobs.logs, results.results, rerun.retry, rerun.continue_job, rerun.again,
         actions.cancel, actions.hold, actions.release, actions.tag, actions.remove, templates.templates,
         pipelines.pipelines, pipelines.resume, launch.launch, launch.open_session, files.ls, files.get, files.put,
-        login.logout,
+        sharing.share, sharing.unshare, shared.shared, ask.ask, budget.budget, login.logout,
     ],
 }  # fmt: skip
 

@@ -30,6 +30,12 @@ def say(text: str) -> None:
         click.echo(plain(text), err=True)
 
 
+def print_text(text: str, *, err: bool = False) -> None:
+    """Of several lines, which keep their tabs."""
+    for line in text.replace("\r\n", "\n").removesuffix("\n").split("\n"):
+        click.echo("\t".join(map(plain, line.split("\t"))), err=err)
+
+
 def print_json(value: Any) -> None:
     click.echo(json.dumps(value, indent=2))
 

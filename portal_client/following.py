@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count
+from typing import Self
 
 import click
 
@@ -24,9 +25,13 @@ TRY_AGAIN = 75  # The exit code of a run whose `continue_until` file is missing.
 class Output:
     """One stream of a job or a task. Each byte is printed once, however often the connection breaks."""
 
-    def __init__(self, api: Api, job: Json, stream: str, task: int | None) -> None:
-        self._api, self._route, self._query = api, f"jobs/{job['id']}/output/", {"stream": stream, "task": task}
-        self._target, self._offset = getattr(sys, stream).buffer, 0
+    def __init__(self, api: Api, route: str, query: Json) -> None:
+        self._api, self._route, self._query = api, f"{route}output/", query
+        self._target, self._offset = getattr(sys, query["stream"]).buffer, 0
+
+    @classmethod
+    def of(cls, api: Api, job: Json, stream: str, task: int | None) -> Self:
+        return cls(api, f"jobs/{job['id']}/", {"stream": stream, "task": task})
 
     def print_news(self) -> bool:
         before = self._offset
@@ -58,7 +63,7 @@ def print_output(api: Api, job: Json, streams: Sequence[str], task: int | None) 
         if index != task:
             say(f"==> task {index} <==")
         for stream in streams:
-            Output(api, job, stream, index).print_news()
+            Output.of(api, job, stream, index).print_news()
 
 
 class Follower:
@@ -114,7 +119,7 @@ class Follower:
 
     def _follow_run(self, run: Json, streams: Sequence[str], page: int = 0) -> Json:
         """`run` is the job, or a task on that page. Its state is read before its output, so the end is never missed."""
-        outputs = [Output(self._api, self.job, stream, run.get("index")) for stream in streams]
+        outputs = [Output.of(self._api, self.job, stream, run.get("index")) for stream in streams]
         quiet_since = time.monotonic()
         while True:
             self._tell_why_it_waits()

@@ -20,6 +20,7 @@ from portal_client.lookup import shown_id
 
 cluster_option = click.option("--cluster", envvar="PORTAL_CLUSTER", metavar="NAME", help="Where there are several.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 limit_option = click.option("--limit", "-n", type=click.IntRange(0), default=20, show_default=True, help="0 for all.")
 
 
@@ -38,6 +39,11 @@ class Command(click.Command):
             raise Failure(describe(error)) from error
         except UnicodeEncodeError as error:
             raise Failure(f"“{error.object[:200]}” is not valid text.") from error
+
+
+def confirm(question: str, *, yes: bool) -> None:
+    if not yes:
+        click.confirm(plain(question), abort=True, err=True)
 
 
 def complete_job(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:

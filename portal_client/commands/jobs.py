@@ -92,7 +92,7 @@ def _latest_of_each_chain(newest_first: Iterable[Json]) -> Iterator[Json]:
 def _with_results(api: Api, job: Json) -> Json:
     if job["results_are_final"] or not job["started_at"]:
         return job
-    once_read(api, [job], SECONDS_FOR_RESULTS)
+    once_read(api, f"jobs/{job['id']}/", {}, SECONDS_FOR_RESULTS)
     return dict(api.get(f"jobs/{job['id']}/"))
 
 

@@ -41,7 +41,7 @@ def pipelines(name: str | None, wait: bool, limit: int, as_json: bool) -> None:
     if name is not None:
         pipeline = pipeline_by_id(api, name)
         pipeline = _once_ended(api, pipeline) if wait else pipeline
-        _print_steps(api, pipeline, as_json)
+        _describe(api, pipeline, as_json)
         raise click.exceptions.Exit(int(wait and pipeline["state"] != "completed"))
     found = list(islice(api.each("pipelines/", min(limit + 1, 1000) if limit else 1000), limit + 1 if limit else None))
     if as_json:
@@ -161,7 +161,7 @@ def _conclude(api: Api, pipeline: Json, *, wait: bool, as_json: bool) -> int:
     if wait:
         pipeline = _once_ended(api, pipeline)
     if wait or as_json:
-        _print_steps(api, pipeline, as_json)
+        _describe(api, pipeline, as_json)
     else:
         click.echo(pipeline["id"])
     return int(wait and pipeline["state"] != "completed")
@@ -196,10 +196,7 @@ def _row(pipeline: Json) -> tuple[object, ...]:
     return pipeline["id"], pipeline["name"], pipeline["cluster"], state, display.moment(pipeline["created_at"])
 
 
-def _print_steps(api: Api, pipeline: Json, as_json: bool) -> None:
-    if as_json:
-        display.print_json(pipeline)
-        return
+def print_steps(steps: Sequence[Json]) -> None:
     rows = [
         (
             step["name"],
@@ -207,9 +204,16 @@ def _print_steps(api: Api, pipeline: Json, as_json: bool) -> None:
             display.state(step["state"], step["task_counts"]),
             ", ".join(step["after"] + step["after_any"]),
         )
-        for step in pipeline["steps"]
+        for step in steps
     ]
     display.print_table(("STEP", "JOB", "STATE", "AFTER"), rows)
+
+
+def _describe(api: Api, pipeline: Json, as_json: bool) -> None:
+    if as_json:
+        display.print_json(pipeline)
+        return
+    print_steps(pipeline["steps"])
     lines = [f"Pipeline {pipeline['name']}: {pipeline['state']}."]
     for step in pipeline["steps"]:
         if step["has_stopped"]:

@@ -2,6 +2,8 @@ import csv
 import io
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import click
 
@@ -13,41 +15,62 @@ from portal_client.lookup import job_by_id, shown_id
 
 SECONDS_FOR_READING = 15
 USE = ("seconds", "cpus", "memory_mb", "gpu_percent", "gpu_memory_mb")
+VIEWS = (
+    click.Option(["--sort"], metavar="COLUMN", help="After a minus for the highest first: -accuracy"),
+    click.Option(["--where"], metavar="CONDITIONS", help="'accuracy > 0.9, seed = 1'"),
+    click.Option(["--curves"], is_flag=False, flag_value="", metavar="[NAME]", help="Results over time, or that one."),
+    click.Option(["--use"], is_flag=True, help="CPUs, memory and GPUs over time."),
+    click.Option(["--task"], type=click.IntRange(0), metavar="INDEX", help="Over time: which task of an array."),
+)
 
 
-@click.command(cls=Command)
+@dataclass(frozen=True)
+class View:
+    """Which of a job's results to print, be it the user's own or a shared one."""
+
+    sort: str | None = None
+    where: str | None = None
+    curves: str | None = None  # Empty for all.
+    use: bool = False
+    task: int | None = None
+
+    @property
+    def is_over_time(self) -> bool:
+        return self.use or self.curves is not None
+
+    def check(self, *, has_another: bool, takes_a_task: bool = False) -> None:
+        if sum([bool(self.sort or self.where), self.use, self.curves is not None, has_another]) > 1:
+            raise click.UsageError("Ask for one thing: the table (--sort, --where), --curves, --use, or another.")
+        if self.task is not None and not (self.is_over_time or takes_a_task):
+            raise click.UsageError(f"--task goes with --curves or --use. For its row, give --where task={self.task}")
+
+    def print(self, api: Api, route: str, query: Json, as_json: bool) -> None:
+        rows = query | {"sort": self.sort or None, "where": self.where or None}
+        if self.is_over_time:
+            _print_over_time(api.get(f"{route}curves/", task=self.task, **query), self.curves, as_json)
+        elif as_json:
+            display.print_json(list(api.each(f"{route}results/", **rows)))
+        else:
+            text = api.download(f"{route}results/export/", **rows)[1].decode("utf-8-sig")
+            display.print_csv(csv.reader(io.StringIO(text, newline="")))
+
+
+@click.command(cls=Command, params=[*VIEWS])
 @jobs_argument
-@click.option("--sort", metavar="COLUMN", help="After a minus for the highest first: -accuracy")
-@click.option("--where", metavar="CONDITIONS", help="'accuracy > 0.9, seed = 1'")
 @click.option("--diff", is_flag=True, help="How the jobs' scripts differ from the oldest's.")
-@click.option("--curves", is_flag=False, flag_value="", metavar="[NAME]", help="The results over time, or that one.")
-@click.option("--use", is_flag=True, help="CPUs, memory and GPUs over time.")
-@click.option("--task", type=click.IntRange(0), metavar="INDEX", help="With --curves or --use, for an array.")
 @click.option("--pattern", "patterns", multiple=True, help="From now on, also read this: 'Energy = {energy}'.")
 @cluster_option
 @json_option
 def results(
-    ids: tuple[str, ...],
-    sort: str | None,
-    where: str | None,
-    diff: bool,
-    curves: str | None,
-    use: bool,
-    task: int | None,
-    patterns: tuple[str, ...],
-    cluster: str | None,
-    as_json: bool,
+    ids: tuple[str, ...], diff: bool, patterns: tuple[str, ...], cluster: str | None, as_json: bool, **options: Any
 ) -> None:
     """Print the numbers that jobs gave, as CSV. A sweep has a row for each task."""
-    is_over_time = use or curves is not None
-    if sum([bool(sort or where), diff, use, curves is not None]) > 1:
-        raise click.UsageError("Choose among the table (--sort, --where), --diff, --curves and --use.")
-    if is_over_time and len(ids) > 1:
+    view = View(**options)
+    view.check(has_another=diff)
+    if view.is_over_time and len(ids) > 1:
         raise click.UsageError("--curves and --use are of one job.")
     if diff and len(ids) < 2:
         raise click.UsageError("--diff needs two jobs or more.")
-    if task is not None and not is_over_time:
-        raise click.UsageError(f"--task goes with --curves or --use. For its row, give --where task={task}")
     api = session.connect()
     jobs = [job_by_id(api, each, cluster) for each in ids]
     if len(jobs) == 1 and jobs[0]["follow_ups"] and not jobs[0]["task_counts"]:  # An array's table is its chain's.
@@ -55,36 +78,32 @@ def results(
         display.say(f"These are of job {shown_id(jobs[0])}, in which it last ran.")
     for job in jobs if patterns else ():
         _add_patterns(api, job, patterns)
-    table = once_read(api, jobs)
+    route, query = f"jobs/{jobs[0]['id']}/", {"beside": [job["id"] for job in jobs[1:]]}
+    table = settled(api, route, query)
+    if diff:
+        _print_differences(jobs, table["differences"], as_json)
+    else:
+        view.print(api, route, query, as_json)
+
+
+def settled(api: Api, route: str, query: Json) -> Json:
+    """Call it before asking for a column, which may not exist until the output has been read."""
+    table = once_read(api, route, query, SECONDS_FOR_READING)
     for remark in table["remarks"]:
         display.say(remark)
     if table["is_reading"]:
         display.say("The portal is still reading the output, so newer numbers may come.")
-    if diff:
-        _print_differences(jobs, table["differences"], as_json)
-    elif is_over_time:
-        _print_over_time(api.get(f"jobs/{jobs[0]['id']}/curves/", task=task), curves, as_json)
-    else:
-        query = {"beside": [job["id"] for job in jobs[1:]], "sort": sort or None, "where": where or None}
-        print_table(api, f"jobs/{jobs[0]['id']}/results/", query, as_json)
+    return table
 
 
-def once_read(api: Api, jobs: Sequence[Json], seconds: float = SECONDS_FOR_READING) -> Json:
-    """Asking has the portal read what is new. Until then, a column to sort by may not exist."""
+def once_read(api: Api, route: str, query: Json, seconds: float) -> Json:
+    """Asking has the portal read what is new."""
     deadline = time.monotonic() + seconds
     while True:
-        table: Json = api.get(f"jobs/{jobs[0]['id']}/results/", beside=[job["id"] for job in jobs[1:]], page_size=1)
+        table: Json = api.get(f"{route}results/", page_size=1, **query)
         if not table["is_reading"] or time.monotonic() > deadline:
             return table
         time.sleep(0.25)
-
-
-def print_table(api: Api, route: str, query: Json, as_json: bool) -> None:
-    if as_json:
-        display.print_json(list(api.each(route, **query)))
-    else:
-        text = api.download(f"{route}export/", **query)[1].decode("utf-8-sig")
-        display.print_csv(csv.reader(io.StringIO(text, newline="")))
 
 
 def _add_patterns(api: Api, job: Json, patterns: Sequence[str]) -> None:
@@ -105,8 +124,8 @@ def _print_differences(jobs: Sequence[Json], differences: Json, as_json: bool) -
             display.say(f"The scripts of {first} and {labels[each]} cannot be compared.")
         elif not lines:
             display.say(f"{labels[each]} has the same script as {first}.")
-        for line in [f"--- {first}", f"+++ {labels[each]}", *lines] if lines else ():
-            click.echo("\t".join(map(display.plain, line.split("\t"))))
+        else:
+            display.print_text("\n".join([f"--- {first}", f"+++ {labels[each]}", *lines]))
 
 
 def _print_over_time(answer: Json, name: str | None, as_json: bool) -> None:

@@ -6,7 +6,7 @@ import click
 
 from portal_client import bodies, display, planning, sending, session
 from portal_client.api import Api, Json
-from portal_client.commands import pipelines
+from portal_client.commands import budget, pipelines
 from portal_client.commands.common import Command, cluster_option, json_option
 from portal_client.commands.options import JOB, KEY, OF_A_STEP, ON_CLUSTER, WAIT
 from portal_client.inputs import Inputs
@@ -88,6 +88,8 @@ def submit(
         _save(api, save_as, body, has_inputs=bool(paths))
     if only_check or not result["ok"]:
         _print_check(result | {"application": plan.application["name"]}, script_name, as_json)
+        if result["ok"] and site["registration"] and not as_json:
+            budget.print_costs(api, form)
         raise click.exceptions.Exit(int(not result["ok"]))
     planning.print_findings(result["findings"], script_name)
 

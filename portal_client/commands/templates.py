@@ -1,7 +1,10 @@
 import click
 
 from portal_client import bodies, display, planning, session
+from portal_client.api import Json
 from portal_client.commands.common import Command, json_option
+
+COLUMNS = ("TITLE", "CLUSTER", "APPLICATION", "SCRIPT", "ASKS FOR")
 
 
 @click.command(cls=Command)
@@ -18,10 +21,10 @@ def templates(title: str | None, as_json: bool) -> None:
     if as_json:
         display.print_json(found)
     elif found:
-        rows = [
-            (title, body.get("cluster"), body.get("application"), bodies.script_name(body), planning.as_options(body))
-            for title, body in ((each["title"], each["submission"]) for each in found)
-        ]
-        display.print_table(("TITLE", "CLUSTER", "APPLICATION", "SCRIPT", "ASKS FOR"), rows)
+        display.print_table(COLUMNS, [row(each["title"], each["submission"]) for each in found])
     else:
         display.say("No templates. `submit --save-as TITLE` makes one.")
+
+
+def row(title: str, body: Json) -> tuple[object, ...]:
+    return title, body.get("cluster"), body.get("application"), bodies.script_name(body), planning.as_options(body)

@@ -88,3 +88,17 @@ def test_a_study_goes_from_its_data_to_a_sorted_table_that_a_colleague_sees(port
         "train.py": TRAIN,
         "train.sweep.csv": STUDY["study/rates.csv"],
     }
+
+    link = alice("share", "study", "--user", lab.BOB).stdout.strip()
+    bob = signed_in(portal, lab.BOB, tmp_path)
+    seen = bob("shared", link, "--step", "train", "--sort", "-accuracy")
+    assert rows(seen, "task", "rate", "accuracy") == best_first
+    alice("unshare", "study")
+    assert "Nothing is shared" in bob("shared").stderr
+
+    centre.renew_allocation(lab.ALICE)
+    assert ["trial", "core-hours", "user", lab.ALICE, "0.00", "0.50", "0.50"] in map(
+        str.split, alice("budget").stdout.splitlines()
+    )
+    check = alice("submit", "study/prepare.sh", "--check", "--account", "trial", "--time", "15m").stdout
+    assert "It would take up to 0.25 of the 0.50 core-hours left in trial." in check
