@@ -1,6 +1,8 @@
 """A job and those that go on from it, as retries or continuations, are one chain."""
 
 from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime
 
 from portal_client.api import Api, Json
 from portal_client.errors import Refused
@@ -22,7 +24,11 @@ def members(api: Api, job: Json) -> list[Json]:
             except Refused as error:
                 if error.status != 404:
                     raise
-    return sorted(found, key=lambda each: each["created_at"])
+    return oldest_first(found)
+
+
+def oldest_first(jobs: Iterable[Json]) -> list[Json]:
+    return sorted(jobs, key=lambda job: datetime.fromisoformat(job["created_at"]))
 
 
 def latest(api: Api, job: Json) -> Json:

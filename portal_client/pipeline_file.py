@@ -14,6 +14,7 @@ from portal_client.errors import Failure, nearest
 MAX_BYTES = 2**20
 KEYS = ("name", "inputs", "workdir", "steps")
 MERGE = "<<"
+NO_BREAK_SPACE = "\xa0".encode()
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,16 @@ def read(file: Path, options: Sequence[click.Option]) -> PipelineFile:
         content = stream.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise Failure(f"{file} has over 1 MiB, which is too much for a pipeline.")
+    try:
+        return _parse(file, content, options)
+    except Failure as error:
+        if NO_BREAK_SPACE in content:  # Text that is copied from a web page often has them, and they do not show.
+            line = content.partition(NO_BREAK_SPACE)[0].count(b"\n") + 1
+            error.message += f" Line {line} has a no-break space, which YAML does not take for a space."
+        raise
+
+
+def _parse(file: Path, content: bytes, options: Sequence[click.Option]) -> PipelineFile:
     try:
         return _Reader(file, options).pipeline(yaml.compose(content, yaml.BaseLoader))
     except yaml.MarkedYAMLError as error:

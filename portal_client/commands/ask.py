@@ -10,7 +10,7 @@ PARTS = ("request", "diagnosis", "script", "stdout", "stderr")
 
 @click.command(cls=Command)
 @click.argument("job_id", metavar="[JOB]", required=False, shell_complete=complete_job)
-@click.argument("message", required=False)
+@click.argument("message", default="")
 @click.option("--task", type=click.IntRange(0), metavar="INDEX", help="[default: the first that has failed]")
 @click.option("--leave-out", multiple=True, type=click.Choice(PARTS), help="Do not send that part.")
 @click.option("--withdraw", metavar="REQUEST", help="Erase one that you have sent.")
@@ -19,7 +19,7 @@ PARTS = ("request", "diagnosis", "script", "stdout", "stderr")
 @json_option
 def ask(
     job_id: str | None,
-    message: str | None,
+    message: str,
     task: int | None,
     leave_out: tuple[str, ...],
     withdraw: str | None,
@@ -35,7 +35,7 @@ def ask(
         raise click.UsageError("Give --withdraw alone, with a request's id from `hpcportal ask`.")
     if job_id is None and (task is not None or leave_out):
         raise click.UsageError("Say which job.")
-    if job_id is not None and not (message or "").strip():
+    if job_id is not None and not message.strip():
         raise click.UsageError('Give your question too: hpcportal ask JOB "Why does it stop?"')
     api = session.connect()
     if withdraw:

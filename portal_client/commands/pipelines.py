@@ -174,7 +174,8 @@ def _once_ended(api: Api, pipeline: Json) -> Json:
     try:
         while pipeline["state"] not in ENDED:
             for step in pipeline["steps"]:
-                if (state := display.state(step["state"], step["task_counts"])) != told.get(step["name"]):
+                stage = "queued" if step["state"] in ("staging", "submitting") else step["state"]
+                if (state := display.state(stage, step["task_counts"])) != told.get(step["name"]):
                     display.say(f"{step['name']}: {state}")
                     told[step["name"]], changed = state, time.monotonic()
             time.sleep(min(0.5 + (time.monotonic() - changed) / 10, 10))

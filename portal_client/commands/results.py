@@ -40,12 +40,12 @@ class View:
 
     def check(self, *, has_another: bool, takes_a_task: bool = False) -> None:
         if sum([bool(self.sort or self.where), self.use, self.curves is not None, has_another]) > 1:
-            raise click.UsageError("Ask for one thing: the table (--sort, --where), --curves, --use, or another.")
+            raise click.UsageError("These options print different things, so they cannot be combined.")
         if self.task is not None and not (self.is_over_time or takes_a_task):
             raise click.UsageError(f"--task goes with --curves or --use. For its row, give --where task={self.task}")
 
     def print(self, api: Api, route: str, query: Json, as_json: bool) -> None:
-        rows = query | {"sort": self.sort or None, "where": self.where or None}
+        rows: Json = query | {"sort": self.sort or None, "where": self.where or None}
         if self.is_over_time:
             _print_over_time(api.get(f"{route}curves/", task=self.task, **query), self.curves, as_json)
         elif as_json:
@@ -115,7 +115,7 @@ def _print_differences(jobs: Sequence[Json], differences: Json, as_json: bool) -
     if as_json:
         display.print_json(differences)
         return
-    labels = {job["id"]: f"{job['name']} ({shown_id(job)})" for job in sorted(jobs, key=lambda job: job["created_at"])}
+    labels = {job["id"]: f"{job['name']} ({shown_id(job)})" for job in chains.oldest_first(jobs)}
     first = next(label for each, label in labels.items() if each not in differences)
     if not differences:
         display.say("These jobs are one chain, which counts as one job here.")

@@ -47,6 +47,7 @@ steps:
         ("  b:\n    memory:", ":4: A value is missing"),
         ("  b: a.sh", ":3: Write names and values"),
         ("\tb: {}", ":3: This is not valid YAML"),
+        ("  b:\xa0{script: a.sh}", "Line 3 has a no-break space"),
         ("  b: &b {<<: *b}", "merges a step into itself"),
     ],
 )

@@ -48,6 +48,7 @@ def portal(tmp_path):
         portal.import_site(lab.site(**centre.settings(stage_root=root)))
         portal.serve()
         yield portal
+    centre.cancel_jobs()
     shutil.rmtree(root.format(user=lab.ALICE), ignore_errors=True)
 
 
