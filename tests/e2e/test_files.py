@@ -104,7 +104,7 @@ def resumes_an_upload_after_the_portal_was_killed(page, portal, folder, file):
     page.get_by_label("Upload files").set_input_files(file)
     expect(page.locator("#tray li")).to_contain_text("of 12 MB, at")
     until(lambda: sum(path.stat().st_size for path in folder.iterdir()) > 2**20)
-    page.get_by_role("link", name="Home", exact=True).click()
+    page.get_by_role("main").get_by_role("link", name="Home", exact=True).click()
     expect(row(page, folder)).to_be_visible()
     page.evaluate("history.back()")
     expect(page.locator(".trail [aria-current]")).to_have_text(folder.name)
@@ -323,7 +323,7 @@ def goes_on_with_a_folder_after_a_reload(page, folder, study):
         drop(page, page.get_by_text("Drop the folder here"), study)
 
     cut_by_a_reload(page, drop_it, whole_files=1)
-    page.get_by_role("link", name="Home", exact=True).click()
+    page.get_by_role("main").get_by_role("link", name="Home", exact=True).click()
     expect(row(page, folder)).to_be_visible()
     page.get_by_role("link", name="To go on").click()
     expect(row(page, folder / "study")).to_be_visible()

@@ -11,7 +11,6 @@ from tests.support import lab, needs
 def test_the_demo_runs_a_job_in_three_clicks_and_has_a_study_to_look_at(page, portal):
     portal.serve("demo", migrates=True)
     page.goto(portal.printed_link())
-    page.get_by_role("link", name="+ Job Submission").click()
     page.get_by_role("link", name="Sum some numbers").click()
     page.get_by_role("button", name="Submit").click()
     expect(page.locator("#log")).to_have_text("20")

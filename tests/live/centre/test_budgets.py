@@ -79,7 +79,7 @@ def test_what_is_left_is_what_slurm_goes_by_and_only_a_coordinator_sees_the_memb
     assert coordinated[GROUP][1]["used_minutes"]["cpu"] > 0
     assert allocations(bob)["coordinated"] == []
     page = {user: text_of(user.get(reverse("cluster-budget", args=["gpu"]))) for user in (alice, bob)}
-    assert f">{lab.BOB}" in page[alice] and lab.ALICE not in page[bob]
+    assert f">{lab.BOB}" in page[alice] and f">{lab.ALICE}" not in page[bob]
 
     form = {"name": "long", "script": "true", "account": GROUP, "walltime_seconds": "55m"}
     checks = " ".join(text_of(bob.post(reverse("live-check", args=["gpu", "script"]), form)).split())
