@@ -35,7 +35,8 @@ def read(file: Path, options: Sequence[click.Option]) -> PipelineFile:
     except Failure as error:
         if NO_BREAK_SPACE in content:  # Text that is copied from a web page often has them, and they do not show.
             line = content.partition(NO_BREAK_SPACE)[0].count(b"\n") + 1
-            error.message += f" Line {line} has a no-break space, which YAML does not take for a space."
+            advice = f"Line {line} has a no-break space, which YAML does not take for a space."
+            raise Failure(f"{error.message} {advice}") from error
         raise
 
 
