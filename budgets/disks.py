@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from clusters.transport import scripts
@@ -42,7 +42,7 @@ class Disk:
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
-        return cls(**values | {"quotas": [Quota(**each) for each in values["quotas"]]})
+        return replace(cls(**values), quotas=[Quota(**each) for each in values["quotas"]])
 
 
 def command(folder: RemotePath) -> str:

@@ -1,7 +1,7 @@
 """The computing time that a user may spend, in minutes of a resource: `cpu`, `gpu`, or `billing` for a weighted mix."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 RESOURCES = ("cpu", "gpu", "billing")
@@ -46,8 +46,8 @@ class Share:
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
-        parts = {"limits": _limits(values["limits"]), "members": [*map(cls.from_json, values["members"])]}
-        return cls(**values | parts)
+        members = [*map(Share.from_json, values["members"])]
+        return replace(cls(**values), limits=_limits(values["limits"]), members=members)
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ class Allocations:
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
-        shares = {name: [*map(Share.from_json, values[name])] for name in ("own", "coordinated")}
-        return cls(**values | shares | {"qos_limits": _limits(values["qos_limits"])})
+        own, coordinated = ([*map(Share.from_json, values[name])] for name in ("own", "coordinated"))
+        return replace(cls(**values), own=own, coordinated=coordinated, qos_limits=_limits(values["qos_limits"]))
 
     @property
     def has_limits(self) -> bool:
