@@ -1,4 +1,4 @@
-"""What the commands share: two options, completion, and errors without tracebacks."""
+"""What the commands share: some options, completion, and errors without tracebacks."""
 
 import io
 import os
@@ -20,6 +20,8 @@ from portal_client.lookup import shown_id
 
 cluster_option = click.option("--cluster", envvar="PORTAL_CLUSTER", metavar="NAME", help="Where there are several.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+limit_option = click.option("--limit", "-n", type=click.IntRange(0), default=20, show_default=True, help="0 for all.")
 
 
 class Command(click.Command):
@@ -39,6 +41,11 @@ class Command(click.Command):
             raise Failure(f"“{error.object[:200]}” is not valid text.") from error
 
 
+def confirm(question: str, *, yes: bool) -> None:
+    if not yes:
+        click.confirm(plain(question), abort=True, err=True)
+
+
 def complete_job(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
     with suppress(Failure, OSError):
         jobs = _hasty_api().call("GET", "jobs/")["results"]
@@ -48,6 +55,10 @@ def complete_job(ctx: click.Context, param: click.Parameter, typed: str) -> list
             if shown_id(job).startswith(typed)
         ]
     return []
+
+
+job_argument = click.argument("job_id", metavar="JOB", shell_complete=complete_job)
+jobs_argument = click.argument("ids", nargs=-1, required=True, metavar="JOB...", shell_complete=complete_job)
 
 
 def complete_remote(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
