@@ -89,7 +89,7 @@ ACTIONS: dict[str, Callable[[Sequence[Job]], Outcomes]] = {
 def with_their_chains(action: str, jobs: Sequence[Job]) -> list[Job]:
     """A page shows a chain as one job. An action goes to those of its jobs that it can apply to."""
     applies: dict[str, Callable[[Job], bool]] = {
-        "cancel": lambda job: job.is_active,
+        "cancel": lambda job: job.is_active or job.may_continue,
         "hold": lambda job: job.can_hold,
         "release": lambda job: job.can_release,
     }

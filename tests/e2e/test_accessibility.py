@@ -10,7 +10,8 @@ import yaml
 from django.urls import Resolver404, URLResolver, get_resolver, resolve
 from playwright.sync_api import expect
 
-from tests.e2e.tour import studies
+from tests.e2e.tour import colleagues, studies, workflows
+from tests.e2e.tour import home as home_page
 from tests.support import axe, lab, needs
 from tests.support.browsing import upload
 from tests.support.launching import ON_A_SOCKET
@@ -24,7 +25,8 @@ SHOW_NOTHING_OF_THEIR_OWN = {
     *("holding-folder", "into-job", "job-download", "job-terminal-socket", "more-text", "reload"),
     *("revoke-registration", "revoke-token", "set-language", "setup-lines", "stop-operation", "sweep-table"),
     *("discard-key", "terminal-socket", "test-job", "test-registration", "try-key", "upload", "use-template"),
-    *("continue", "export-comparison", "export-results"),
+    *("continue", "export-comparison", "export-results", "export-shared", "grant-files", "withdraw-help-request"),
+    *("share-pipeline", "share-template"),  # They draw the page of share-job.
     *("install", "node-terminal-socket", "open-in", "open-session"),
     *("disconnect", "end-other-sessions", "end-session", "second-factor-off"),
     *("single-sign-on", "single-sign-on-admin", "single-sign-on-callback"),  # test_single_sign_on.py audits these.
@@ -120,7 +122,8 @@ def take(tour, home):
         arriving(tour)
         submitting(tour)
         following_jobs(tour)
-        studies.take(tour)
+        for part in (studies, colleagues, home_page, workflows):
+            part.take(tour)
         terminals(tour)
         web_applications(tour)
         files(tour, home)
