@@ -82,8 +82,14 @@ def standing(job: Job) -> Standing:
 
 def extend(job: Job) -> None:
     """Call it in the transaction that creates the job, once that has its tasks."""
-    indices = set(job.tasks.values_list("index", flat=True))
-    earlier = [pk for pk, index in rows(job).exclude(job=job).values_list("pk", "index") if index in indices]
+    own = {task.index: task for task in job.tasks.only("index")}
+    replaced = [task for task in rows(job).exclude(job=job).only("index", "results") if task.index in own]
+    if job.previous and job.is_continuation:  # Until it gives newer ones.
+        job.row().update(results=job.previous.results)
+        for task in replaced:
+            own[task.index].results = task.results
+        Task.objects.bulk_update([own[task.index] for task in replaced if task.results], ["results"], batch_size=500)
+    earlier = [task.pk for task in replaced]
     for start in range(0, len(earlier), AT_A_TIME):
         Task.objects.filter(pk__in=earlier[start : start + AT_A_TIME]).update(is_replaced=True)
     fold(job)

@@ -1,39 +1,58 @@
 """What a user can do to a pipeline as a whole."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from django.db import transaction
 from django.utils.translation import gettext as _
 
 from common.problems import Problem
-from jobs import actions
+from jobs import actions, chains
 from jobs.history.removal import remove as remove_jobs
+from jobs.models import Job
 from jobs.models.job import RETRY
-from jobs.review import dependants
+from jobs.review import dependants, follow_ups
 from jobs.review.follow_ups import Changes
 from pipelines import progress
 from pipelines.models import Pipeline
 
 
 def resume(pipeline: Pipeline, changes: Mapping[str, Changes]) -> None:
-    """Runs what has not completed again, with any `changes` by step. Raises Problem."""
-    before = progress.of(pipeline)
-    stopped = [step.name for step in before.steps if step.has_stopped]
-    if odd := sorted(changes.keys() - set(stopped)):
-        raise Problem(
-            "cannot_resume", _("“%s” is not a step that has stopped, so it cannot be changed.") % odd[0][:60], 409
-        )
-    if not stopped:
+    """Runs again what has not completed and what comes after it, with any `changes` by step. Raises Problem.
+
+    If it is cut short, the steps that are left are outdated, and so another call goes on with them.
+    """
+    steps = progress.of(pipeline).steps
+    if odd := sorted(changes.keys() - {step.name for step in steps if step.has_stopped}):
+        message = _("“%s” is not a step that has stopped, so it cannot be changed.")
+        raise Problem("cannot_resume", message % odd[0][:60], 409)
+    due: set[str] = set()
+    whole: set[str] = set()  # Something before them is new, so even their completed rows are out of date.
+    for step in steps:  # Each after those that it waits for.
+        if step.is_outdated or not due.isdisjoint(step.waits_for):
+            whole.add(step.name)
+        if step.has_stopped or step.name in whole:
+            due.add(step.name)
+    if not due:
         raise Problem("cannot_resume", _("No step has stopped, so there is nothing to resume."), 409)
-    in_their_turn = [step.job for step in before.steps if step.has_stopped]
-    for step in before.steps:  # Each after those that it waits for.
-        if step.has_stopped:
-            try:
-                dependants.go_on(
-                    step.job, RETRY, changes.get(step.name, Changes()), with_ended=True, sparing=in_their_turn
-                )
-            except Problem as problem:
-                raise Problem(problem.code, f"{step.name}{_(':')} {problem.message}", problem.status) from problem
+    dependants.refuse_if_running(step.job for step in steps if step.name in whole)
+    for step in steps:
+        try:
+            if step.name in whole:
+                dependants.renew(chains.latest(step.job), changes.get(step.name))
+            elif step.name in due:
+                _retry(step.job, changes.get(step.name, Changes()))
+        except Problem as problem:
+            raise Problem(problem.code, step.name + _(":") + f" {problem.message}", problem.status) from problem
+
+
+def _retry(latest: Job, changes: Changes) -> None:
+    """Each row of a sweep as it last ran."""
+    rows = chains.rows(latest).filter(state__in=follow_ups.NOT_COMPLETED)
+    for job in chains.members(latest).filter(pk__in=rows.values("job")) if latest.is_array else [latest]:
+        follow_ups.follow(
+            job, RETRY, replace(changes, tasks=list(rows.filter(job=job).values_list("index", flat=True)))
+        )
 
 
 def cancel(pipeline: Pipeline) -> None:

@@ -30,6 +30,7 @@ class StepSerializer(serializers.Serializer):
     name = serializers.CharField()
     state = serializers.ChoiceField(State.choices)
     has_stopped = serializers.BooleanField(help_text="Whether resuming would run it, or some of its tasks, again.")
+    is_outdated = serializers.BooleanField(help_text="Whether a step before it has been run again since.")
     after = serializers.ListField(child=serializers.CharField())
     after_any = serializers.ListField(child=serializers.CharField())
     job = serializers.UUIDField(source="job.pk", help_text="The latest of its chain.")

@@ -67,8 +67,8 @@ def _suggested(request: HttpRequest) -> tuple[dict[str, Any], list[dict[str, Any
             {
                 "name": step.name,
                 "source": f"job:{step.job.pk}",
-                "after": ", ".join(step.waits_for),
-                "even_if_failed": bool(step.after_any) and not step.after,
+                "after": ", ".join(step.after),
+                "after_any": ", ".join(step.after_any),
             }
             for step in earlier.steps
         ]

@@ -90,7 +90,7 @@ class StepForm(forms.Form):
     name = forms.CharField(label=_("Step"), validators=[STEP_NAME])
     source = forms.ChoiceField(label=_("Made from"))
     after = forms.CharField(label=_("After the steps"), required=False, max_length=3000)
-    even_if_failed = forms.BooleanField(label=_("Even if they fail"), required=False)
+    after_any = forms.CharField(label=_("After these, even if they fail"), required=False, max_length=3000)
     script = forms.CharField(
         label=_("Script"), required=False, strip=False, widget=forms.Textarea(CODE | {"rows": 4}),
         help_text=_("Leave it empty to keep that of the template or the job."),
@@ -129,7 +129,7 @@ class StepForm(forms.Form):
                 submission = prefilled.of_values(self.sources.user, source, changes)
             else:
                 submission = (
-                    prefilled.of_job(source, {"array": source.first.asked.get("array")} | changes)
+                    prefilled.of_job(source, changes)
                     if isinstance(source, Job)
                     else prefilled.of_template(source, changes)
                 )
@@ -137,8 +137,8 @@ class StepForm(forms.Form):
             raise forms.ValidationError(problem.message) from problem
         if "script" in changes and not submission.application.takes_a_script:
             submission = replace(submission, script_text=values["script"])  # For the check to refuse.
-        names = re.findall(r"[^\s,;]+", values["after"])
-        self.draft = Draft(values["name"], submission, *(((), names) if values["even_if_failed"] else (names, ())))
+        awaited = (re.findall(r"[^\s,;]+", values[name]) for name in ("after", "after_any"))
+        self.draft = Draft(values["name"], submission, *awaited)
 
 
 StepFormSet = forms.formset_factory(StepForm, extra=0, max_num=MAX_STEPS, absolute_max=MAX_STEPS + 1, validate_max=True)

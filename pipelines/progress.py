@@ -20,6 +20,7 @@ class StepProgress:
     task_counts: Mapping[str, int] | None
     after: Sequence[str]
     after_any: Sequence[str]
+    is_outdated: bool  # It was sent before a step that it waits for was run again.
 
     @property
     def job(self) -> Job:
@@ -63,7 +64,7 @@ class Progress:
 
     @property
     def can_resume(self) -> bool:
-        return any(step.has_stopped for step in self.steps)
+        return any(step.has_stopped or step.is_outdated for step in self.steps)
 
     @property
     def directory(self) -> RemotePath | None:
@@ -96,5 +97,8 @@ def of_all(pipelines: Sequence[Pipeline]) -> list[Progress]:
         if is_between_jobs or (state in UNSENT and jobs[-1].cause == "waits_for_job"):
             state = State.QUEUED
         waits = needs[step.job_id, True], needs[step.job_id, False]
-        found[step.pipeline_id].append(StepProgress(step.name, jobs, state, tasks, *waits))
+        sent_at, before = jobs[-1].submitted_at, found[step.pipeline_id]
+        newest = [other.job.created_at for other in before if other.name in (*waits[0], *waits[1])]
+        is_outdated = bool(sent_at and newest and max(newest) > sent_at)
+        before.append(StepProgress(step.name, jobs, state, tasks, *waits, is_outdated))
     return [Progress(pipeline, found[pipeline.pk]) for pipeline in pipelines]

@@ -8,7 +8,7 @@ from rest_framework import serializers
 
 from clusters.schedulers.findings import Finding, Level
 from clusters.schedulers.request import Request
-from jobs import explanations
+from jobs import chains, explanations
 from jobs.diagnosis import remedies
 from jobs.models import Job, Tag, Task
 from jobs.models.session import WebState
@@ -141,6 +141,7 @@ class JobSerializer(serializers.ModelSerializer):
     field_values = serializers.DictField(child=serializers.CharField())
     web = SessionSerializer(source="session", allow_null=True, help_text="Null unless it is a web application's.")
     origin = serializers.UUIDField(source="origin_id", allow_null=True, help_text="The first job of its chain.")
+    chain_task_counts = serializers.SerializerMethodField(help_text="Of an array's chain, each task as it last ran.")
     results = ResultsField()
     results_are_final = serializers.SerializerMethodField(help_text="Once it has ended, and all has been read.")
     result_patterns = serializers.ListField(child=serializers.CharField())
@@ -158,9 +159,14 @@ class JobSerializer(serializers.ModelSerializer):
             "request", "explanation", "findings", "task_counts", "nodes", "created_at", "submitted_at", "started_at",
             "ended_at", "checked_at", "kind", "waiting", "expected_start", "diagnosis", "usage", "is_in_review",
             "sweep_columns", "field_values", "previous", "follow_ups", "continuations", "run_seconds", "web",
-            "origin", "results", "results_are_final", "result_patterns", "alerts", "tags", "note", "arguments",
+            "origin", "chain_task_counts",
+            "results", "results_are_final", "result_patterns", "alerts", "tags", "note", "arguments",
             "environment", "continue_on", "continue_until",
         ]  # fmt: skip
+
+    def get_chain_task_counts(self, job: Job) -> dict[str, int] | None:
+        has_others = job.is_array and (job.origin_id or job.is_folded)
+        return chains.task_counts([job]).get(chains.first_id(job)) if has_others else job.task_counts
 
     def get_results_are_final(self, job: Job) -> bool:
         return not job.is_active and reading.is_final(job, getattr(job, "reader", None))

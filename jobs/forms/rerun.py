@@ -20,8 +20,14 @@ from jobs.sweeps.table import written
 def initial_values(job: Job) -> dict[str, Any]:
     first = job.first  # Only it has brought files, and a table.
     values = dict(job.asked) | {"extra_directives": job.extra_directives}
+    if job.is_array and job != first:  # It has had only some of the tasks, and its arguments were for those.
+        values.pop("array")
+        values |= {name: value for name, value in first.asked.items() if name == "array"}
     values |= {FIELD + name: value for name, value in job.field_values.items()}
-    values |= job.given_options | {"result_patterns": job.result_patterns, "tags": [str(tag) for tag in job.tags.all()]}
+    values |= (first if job.is_array else job).given_options | {
+        "result_patterns": job.result_patterns,
+        "tags": [str(tag) for tag in job.tags.all()],
+    }
     values["continuations"] = first.continuations_asked or None
     values["file_picks"] = [pick_value(each) for each in first.inputs.all()]
     if job.sweep_columns:

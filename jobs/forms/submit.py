@@ -92,11 +92,11 @@ class SubmitForm(forms.Form):
         required=False,
         min_value=0,
         max_value=MAX_CONTINUATIONS,
-        help_text=_("After each time limit it is submitted again in its folder, to go on from its checkpoint."),
+        help_text=_("After a time limit, or as you say below, it is submitted again to go on from its checkpoint."),
     )
     continue_on = forms.IntegerField(label=_("Also on this exit code"), required=False, min_value=1, max_value=255)
     continue_until = forms.CharField(
-        label=_("Or until this file exists"), required=False, max_length=1000, validators=[parsing.ONE_LINE]
+        label=_("Also while this file is missing"), required=False, max_length=1000, validators=[parsing.ONE_LINE]
     )
     arguments = ArgumentsField()
     environment = EnvironmentField()

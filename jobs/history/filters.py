@@ -8,7 +8,7 @@ from django.db.models import BinaryField, Exists, Func, OuterRef, Q, QuerySet, T
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from jobs import kinds
+from jobs import chains, kinds
 from jobs.models import Job, Tag
 from jobs.models.job import search_key
 from jobs.states import ACTIVE, State
@@ -37,6 +37,7 @@ class JobFilter(django_filters.FilterSet):  # type: ignore[misc]
     state = django_filters.ChoiceFilter(
         method="by_state", choices=[("active", _("Not ended")), *State.choices], empty_label=_("Any state")
     )
+    chain = django_filters.UUIDFilter(method="by_chain", label=_("Any job of the chain"))
     cluster = django_filters.CharFilter("cluster__name")
     queue = django_filters.CharFilter("queue_name")
     kind = django_filters.ChoiceFilter(choices=kinds.CHOICES)
@@ -63,6 +64,9 @@ class JobFilter(django_filters.FilterSet):  # type: ignore[misc]
         return jobs.alias(script_text=AsText("script__content")).filter(
             Q(name__icontains=text) | _by_id(text) | in_script | Q(note__icontains=text) | _by_tag(text)
         )
+
+    def by_chain(self, jobs: QuerySet[Job], name: str, pk: UUID) -> QuerySet[Job]:
+        return jobs.filter(pk__in=chains.members(*Job.objects.filter(pk=pk)))
 
     def by_tag(self, jobs: QuerySet[Job], name: str, text: str) -> QuerySet[Job]:
         return jobs.filter(_by_tag(text))

@@ -1,7 +1,8 @@
 """Ask the cluster what is new in the logs, result files and use files of a job's runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
 from clusters.schedulers.reports import TASK
@@ -34,7 +35,7 @@ class Place:
 @dataclass(frozen=True)
 class Wanted:
     index: Index
-    has_ended: bool
+    ended_at: datetime | None
     cursors: Cursors
 
 
@@ -49,6 +50,18 @@ class News:
     lines: Sequence[tuple[int, bytes]] = ()
     is_from_the_start: bool = True
     fault: str = ""
+
+    @property
+    def written_at(self) -> datetime:
+        """Of a file of results."""
+        return datetime.fromtimestamp(float(self.cursor["stamp"].partition("@")[0]), UTC)
+
+
+@dataclass(frozen=True)
+class Answer:
+    news: Sequence[News] = ()
+    unfinished: Collection[Index] = ()  # The runs that there was not enough budget for.
+    bytes_left: int = 0
 
 
 def read_command(
@@ -84,9 +97,9 @@ def read_command(
     )
 
 
-def parse(reply: Reply) -> tuple[list[News], int] | None:
-    """Also returns how many bytes there was no budget for. None unless the answer is whole."""
-    news, lines = [], []
+def parse(reply: Reply) -> Answer | None:
+    """None unless it is whole."""
+    news, lines, unfinished = [], [], set()
     for record in reply.stdout.split(b"\n"):
         kind, _tab, rest = record.partition(b"\t")
         if kind == b"L":
@@ -103,8 +116,10 @@ def parse(reply: Reply) -> tuple[list[News], int] | None:
         elif kind == b"X":
             key, source, fault, path = rest.split(b"\t", 3)
             news.append(News(_index(key), source.decode(), RemotePath.from_bytes(path), fault=fault.decode()))
+        elif kind == b"U":
+            unfinished.add(_index(rest))
         elif kind == b"D":
-            return news, int(rest)
+            return Answer(news, unfinished, int(rest))
     return None
 
 
@@ -112,7 +127,9 @@ def _line(run: Wanted) -> str:
     places = (run.cursors.get(source, {}) for source in LOGS)
     offsets = [number for each in places for number in (each.get("offset", -1), each.get("line", 0))]
     stamps = [_stamp(run.cursors, source) for source in FILES]
-    return "\t".join(map(str, [_key(run.index), int(run.has_ended), *offsets, *stamps]))
+    return "\t".join(
+        map(str, [_key(run.index), int(run.ended_at.timestamp()) if run.ended_at else 0, *offsets, *stamps])
+    )
 
 
 def _stamp(cursors: Cursors, source: str) -> str:

@@ -1,5 +1,5 @@
 # Prints what is new in the files of a job's runs, within a budget. The tab-separated lines of `runs` have: the index or
-# "-", whether it has ended, offset and line in its output, in its errors and in its use file, and the stamps of its
+# "-", when it ended or 0, offset and line in its output, in its errors and in its use file, and the stamps of its
 # JSON and CSV files. A run that is only there to show which logs are shared has no more than its index.
 export LC_ALL=C control default_stdout default_stderr keywords placeholder
 renice 10 "$BASHPID" >/dev/null 2>&1
@@ -18,8 +18,8 @@ BEGIN { FS = OFS = "\t" }
         word = substr(text, 1, index(text, " ") - 1); sub(/^[^ ]* [^ ]* /, "", text); note[word] = text
     }
     close(file)
+    if (NF > 1) print "W", $1, $9, $10, $2
     if ("exit" in note) print "E", $1, "", "", "", "", "", file
-    if (NF > 1) print "W", $1, $9, $10
     if ("stdout-to" in note) print "T", $1, "stdout", note["stdout-to"]
     if ("stderr-to" in note) print "T", $1, "stderr", note["stderr-to"]
     print "R", $1, "stdout", $2, $3, $4, note["stdout-from"] + 0, note["stdout"]
@@ -31,13 +31,14 @@ BEGIN { FS = OFS = "\t" }
 read='
 function after_tabs(text, n) { while (n--) text = substr(text, index(text, "\t") + 1); return text }
 function say(text) { print text; room -= length(text) + 1 }
+function put_off(key, bytes) { left += bytes; print "U\t" key }
 function shape_of(text, n, i, part, shape) {
     for (i = 1; i <= keyword_count; i++) if (index(text, keyword[i])) { gsub(/[-+.0-9 ]+/, " ", text); return text }
     n = split(text, part, /[=:]/)
     for (i = 1; i < n; i++)
-        if (part[i + 1] ~ /^ *([-+]?([.0-9]|[nN]a[nN]|NAN|[iI]nf|INF)|tensor\(|np\.)/ && match(part[i], /([A-Za-z]+ )*[^-+.,; 0-9][^,; ]* *$/))
+        if (part[i + 1] ~ /^ *["\047]?([-+]?([.0-9]|[nN]a[nN]|NAN|[iI]nf|INF)|tensor\(|np\.)/ && match(part[i], /([A-Za-z][-A-Za-z0-9]* )*[^-+.,; 0-9][^,; ]* *$/))
             shape = shape "=" substr(part[i], RSTART)
-    return shape
+    return shape != "" && match(text, /([Tt](rain|est)|[Vv]al|[Ee]val|[Dd]ev|TRAIN|TEST|VAL|EVAL|DEV)[ A-Za-z]*[]:]/) ? substr(text, RSTART, RLENGTH) shape : shape
 }
 function note(shape, text, k) {
     if (!(shape in seen)) { if (++shapes > 200) flush(); stride[shape] = 1 }
@@ -67,15 +68,18 @@ function is_still_its_own(key, source, path, end, command, sum) {
     size[path] = end[1] + 0
     return sum == end[2] " " end[3]
 }
-function read_log(key, source, has_ended, offset, line, from, path, total, end, is_fresh, command, at, after, text, shape) {
+function read_log(key, source, has_ended, offset, line, from, path, total, end, is_fresh, command, at, after, text, shape, is_quoted) {
     total = size[path]
     if (is_fresh = offset < 0 || offset > total) { offset = from <= total ? from : 0; line = 0 }
     if (offset == total && !is_fresh) return
-    if (budget < 2 ^ 20 || room <= 0) { left += total - offset + 1; return }
+    if (budget < 2 ^ 20 || room <= 0) return put_off(key, total - offset + 1)
     end = total - offset > budget ? offset + budget : total
-    if (offset || end < total) {
-        command = piece(path, offset, end - offset)
-        budget -= 2 ^ 15
+    if (offset > 2 ^ 16 || end < total) { command = piece(path, offset, end - offset); budget -= 2 ^ 15 }
+    else {
+        # Skipping a little is cheaper than starting two processes.
+        for (at = 0; at < offset && (getline text <path) > 0; ) at += length(text) + 1
+        if (at != offset) { close(path); command = piece(path, offset, end - offset) }
+        budget -= offset / 16
     }
     for (at = offset; at < end && room > 0 && (command ? (command | getline text) : (getline text <path)) > 0; at = after) {
         after = at + length(text) + 1
@@ -87,20 +91,24 @@ function read_log(key, source, has_ended, offset, line, from, path, total, end, 
         if (index(text, "\r")) { if (length(text) > 2 * width) text = substr(text, length(text) - width); sub(/\r+$/, "", text); sub(/^.*\r/, "", text) }
         if (length(text) > width) { text = substr(text, 1, width); sub(/[^ ,]*$/, "", text) }
         if (index(text, "\033")) gsub(/\033\[[0-9;?]*[A-Za-z]/, "", text)
-        if ((shape = shape_of(text)) != "") note(shape, "L\t" line "\t" text)
+        # Python quotes a line of source under the place of a traceback or a warning.
+        if (!(is_quoted && text ~ /^  /) && (shape = shape_of(text)) != "") note(shape, "L\t" line "\t" text)
+        is_quoted = text ~ /^ +File "|Warning: / || (is_quoted && text ~ /^    /)
     }
     close(command ? command : path); flush(); budget -= end - offset
-    if (at < total && (end < total || room <= 0)) left += total - at
+    if (at < total && (end < total || room <= 0)) put_off(key, total - at)
     say(sprintf("F\t%s\t%s\t%d\t%.0f\t%.0f\t%s", key, source, is_fresh, at, line, path))
 }
 function read_file(path, name, kind, key, stamp, text) {
     name = substr(path, length(ENVIRON["folder"]) + 2); kind = name ~ /json$/ ? "json" : "csv"
     key = name ~ /^results\.[a-z]+$/ ? "-" : match(name, /[0-9]+/) ? sprintf("%.0f", substr(name, RSTART, RLENGTH)) : ""
-    if (name !~ /^(results([._-][0-9]+)?|[0-9]+\/results)\.(json|csv)$/ || !((key, kind) in known) || (key, kind) in done) return
-    if (time[path] < began || (key in ended && time[path] > ended[key])) return
+    if (name !~ /^(results([._-][0-9]+)?|[0-9]+\/results)\.(json|csv)$/ || (key, kind) in done) return
+    if (time[path] < began || (key in ended && time[path] > ended[key]) || ("-" in ended && time[path] > ended["-"])) return
+    if (!((key, kind) in known)) return is_array && say("X\t" key "\t" kind "\tunasked\t" path)
     done[key, kind]
-    if ((stamp = size[path] "@" version[path]) == known[key, kind]) return
-    if (room <= 0) { left += size[path] + 1; return }
+    # Once more after an end, when more is known of who wrote it.
+    if ((stamp = version[path] "@" size[path] "@" (key == "-" ? over + 0 : key in is_over)) == known[key, kind]) return
+    if (room <= 0) return put_off(key, size[path] + 1)
     if (size[path] > largest) return say("X\t" key "\t" kind "\ttoo_large\t" path)
     while ((getline text <path) > 0) say("L\t0\t" text)
     close(path); say("F\t" key "\t" kind "\t1\t" stamp "\t0\t" path)
@@ -110,16 +118,15 @@ $1 == "B" { began = $2 + 0 }
 $1 ~ /^-/ { path = after_tabs($0, 3); size[path] = $2 + 0; time[path] = $3 + 0; version[path] = $3 }
 $1 == "G" { files[++file_count] = after_tabs($0, 1) }
 $1 == "T" { ends_with[$2, $3] = $4 }
-$1 == "W" { known[$2, "json"] = $3; known[$2, "csv"] = $4; runs++ }
-$1 == "E" && (path = after_tabs($0, 7)) in size {
-    ended[$2] = time[path]; if (($2, "csv") in known) ends++
-    if (time[path] > last_end) last_end = time[path]
-}
+$1 == "W" { known[$2, "json"] = $3; known[$2, "csv"] = $4; runs++; if ($5) { ended[$2] = $5 + 1; is_over[$2] } }
+$1 == "E" && (path = after_tabs($0, 7)) in size { ended[$2] = time[path] }
 $1 == "R" && (path = after_tabs($0, 7)) in size {
     if (path in owner && owner[path] != $2) is_shared[path]
     owner[path] = $2; if ($5 != "") logs[++log_count] = $0
 }
 END {
+    for (key in ended) { if ((key, "csv") in known) ends++; if (ended[key] > last_end) last_end = ended[key] }
+    for (key in is_over) over++
     if (is_array) { known["-", "json"] = json_stamp; known["-", "csv"] = csv_stamp; if (ends == runs) ended["-"] = last_end }
     for (n = 1; n <= file_count; n++) if (files[n] in size) read_file(files[n])
     for (n = 1; n <= log_count; n++) {

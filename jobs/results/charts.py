@@ -24,6 +24,7 @@ class Line:
     label: str
     points: Sequence[Sequence[Any]]  # x, y, and for a dot its name.
     is_limit: bool = False
+    about: str = ""  # For its tooltip.
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,12 @@ class Chart:
 
 
 def readouts_of(job: Job, task: Task | None) -> list[Readout]:
-    """Of each time that it has run in its chain, up to this one."""
+    """Of each try in its chain, up to this one. A continuation has the curves of the job before it."""
     own = Readout.objects.filter(job__in=chains.members(job).filter(created_at__lte=job.created_at))
     own = own.filter(task__index=task.index) if task else own.filter(task=None)
-    return list(own.select_related("job").order_by("-job__created_at")[:MAX_RUNS])[::-1]
+    found = list(own.select_related("job__previous").order_by("-job__created_at")[:MAX_RUNS])[::-1]
+    continued = {each.job.previous_id for each in found if each.job.is_continuation}
+    return [each for each in found if each.job_id not in continued]
 
 
 def curves(readouts: Sequence[Readout]) -> list[Chart]:
@@ -67,7 +70,8 @@ def curves_of_rows(rows: Sequence[Row], name: str) -> Chart | None:
         for job, index, own in Readout.objects.filter(wanted).values_list("job", "task__index", "series")
     }
     runs = [(row.label, series.merged(found.get((row.job_id, row.index), {}))) for row in rows]
-    return _curves(name, runs) if any(series.is_a_curve(name, own.get(name)) for _label, own in runs) else None
+    about = {row.label: ", ".join(f"{key}={value}" for key, value in row.parameters.items())[:120] for row in rows}
+    return _curves(name, runs, about) if any(series.is_a_curve(name, own.get(name)) for _label, own in runs) else None
 
 
 def dots(rows: Iterable[Row], x: Column, y: Column) -> Chart:
@@ -110,9 +114,11 @@ def of_use(job: Job, readout: Readout | None) -> list[Chart]:
     ]
 
 
-def _curves(name: str, runs: Sequence[tuple[str, Mapping[str, Any]]]) -> Chart:
+def _curves(name: str, runs: Sequence[tuple[str, Mapping[str, Any]]], about: Mapping[str, str] = {}) -> Chart:
     drawn = [(label, own[name]) for label, own in runs if name in own]
     counters = {series.counter_of(each) for _label, each in drawn}
     counter = counters.pop() if len(counters) == 1 else ""
-    lines = [Line(label, series.curve(each, by_steps=bool(counter))) for label, each in drawn]
+    lines = [
+        Line(label, series.curve(each, by_steps=bool(counter)), about=about.get(label, "")) for label, each in drawn
+    ]
     return Chart(name, counter or _("line of the file"), name, lines)

@@ -2,18 +2,19 @@
 
 import json
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.core.exceptions import ValidationError
 
 from clusters.patterns import NUMBER
 from common import tables
-from jobs.results.lines import Values, flattened, is_number, number, tidy_name
+from jobs.results.lines import MAX_DEPTH, Values, flattened, number, tidy_name
 from jobs.sweeps import numbers
 
 A_NUMBER = re.compile(rf"({NUMBER})\s?%?")
+NAMES_OF_NAMES = ("metric", "measure", "quantity", "statistic", "key", "")
 NAMES_OF_THE_INDEX = ("task", "task_index", "portal_task_index", "task_id")
 
 
@@ -55,7 +56,10 @@ def by_task(
         raise Unreadable("whose")
     found: dict[int, list[Record]] = {}
     for record in records:
-        if (index := owners.get(tuple(_comparable(record.cells.get(name, "")) for name in used))) is not None:
+        index = owners.get(tuple(_comparable(record.cells.get(name, "")) for name in used))
+        if index is None and by_index:  # They count in another way, such as from 0.
+            raise Unreadable("whose")
+        if index is not None:
             values = {name: value for name, value in record.values.items() if name not in used}
             found.setdefault(index, []).append(Record(record.line, values))
     return found
@@ -78,19 +82,26 @@ def _from_json(text: str) -> list[Record]:
             documents = [(at, json.loads(line)) for at, line in enumerate(text.split("\n"), 1) if line.strip()]
     except (ValueError, RecursionError) as error:
         raise Unreadable("not_json") from error
-    objects = []
+    objects: list[tuple[int, dict[str, Any]]] = []
     for line, document in documents:
-        if isinstance(document, dict):
-            lists = {
-                name: each for name, each in document.items() if isinstance(each, list) and all(map(is_number, each))
-            }
-            steps: list[dict[str, float]] = [{} for _ in range(max(map(len, lists.values()), default=0))]
-            for name, each in lists.items():
-                for step, value in zip(steps, each, strict=False):
-                    step[name] = value
-            document = [*steps, document]
-        objects += [(line, each) for each in document if isinstance(each, dict)] if isinstance(document, list) else []
+        items = document if isinstance(document, list) else [*_steps(document), document]
+        objects += [(line, each) for each in items if isinstance(each, dict)]
     return [Record(line, flattened(each), {name: str(value) for name, value in each.items()}) for line, each in objects]
+
+
+def _steps(document: Any) -> list[dict[str, Any]]:
+    """The lists in an object, side by side."""
+    steps: list[dict[str, Any]] = []
+    for name, items in _lists(document, ""):
+        steps += [{} for _ in range(len(items) - len(steps))]
+        for step, item in zip(steps, items, strict=False):
+            step[name] = item
+    return steps
+
+
+def _lists(document: Any, prefix: str) -> Iterator[tuple[str, list[Any]]]:
+    for name, value in document.items() if isinstance(document, dict) and prefix.count(".") < MAX_DEPTH else ():
+        yield from [(prefix + name, value)] if isinstance(value, list) else _lists(value, f"{prefix}{name}.")
 
 
 def _from_csv(text: str) -> list[Record]:
@@ -103,16 +114,17 @@ def _from_csv(text: str) -> list[Record]:
     found = [(line, cells) for line, cells in found if any(cells) and not cells[0].startswith("# ")]
     if not found:
         return []
-    widths = Counter(max(at for at, cell in enumerate(cells, 1) if cell) for _line, cells in found)
-    width = max(widths)
+    width = max(at for _line, cells in found for at, cell in enumerate(cells, 1) if cell)
     top = next(
         at for at, (_line, cells) in enumerate(found) if sum(map(bool, cells)) >= min(2, width) or at == len(found) - 1
     )
     names = [tidy_name(cell) for cell in found[top][1]] + [""] * width
     if any(len(cells) > len(found[top][1]) and any(cells[len(found[top][1]) :]) for _line, cells in found[top:]):
         raise Unreadable("not_csv")
-    is_listed = width == 2 and not any(numbers.is_number(cells[0]) for _line, cells in found[top:])
-    is_listed = is_listed and (numbers.is_number(names[1]) or names[1].lower() in ("value", "result", "score", "0"))
+    has_names_down = width > 1 and not any(numbers.is_number(cells[0]) for _line, cells in found[top:])
+    is_of_values = numbers.is_number(names[1]) or names[1].lower() in ("value", "result", "score")
+    has_names_down = has_names_down and (names[0].lower() in NAMES_OF_NAMES or (width == 2 and is_of_values))
+    is_listed = has_names_down and width == 2
     body = [
         (line, (cells + [""] * width)[:width]) for line, cells in found[top:] if is_listed or cells != found[top][1]
     ]
@@ -124,7 +136,13 @@ def _from_csv(text: str) -> list[Record]:
     except ValidationError as error:
         raise Unreadable("unclear_commas") from error
     rows = zip(*columns, strict=True)
-    records = ({tidy_name(row[0]): row[1]} if is_listed else dict(zip(names, row, strict=False)) for row in rows)
+
+    def named(row: Sequence[str]) -> dict[str, str]:
+        if not has_names_down:
+            return dict(zip(names, row, strict=False))
+        return {tidy_name(row[0] if is_listed else f"{row[0]} {names[at]}"): row[at] for at in range(1, width)}
+
+    records = map(named, rows)
     return [Record(line, _numbers(cells), cells) for line, cells in zip(lines, records, strict=True)]
 
 

@@ -1,8 +1,8 @@
 """Add what a reading has brought to the readouts of a job's runs."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from django.db import transaction
@@ -11,28 +11,32 @@ from clusters import patterns
 from clusters.transport.shell import printable
 from jobs.models import Job, Reader, Readout
 from jobs.remote.results import FILES, Cursors, Index, News
-from jobs.results import files, lines, series
+from jobs.results import files, lines, ownership, series
 from jobs.results.rows import TaskRows, names_in
 from jobs.results.table import MAX_RESULTS
+from jobs.states import State
 from jobs.use import samples
 
 POINTS_OF_A_JOB, MOST_POINTS, FEWEST_POINTS = 20_000, 200, 10  # For each name.
 AT_A_TIME = 500
-USES_ITS_INDEX = re.compile(r"TASK_INDEX|TASK_ID|ARRAY_?I|\{task\}")
+NUMBERED = "numbered"  # Among the remarks on a whole array.
 
 
 def points_for(job: Job) -> int:
     return min(max(POINTS_OF_A_JOB // max(sum((job.task_counts or {}).values()), 1), FEWEST_POINTS), MOST_POINTS)
 
 
-def keep(job: Job, news: Sequence[News], settled: Sequence[Index], asked_with: Mapping[Index, Cursors]) -> None:
+def keep(job: Job, news: Sequence[News], settled: Collection[Index], asked_with: Mapping[Index, Cursors]) -> None:
     by_run: defaultdict[Index, list[News]] = defaultdict(list, {index: [] for index in settled})
-    for each in news:
-        by_run[each.index].append(each)
     collector = _Collector(job)
+    for each in news:
+        if each.fault != "unasked":
+            by_run[each.index].append(each)
+    if job.is_array:
+        collector.look_for_strays([each for each in news if each.fault == "unasked"])
     if job.is_array and (shared := by_run.pop(None, None)):
         collector.keep_shared(shared)
-    indices, is_settled = list(by_run), set(settled)
+    indices = list(by_run)
     for start in range(0, len(indices), AT_A_TIME):  # Short transactions, since SQLite has one writer.
         readouts = _readouts(job, indices[start : start + AT_A_TIME])
         for index, readout in readouts.items():
@@ -40,10 +44,10 @@ def keep(job: Job, news: Sequence[News], settled: Sequence[Index], asked_with: M
             if readout.cursors == asked_with.get(index, {}):
                 for each in by_run[index]:
                     collector.add(readout, each)
-                readout.is_settled = index in is_settled
+                readout.is_settled = index in settled
         _save(job, list(readouts.values()))
     if job.is_array and (news or settled):
-        names = sorted(names_in(TaskRows(job.tasks.exclude(results={}), job.sweep_columns)))[:MAX_RESULTS]
+        names = sorted(names_in(TaskRows(job.tasks.exclude(results={}), job.sweep_columns, {})))[:MAX_RESULTS]
         Reader.objects.filter(job=job).update(names=names)
 
 
@@ -51,10 +55,11 @@ class _Collector:
     def __init__(self, job: Job) -> None:
         self.job, self.most = job, points_for(job)
         self.patterns = [patterns.parse(text) for text in job.result_patterns]
-        # Or the 3 of results_3.json may be a seed of another row.
-        self.numbers_are_indices = not job.sweep_columns or bool(
-            USES_ITS_INDEX.search(printable(bytes(job.script.content)) + str(job.given_options))
-        )
+
+    @cached_property
+    def numbers_are_indices(self) -> bool:
+        has_strays = self.job.readouts.filter(task=None, remarks__has_key=NUMBERED).exists()
+        return not has_strays and ownership.numbers_files_by_index(self.job)
 
     def add(self, readout: Readout, news: News) -> None:
         source, name = news.source, news.path.display_name
@@ -85,8 +90,15 @@ class _Collector:
                 by_task = files.by_task(_records(each), self.job.sweep_columns, rows)
             except files.Unreadable as error:
                 own.remarks[each.source] = {"code": error.code, "file": each.path.display_name}
+                if error.code == "whose":
+                    self._forget([each.source], are_shared=True)
                 continue
-            indices = [*by_task.keys() & set(self.job.tasks.exclude(started_at=None).values_list("index", flat=True))]
+            # Until it has completed, a retried task's row may be the one of its earlier run.
+            is_retry = self.job.previous_id and not self.job.is_continuation
+            tasks = (
+                self.job.tasks.filter(state=State.COMPLETED) if is_retry else self.job.tasks.exclude(started_at=None)
+            )
+            indices = [*by_task.keys() & set(tasks.values_list("index", flat=True))]
             for start in range(0, len(indices), AT_A_TIME):
                 readouts = _readouts(self.job, indices[start : start + AT_A_TIME])
                 for index, readout in readouts.items():
@@ -96,9 +108,35 @@ class _Collector:
                 _save(self.job, list(readouts.values()))
         own.save()
 
+    def look_for_strays(self, files_of_others: Sequence[News]) -> None:
+        """A file whose number is no task's shows that the others' numbers are not their tasks' either."""
+        indices = set(self.job.first.tasks.values_list("index", flat=True)) if files_of_others else set()
+        stray = next((each for each in files_of_others if each.index not in indices), None)
+        if stray and NUMBERED not in (own := _readouts(self.job, [None])[None]).remarks:
+            own.remarks[NUMBERED] = {"code": "which_number", "file": stray.path.display_name}
+            self._forget(FILES, are_shared=False)
+            own.save()
+
+    def _forget(self, sources: Sequence[str], *, are_shared: bool) -> None:
+        """Only a file of a task's own has a cursor in its readout."""
+        for source in sources:
+            found = self.job.readouts.filter(series__has_key=source).select_related("task")
+            readouts = list(
+                found.exclude(cursors__has_key=source) if are_shared else found.filter(cursors__has_key=source)
+            )
+            for readout in readouts:
+                del readout.series[source]
+            _save(self.job, readouts)
+
     def _entries(self, news: News) -> Iterator[series.Entry]:
-        if news.source in FILES and not self.numbers_are_indices:
+        if news.source in FILES and self.job.is_array and not self.numbers_are_indices:
             raise files.Unreadable("which_number")
+        if (
+            news.source in FILES
+            and not (self.job.is_array or news.fault)
+            and (doubt := ownership.doubt_about(self.job, news.written_at))
+        ):
+            raise files.Unreadable(doubt)
         if news.source in FILES or news.fault:
             yield from _of_records(_records(news))
             return
@@ -126,6 +164,11 @@ def _readouts(job: Job, indices: Sequence[Index]) -> dict[Index, Readout]:
 
 def _save(job: Job, readouts: Sequence[Readout]) -> None:
     runs: list[Any] = []
+    if job.previous and job.is_continuation:
+        earlier = _readouts(job.previous, [each.task.index if each.task else None for each in readouts])
+        for readout in readouts:
+            before = earlier.get(readout.task.index if readout.task else None)
+            readout.series[series.EARLIER] = series.carried_over(before.series if before else {}, points_for(job))
     for readout in readouts:
         run, values = readout.task or job, series.last_values(readout.series)
         if run.results != values:

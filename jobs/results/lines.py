@@ -14,15 +14,21 @@ Values = dict[str, Value]
 
 MAX_NAME, MAX_DEPTH = 80, 4
 PAIR = re.compile(
-    rf"""(?<![\w./@-]) (?P<name>[^\W\d][\w./@-]{{0,59}}) (?P<quote>["']?) (?P<sign>\ *[=:]\ *)
-    (?:tensor\(|np\.\w+\()? (?P<number>(?>{NUMBER}))
-    (?= s\b | (?![\w:]|[.-]\w|,[0-9]) )  # Not a time, a date, a version, a list, or a number with a comma.
+    rf"""(?<![\w./@^-]) (?P<name>[^\W\d][\w./@^-]{{0,59}} (?:\ ?\([\w %/-]{{1,20}}\))?)
+    (?P<quote>["']?) (?P<sign>\ *[=:]\ *) (?P<opened>["']?)
+    (?:tensor\(|np\.\w+\()? (?P<number>(?>{NUMBER})) (?:/(?P<of>[0-9]{{1,15}}+))?+ (?P=opened)
+    (?= s\b | (?![\w:/]|[.-]\w|,[0-9]) )  # Not a time, a date, a version, a list, or a number with a comma.
+    (?! %\| | \ ?[*^\u00d7] | \ x\ [0-9] )  # Nor a progress bar, or the start of a formula.
     """,
     re.VERBOSE,
 )
-WORDS_BEFORE = re.compile(r"(?:(?<![^\s,;|(\[])[A-Za-z]+ ){1,3}\Z")
+FORMULA = re.compile(r" [-+/%@] ")
+WORDS_BEFORE = re.compile(r"(?:(?<![^\s,;|(\[])[A-Za-z][A-Za-z0-9-]* ){1,3}\Z")
 FILLER = re.compile(r"^(?:(?:DEBUG|INFO|WARN|WARNING|ERROR|(?i:the|final)) )+")
 QUALIFIER = re.compile(r"(?i)\b(?:train(?:ing)?|val(?:id(?:ation)?)?|eval|test|dev|best|mean|avg|total|min|max) \Z")
+UNIT = re.compile(r"^ ?(?:[mun]?s|sec|secs|seconds|min|h|[KMG]i?B|[km]?eV|Ha|K|it/s) ")
+# Says of the whole line which data it is about: `test: loss=0.9`, `[val] loss=0.4`.
+PHASE = re.compile(r"(?i)(?<![\w/.-])(train(?:ing)?|val(?:id(?:ation)?)?|eval|test|dev)(?: set)?[:\]] (?![-0-9])")
 STEP_NAMES = ("global_step", "step", "iteration", "iter", "epoch")
 STEP = re.compile(r"(?i)\b(step|iteration|iter|epoch)[ #\[]+([0-9]{1,12})\b(?![.,][0-9])")
 
@@ -54,13 +60,11 @@ def flattened(document: Any, prefix: str = "") -> Values:
     for key, value in document.items() if isinstance(document, dict) else ():
         if isinstance(value, dict) and prefix.count(".") < MAX_DEPTH:
             values |= flattened(value, f"{prefix}{key}.")
-        elif is_number(value) and (name := tidy_name(prefix + key)):
+        elif isinstance(value, str) and re.fullmatch(NUMBER, value) and (name := tidy_name(prefix + key)):
+            values[name] = number(value)
+        elif type(value) in (int, float) and (name := tidy_name(prefix + key)):
             values[name] = _finite(value)
     return values
-
-
-def is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def tidy_name(text: str) -> str:
@@ -77,12 +81,20 @@ def _finite(value: float) -> Value:
 
 
 def _pairs(line: str) -> Iterator[tuple[str, Value]]:
-    end = 0
+    end, phase = 0, PHASE.search(line)
     for found in PAIR.finditer(line):
         name, sign, before = found["name"], found["sign"], line[max(end, found.start() - 100) : found.start()]
-        end = found.end()
-        if sign == ":" and not found["quote"] and found["number"].isdecimal():  # Such as cuda:0, or a host's port.
+        before, end = UNIT.sub("", before) if end else before, found.end()
+        is_an_address = sign == ":" and not found["quote"] and found["number"].isdecimal()  # Such as cuda:0.
+        if is_an_address or (sign == " = " and FORMULA.match(line, end)):
             continue
+        value, is_a_counter = number(found["number"]), name.lower() in STEP_NAMES
+        if found["of"] and not is_a_counter:  # Such as 9843/10000.
+            if not (found["number"].isdecimal() and int(found["of"])):
+                continue
+            value = value and value / int(found["of"])
         # `Test accuracy: 0.9` is a phrase, but in `done loss=0.3` the name is one word.
         words = (QUALIFIER if sign == "=" else WORDS_BEFORE).search(before)
-        yield tidy_name(FILLER.sub("", (words[0] if words else "") + name)), number(found["number"])
+        name = FILLER.sub("", (words[0] if words else "") + name)
+        has_a_phase = phase and phase.end() <= found.start() and not is_a_counter
+        yield tidy_name(f"{phase[1]} {name}" if phase and has_a_phase else name), value

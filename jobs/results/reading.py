@@ -1,21 +1,21 @@
 """A worker reads what is new of a job's runs, all in one round trip, and keeps it."""
 
+import random
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from clusters import access, patterns
 from clusters.problems import ClusterProblem
 from jobs import chains, wakeups
-from jobs.models import Job, Reader
+from jobs.models import Job, Reader, Readout
 from jobs.notices import outbox
 from jobs.remote import results as remote
 from jobs.results import keeping
-from jobs.states import ENDED, State
+from jobs.states import State
 from jobs.use import alerts, samples
 
 SECONDS_TO_ANSWER = 120
@@ -70,12 +70,14 @@ def read(reader: Reader) -> timedelta | None:
     except ClusterProblem as problem:
         reader.row().update(problem=problem.code)
         return None if job.ended_at and now - job.ended_at > GIVE_UP_AFTER else _unhurried(job)
-    if bytes_left:
-        reader.row().update(problem="", bytes_left=bytes_left)
-        return SOON
-    reader.row().update(problem="", bytes_left=0, read_at=now, has_read_the_end=not job.is_active)
     if job.state == State.RUNNING:
         _alert(job)
+    # Very many tasks that keep printing are never all read at once, and are no reason to hurry.
+    if bytes_left > (remote.BYTES_READ if job.is_active else 0):
+        reader.row().update(problem="", bytes_left=bytes_left)
+        return max(SOON, (timezone.now() - now) / 2)  # A login node is for others too.
+    reader.row().update(problem="", bytes_left=0, read_at=timezone.now(), has_read_the_end=not job.is_active)
+    if job.state == State.RUNNING:
         return _unhurried(job) if job.behaviour.is_read_unasked else None
     return SETTLES_IN if job.ended_at and now - job.ended_at < SETTLES_IN else None
 
@@ -86,14 +88,14 @@ def _read_once(job: Job) -> int:
         return 0
     if job.cluster.in_maintenance:
         raise ClusterProblem(job.cluster, "maintenance")
-    settles = Q(state__in=ENDED, ended_at__lte=timezone.now() - SETTLES_IN)
-    started = job.tasks.exclude(started_at=None)
-    runs = started.exclude(readout__is_settled=True) if job.is_array else job.row().exclude(readouts__is_settled=True)
-    found = runs.annotate(settles=settles).values_list(
-        *(("index", "readout__cursors") if job.is_array else ("task_counts", "readouts__cursors")), "state", "settles"
-    )
-    rows = list(found)
-    wanted = [remote.Wanted(index, state in ENDED, cursors or {}) for index, cursors, state, _settles in rows]
+    started, long_ago = job.tasks.exclude(started_at=None), timezone.now() - SETTLES_IN
+    if job.is_array:
+        rows = list(started.exclude(readout__is_settled=True).values_list("index", "ended_at", "readout__cursors"))
+        random.shuffle(rows)  # So that the budget does not always run out before the same ones.
+        wanted = [remote.Wanted(index, ended_at, cursors or {}) for index, ended_at, cursors in rows]
+    else:
+        own = job.readouts.defer("series", "samples").first() or Readout()
+        wanted = [] if own.is_settled else [remote.Wanted(None, job.ended_at, own.cursors)]
     if not wanted:
         return 0
     most = keeping.points_for(job)
@@ -107,12 +109,11 @@ def _read_once(job: Job) -> int:
     )
     with access.connect(job.registration) as connection:
         reply = connection.run(command, timeout=SECONDS_TO_ANSWER)
-    if (answer := ([], 0) if reply.exit_code == remote.NO_FOLDER else remote.parse(reply)) is None:
+    if (answer := remote.Answer() if reply.exit_code == remote.NO_FOLDER else remote.parse(reply)) is None:
         raise ClusterProblem(job.cluster, "connection_lost", reply.error[-500:])
-    news, bytes_left = answer
-    settled = [] if bytes_left else [index for index, _cursors, _state, settles in rows if settles]
-    keeping.keep(job, news, settled, {run.index: run.cursors for run in wanted})
-    return bytes_left
+    settled = {run.index for run in wanted if run.ended_at and run.ended_at <= long_ago}.difference(answer.unfinished)
+    keeping.keep(job, answer.news, settled, {run.index: run.cursors for run in wanted})
+    return answer.bytes_left
 
 
 def _alert(job: Job) -> None:

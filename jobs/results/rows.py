@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from clusters.patterns import NUMBER
@@ -16,6 +16,8 @@ from jobs import chains
 from jobs.models import Job, Task
 from jobs.results.lines import number
 from jobs.states import ACTIVE
+
+Settings = Mapping[UUID, dict[str, Any]]  # More parameters, by job.
 
 ABSENT = ""
 A_NUMBER = re.compile(NUMBER)
@@ -46,8 +48,8 @@ class Row:
 class TaskRows(Sequence[Row]):
     """Like a queryset, it fetches only the page that is asked for."""
 
-    def __init__(self, tasks: QuerySet[Task], columns: Sequence[str]) -> None:
-        self._tasks, self._columns = tasks, columns
+    def __init__(self, tasks: QuerySet[Task], columns: Sequence[str], settings: Settings) -> None:
+        self._tasks, self._columns, self._settings = tasks, columns, settings
 
     @cached_property
     def _count(self) -> int:
@@ -66,15 +68,22 @@ class TaskRows(Sequence[Row]):
         now = timezone.now()
         for pk, index, state, code, start, end, diagnosis, values, results in tasks.values_list(*OF_A_TASK):
             seconds = max(0, round(((end or now) - start).total_seconds())) if start else None
-            parameters = dict(zip(self._columns, values or (), strict=False))
+            parameters = self._settings.get(pk, {}) | dict(zip(self._columns, values or (), strict=False))
             yield Row(pk, index, state, code, seconds, diagnosis, parameters, results)
 
 
-def rows_of(job: Job) -> Sequence[Row]:
+def jobs_of_rows(job: Job) -> list[Job]:
+    if not job.is_array:
+        return [job]
+    has_rows = Exists(Task.objects.filter(job=OuterRef("pk"), is_replaced=False))
+    return list(chains.members(job).filter(has_rows).select_related("cluster"))
+
+
+def rows_of(job: Job, settings: Settings) -> Sequence[Row]:
     if job.is_array:
-        return TaskRows(chains.rows(job), job.sweep_columns)
+        return TaskRows(chains.rows(job), job.sweep_columns, settings)
     seconds = job.run_seconds and round(job.run_seconds)
-    return [Row(job.pk, None, job.state, job.exit_code, seconds, job.diagnosis, {}, job.results)]
+    return [Row(job.pk, None, job.state, job.exit_code, seconds, job.diagnosis, settings.get(job.pk, {}), job.results)]
 
 
 def names_in(rows: Iterable[Row]) -> set[str]:

@@ -11,6 +11,7 @@ Point = list[Any]  # Its place in its file, its step or None, and its value.
 OfASource = dict[str, dict[str, Any]]  # By name: `points`, and the `file`, `line`, `text` and `counter` of the last.
 
 SOURCES = ("stderr", "stdout", "csv", "json")  # Of two with one name, the later counts.
+EARLIER = "earlier"  # As a source: the job that this one continues.
 MAX_NAMES = 100
 MAX_TEXT = 200
 
@@ -48,9 +49,21 @@ def merged(by_source: Mapping[str, OfASource]) -> OfASource:
     found: OfASource = {}
     for source in SOURCES:
         for name, each in by_source.get(source, {}).items():
-            drawn = found.get(name, each) if len(each["points"]) == 1 else each
-            found[name] = each | {"last": each["points"][-1][2], "points": drawn["points"], "counter": drawn["counter"]}
+            other, last = found.get(name), each["points"][-1][2]
+            if other and source == "stdout" and other["last"] != last:  # Nothing says which came later.
+                found[f"{name} (stderr)"], other = other, None
+            drawn = other if other and len(each["points"]) == 1 else each
+            found[name] = each | {"last": last, "points": drawn["points"], "counter": drawn["counter"]}
+    for name, earlier in by_source.get(EARLIER, {}).items():
+        later = [[place + earlier["points"][-1][0], *rest] for place, *rest in found.get(name, {}).get("points", ())]
+        found[name] = found.get(name, earlier) | {"points": earlier["points"] + later}
     return dict(sorted(found.items()))
+
+
+def carried_over(by_source: Mapping[str, OfASource], most: int) -> OfASource:
+    """Into the job that continues this one."""
+    found = list(merged(by_source).items())[:MAX_NAMES]
+    return {name: each | {"points": _thinned(each["points"], most)} for name, each in found}
 
 
 def last_values(by_source: Mapping[str, OfASource]) -> Values:

@@ -11,7 +11,8 @@ from django.utils.translation import gettext as _
 from common.problems import Problem
 from jobs import chains
 from jobs.models import Job, Reader
-from jobs.results.rows import ABSENT, Row, comparable, rows_of
+from jobs.results import settings
+from jobs.results.rows import ABSENT, Row, comparable, jobs_of_rows, rows_of
 from jobs.states import State
 
 TASK, JOB, STATE, EXIT_CODE, SECONDS = "task", "job", "state", "exit_code", "run_seconds"
@@ -111,9 +112,12 @@ class Table:
 
 
 def of_chain(job: Job) -> Table:
-    """An array's tasks, each as it last ran; or else the one row of the job."""
+    """An array's tasks, each as it last ran; or else one row, of the chain's latest job."""
+    job = job if job.is_array else chains.latest(job)
+    differing = settings.differing(jobs_of_rows(job), with_variables=False)  # Colleagues see this table too.
+    parameters = dict.fromkeys(name for names in (job.sweep_columns, *differing.values()) for name in names)
     own = [TASK] * job.is_array + [STATE, EXIT_CODE, SECONDS]
-    return Table.of(rows_of(job), own, job.sweep_columns, result_names(job))
+    return Table.of(rows_of(job, differing), own, parameters, result_names(job))
 
 
 def result_names(*jobs: Job) -> set[str]:

@@ -1,6 +1,6 @@
 """When a job goes on in a new one, those that depend on it have to wait for that one too."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 
 from django.db import transaction
 from django.utils import timezone
@@ -14,18 +14,36 @@ from jobs.review import follow_ups
 from jobs.states import ACTIVE
 
 
-def go_on(job: Job, kind: str, changes: follow_ups.Changes, *, with_ended: bool, sparing: Collection[Job] = ()) -> Job:
+def go_on(job: Job, kind: str, changes: follow_ups.Changes, *, with_ended: bool) -> Job:
     """A dependant that still waits always follows. `with_ended` runs the others again too. Raises Problem."""
-    follow_up = follow_ups.follow(job, kind, changes)
+    if with_ended and not follow_ups.has_followed(job, kind, changes):
+        refuse_if_running(behind(job, with_ended=True))
+    follow_up, renewed = follow_ups.follow(job, kind, changes), {chains.first_id(job)}
     for dependant in behind(job, with_ended=with_ended):
-        is_done_with = dependant in sparing or dependant.created_at > follow_up.created_at
-        if not is_done_with and not follow_ups.needed_first(dependant, RETRY):
-            try:
-                _replace(dependant)
-            except Problem as problem:
-                message = _("It has been submitted again, but %(name)s could not follow it: %(why)s")
-                raise Problem("dependant_left", message % {"name": dependant, "why": problem.message}, 409) from problem
+        awaited = {chains.first_id(each.predecessor) for each in dependant.first.current_dependencies()}
+        if awaited.isdisjoint(renewed) or follow_ups.needed_first(dependant, RETRY):
+            continue
+        try:
+            if dependant.created_at < follow_up.created_at and not is_running(dependant):
+                renew(dependant)
+        except Problem as problem:
+            message = _("It has been submitted again, but %(name)s could not follow it: %(why)s")
+            raise Problem("dependant_left", message % {"name": dependant, "why": problem.message}, 409) from problem
+        renewed.add(chains.first_id(dependant))
     return follow_up
+
+
+def is_running(job: Job) -> bool:
+    """Or any other of its chain."""
+    return chains.members(job).filter(state__in=ACTIVE, started_at__isnull=False).exists()
+
+
+def refuse_if_running(dependants: Iterable[Job]) -> None:
+    if running := next(filter(is_running, dependants), None):
+        message = _(
+            "%s depends on it and is running, so it cannot be run again afterwards. Wait for its end, or cancel it."
+        )
+        raise Problem("dependant_runs", message % running.name, 409)
 
 
 def follow_by_default(job: Job) -> bool:
@@ -46,21 +64,21 @@ def behind(job: Job, *, with_ended: bool) -> list[Job]:
 
 def _following(firsts: set[Job], with_ended: bool) -> Iterator[tuple[Job, Job]]:
     for first in firsts:
-        jobs = list(chains.members(first))
-        latest = jobs[-1]
-        is_running = any(each.is_active and each.started_at for each in jobs)
-        is_given_up = latest.is_removed or latest.events.filter(code="cancel_requested").exists()
-        is_waiting = latest.is_active and not latest.cancel_requested_at
-        if latest.behaviour.can_go_on and not (is_running or is_given_up) and (is_waiting or with_ended):
+        latest = chains.latest(first)
+        is_given_up = latest.is_removed or (
+            not follow_by_default(latest) and latest.events.filter(code="cancel_requested").exists()
+        )
+        is_waiting = latest.is_active and not latest.cancel_requested_at and not is_running(latest)
+        if latest.behaviour.can_go_on and not is_given_up and (is_waiting or with_ended):
             yield first, latest
 
 
-def _replace(latest: Job) -> None:
+def renew(latest: Job, changes: follow_ups.Changes | None = None) -> None:
     """A scheduler cannot be told of another job to wait for, so a new job takes the place of the one that it has."""
     if latest.is_active and not latest.attempt_number and not latest.cancel_requested_at:
         return  # The portal does its waiting.
     waiting = list(chains.members(latest).filter(state__in=ACTIVE))
-    follow_ups.put_in_place_of(waiting, latest)
+    follow_ups.put_in_place_of(waiting, latest, changes or follow_ups.Changes())
     with transaction.atomic():
         for job in waiting:
             lifecycle.record(job, "replaced")

@@ -51,7 +51,7 @@ def needed_first(job: Job, kind: str) -> Job | None:
 
 def follow(job: Job, kind: str, changes: Changes) -> Job:
     """However often the same is asked of a job, it gives one new job. Raises Problem."""
-    pk = job.follow_up_id(f"{kind} {sorted(set(changes.tasks))}" if changes.tasks else kind)
+    pk = _id_for(job, kind, changes)
     if not Job.objects.filter(pk=pk).update(is_removed=False):
         _refuse_impossible(job, kind, changes)
         indices = sorted(set(changes.tasks)) or list(_tasks(job, kind).values_list("index", flat=True))
@@ -64,10 +64,14 @@ def follow(job: Job, kind: str, changes: Changes) -> Job:
     return follow_up
 
 
-def put_in_place_of(waiting: Sequence[Job], latest: Job) -> Job:
+def has_followed(job: Job, kind: str, changes: Changes) -> bool:
+    return Job.objects.filter(pk=_id_for(job, kind, changes)).exists()
+
+
+def put_in_place_of(waiting: Sequence[Job], latest: Job, changes: Changes) -> Job:
     """The whole chain once more. The caller cancels those of its jobs that are `waiting`. Raises Problem."""
     indices = list(chains.rows(latest).values_list("index", flat=True))
-    submission = replace(_submission(latest, RETRY, Changes(), indices), takes_place_of_waiting=waiting)
+    submission = replace(_submission(latest, RETRY, changes, indices), takes_place_of_waiting=waiting)
     if waiting:  # Its user may have held or released it since.
         held = (each for each in waiting if each.state == State.HELD)
         is_held = any(each.request.get("hold") or each.events.filter(code="hold_requested").exists() for each in held)
@@ -88,6 +92,10 @@ def continue_unattended(job: Job) -> None:
         if job.row().exclude(continuations=0).update(continuations=0):
             lifecycle.record(job, "not_continued")
     lifecycle.tell_dependants(job)
+
+
+def _id_for(job: Job, kind: str, changes: Changes) -> UUID:
+    return job.follow_up_id(f"{kind} {sorted(set(changes.tasks))}" if changes.tasks else kind)
 
 
 def _has(job: Job, changes: Changes) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from jobs.statistics import numbers
 from jobs.statistics.columns import length, queue_label
@@ -29,7 +30,7 @@ def waits(figures: Waits) -> Table | None:
         Row(str(label), _width(jobs, figures.counts), [numbers.count(jobs), numbers.percent(jobs, figures.jobs)])
         for label, jobs in zip(WAIT_LABELS, figures.counts, strict=True)
     ]
-    return Table([_("Waited"), _("Jobs"), _("Share")], rows) if figures.jobs else None
+    return Table([_("Waited"), _("Jobs"), pgettext("of all jobs", "Share")], rows) if figures.jobs else None
 
 
 def waits_by_queue(report: Report) -> Table:
@@ -57,7 +58,7 @@ def outcomes(report: Report) -> Table:
         )
         for state, amount in report.outcomes.items()
     ]
-    return Table([_("State"), _("Jobs"), _("Share"), _("Core-hours")], rows)
+    return Table([_("State"), _("Jobs"), pgettext("of all jobs", "Share"), _("Core-hours")], rows)
 
 
 def queues(report: Report) -> Table:

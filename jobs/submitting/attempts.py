@@ -19,6 +19,7 @@ from jobs.polling import polls
 from jobs.remote import protocol, wrapper
 from jobs.remote.protocol import NotSent, Outcome, Voided
 from jobs.states import SCHEDULED, State
+from jobs.submitting.creation import take_turn
 
 MAX_ATTEMPTS = 5
 SECONDS_TO_SUBMIT = 150
@@ -98,6 +99,10 @@ def _begin(job: Job, pending: list[Dependency]) -> Attempt | None:
         must_have_completed=[_awaited(each.predecessor) for each in pending if each.must_complete],
     )
     with transaction.atomic():
+        if job.current_dependencies():  # A retry that is created from here on finds that this job has been sent.
+            take_turn(job.user)
+            if {each.predecessor for each in lifecycle.pending_dependencies(job)} - {other for other, _ in others}:
+                return None
         unchanged = job.row().filter(state=State.SUBMITTING, attempt_number=number - 1, cancel_requested_at=None)
         if not unchanged.update(attempt_number=number):
             return None

@@ -144,7 +144,7 @@ def _of_a_whole_array(job: Job, counts: dict[str, int] | None) -> dict[str, Any]
     """Its last job may have had only a few of its tasks."""
     if counts is None:
         return {}
-    summary = ", ".join(f"{State(state).label}{_(':')} {count}" for state, count in counts.items())
+    summary = ", ".join(str(State(state).label) + _(":") + f" {count}" for state, count in counts.items())
     whole = {"state": state_badge(state := chains.state_of(counts)), "explanation": summary}
     return whole if state == job.state else whole | {"exit_code": None, "diagnosis": None, "is_stuck": False}
 

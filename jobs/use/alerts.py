@@ -60,7 +60,7 @@ def sentence(alert: Mapping[str, Any]) -> str:
     if alert.get("task") is None:
         return text % values
     which = (_("Task %(task)s, one of %(count)s") if alert["count"] > 1 else _("Task %(task)s")) % values
-    return f"{which}{_(':')} {text % values}"
+    return which + _(":") + f" {text % values}"
 
 
 def _until_full(samples: Sequence[Sample], limit: int) -> float:

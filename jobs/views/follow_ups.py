@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -11,12 +12,13 @@ from django.views.decorators.http import require_POST
 
 from clusters.models import LIMITED
 from clusters.schedulers.request import Array
+from clusters.transport.shell import printable
 from common.problems import Problem
 from common.queries import whole_number
 from jobs import chains
 from jobs.forms.follow_up import RetryForm
 from jobs.lookups import own_job
-from jobs.models import Job
+from jobs.models import Job, Task
 from jobs.models.job import CONTINUE, RETRY
 from jobs.planning.submission import MAX_CONTINUATIONS
 from jobs.review import dependants, follow_ups
@@ -40,9 +42,14 @@ def retry(request: HttpRequest, pk: str) -> HttpResponse:
     job = own_job(request, pk)
     if not job.behaviour.can_go_on:
         raise Http404
-    if request.method != "POST" and (latest := chains.latest(job)) != job and not latest.is_removed:
-        return redirect(reverse("retry", args=[latest.pk], query=request.GET))
-    form = RetryForm(request.POST or None, job=job, initial=_initial(request, job))
+    latest, initial = chains.latest(job), _initial(request, job)
+    # Tasks start from the request with which they last ran, and from the newest script.
+    base = chains.members(job).filter(pk__in=_chosen(request, job).values("job")).last() or latest
+    if request.method != "POST" and base != job and not base.is_removed:
+        return redirect(reverse("retry", args=[base.pk], query=request.GET))
+    form = RetryForm(
+        request.POST or None, job=job, initial=initial | {"script": printable(bytes(latest.script.content))}
+    )
     if form.is_valid():
         try:
             return redirect(
@@ -55,11 +62,14 @@ def retry(request: HttpRequest, pk: str) -> HttpResponse:
     return render(request, "jobs/retry.html", {"job": job, "form": form, "waiting": waiting, "ended": ended})
 
 
+def _chosen(request: HttpRequest, job: Job) -> QuerySet[Task]:
+    ticked = {index for text in request.GET.getlist("task") if (index := whole_number(text)) is not None}
+    rows = chains.rows(job)
+    return rows.filter(index__in=ticked) if ticked else rows.filter(state__in=follow_ups.NOT_COMPLETED)
+
+
 def _initial(request: HttpRequest, job: Job) -> dict[str, Any]:
-    query = request.GET
-    ticked = {index for text in query.getlist("task") if (index := whole_number(text)) is not None}
-    failed = chains.rows(job).filter(state__in=follow_ups.NOT_COMPLETED).values_list("index", flat=True)
-    indices = tuple(sorted(ticked or failed))
+    query, indices = request.GET, tuple(_chosen(request, job).values_list("index", flat=True))
     initial: dict[str, Any] = {name: number for name in LIMITED if (number := whole_number(query.get(name)))}
     return (
         initial

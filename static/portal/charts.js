@@ -32,6 +32,7 @@ function dataset(line, at, spec) {
   const colour = line.is_limit ? themed("--bs-secondary-color") : COLOURS[at % COLOURS.length];
   return {
     label: line.label,
+    about: line.about,
     data: line.points.map(([x, y, name]) => ({ x, y, name })),
     showLine: !spec.has_dots,
     borderColor: colour,
@@ -57,7 +58,7 @@ function draw(figure) {
     scales: { x: axis(figure, "x", spec), y: axis(figure, "y", spec) },
     plugins: {
       legend: { display: spec.lines.length > 1, position: "bottom", labels: { boxWidth: 14, boxHeight: 1, padding: 6, color: themed("--bs-body-color") } },
-      tooltip: { callbacks: { label } },
+      tooltip: { callbacks: { label, afterLabel: ({ dataset }) => dataset.about } },
     },
   };
   chart.update();

@@ -2,10 +2,12 @@
 
 import re
 
+import pytest
 from django.core import mail
 
 from jobs import tasks
 from jobs.models import Job, Subscription
+from jobs.submitting import attempts
 from tests.support.forms import values_of
 from tests.support.researcher import folder_of, upload, work
 
@@ -29,10 +31,12 @@ def test_only_the_failed_rows_run_again_with_a_mended_script_and_stay_rows_of_th
     assert (again["request"]["memory_mb"], again["tags"], ran(first)) == (200, ["paper"], ["1", "2", "2", "3"])
     for job in (first, again):
         assert [(row["state"], row["score"]) for row in ada.table_of(job)] == [("completed", n) for n in (10, 99, 30)]
+    assert [(row["memory_mb"], row["script"]) for row in ada.table_of(first)] == [(100, "#1"), (200, "#2"), (100, "#1")]
+    assert len(ada.get("/api/v1/jobs/", {"chain": again["id"]}).json()["results"]) == 2
     listed = ada.opens("/jobs/")
     assert listed.count('name="jobs"') == 1 and "2 runs" in listed and "Completed: 3" in listed
     assert ada.get(f"/jobs/{again['id']}/?tab=stdout&task=3").url.startswith(f"/jobs/{first['id']}/")
-    assert len(ada.get("/api/v1/jobs/").json()["results"]) == 2
+    assert ada.goes_on("again", again)["request"]["array_indices"] == [1, 2, 3]
 
 
 def test_a_ticked_row_runs_again_while_others_still_run_but_never_twice_at_once(ada):
@@ -128,3 +132,19 @@ def test_a_run_in_place_finds_its_neighbours_and_leaves_its_own_files_in_one_fol
     names = {path.name for path in (home / "project").iterdir()}
     assert names == {".portal", "helper.py", f"o.{job['scheduler_id']}", f"e.{job['scheduler_id']}"}
     assert ada.reads(ada.runs("ls helper.py", workdir_of=job["id"])) == "helper.py\n"
+
+
+def test_a_retry_that_comes_while_a_dependant_is_being_sent_is_waited_for(ada):
+    first = ada.runs("true", array="1-2")
+    dependant, begin = ada.submits("true", after=[first["id"]]), attempts._begin
+
+    def retry_first(job, pending):
+        monkeypatch.undo()
+        ada.goes_on("retry", first, tasks="1", script="sleep 600")
+        return begin(job, pending)
+
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr(attempts, "_begin", retry_first)
+        work()
+    work()
+    assert "It waits for the job" in ada.sees(dependant)["explanation"]

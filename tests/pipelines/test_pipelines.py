@@ -146,3 +146,36 @@ def test_a_page_makes_one_from_a_past_job_a_template_and_a_new_script(ada, clust
     form = values_of(ada.get("/pipelines/new/", {"pipeline": pipeline["id"]}), "pipeline")
     again = ended(ada, {"id": ada.post("/pipelines/new/", form).url.split("/")[2]})
     assert ran(again) == ran(pipeline) and again["directory"] != pipeline["directory"]
+
+
+def test_resuming_keeps_the_order_and_runs_each_row_as_it_last_ran(ada):
+    steps = {
+        "c": step("echo c$n$1 >>ran; [[ -e mended ]]", sweep="n\n1\n2", array="1-2%1", arguments=["big"]),
+        "d": step("echo d >>ran", after=["c"]),
+        "f": step("echo f >>ran", after_any=["d"]),
+    }
+    pipeline = ended(ada, sends(ada, steps).json())
+    ada.goes_on("retry", {"id": pipeline["steps"][0]["job"]}, tasks="1", arguments=["small"])
+    folder = Path(ended(ada, pipeline)["directory"])
+    (folder / "ran").unlink()
+    (folder / "mended").touch()
+    assert ada.post(f"{URL}{pipeline['id']}/resume/").status_code == 202
+    order = ran(ended(ada, pipeline))
+    assert (sorted(order[:2]), order[2:]) == (["c1small", "c2big"], ["d", "f"])
+
+
+def test_a_step_that_has_used_older_results_is_never_passed_off_as_up_to_date(ada):
+    steps = {
+        "a": step("true", array="1"),
+        "b": step("until [[ -e go ]]; do sleep 0.05; done; echo b >>ran", after=["a"]),
+    }
+    pipeline = sends(ada, steps).json()
+    first, second = ({"id": each["job"]} for each in pipeline["steps"])
+    folder = Path(ada.waits_for(second, "running")["directory"])
+    assert ada.asks("retry", first, tasks="1").json()["code"] == "dependant_runs"
+    ada.goes_on("retry", first, tasks="1", with_dependants=False)
+    (folder / "go").touch()
+    assert [each["is_outdated"] for each in ended(ada, pipeline)["steps"]] == [False, True]
+    ada.post(f"{URL}{pipeline['id']}/resume/")
+    pipeline = ended(ada, pipeline)
+    assert (ran(pipeline), pipeline["steps"][1]["is_outdated"]) == (["b", "b"], False)

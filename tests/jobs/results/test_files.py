@@ -25,6 +25,7 @@ def last(kind, text):
         ",epoch,accuracy\n0,1,0.5\n1,2,0.75\n",
         "epoch,accuracy\n1,0.5\nepoch,accuracy\n2,0.75\n",
         "epoch,accuracy,model\n2,0.75,large\n",
+        "metric,val\nepoch,2\naccuracy,0.75\n",
         "epoch,2\naccuracy,0.75\n",
         "metric,value\nepoch,2\naccuracy,0.75\n",
     ],
@@ -38,6 +39,7 @@ def test_a_table_as_programs_and_people_write_it(text):
     [
         '{"epoch": 2, "accuracy": 0.75, "model": "large", "done": true}',
         '\ufeff{\r\n "epoch": 2,\r\n "accuracy": 0.75\r\n}\r\n',
+        '{"epoch": "2", "accuracy": "0.75"}',
         '{"epoch": [1, 2], "accuracy": [0.5, 0.75]}',
         '[{"epoch": 1, "accuracy": 0.5}, {"epoch": 2, "accuracy": 0.75}]',
         '{"epoch": 1, "accuracy": 0.5}\n{"epoch": 2, "accuracy": 0.75}\n',
@@ -73,6 +75,20 @@ def test_rows_of_a_shared_file_go_to_their_tasks_only_if_that_is_certain():
 
     assert owners("Rate,how,score\n0.001,sgd,7\n0.1,sgd,8\n5,sgd,9") == {2: {"score": 7}, 3: {"score": 8}}
     assert owners("task,score\n3,7\n1,8") == {3: {"score": 7}, 1: {"score": 8}}
-    for text in ("rate,score\n0.001,7", "score\n7"):
+    for text in ("rate,score\n0.001,7", "score\n7", "task,score\n0,7\n1,8"):
         with pytest.raises(files.Unreadable):
             owners(text)
+
+
+def test_nested_lists_are_curves_and_named_rows_keep_their_names():
+    for text in ('{"history": [{"loss": 1}, {"loss": 0.5}]}', '{"history": {"loss": [1, 0.5]}}'):
+        assert [each.values for each in files.read("json", text.encode()) if each.values] == [
+            {"history.loss": 1},
+            {"history.loss": 0.5},
+        ]
+    assert last("csv", "metric,mean,std\nloss,0.1,0.01\nf1,0.9,0.02") == {
+        "loss mean": 0.1,
+        "loss std": 0.01,
+        "f1 mean": 0.9,
+        "f1 std": 0.02,
+    }

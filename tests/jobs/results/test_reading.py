@@ -2,8 +2,11 @@
 
 import os
 import shutil
+from datetime import timedelta
+from pathlib import Path
 
 import pytest
+from django.db.models import F
 
 from clusters.models import Application
 from jobs.models import Job, Reader
@@ -61,7 +64,7 @@ def test_a_long_log_comes_in_bounded_pieces_and_a_rare_name_is_not_lost_among_th
     script = """seq 200000 | awk '{ print "step=" $1 " loss=" 1 / $1 } $1 == 77777 { print "Test accuracy: 0.5" }'"""
     job = ada.runs(script)
     reader = Reader.objects.get(job=job["id"])
-    assert reading.read(reader) == reading.SOON
+    assert reading.read(reader) < reading.LATER
     assert 1 < ada.sees(job)["results"]["step"] < 50_000
     assert "are still to be read" in ada.opens(f"/jobs/{job['id']}/?tab=results")
     assert ada.results_of(job) == {"step": 200_000, "loss": 5e-06, "Test accuracy": 0.5}
@@ -110,11 +113,52 @@ def test_each_task_has_its_own_files_or_its_row_of_a_shared_one(ada):
     assert "results.json does not say which task" in ada.opens(job)
 
 
-def test_a_file_that_is_numbered_by_a_seed_is_not_given_to_the_task_of_that_number(ada):
-    job = ada.submits("""echo "{\\"x\\": $seed}" >results_$seed.json""", sweep="seed\n2\n1")
+@pytest.mark.parametrize(
+    ("number", "seeds"),
+    [("results_$seed", "2\n1"), ("results_$((PORTAL_TASK_INDEX-1))", "5\n6"), ("results_$s", "1\n0")],
+)
+def test_a_file_that_is_numbered_in_another_way_is_not_given_to_the_task_of_that_number(ada, number, seeds):
+    job = ada.submits(f"""echo $PORTAL_TASK_INDEX; s=$seed; echo '{{"x": 1}}' >{number}.json""", sweep=f"seed\n{seeds}")
     ada.results_of(job)
     assert all("x" not in row for row in ada.table_of(job))
     assert "may not be that of its task" in ada.opens(job)
+
+
+def test_a_later_steps_table_is_not_a_sweeps_nor_a_killed_jobs(ada):
+    sweep = ada.runs("echo loss=0.$n", sweep="n\n1\n2")
+    killed = ada.runs("true", workdir_of=sweep["id"])
+    Job.objects.filter(pk=killed["id"]).update(ended_at=F("ended_at") - timedelta(seconds=5))
+    notes = Job.objects.get(pk=killed["id"]).control_folder / "exit"
+    Path(notes).write_text(Path(notes).read_text().partition("\nexit ")[0] + "\n")
+    ada.runs(r"printf 'n,loss\n1,77\n2,88' >results.csv", workdir_of=sweep["id"])
+    assert ada.results_of(killed) == {}
+    assert [row["loss"] for row in ada.table_of(sweep)] == [0.1, 0.2]
+
+
+def test_a_job_that_prints_its_numbers_does_not_get_the_file_of_one_beside_it(ada, home):
+    printing = ada.waits_for(ada.submits(f"echo accuracy=0.5; {WAIT}", workdir="."), "running")
+    writing = ada.submits("""echo '{"accuracy": 0.9}' >results.json""", workdir=".")
+    assert ada.results_of(writing) == {"accuracy": 0.9}
+    (home / "go").touch()
+    assert ada.results_of(printing) == {"accuracy": 0.5}
+
+
+def test_a_traceback_gives_no_results_and_each_stream_keeps_its_own_last_value(ada):
+    script = (
+        "#!/usr/bin/env python3\nimport sys\nprint('loss=2')\nprint('loss=1', file=sys.stderr)\naccuracy = 100; 1 / 0"
+    )
+    assert ada.results_of(ada.submits(script)) == {"loss": 2, "loss (stderr)": 1}
+
+
+def test_a_continued_job_keeps_its_earlier_results_and_goes_on_with_its_curves(ada):
+    script = """[[ -e once ]] && echo epoch=3 loss=0.1 && exit
+    touch once; echo epoch=1 loss=0.3 best=8; echo epoch=2 loss=0.2; exit 85"""
+    first = ada.submits(script, continue_on=85, continuations=1)
+    later = {"id": ada.reviewed(first)["follow_ups"][0]}
+    ada.results_of(first)
+    assert ada.results_of(later) == {"epoch": 3, "loss": 0.1, "best": 8}
+    assert curves(ada, later)["loss"]["points"] == [[1, 0.3], [2, 0.2], [3, 0.1]]
+    assert [(row["state"], row["loss"]) for row in ada.table_of(first)] == [("completed", 0.1)]
 
 
 def test_a_whole_array_is_read_in_one_round_trip_and_then_left_alone(ada, monkeypatch):
