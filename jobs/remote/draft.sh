@@ -33,6 +33,28 @@ copy() { # SOURCE NAME
     fi
 }
 
+# With an ACL, the group's bits of a mode are the mask, and cp and tar give those to the copy's group.
+acls_of() { getfacl --recursive --access --skip-base --no-effective --numeric --absolute-names -- "$@" 2>/dev/null; }
+
+narrow_group() { # SOURCE NAME
+    local line name='' right n paths=() rights=()
+    while IFS= read -r line; do
+        if [[ $line == '# file: '* ]]; then
+            line=${line#'# file: '}
+            # shellcheck disable=SC2059 # The name has octal escapes.
+            printf -v name -- "${line//%/%%}"
+            name=$draft/$2${name#"$1"}
+        elif [[ -e $name && ! -L $name ]]; then
+            paths+=("$name") rights+=("${line#group::}")
+        fi
+    done <<<"$(acls_of "$1" | grep -aE '^(# file: |group::)')"
+    for right in r w x; do
+        for n in "${!paths[@]}"; do
+            [[ ${rights[n]} == *$right* ]] || printf '%s\0' "${paths[n]}"
+        done | xargs -0r chmod "g-$right" -- || return
+    done
+}
+
 # A link to something beside its folder would lead nowhere from the copy.
 mend_links() { # SOURCE NAME
     find "$draft/$2" -type l -xtype l -printf '%P\0' | while IFS= read -rd '' link; do
@@ -63,9 +85,21 @@ make_draft() {
     trap '[[ ! -e $draft ]] || rm -rf -- "$draft"' EXIT
     mkdir -- "$draft" && tar --extract --touch --no-same-owner --no-same-permissions --file=- -C "$draft" || exit
     [[ -d $draft/.portal/$token ]] || exit "$cut_short" # It is the archive's last entry.
+    local originals=() mode=
+    for ((n = 0; n < ${#copies[@]}; n += 2)); do
+        [[ ${copies[n]} != "$holding"/*/* ]] || continue
+        originals[n]=${copies[n]}
+        [[ ! -d ${copies[n]} ]] || originals[n]+=/. # So that a link to a folder is followed.
+    done
+    # One look at them all. If any has an ACL, the draft is closed until its copy has been narrowed.
+    if ((${#originals[@]})) && [[ -n $(acls_of "${originals[@]}") ]]; then
+        mode=$(stat -c %a -- "$draft") && chmod go= -- "$draft" || exit
+    fi
     for ((n = 0; n < ${#copies[@]}; n += 2)); do
         copy "${copies[n]}" "${copies[n + 1]}" || { echo "$((n / 2))"; exit "$copy_failed"; }
+        [[ -z $mode || -z ${originals[n]-} ]] || narrow_group "${originals[n]}" "${copies[n + 1]}" || exit
     done
+    [[ -z $mode ]] || chmod "$mode" -- "$draft" || exit
     for ((n = 0; n < ${#copies[@]}; n += 2)); do
         [[ ! -d ${copies[n]} ]] || mend_links "${copies[n]}" "${copies[n + 1]}" || exit
     done
