@@ -12,10 +12,12 @@ from clusters.transport.shell import quote
 from common.problems import Problem
 from jobs.models import Template
 
+OWNERS_ALONE = ("workdir", "tags")
+
 
 def copy_for(template: Template, reader: Registration) -> Template:
     """Unsaved. It runs in a folder of the reader's, and has the names of the variables without their values."""
-    body: dict[str, Any] = {name: value for name, value in template.submission.items() if name != "workdir"}
+    body: dict[str, Any] = {name: value for name, value in template.submission.items() if name not in OWNERS_ALONE}
     if "environment" in body:
         body["environment"] = dict.fromkeys(body["environment"], "")
     if body.get("account") not in reader.accounts:

@@ -34,6 +34,7 @@ class Share(models.Model):
     is_for_a_group = models.BooleanField()
     name = models.CharField(max_length=255, db_index=True)
     unix_id = models.BigIntegerField(null=True)  # None on a cluster that is this machine, whose logins are made up.
+    is_granted = models.BooleanField(default=False)  # Only then does it keep the ACL entries that it needs.
     created_at = models.DateTimeField(default=timezone.now)
     opened_by = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="+")
 
@@ -95,6 +96,17 @@ class Grant(models.Model):
     rights = models.PositiveSmallIntegerField()
     rights_before = models.PositiveSmallIntegerField(null=True)  # None if there was no such entry.
     mask_before = models.PositiveSmallIntegerField(null=True)  # Before the portal's first entry. None if it had no ACL.
+
+    def __str__(self) -> str:
+        return f"{self.principal} {self.path.display}"
+
+
+class Leftover(models.Model):
+    """A place that an ended share has shown. It waits to be closed, if another share keeps the way to it open."""
+
+    registration = models.ForeignKey(Registration, models.CASCADE, related_name="leftovers")
+    principal = models.CharField(max_length=30)
+    path = PathField()
 
     def __str__(self) -> str:
         return f"{self.principal} {self.path.display}"

@@ -1,14 +1,28 @@
 from typing import Any
 
-from django.db.models.signals import post_delete
+from django.db.models.signals import post_delete, post_save, pre_delete
 from django.dispatch import receiver
 
 from accounts import audit
 from clusters.models import Registration
 from clusters.signals import joining, reconnected
 from colleagues.files import grants
-from colleagues.models import Membership, Share
+from colleagues.models import Membership, Share, Subject
 from jobs import kinds
+from jobs.models import Job
+
+
+@receiver(pre_delete, sender=Share)
+def note_what_it_showed(instance: Share, origin: Any, **kwargs: Any) -> None:
+    if issubclass(getattr(origin, "model", type(origin)), Share | Subject):  # Not if its registration goes too.
+        grants.note_leftovers(instance)
+
+
+@receiver(post_save, sender=Job)
+def mind_the_folder(instance: Job, created: bool, **kwargs: Any) -> None:
+    """It may be about to run in a folder that a grant has opened."""
+    if created and instance.in_place:
+        grants.hurry(instance.registration_id)
 
 
 @receiver(post_delete, sender=Share)

@@ -1,9 +1,9 @@
 """The jobs that a share shows, and their output. Nothing here uses the owner's login."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from django.db.models import Q
 from django.http import Http404
 from django.utils.translation import gettext as _
 
@@ -12,14 +12,27 @@ from clusters.transport.shell import printable
 from colleagues.models import Share
 from common.problems import Problem
 from filebrowser.browse.reading import Source
-from jobs import chains, output
+from jobs import chains, kinds, output
 from jobs.diagnosis import remedies
 from jobs.models import Job, Readout, Task
+from workflows.models import Run
 
 
 def all_jobs(share: Share) -> list[Job]:
     firsts = [step.job for step in share.pipeline.steps.select_related("job")] if share.pipeline else [share.job]
     return list(chains.members(*filter(None, firsts)))
+
+
+def folders_with_other_jobs(share: Share) -> set[RemotePath]:
+    """Those of its folders in or below which a job that it does not show has run since, or is to run."""
+    jobs = all_jobs(share)
+    if not jobs:
+        return set()
+    others = share.registration.jobs.filter(Q(in_place=True) | Q(kind=kinds.FROM_SHELL.code))
+    others = others.filter(created_at__gte=jobs[0].created_at).exclude(pk__in=[job.pk for job in jobs])
+    rows = others.order_by().values_list("directory", "workdir", "workdir_of__directory").distinct()
+    used = {folder for row in rows for path in row if path for folder in (path, *path.parents)}
+    return used & {job.directory for job in jobs}
 
 
 def job_of(share: Share, step: str = "") -> Job:
@@ -46,13 +59,22 @@ def run_of(job: Job, index: int | None) -> tuple[Job, Task | None]:
     return task.job, task
 
 
+def workflow_of(job: Job) -> Run | None:
+    return getattr(job, "workflow_run", None)
+
+
 def script_of(job: Job) -> str | None:
-    return printable(bytes(job.script.content)) if hasattr(job, "script") else None
+    """A workflow's is the portal's own, and says nothing of the run."""
+    return printable(bytes(job.script.content)) if hasattr(job, "script") and not workflow_of(job) else None
 
 
 def diagnosis_of(job: Job) -> remedies.Worded | None:
-    """Without the lines that it quotes, which come from a file that the reader may not be allowed to read."""
-    return replace(remedies.worded(job.diagnosis), evidence="") if job.diagnosis else None
+    return remedies.worded(stored) if (stored := without_quotes(job.diagnosis)) else None
+
+
+def without_quotes(diagnosis: Mapping[str, Any] | None) -> dict[str, Any] | None:
+    """Its lines, and the name in its sentence, come from a file that the reader may not be allowed to read."""
+    return {**diagnosis, "evidence": "", "values": {}} if diagnosis else None
 
 
 def output_of(job: Job, task: Task | None, stream: str) -> Source:

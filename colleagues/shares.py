@@ -39,13 +39,14 @@ def create(subject: Subject, name: str, *, is_for_a_group: bool) -> Share:
     """Or finds the one that is there. Raises Problem."""
     registration = registration_for(subject)
     of(subject).exclude(registration=registration).delete()  # A template's, from another cluster or login.
+    name, unix_id = _look_up(registration, name, is_for_a_group)
     if found := of(subject).filter(name=name, is_for_a_group=is_for_a_group).first():
         return found
     if name == registration.login and not is_for_a_group:
         raise Problem("own_login", _("That is your own login."))
     if of(subject).count() >= MAX_SHARES:
         raise Problem("too_many", _("One thing can be shared %d times. Share it with a group instead.") % MAX_SHARES)
-    values = {"registration": registration, "unix_id": _unix_id(registration, name, is_for_a_group)}
+    values = {"registration": registration, "unix_id": unix_id}
     share, is_new = Share.objects.get_or_create(values, name=name, is_for_a_group=is_for_a_group, **_link_to(subject))
     if is_new:
         audit.record("shared", share=str(share.pk), to=name, is_group=is_for_a_group, of=f"{share.kind} {subject.pk}")
@@ -76,14 +77,14 @@ def _link_to(subject: Subject) -> dict[str, Subject]:
     return {kind: subject.first if isinstance(subject, Job) else subject}
 
 
-def _unix_id(registration: Registration, name: str, is_group: bool) -> int | None:
-    """Asked over the owner's own login, so the answer is one that they could get in a shell."""
+def _look_up(registration: Registration, name: str, is_group: bool) -> tuple[str, int | None]:
+    """The name as the cluster spells it, and its number. Asked over the owner's login, as they could in a shell."""
     sentence = _("%(cluster)s has no group “%(name)s”.") if is_group else _("%(cluster)s has no user “%(name)s”.")
     unknown = Problem("no_such_name", sentence % {"cluster": registration.cluster, "name": name[:100]})
     if not NAME.fullmatch(name):
         raise unknown
     if registration.cluster.is_local:
-        return None
+        return name, None
     with access.connect(registration) as connection:
         if is_group:
             reply = connection.run(f"{command('getent', 'group', name)} | cut -d: -f1,3")
@@ -92,4 +93,4 @@ def _unix_id(registration: Registration, name: str, is_group: bool) -> int | Non
     known_as, _colon, number = reply.text.strip().rpartition(":")
     if not number.isdecimal() or (name.isdecimal() and known_as != name):  # Both take a number for an id too.
         raise unknown
-    return int(number)
+    return known_as, int(number)

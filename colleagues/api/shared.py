@@ -16,15 +16,18 @@ from accounts.lookups import signed_in
 from colleagues import lending, readers, runs
 from colleagues.api.shares import ShareSerializer
 from colleagues.models import Share
+from colleagues.screens import Screen
 from filebrowser.transfer.http import file_response
 from jobs import chains, output
 from jobs.api import results
-from jobs.api.representations import DiagnosisSerializer, JobSerializer
+from jobs.api.representations import DiagnosisSerializer, JobSerializer, ResultsField
 from jobs.api.templates import TemplateSerializer
 from jobs.models import Job
 from jobs.results import export, pages, pictures, table
 from pipelines import progress
 from pipelines.api import StepSerializer
+from workflows import progress as workflow_progress
+from workflows.api import WorkflowStepSerializer
 
 
 class StepQuery(serializers.Serializer):
@@ -43,10 +46,28 @@ class SharedOutputQuery(RunQuery):
     stream = serializers.ChoiceField(output.STREAMS, default="stdout")
 
 
+class SharedCurveSerializer(results.CurveSerializer):
+    text = None  # type: ignore[assignment]
+
+
+class SharedCurvesSerializer(results.CurvesSerializer):
+    curves = serializers.DictField(child=SharedCurveSerializer())
+
+
+class SharedWorkflowSerializer(serializers.Serializer):
+    engine = serializers.CharField(source="run.engine")
+    total = serializers.IntegerField()
+    completed = serializers.IntegerField()
+    steps = WorkflowStepSerializer(many=True)
+    is_final = serializers.BooleanField(source="run.is_final")
+
+
 class SharedJobSerializer(JobSerializer):
     """The fields are listed anew, so that one which is added for owners does not reach readers by itself."""
 
     script = serializers.SerializerMethodField()
+    results = serializers.SerializerMethodField(help_text="Without those that are named like a variable.")  # type: ignore[assignment]
+    workflow = serializers.SerializerMethodField(help_text="The progress of a workflow's run.")
     task_counts = serializers.SerializerMethodField(help_text="Of its whole chain, each task as it last ran.")  # type: ignore[assignment]
 
     class Meta:
@@ -55,11 +76,19 @@ class SharedJobSerializer(JobSerializer):
             "id", "name", "cluster", "application", "state", "scheduler_id", "exit_code", "directory", "directory_ref",
             "request", "task_counts", "nodes", "created_at", "started_at", "ended_at", "run_seconds",
             "diagnosis", "usage", "sweep_columns", "field_values", "arguments", "results", "results_are_final",
-            "script",
+            "script", "workflow",
         ]  # fmt: skip
 
     def get_script(self, job: Job) -> str | None:
         return runs.script_of(job)
+
+    @extend_schema_field(ResultsField())
+    def get_results(self, job: Job) -> Any:
+        return self.context["screen"].results(job.results)
+
+    @extend_schema_field(SharedWorkflowSerializer(allow_null=True))
+    def get_workflow(self, job: Job) -> Any:
+        return (run := runs.workflow_of(job)) and SharedWorkflowSerializer(workflow_progress.of(run)).data
 
     def get_task_counts(self, job: Job) -> dict[str, int] | None:
         return chains.task_counts([job]).get(chains.first_id(job))
@@ -94,12 +123,12 @@ class SharedWithMe(ListAPIView):
 
 class OfAShare(results.JobView):
     def job(self, pk: str) -> Job:
-        share, self.reader = readers.find(signed_in(self.request), pk)
-        return runs.job_of(share, self.asked(StepQuery).get("step", ""))
+        self.share, self.reader = readers.find(signed_in(self.request), pk)
+        return runs.job_of(self.share, self.asked(StepQuery).get("step", ""))
 
     def jobs_and_table(self, pk: str) -> tuple[list[Job], table.Table]:
         job = self.job(pk)
-        return [job], pages.chosen_rows(table.of_chain(job), self.asked(SharedTableQuery))
+        return [job], pages.chosen_rows(Screen.of(self.share).table_of(job), self.asked(SharedTableQuery))
 
 
 class Content(results.JobView):
@@ -116,7 +145,7 @@ class Content(results.JobView):
         if share.template:
             content["submission"] = TemplateSerializer().get_submission(lending.copy_for(share.template, reader))
             content["remarks"] = list(lending.remarks(share.template, reader))
-        return Response(ContentSerializer(content, context={"request": request}).data)
+        return Response(ContentSerializer(content, context={"request": request, "screen": Screen.of(share)}).data)
 
 
 class Results(OfAShare):
@@ -134,10 +163,12 @@ class Export(OfAShare):
 
 
 class Curves(OfAShare):
-    @extend_schema(parameters=[RunQuery], responses=results.CurvesSerializer)
+    @extend_schema(parameters=[RunQuery], responses=SharedCurvesSerializer)
     def get(self, request: Request, id: str) -> Response:  # noqa: A002
         """Each result over time; and CPUs, memory and GPUs over time."""
-        return self.curves_response(self.job(id))
+        response = self.curves_response(self.job(id))
+        response.data["curves"] = Screen.of(self.share).curves(response.data["curves"])
+        return response
 
 
 class Pictures(OfAShare):

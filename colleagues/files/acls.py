@@ -54,7 +54,8 @@ class Acl:
         return replace(self, entries={**self.entries, principal: given, MASK: mask | given})
 
     def barring(self, principal: str) -> Self:
-        return replace(self, entries={MASK: self.entries[GROUP], **self.entries, principal: 0})
+        mask = self.entries[GROUP] or READ  # Under an empty one, the entry would not count.
+        return replace(self, entries={MASK: mask, **self.entries, principal: 0})
 
     def restoring(self, principal: str, rights: int | None, mask_before: int | None) -> Self:
         """With that entry as it was, or without it. Whatever its owner has changed meanwhile stays."""

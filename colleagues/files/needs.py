@@ -1,6 +1,6 @@
 """The places that a share's reader has to reach."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from clusters.transport.connection import Connection
@@ -9,6 +9,7 @@ from colleagues import lending, runs
 from colleagues.files import remote
 from colleagues.files.acls import PASS, READ
 from colleagues.models import Share
+from jobs.models import Job
 
 OWN_FOLDER = ".portal"
 
@@ -26,12 +27,24 @@ class Needs:
         return READ | PASS if is_inside else PASS if path in self.way else 0
 
 
+def places_of(share: Share) -> set[RemotePath]:
+    """By their names, without asking the cluster."""
+    jobs = [job for job in runs.all_jobs(share) if job.directory]
+    folders = set(_staged(jobs).values())
+    outputs = {path for job in jobs for path in runs.all_outputs(job) if folders.isdisjoint(path.parents)}
+    picked = set(lending.picked_files(share.template)) if share.template else set()
+    home = share.registration.resolve(RemotePath())
+    return (folders | outputs | picked) - {home, *home.parents}
+
+
 def of(share: Share, connection: Connection) -> Needs:
     home, jobs = share.registration.resolve(RemotePath()), [job for job in runs.all_jobs(share) if job.directory]
     # A folder that was deleted may have left its name to another job.
-    staged = {job.control_folder: job.directory for job in jobs if job.behaviour.has_wrapper and not job.in_place}
+    staged = _staged(jobs)
     folders = {staged[control] for control in remote.read(connection, staged)}
-    in_place = {job.directory for job in jobs} - set(staged.values())
+    crowded = folders & runs.folders_with_other_jobs(share)
+    in_place = {job.directory for job in jobs} - set(staged.values()) | crowded
+    folders -= crowded
     outputs = {
         path
         for job in jobs
@@ -56,3 +69,8 @@ def of(share: Share, connection: Connection) -> Needs:
     passed = {real[folder] for path in kept for folder in path.parents}
     way = passed | {folder for path in (*passed, *(real[path] for path in kept)) for folder in path.parents}
     return Needs({real[path] for path in kept}, way, in_place | {path for path in picked if real[path] in whole_homes})
+
+
+def _staged(jobs: Iterable[Job]) -> dict[RemotePath, RemotePath]:
+    """The folders that were made for them, by their control folders."""
+    return {job.control_folder: job.directory for job in jobs if job.behaviour.has_wrapper and not job.in_place}

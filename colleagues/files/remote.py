@@ -16,6 +16,7 @@ from filebrowser.problems import cause_in
 
 MAX_FILES, MAX_NEIGHBOURS = 25_000, 2000
 SECONDS = 120
+ACL_TOOLS = ("setfacl", "getfacl")
 GONE = ("not_found", "not_a_folder")
 Acls = dict[RemotePath, Acl]
 
@@ -24,6 +25,10 @@ EACH_PATH = r"""export LC_ALL=C; printf '%s\0' "${paths[@]}" | xargs -0 """
 ALONE, BESIDE, HIDDEN = "-maxdepth 0", "-mindepth 1 -maxdepth 1", "-xdev -mindepth 1 -name '.*' -prune"
 WITHIN = f"{HIDDEN} -o"
 FIND = """sh -c 'find "$@" '"$scope"' "(" -type f -o -type d ")" '"$action" find | head -zn "$most" """
+
+
+def has_acl_tools(connection: Connection) -> bool:
+    return connection.run(command("hash", *ACL_TOOLS)).ok
 
 
 def real_paths(connection: Connection, paths: Collection[RemotePath]) -> dict[RemotePath, RemotePath]:

@@ -57,7 +57,7 @@ def of(share: Share) -> Survey:
 
 def over(connection: Connection, share: Share) -> Survey:
     needed = needs.of(share, connection)
-    me, groups, setfacl = connection.run_all(["id -u", command("id", "-G", "--", share.name), "hash setfacl getfacl"])
+    me, groups = connection.run_all(["id -u", command("id", "-G", "--", share.name)])
     assert share.unix_id is not None
     if share.is_for_a_group:
         person = Person(None, [share.unix_id])
@@ -91,7 +91,7 @@ def over(connection: Connection, share: Share) -> Survey:
         laid_open=sorted(beside.keys() - barred.keys()),
         not_owned=sorted(stuck - own),
         masked=sorted(stuck & own),
-        has_setfacl=setfacl.ok,
+        has_setfacl=remote.has_acl_tools(connection),
         is_shut=all(path in stuck or not stuck.isdisjoint(path.parents) for path in needed.targets),
         acls=acls | beside,
         changes=changes | barred,

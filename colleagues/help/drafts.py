@@ -1,5 +1,6 @@
 """What a request for help would send. A draft travels signed, so that what is sent is what its user has seen."""
 
+import copy
 import shlex
 import uuid
 from collections.abc import Iterator, Mapping
@@ -23,6 +24,7 @@ from jobs.diagnosis import remedies
 from jobs.models import Job, Subscription, Task
 from jobs.notices import subscribing
 from jobs.states import BADLY_ENDED
+from workflows import progress
 
 ALWAYS = "job"
 PARTS = {
@@ -30,6 +32,7 @@ PARTS = {
     "request": gettext_lazy("Request"),
     "diagnosis": gettext_lazy("Diagnosis"),
     "script": gettext_lazy("Script"),
+    "steps": gettext_lazy("The logs of its failed steps"),
     "stdout": gettext_lazy("The end of its output"),
     "stderr": gettext_lazy("The end of its errors"),
 }
@@ -70,9 +73,11 @@ def titled(parts: Mapping[str, str]) -> list[dict[str, str]]:
 
 
 def of(job: Job, index: int | None = None) -> Draft:
-    """Of an array, it is about one task: the first that has failed, unless another is named. Raises Problem."""
+    """It is about the job's chain as that stands, and of an array about one task. Raises Problem."""
+    job = chains.members(job).filter(is_removed=False).last() or job
     if job.is_array and index is None:
-        index = chains.rows(job).filter(state__in=BADLY_ENDED).values_list("index", flat=True).first()
+        failed = chains.rows(job).filter(state__in=BADLY_ENDED).first()
+        index = first.index if (first := failed or job.tasks.first()) else None
     job, task = runs.run_of(job, index)
     reply_to = Subscription.objects.filter(user=job.user_id).values_list("address", flat=True).first() or ""
     script = runs.script_of(job) or ""
@@ -81,6 +86,7 @@ def of(job: Job, index: int | None = None) -> Draft:
         "request": "\n".join(_request(job, task)),
         "diagnosis": "\n".join(filter(None, _diagnosis(job, task))),
         "script": script[:MAX_SCRIPT] + "\n…" * (len(script) > MAX_SCRIPT),
+        "steps": "\n\n".join(_failed_steps(job)),
     }
     title = printable(" ".join(f"{job.name} ({job.scheduler_id or '—'}), {job.registration}".split()))[:300]
     draft = Draft(str(uuid.uuid4()), str(job.pk), task.index if task else None, title, {}, _support_address(), reply_to)
@@ -125,10 +131,31 @@ def _request(job: Job, task: Task | None) -> Iterator[str]:
 
 
 def _diagnosis(job: Job, task: Task | None) -> Iterator[str]:
-    yield explanations.explain(job)
+    yield explanations.explain(_as_its_chain_stands(job))
     if stored := (task or job).diagnosis:
         found = remedies.worded(stored)
         yield from (found.message, found.advice, found.evidence)
+
+
+def _as_its_chain_stands(job: Job) -> Job:
+    """Not to be saved. A job's own state and counts know nothing of the tasks that other jobs have run again."""
+    if not (counts := chains.task_counts([job]).get(chains.first_id(job))):
+        return job
+    state = chains.state_of(counts)
+    task = chains.rows(job).filter(state=state).select_related("job").first()
+    whole = copy.copy(task.job if task else job)
+    if whole.task_counts != counts:
+        whole.cause, whole.detail = (whole.cause, whole.detail) if whole.state == state else ("", "")
+        whole.state, whole.task_counts = state, counts
+    return whole
+
+
+def _failed_steps(job: Job) -> Iterator[str]:
+    for failed in progress.of(run).failures if (run := runs.workflow_of(job)) else ():
+        log = failed.log or failed.output
+        facts = {"step": str(failed), "id": failed.scheduler_id, "log": log and log.display}
+        lines = [f"{name}: {value}" for name, value in facts.items() if value]
+        yield "\n".join([*lines, *(failed.log_end or "").splitlines()[-MAX_LINES:]])
 
 
 def _ends_of_output(job: Job, task: Task | None) -> dict[str, str]:

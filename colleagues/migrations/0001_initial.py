@@ -12,7 +12,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("clusters", "0010_result_patterns"),
+        ("clusters", "0011_workflow_engines"),
         ("jobs", "0014_no_folders_in_dependencies"),
         ("pipelines", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
@@ -71,6 +71,22 @@ class Migration(migrations.Migration):
                     "registration",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="grants", to="clusters.registration"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Leftover",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("principal", models.CharField(max_length=30)),
+                ("path", clusters.fields.PathField()),
+                (
+                    "registration",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="leftovers",
+                        to="clusters.registration",
                     ),
                 ),
             ],
@@ -143,6 +159,7 @@ class Migration(migrations.Migration):
                 ("is_for_a_group", models.BooleanField()),
                 ("name", models.CharField(db_index=True, max_length=255)),
                 ("unix_id", models.BigIntegerField(null=True)),
+                ("is_granted", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "job",

@@ -21,10 +21,11 @@ def news_from_colleagues(user: User) -> dict[str, Any]:
 
 @register.simple_tag
 def colleagues_of(job: Job) -> dict[str, Any]:
+    asked = HelpRequest.objects.filter(job__in=chains.members(job).values("pk"))
     return {
         "can_share": job.behaviour in shares.SHAREABLE,
         "shares": Share.objects.filter(job=chains.first_id(job)),
-        "help_request": job.help_requests.exclude(state=HelpRequest.State.WITHDRAWN).defer("parts").first(),
+        "help_request": asked.exclude(state=HelpRequest.State.WITHDRAWN).defer("parts").first(),
     }
 
 

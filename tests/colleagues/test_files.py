@@ -9,7 +9,8 @@ import pytest
 from django.db.models import F
 
 from clusters.models import ClusterStatus, Registration
-from colleagues.models import Grant, Membership
+from colleagues.files import remote
+from colleagues.models import Grant, Leftover, Membership
 from tests.support import lab, needs
 from tests.support.relay import Relay
 from tests.support.researcher import Researcher, folder_of
@@ -89,16 +90,77 @@ def test_files_are_opened_only_by_a_grant_and_are_as_before_when_the_last_share_
     closed = [private, private / "key", folder / ".env", folder / "masked", folder / ".portal"]
     assert not any(map(can_read, closed))
 
-    second = shares(alice, job=other["id"], user=lab.BOB)  # It needs the passage, without a grant of its own.
-    ends(alice, share)
-    assert bob.get(f"/api/v1/shared/{second}/output/").getvalue() == b"other\n"
-    assert not can_read(folder / "plots/a.png")
-
+    shares(alice, job=other["id"], user=lab.BOB)  # It uses the passage, but was never granted.
     with cluster_down(relay):
-        ends(alice, second)
+        ends(alice, share)
     assert Grant.objects.exists() and "keeps trying" in alice.opens("/shared/")
     take_back()
     assert (permissions(private), Grant.objects.count()) == (before, 0)
+
+
+def test_an_ended_share_is_closed_while_a_granted_one_keeps_the_way_open(alice, bob, private):
+    jobs = alice.waits_for_all(*(alice.submits(f"echo {name} >data", name=name) for name in ("kept", "ended")))
+    before, files = permissions(private), [folder_of(job) / "data" for job in jobs]
+    kept, ended = (shares(alice, job=job["id"], user=lab.BOB) for job in jobs)
+    grants(alice, kept)
+    assert [can_read(path) for path in files] == [True, True]
+    ends(alice, ended)
+    assert [can_read(path) for path in files] == [True, False]
+
+    again = shares(alice, job=jobs[1]["id"], user=lab.BOB)
+    assert grants(alice, again)["is_readable"]
+    ends(alice, kept)
+    assert [can_read(path) for path in files] == [False, True]
+    ends(alice, again)
+    assert (permissions(private), Grant.objects.count(), Leftover.objects.count()) == (before, 0, 0)
+
+
+def test_a_folder_is_opened_whole_only_while_all_of_its_jobs_are_shared(alice, bob, private):
+    host = alice.runs("umask 077; echo 1 >own; echo hello")
+    alice.waits_for(alice.goes_on("continue", host))
+    folder, share = folder_of(host), shares(alice, job=host["id"], user=lab.BOB)
+    assert grants(alice, share)["left_out"] == [] and can_read(folder / "own")
+
+    take_back()
+    alice.runs("umask 077; echo 1 >secret", workdir_of=host["id"])
+    take_back()
+    found = survey(alice, share)
+    assert (found["left_out"], found["to_read"], found["can_grant"]) == ([str(folder)], [], False)
+    assert not any(can_read(folder / name) for name in ("own", "secret"))
+    assert bob.get(f"/api/v1/shared/{share}/output/").getvalue() == b"hello\n"
+    assert "Other jobs have run in this folder" in bob.opens(f"/shared/{share}/?tab=files")
+
+
+def test_a_copy_gives_the_group_no_more_than_its_original_with_an_acl_does(alice, private):
+    odd = "odd %s\\\n1"
+    lab.run_as(
+        lab.ALICE,
+        f"""cd {private}; mkdir -m 700 set set/inner; ln -s set link; touch set/team 'set/{odd}'
+        chmod 640 set/team; chmod 600 set/odd*; setfacl -Rm u:{lab.BOB}:rX key set""",
+    )
+    folder = folder_of(alice.runs("true", file_paths=[f"{private}/{name}" for name in ("key", "diary", "link")]))
+    wanted = {".": 5, "key": 0, "diary": 4, "link": 0, "link/inner": 0, "link/team": 4, f"link/{odd}": 0}
+    assert {name: (folder / name).stat().st_mode >> 3 & 5 for name in wanted} == wanted
+
+
+def test_a_reader_is_not_promised_a_grant_on_a_cluster_without_acl_tools(alice, bob, monkeypatch):
+    url = f"/shared/{shares(alice, job=alice.runs('echo hello')['id'], user=lab.BOB)}/?tab=stdout"
+    assert "can grant that" in bob.opens(url)
+    monkeypatch.setattr(remote, "ACL_TOOLS", ["no-setfacl-here"])
+    assert "can grant that" not in (page := bob.opens(url)) and "copy it to a folder" in page
+
+
+def test_a_share_takes_the_name_as_the_cluster_spells_it(lab_cluster, private):
+    """The lab's directory minds the case, so stand-ins for `id` and `getent` ignore it."""
+    for name in ("id", "getent"):
+        (private / name).write_text(f'#!/bin/bash\nexec /usr/bin/{name} "${{@/#{lab.BOB.upper()}/{lab.BOB}}}"\n')
+        (private / name).chmod(0o755)
+    alice = Researcher.in_lab(lab.ALICE, lab_cluster(command_prologue=f"PATH={private}:$PATH"))
+    bob, template = Researcher.in_lab(lab.BOB, alice.cluster), alice.submits("true", route="templates/", title="Lab")
+    for kind in ("user", "group"):
+        share = shares(alice, template=template["id"], **{kind: lab.BOB.upper()})
+        assert bob.get(f"/api/v1/shared/{share}/").json()["share"][kind] == lab.BOB
+        assert shares(alice, template=template["id"], **{kind: lab.BOB}) == share
 
 
 def test_of_a_folder_that_was_run_in_place_only_the_output_is_opened(alice, bob, private):

@@ -8,6 +8,8 @@ from accounts.models import User
 from colleagues import tasks
 from colleagues.help import asking
 from colleagues.models import HelpRequest
+from jobs import chains
+from jobs.models import Job
 from portal.models import Centre
 from tests.support.forms import SubmitForm
 from tests.support.researcher import folder_of
@@ -61,6 +63,27 @@ def test_staff_get_exactly_what_was_shown_of_a_failed_task_less_what_was_left_ou
     staff.post(f"{ADMIN}{sent.pk}/change/", {"answer": "It exits with n."})
     assert "It exits with n." in ada.opens(sent.get_absolute_url())
     assert ada.get(f"/api/v1/help-requests/{sent.pk}/").json()["state"] == "closed"
+
+
+def parts_of(user, job):
+    return {part["name"]: part["text"] for part in draft_of(user, job)["parts"]}
+
+
+def test_a_sweep_is_described_as_its_chain_stands(ada):
+    sweep = ada.reviewed(ada.submits("[[ -e ok.$n || $n == 1 ]]", sweep="n\n1\n2\n3"))
+    for mended, task, diagnosis in ((2, 3, "1 of 3 tasks failed."), (3, 3, "All 3 tasks completed.")):
+        (folder_of(sweep) / f"ok.{mended}").touch()
+        latest = chains.latest(Job.objects.get(pk=sweep["id"]))
+        ada.reviewed(ada.goes_on("retry", {"id": latest.pk}))
+        assert (draft_of(ada, sweep)["task"], parts_of(ada, sweep)["diagnosis"]) == (task, diagnosis)
+    asks(ada, sweep)
+    assert "Your request for help" in ada.opens(sweep)
+
+
+def test_of_a_workflow_the_fields_and_the_failed_steps_log_are_sent_and_not_the_portals_script(ada, failed_workflow):
+    parts = parts_of(ada, failed_workflow)
+    assert "script" not in parts and "config: reads=a.fq" in parts["request"]
+    assert parts["steps"].startswith("step: RNA:ALIGN (b (2))\nid: 72\n") and parts["steps"].endswith("\nno reads")
 
 
 def test_a_request_outlasts_the_mail_server_and_one_that_is_withdrawn_is_erased(ada, eve, settings, admin_client):

@@ -1,5 +1,7 @@
 """Who sees what. On this machine all logins are one Unix user, so test_files.py has what concerns files."""
 
+import re
+
 import pytest
 from django.db import transaction
 from django.template.loader import render_to_string
@@ -57,6 +59,40 @@ def test_a_reader_sees_a_whole_sweep_but_no_secret_until_it_is_ended(ada, eve, i
     assert {eve.get(url).status_code for url in all_of(share)} == {404}
 
 
+def test_what_a_job_prints_of_its_variables_is_in_no_result_or_diagnosis_of_a_reader(ada, eve):
+    Registration.objects.filter(user=ada.user).update(setup_lines="export CODE=424243")
+    script = """for i in 1 2; do env | grep -E '^(PIN|CODE)='; echo "GET /?key=$TOKEN retries=$i"; done
+        echo "{\\"env\\": {\\"PIN\\": $PIN}}"; echo "step=$STEP loss=1"; $TOKEN"""
+    environment = {"TOKEN": "hunter2", "PIN": "424242", "STEP": "424244"}
+    sweep, single = (ada.submits(script, environment=environment, **more) for more in ({"sweep": "n\n1"}, {}))
+    step = {"application": "script", "script": script, "environment": environment}
+    body = {"cluster": "gpu", "name": "Study", "steps": {"only": step}}
+    pipeline = ada.post("/api/v1/pipelines/", body, "application/json").json()
+    for job in (sweep, single, {"id": pipeline["steps"][0]["job"]}):
+        ada.results_of(job)
+        ada.reviewed(job)
+    assert {"PIN", "CODE", "env.PIN"} <= ada.sees(single)["results"].keys()
+    assert "hunter2" in ada.sees(single)["diagnosis"]["message"]
+
+    of_sweep, of_single = (shares(ada, job=job["id"], user="eve") for job in (sweep, single))
+    urls = [f"/shared/{of_sweep}/?curve={name}&x=n&y={name}" for name in ("PIN", "retries")]
+    urls += [f"/shared/{shares(ada, pipeline=pipeline['id'], user='eve')}/", f"/api/v1/shared/{of_single}/curves/"]
+    for url in (*urls, *all_of(of_sweep), *all_of(of_single)):
+        if not any(word in url for word in ("stdout", "stderr", "output")):  # Her own login reads those.
+            assert not re.search("hunter2|42424[234]", eve.get(url).text), url
+    assert eve.get(f"/api/v1/shared/{of_single}/").json()["job"]["results"] == {"retries": 2, "loss": 1}
+    assert eve.get(f"/api/v1/shared/{of_single}/curves/").json()["curves"]["retries"]["points"][-1][1] == 2
+    assert eve.get(f"/api/v1/shared/{of_sweep}/results/?where=PIN>4").json()["code"] == "no_such_column"
+
+
+def test_a_shared_workflow_opens_on_its_steps_without_their_logs(ada, eve, failed_workflow):
+    share = shares(ada, job=failed_workflow["id"], user="eve")
+    page, job = eve.opens(f"/shared/{share}/"), eve.get(f"/api/v1/shared/{share}/").json()["job"]
+    assert "RNA:ALIGN" in page and "2 / 3" in page
+    assert not any(text in page + str(job) for text in ("gave no results", "no reads", "tab=script"))
+    assert (job["workflow"]["steps"][0]["counts"], job["script"]) == ({"completed": 2, "failed": 1}, None)
+
+
 @pytest.fixture
 def job(ada):
     return ada.submits("true")["id"]
@@ -105,12 +141,13 @@ def test_a_class_runs_a_template_as_themselves_in_folders_of_their_own(ada, eve,
     for name in ("data", "gone"):
         (home / name).write_text("1")
     values = {"environment": {"TOKEN": "hunter2"}, "workdir": str(home), "file_paths": ["data", "gone"]}
-    template = ada.submits("cat data", route="templates/", title="Lab 1", **values)
+    template = ada.submits("cat data", route="templates/", title="Lab 1", tags=["hunter3"], **values)
     share = shares(ada, template=template["id"], group="eve")
     (home / "gone").unlink()
 
     page, content = eve.opens(f"/shared/{share}/"), eve.get(f"/api/v1/shared/{share}/").json()
-    assert f"You cannot read {home}/gone on" in page and "Fill in: TOKEN" in page and "hunter2" not in page
+    assert f"You cannot read {home}/gone on" in page and "Fill in: TOKEN" in page and "hunter" not in page
+    assert "tags" not in content["submission"]
     assert (content["submission"]["environment"], len(content["remarks"])) == ({"TOKEN": ""}, 2)
     form = SubmitForm.at(eve, f"/shared/{share}/")
     ran = eve.waits_for(form.submit(file_picks=form.values["file_picks"][:1]))
