@@ -4,6 +4,7 @@ from functools import cache
 from typing import Any
 
 from django import template
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -20,7 +21,7 @@ from jobs.inputs import earlier_inputs
 from jobs.models import Input, Job
 from jobs.planning import findings
 from jobs.results.pages import shown
-from jobs.states import State
+from jobs.states import ACTIVE, State
 from jobs.use import alerts
 
 ICONS = {
@@ -111,7 +112,12 @@ def as_rows(jobs: list[Job], is_folded: bool) -> list[dict[str, Any]]:
     """Ready-made text, since a template takes several times as long to fetch and format each cell."""
     badge = cache(state_badge)
     later = [job for job in jobs if job.origin_id] if is_folded else []
-    runs = Counter(map(chains.first_id, chains.members(*later).only("origin"))) if later else Counter()
+    counts_as_a_run = Q(started_at__isnull=False) | Q(state__in=ACTIVE)
+    runs = (
+        Counter(map(chains.first_id, chains.members(*later).filter(counts_as_a_run).only("origin")))
+        if later
+        else Counter()
+    )
     counts = chains.task_counts(arrays) if (arrays := [job for job in later if job.is_array]) else {}
     return [
         {

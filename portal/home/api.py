@@ -51,6 +51,7 @@ class HomeSerializer(serializers.Serializer):
     pipelines = SomePipelinesSerializer()
     since = serializers.DateTimeField(help_text="When you last looked.")
     ended = SomeJobsSerializer(help_text="Since then. Failures first.")
+    ended_pipelines = SomePipelinesSerializer()
 
 
 class Home(APIView):

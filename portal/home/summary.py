@@ -12,6 +12,7 @@ from accounts.models import User
 from jobs import kinds
 from jobs.states import ACTIVE, BADLY_ENDED, State
 from pipelines import progress
+from pipelines.models import Pipeline
 from portal.home import looks
 from portal.models import LastLook
 
@@ -35,6 +36,11 @@ class Summary:
     sessions: Some
     pipelines: Some
     ended: Some
+    ended_pipelines: Some
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self.ended.count or self.ended_pipelines.count)
 
     @property
     def is_busy(self) -> bool:
@@ -52,15 +58,21 @@ def of(user: User, look: LastLook) -> Summary:
     is_session, is_step = Q(kind=kinds.WEB.code), Q(step__isnull=False) | Q(origin__step__isnull=False)
     has_alert, has_failed = ~Q(alerts=[]), Q(state__in=BADLY_ENDED)
     active = rows.filter(_in(going_on_chains), ~is_session, ~is_step | has_alert)
-    ended = rows.filter(_in(ended_chains), ~is_session | Q(state=State.FAILED)).exclude(_in(going_on_chains))
-    pipelines = some(user.pipelines.filter(steps__job__in=going_on_chains).distinct())
+    ended = rows.filter(_in(ended_chains), ~is_step, ~is_session | Q(state=State.FAILED)).exclude(_in(going_on_chains))
+    pipelines = user.pipelines.filter(steps__job__in=going_on_chains)
     return Summary(
         look.since,
         some(active.order_by(_first(has_alert, Q(state=State.RUNNING)), "-created_at")),
         some(rows.filter(_in(going_on_chains), is_session).prefetch_related("sessions").order_by("-created_at")),
-        Some(progress.of_all(pipelines.shown) if pipelines.count else [], pipelines.count),
+        _with_progress(pipelines),
         some(ended.order_by(_first(has_failed), "-ended_at")),
+        _with_progress(user.pipelines.filter(steps__job__in=ended_chains).exclude(pk__in=pipelines)),
     )
+
+
+def _with_progress(pipelines: QuerySet[Pipeline]) -> Some:
+    found = some(pipelines.distinct())
+    return Some(progress.of_all(found.shown) if found.count else [], found.count)
 
 
 def _in(chains: QuerySet[Any, Any]) -> Q:

@@ -146,12 +146,18 @@ document.addEventListener("htmx:afterSwap", ({ target }) => {
   for (const button of target.querySelectorAll("[data-pick=script_pick]")) button.remove();
   const zones = form.querySelectorAll("[data-fills]");
   for (const row of target.querySelectorAll("tr[data-path][data-type=file]")) {
+    const several = Object.assign(document.createElement("details"), { className: "for-fields", name: "for-fields" });
+    if (zones.length > 1) {
+      several.append(Object.assign(document.createElement("summary"), { textContent: zones[0].dataset.use }));
+      row.lastElementChild.prepend(several);
+    }
     for (const zone of zones) {
       const { title, label, use } = zone.dataset;
       const ariaLabel = fill(label, { name: row.querySelector(".name > *").textContent.trim(), field: title });
       const button = Object.assign(document.createElement("button"), { type: "button", className: "btn btn-sm btn-link for-field", textContent: zones.length > 1 ? title : use, ariaLabel });
       button.addEventListener("click", () => fillWithRemote(zone, row.dataset));
-      row.lastElementChild.insertBefore(button, row.querySelector("[data-pick]"));
+      if (zones.length > 1) several.append(button);
+      else row.lastElementChild.prepend(button);
     }
   }
 });

@@ -120,6 +120,7 @@ def test_an_applications_file_field_can_be_picked_as_well_as_dragged(page, porta
     register(page, portal, lab.ALICE)
     open_form(page, "mpi", "picked")
     page.get_by_role("link", name=folder.name).click()
+    page.locator("tr[data-path$='/solver'] summary").press("Enter")
     page.get_by_role("button", name="Use solver for Program").press("Enter")
     page.locator("tr[data-path$='/mesh']").drag_to(page.get_by_role("textbox", name="Input file"))
     expect(page.get_by_role("textbox", name="Program")).to_have_value(str(folder / "solver"))

@@ -76,3 +76,14 @@ def test_a_study_from_its_data_to_its_answer(page, portal):
     page.locator("#pipeline").click()
     expect(page.locator(".node.completed")).to_have_count(3)
     expect(page.locator(".steps")).to_contain_text("best accuracy = 0.93")
+
+    page.get_by_role("link", name="Share", exact=True).click()
+    page.locator("main [name=name]").fill(lab.BOB)
+    with page.expect_navigation():
+        page.locator("main form .btn-primary").first.click()
+    page.context.clear_cookies()
+    register(page, portal, lab.BOB)
+    page.get_by_role("link", name="Shared", exact=True).click()
+    page.get_by_role("link", name="study").click()
+    page.get_by_role("link", name="train").first.click()
+    expect(page.locator(".tasks tbody")).to_contain_text("0.93")

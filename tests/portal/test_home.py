@@ -43,7 +43,7 @@ def test_a_newcomer_is_told_how_to_start_once_they_have_a_cluster(ada, eve):
 
 def test_what_needs_attention_comes_first_and_a_chain_or_pipeline_is_one_row(ada, eve):
     add(ada, "wasteful", "running", alerts=IDLE)
-    first = add(ada, "long", "timeout")
+    first = add(ada, "long", "timeout", started_at=timezone.now())
     chains.fold(add(ada, "long", "running", origin=first, previous=first))
     add(ada, "waiting", "queued")
     add(ada, "broken", "failed", ago=9)
@@ -58,6 +58,8 @@ def test_what_needs_attention_comes_first_and_a_chain_or_pipeline_is_one_row(ada
     page = text_of(ada.get("/"))
     assert all(words in page for words in ("1 of its 16 CPUs", "2 runs", "study", "broken", "New GPUs"))
     assert "not hers" not in page
+    ada.user.jobs.filter(name="step").update(state="completed", ended_at=timezone.now())
+    assert (names(ada, "ended"), names(ada, "ended_pipelines")) == (["broken", "fine"], ["study"])
 
 
 def test_news_outlasts_a_reload_and_goes_with_the_next_visit_or_when_marked_as_seen(ada):
