@@ -5,3 +5,6 @@ cancelling = Signal()
 
 # Sent with `registration` before its jobs from a shell are listed. A receiver returns the ids of those that it follows.
 adopting = Signal()
+
+# Sent with `user`. A receiver returns that user's ended jobs whose own jobs may still be in the queue.
+finding_leftovers = Signal()

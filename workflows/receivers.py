@@ -1,8 +1,10 @@
 from typing import Any
 
+from django.db.models import Q
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
+from accounts.models import User
 from clusters.models import Registration
 from jobs import chains, signals
 from jobs.models import Event, Job
@@ -44,6 +46,14 @@ def cancel_its_jobs(job: Job, **kwargs: Any) -> bool:
         run.row().update(cancel_requested=True)
         following.hurry(run)
     return bool(runs)
+
+
+@receiver(signals.finding_leftovers)
+def runs_with_leftovers(user: User, **kwargs: Any) -> list[Job]:
+    """Also those that have only just ended, but none that the portal has given up following."""
+    followed = Run.objects.filter(job__user=user, submits_jobs=True, next_action_at__isnull=False)
+    unsure = Q(has_read_the_end=False) & ~Q(job__scheduler_id="") & ~Q(job__state__in=[*ACTIVE, State.COMPLETED])
+    return [run.job for run in followed.filter(Q(left_behind__gt=0) | unsure).select_related("job")]
 
 
 @receiver(signals.adopting)

@@ -10,6 +10,7 @@ from clusters.models import Registration
 from common.problems import Problem
 from jobs import chains
 from jobs.history import folders
+from jobs.history.leftovers import jobs_with_leftovers
 from jobs.models import Job
 
 Outcomes = dict[Job, Problem | None]
@@ -19,7 +20,8 @@ def remove(jobs: Sequence[Job], *, with_folders: bool) -> Outcomes:
     """A job whose folder was to go and could not stays in the list."""
     not_ended = Problem("not_ended", _("Only a job that has ended can be removed."), 409)
     outcomes: Outcomes = {job: not_ended if job.is_active else None for job in jobs}
-    ended = sorted((job for job in jobs if not job.is_active), key=lambda job: job.registration_id)
+    outcomes |= _with_jobs_left([job for job in jobs if not job.is_active])
+    ended = sorted((job for job in jobs if outcomes[job] is None), key=lambda job: job.registration_id)
     for registration, own in groupby(ended, lambda job: job.registration) if with_folders else ():
         outcomes |= _delete_folders(registration, list(own))
     if removed := [job.pk for job, problem in outcomes.items() if problem is None]:
@@ -28,6 +30,14 @@ def remove(jobs: Sequence[Job], *, with_folders: bool) -> Outcomes:
             chains.fold(job)
         audit.record("removed", count=len(removed), jobs=list(map(str, removed[:20])), with_folders=with_folders)
     return outcomes
+
+
+def _with_jobs_left(jobs: Sequence[Job]) -> Outcomes:
+    """Their whole chains stay, or nothing would be left to cancel those jobs from."""
+    users = {job.user_id: job for job in jobs}.values()
+    busy = {chains.first_id(each) for job in users for each in jobs_with_leftovers(job.user)}
+    message = _("Jobs that it has submitted may still be in the queue. Cancel it first, or wait until they have ended.")
+    return {job: Problem("jobs_left", message, 409) for job in jobs if chains.first_id(job) in busy}
 
 
 def _delete_folders(registration: Registration, jobs: list[Job]) -> Outcomes:
