@@ -16,6 +16,7 @@ from filebrowser.browse.listing import LAST_SECOND
 from filebrowser.changes import operations
 from filebrowser.models import Operation
 from filebrowser.problems import cause_in, checked
+from jobs.history.leftovers import jobs_with_leftovers
 from jobs.models import Input, Job
 from jobs.states import ACTIVE
 
@@ -60,10 +61,11 @@ def jobs_in(registration: Registration, paths: Sequence[RemotePath]) -> dict[Rem
 def in_use(registration: Registration, folders: Collection[RemotePath]) -> set[RemotePath]:
     """By a job that has not ended: as its folder, for an input, or to read how another job ended."""
     active = registration.jobs.filter(state__in=ACTIVE)
+    left = [job.directory for job in jobs_with_leftovers(registration.user) if job.registration_id == registration.pk]
     sources = Input.objects.filter(job__registration=registration, job__state__in=ACTIVE).values_list("source")
     awaited = Job.objects.filter(dependants__job__in=active)
     hosts = active.values_list("workdir_of__directory")
-    rows = (*hosts, *active.values_list("directory", "workdir"), *sources, *awaited.values_list("directory"))
+    rows = (left, *hosts, *active.values_list("directory", "workdir"), *sources, *awaited.values_list("directory"))
     return _around([path for row in rows for path in row], folders)
 
 
