@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from common.problems import Problem
 from jobs import actions, chains
+from jobs.history.leftovers import jobs_with_leftovers
 from jobs.history.removal import remove as remove_jobs
 from jobs.models import Job
 from jobs.models.job import RETRY
@@ -57,7 +58,8 @@ def _retry(latest: Job, changes: Changes) -> None:
 
 def cancel(pipeline: Pipeline) -> None:
     """The last step first, so that each is seen to have been cancelled by its user."""
-    actions.cancel([job for job in reversed(progress.of(pipeline).jobs) if job.is_active or job.may_continue])
+    jobs, left = reversed(progress.of(pipeline).jobs), jobs_with_leftovers(pipeline.user)
+    actions.cancel([job for job in jobs if job.is_active or job.may_continue or job in left])
 
 
 @transaction.atomic
@@ -66,5 +68,6 @@ def remove(pipeline: Pipeline) -> None:
     found = progress.of(pipeline)
     if found.is_active:
         raise Problem("not_ended", _("Only a pipeline that has ended can be removed."), 409)
-    remove_jobs(found.jobs, with_folders=False)
+    if problem := next(filter(None, remove_jobs(found.jobs, with_folders=False).values()), None):
+        raise problem
     pipeline.delete()
