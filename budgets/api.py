@@ -94,6 +94,7 @@ class CostSerializer(serializers.Serializer):
     minutes = serializers.IntegerField(help_text="At most, over all of its tasks and continuations.")
     limit = LimitSerializer()
     outcome = serializers.ChoiceField(forecast.OUTCOMES)
+    is_engine_only = serializers.BooleanField(help_text="The jobs that its workflow engine submits are charged too.")
 
 
 class ForecastSerializer(serializers.Serializer):

@@ -15,6 +15,7 @@ class Cost:
     limit: Limit
     minutes: int  # If all of its tasks and continuations reach their time limits.
     outcome: str
+    is_engine_only: bool  # The jobs that a workflow engine submits are charged too, and cannot be foreseen.
 
 
 OUTCOMES = FITS, MAY_RUN_OUT, WILL_WAIT = ("fits", "may_run_out", "will_wait")
@@ -30,5 +31,5 @@ def costs(budget: Budget, plan: Plan, continuations: int) -> list[Cost]:
         left, minutes = charge.limit.left_minutes, math.ceil(charge.minutes * runs)
         is_held = allocations.is_enforced and (charge.minutes > left if allocations.holds_jobs else not left)
         outcome = FITS if minutes <= left else WILL_WAIT if is_held else MAY_RUN_OUT
-        found.append(Cost(charge.account, charge.limit, minutes, outcome))
+        found.append(Cost(charge.account, charge.limit, minutes, outcome, plan.placer.application.engine_submits))
     return found

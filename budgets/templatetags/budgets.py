@@ -29,6 +29,13 @@ def costs_of(plan: Plan, registration: Registration, continuations: int) -> list
 
 
 @register.filter
+def lacks_allocation(plan: Plan) -> bool:
+    """A scheduler's estimate of the start takes no account of that."""
+    registration = plan.placer.registration
+    return bool(registration and any(each.outcome == forecast.WILL_WAIT for each in costs_of(plan, registration, 0)))
+
+
+@register.filter
 def as_hours(minutes: int) -> str:
     return floatformat(minutes / 60, "-2g" if minutes < 600 else "0g")
 

@@ -33,9 +33,12 @@ def enough(resource: str, used: float) -> int:
 
 
 def suggest(submission: Submission, plan: Plan, registration: Registration) -> Suggestion | None:
-    """The same script has the same text or file name, or is the same application's own."""
+    """The same script has the same text or file name, or is the same application's own.
+
+    The runs of a workflow engine share a script, whatever their workflows, so they say nothing of one another.
+    """
     application = submission.application
-    if not (submission.kind.can_go_on and plan.script.content):
+    if application.workflow_engine or not (submission.kind.can_go_on and plan.script.content):
         return None
     is_same = Q(script__content=plan.script.content) if application.takes_a_script else Q(application=application)
     if submission.script_name:
