@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count
 
+from jobs import chains
 from jobs.models.job import CONTINUE
 from jobs.review import follow_ups
 from jobs.states import State
@@ -43,6 +44,11 @@ class Progress:
     @property
     def can_resume(self) -> bool:
         return self.run.job.state != State.COMPLETED and follow_ups.can_follow(self.run.job, CONTINUE)
+
+    @property
+    def can_cancel_leftovers(self) -> bool:
+        """Not while a resumed run waits for them, since a cancel would end that one too."""
+        return bool(self.run.left_behind) and not (self.run.is_cancelled or chains.latest(self.run.job).is_active)
 
 
 def of(run: Run) -> Progress:

@@ -144,6 +144,7 @@ def status_context(job: Job) -> dict[str, Any]:
         "alerts": [alerts.sentence(alert) for alert in job.alerts],
         "is_unfinished": job.is_unfinished,
         "can_continue": follow_ups.can_follow(job, CONTINUE),
+        "resumes": job.state != State.COMPLETED and _runs_a_workflow(job),
         "can_retry": follow_ups.can_follow(job, RETRY) and (job.is_array or job.state != State.COMPLETED),
         "follow_ups": [each for each in members if each.previous_id == job.pk and not each.is_removed],
         "runs": members if len(members) > 1 else (),
@@ -152,8 +153,12 @@ def status_context(job: Job) -> dict[str, Any]:
     }
 
 
+def _runs_a_workflow(job: Job) -> bool:
+    return "workflow" in job.field_values and hasattr(job, "workflow_run")
+
+
 def _remedy_url(job: Job, diagnosis: remedies.Worded | None) -> str | None:
-    """Where something depends on the job, or other tasks have their results, it goes on in its chain."""
+    """Where something depends on the job, or other tasks or steps have their results, it goes on in its chain."""
     if not (diagnosis and diagnosis.remedy):
         return None
     query: dict[str, Any] = diagnosis.remedy.changes
@@ -161,7 +166,7 @@ def _remedy_url(job: Job, diagnosis: remedies.Worded | None) -> str | None:
         alike = job.tasks.filter(is_replaced=False, state=job.state).values_list("index", "diagnosis")
         query |= {"task": [index for index, found in alike if found and found["code"] == diagnosis.code]}
         return reverse("retry", args=[job.pk], query=query) if query["task"] else None
-    is_needed = chains.dependencies_on(job).exists() or dependants.follow_by_default(job)
+    is_needed = _runs_a_workflow(job) or chains.dependencies_on(job).exists() or dependants.follow_by_default(job)
     return reverse("retry" if is_needed and job.behaviour.can_go_on else "run-again", args=[job.pk], query=query)
 
 

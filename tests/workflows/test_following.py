@@ -1,16 +1,25 @@
 """Runs whose script only writes a log, in the form of the one that Snakemake wrote on the lab's centre."""
 
+from html import unescape
 from pathlib import Path
 
 import pytest
 import yaml
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+from django.utils import timezone
 
 from clusters.site.file import SiteFileError, export_site, import_site
+from common.problems import Problem
+from jobs.history import folders
+from jobs.models import Job
+from tests.pipelines.test_pipelines import sends
 from tests.support import lab
+from tests.support.researcher import folder_of
 from tests.support.workflows import counts, jobs_of, progress
 from workflows import reading
+from workflows.models import Run
 
 RECORDED = (Path(__file__).parents[1] / "data/snakemake-on-slurm.log").read_text()
 ONE_JOB = """rule align:
@@ -68,6 +77,53 @@ def test_sweeps_and_open_quotes_are_refused(ada, logs):
     fields = {"workflow": "Snakefile", "config": "title='half"}
     findings = ada.checks(application="snakemake", fields=fields, array="1-2")["findings"]
     assert {"not_for_a_workflow", "open_quote"} <= {each["code"] for each in findings}
+
+
+def test_form_offers_no_sweep_and_no_suggestion_from_other_workflows(ada, logs):
+    logs("")
+    Job.objects.update(state="completed", usage={"elapsed_seconds": [60, "scheduler"]})
+    asked = {"application": "snakemake", "fields": {"workflow": "~/log"}, "walltime_seconds": 7200}
+    assert ada.checks(**asked)["suggestion"] is None
+    form = ada.opens(reverse("submit-to", args=["gpu", "snakemake"]))
+    assert 'name="sweep"' not in form and 'name="array"' not in form
+
+
+@pytest.mark.parametrize("known", [{"left_behind": 2}, {"has_read_the_end": False}])
+def test_run_and_its_folder_stay_while_its_jobs_may_be_in_the_queue(ada, logs, known):
+    progress(ada, job := logs(RECORDED))
+    Run.objects.update(submits_jobs=True, next_action_at=timezone.now(), **known)
+    url = f"/api/v1/jobs/{job['id']}/"
+    assert [ada.delete(url + query).json()["code"] for query in ("", "?with_folder=true")] == ["jobs_left"] * 2
+    with pytest.raises(Problem, match="is in use"):
+        folders.delete(ada.registration, [Job.objects.get().directory])
+    assert folder_of(job).is_dir()
+    Run.objects.update(left_behind=0, has_read_the_end=True)
+    assert ada.delete(url).status_code == 204
+
+
+def test_pipeline_stays_while_a_step_has_left_jobs_and_its_cancel_reaches_them(ada, logs):
+    logs("")
+    steps = {"flow": {"application": "snakemake", "fields": {"workflow": "~/log"}}}
+    pipeline = sends(ada, steps).json()
+    progress(ada, job := {"id": pipeline["steps"][0]["job"]})
+    run = Run.objects.filter(job=job["id"])
+    run.update(submits_jobs=True, next_action_at=timezone.now(), left_behind=1)
+    assert ada.delete(f"/api/v1/pipelines/{pipeline['id']}/").json()["code"] == "jobs_left"
+    ada.post(f"/api/v1/pipelines/{pipeline['id']}/cancel/")
+    assert run.get().cancel_requested
+
+
+def test_run_that_was_out_of_time_goes_on_in_its_folder_and_has_one_button_to_resume(ada, logs):
+    job = ada.reviewed(logs(RECORDED))
+    request = Job.objects.get().request | {"walltime_seconds": 60}
+    Job.objects.update(state="timeout", request=request, diagnosis={"code": "time_limit", "evidence": "", "values": {}})
+    page = ada.get(f"/jobs/{job['id']}/").content.decode()
+    assert reverse("retry", args=[job["id"]], query={"queue": request["queue"], "walltime_seconds": 120}) in unescape(
+        page
+    )
+    assert page.count(reverse("continue", args=[job["id"]])) == 1 and 'id="resume"' in page and 'id="times"' in page
+    retried = ada.waits_for(ada.goes_on("retry", job, walltime_seconds=120))
+    assert (retried["directory"], progress(ada, retried)["engine"]) == (job["directory"], "snakemake")
 
 
 def test_site_file_keeps_an_engine_and_refuses_one_that_it_does_not_know(db):
