@@ -1,12 +1,13 @@
 """What git would ignore, by the `.gitignore` files in a folder, below it, and above it in its repository."""
 
-import re
+import os
+import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
+from pathspec import GitIgnoreSpec, RegexPattern
 
 
 class Ignored:
@@ -19,9 +20,15 @@ class Ignored:
         if self._top is None or any(map(self._matches, above)):
             self._top = self._folder
         self.found: list[str] = []
+        self._entered: set[Path] = set()  # Ignored folders, for the sake of the tracked files in them.
 
     def __call__(self, path: Path) -> bool:
-        if is_ignored := path.name == ".git" or self._matches(self._folder / path.relative_to(self._given)):
+        real = self._folder / path.relative_to(self._given)
+        is_ignored = path.name == ".git" or real.parent in self._entered or self._matches(real)
+        if is_ignored and _is_tracked(real):
+            self._entered.add(real)
+            return False
+        if is_ignored:
             self.found.append(f"{path}{'/' * path.is_dir()}")
         return is_ignored
 
@@ -29,24 +36,49 @@ class Ignored:
         """The nearest file that has a rule for it decides."""
         is_folder = path.is_dir() and not path.is_symlink()
         for folder in path.parents:
-            verdict = _rules(folder, is_folder).check_file(path.relative_to(folder).as_posix()).include
+            verdict = _verdict(_rules(folder, is_folder), path.relative_to(folder).as_posix())
             if verdict is not None or folder == self._top:
                 return bool(verdict)
         return False
 
 
+def _verdict(rules: list[RegexPattern], name: str) -> bool | None:
+    """That of the last rule for the name itself. pathspec marks a match of a folder above it with a group."""
+    for rule in reversed(rules):
+        if (found := rule.match_file(name)) and not found.match.lastgroup:
+            return rule.include
+    return None
+
+
 @cache
-def _rules(folder: Path, for_folders: bool) -> GitIgnoreSpec:
-    """pathspec judges only files as git does. So a folder is judged as a file, by rules without their last slash."""
+def _rules(folder: Path, for_folders: bool) -> list[RegexPattern]:
+    """A rule that ends with a slash is only for folders. pathspec gets it without, and judges a folder as a file."""
     file = folder / ".gitignore"
-    text = file.read_text("utf-8-sig", "surrogateescape") if file.is_file() else ""
-    lines = (re.sub("/ *$", "", text, flags=re.MULTILINE) if for_folders else text).split("\n")
-    return GitIgnoreSpec.from_lines(_valid(lines))
+    lines = file.read_text("utf-8-sig", "surrogateescape").split("\n") if file.is_file() else []
+    return list(_valid(lines, for_folders))
 
 
-def _valid(lines: list[str]) -> Iterator[str]:
+def _valid(lines: list[str], for_folders: bool) -> Iterator[RegexPattern]:
     """git passes over a line that is no pattern."""
     for line in lines:
-        with suppress(ValueError):
-            GitIgnoreSpec.from_lines([line])
-            yield line
+        is_for_folders = line.rstrip(" ").endswith("/")
+        if for_folders or not is_for_folders:
+            with suppress(ValueError):
+                yield from GitIgnoreSpec.from_lines([line.rstrip(" ")[:-1] if is_for_folders else line]).patterns
+
+
+def _is_tracked(path: Path) -> bool:
+    repository = next((each for each in path.parents if (each / ".git").exists()), None)
+    return repository is not None and path.relative_to(repository) in _tracked(repository)
+
+
+@cache
+def _tracked(repository: Path) -> set[Path]:
+    """The files that git keeps whatever the rules say, and their folders. None are known without git."""
+    try:
+        command = ["git", "-c", "core.fsmonitor=", "ls-files", "-z"]
+        listed = subprocess.run(command, cwd=repository, capture_output=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError):
+        return set()
+    files = [Path(os.fsdecode(name)) for name in listed.split(b"\0") if name]
+    return {each for file in files for each in (file, *file.parents)}

@@ -11,11 +11,12 @@ RULES = {
     ".gitignore": "\ufeff*.log\r\n!keep.log\r\nbuild/\r\n/top\r\n!\r\n# a\r\ndata\r\nout/*\r\n!out/.keep\r\n",
     "src/.gitignore": "!wanted.log\n/local\ndeep/**/*.o\n",
     "only/.gitignore": "*\n!*/\n!*.py\n",
+    "lib/.gitignore": "src/**/\nkept\n!kept/\n",
 }
 FILES = [
     "a.log", "keep.log", "top", "build/keep.log", "data/a.log", "data/set", "out/.keep", "out/run/x",
     "src/top", "src/build", "src/a.log", "src/wanted.log", "src/local", "src/in/local", "src/deep/x/y.o", "src/y.o",
-    "only/a.py", "only/b", "only/in/c.py", "only/in/d",
+    "only/a.py", "only/b", "only/in/c.py", "only/in/d", "lib/src/e.py", "lib/src/in/f.py", "lib/kept/g",
 ]  # fmt: skip
 
 
@@ -36,7 +37,10 @@ def sent(folder):
 @pytest.mark.parametrize("folder", [".", "src", "only/in"])
 def test_what_is_sent_is_what_git_would_add(project, folder):
     subprocess.run(["git", "init", "-q"], cwd=project, check=True)
-    listing = ["git", "ls-files", "--others", "--exclude-per-directory=.gitignore"]
+    subprocess.run(
+        ["git", "add", "-f", "src/a.log", "build/keep.log", "only/in/d", "data/set"], cwd=project, check=True
+    )
+    listing = ["git", "ls-files", "--cached", "--others", "--exclude-per-directory=.gitignore"]
     assert sent(project / folder) == sorted(subprocess.check_output(listing, cwd=project / folder, text=True).split())
 
 
