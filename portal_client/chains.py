@@ -1,11 +1,10 @@
 """A job and those that go on from it, as retries or continuations, are one chain."""
 
-from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 
 from portal_client.api import Api, Json
-from portal_client.errors import Refused
+from portal_client.lookup import shown_id
 
 MOST_TELLING_FIRST = (
     "running", "queued", "held", "submitting", "staging", "failed", "timeout", "cancelled", "unknown", "completed",
@@ -14,17 +13,7 @@ MOST_TELLING_FIRST = (
 
 def members(api: Api, job: Json) -> list[Json]:
     """Oldest first, without those that have been removed."""
-    found, asked, front = [], {None, job["id"]}, [job]
-    while front:
-        found.append(each := front.pop())
-        for other in {each["origin"], each["previous"], *each["follow_ups"]} - asked:
-            asked.add(other)
-            try:
-                front.append(api.get(f"jobs/{other}/"))
-            except Refused as error:
-                if error.status != 404:
-                    raise
-    return oldest_first(found)
+    return oldest_first(api.each("jobs/", chain=job["id"])) or [job]
 
 
 def oldest_first(jobs: Iterable[Json]) -> list[Json]:
@@ -35,17 +24,32 @@ def latest(api: Api, job: Json) -> Json:
     return members(api, job)[-1]
 
 
+def shares_tasks(job: Json) -> bool:
+    """Whether it is an array whose tasks have run in several jobs."""
+    return bool(job["task_counts"] and (job["origin"] or job["follow_ups"]))
+
+
 def last_with_task(api: Api, job: Json, index: int) -> Json:
     having = (each for each in reversed(members(api, job)) if index in each["request"].get("array_indices", ()))
     return next(having, job)
 
 
-def as_a_whole(api: Api, job: Json) -> Json:
-    """The latest job of a chain, with the state of all of the chain's tasks in place of that of its own few."""
-    if not (job["origin"] and job["task_counts"]):
+def last_runs(api: Api, jobs: Iterable[Json]) -> list[tuple[Json, Json]]:
+    """Each task of a chain's members by index, after the job in which it last ran."""
+    runs = {task["index"]: (job, task) for job in jobs for task in api.each(f"jobs/{job['id']}/tasks/")}
+    return [runs[index] for index in sorted(runs)]
+
+
+def as_a_whole(job: Json) -> Json:
+    """With the state of all of its chain's tasks in place of that of its own."""
+    if not shares_tasks(job):
         return job
-    rows = list(api.each(f"jobs/{job['id']}/results/"))
-    counts = Counter(row["state"] for row in rows)
+    counts = job["chain_task_counts"]
     state = next(state for state in MOST_TELLING_FIRST if state in counts)
-    code = next((row.get("exit_code") for row in rows if row["state"] == state), None)
+    code = 0 if state == "completed" else None  # Its own may be that of a task that has run again since.
     return job | {"state": state, "task_counts": counts, "exit_code": code, "run_seconds": None}
+
+
+def summary(job: Json) -> str:
+    counts = ", ".join(f"{count:,} {state}" for state, count in job["chain_task_counts"].items())
+    return f"All tasks of job {shown_id(job)} and its chain, as they last ran: {counts}."

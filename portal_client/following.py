@@ -4,11 +4,12 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import count
+from itertools import count, pairwise
 from typing import Self
 
 import click
 
+from portal_client import chains
 from portal_client.api import CHUNK, Api, Json
 from portal_client.display import say
 from portal_client.errors import Refused, Unanswered
@@ -54,21 +55,22 @@ class Output:
 
 
 def print_output(api: Api, job: Json, streams: Sequence[str], task: int | None) -> None:
-    """As far as it goes now."""
-    indices = [task]
+    """As far as it goes now. Without `task`, an array's tasks come as they last ran in its chain."""
+    runs = [(job, task)]
     if task is None and job["task_counts"]:
-        tasks = api.each(f"jobs/{job['id']}/tasks/")
-        indices = [each["index"] for each in tasks if each["state"] in ("running", *ENDED)]
-    for index in indices:
+        last_runs = chains.last_runs(api, chains.members(api, job))
+        runs = [(member, each["index"]) for member, each in last_runs if each["state"] in ("running", *ENDED)]
+    for member, index in runs:
         if index != task:
             say(f"==> task {index} <==")
         for stream in streams:
-            Output.of(api, job, stream, index).print_news()
+            Output.of(api, member, stream, index).print_news()
 
 
 class Follower:
-    def __init__(self, api: Api, job: Json, streams: Sequence[str]) -> None:
-        self.job, self._api, self._streams = job, api, streams
+    def __init__(self, api: Api, job: Json, streams: Sequence[str], *, whole_chain: bool = False) -> None:
+        """With `whole_chain`, it goes from an array through all later jobs of its chain, each task as it last runs."""
+        self.job, self._api, self._streams, self._whole_chain = job, api, streams, whole_chain
         self._began = self._asked = time.monotonic()
         self._checked_at, self._told = job["checked_at"], ""
         self._latest: dict[int, Json] = {}  # The tasks of the page that was last read, by index.
@@ -84,13 +86,19 @@ class Follower:
                 self._follow_job()
                 self.job = once_reviewed(self._api, self.job)
                 successor = self._successor()
-                report(self.job)
+                if self._whole_chain:
+                    successor = self._next_member()
+                if not (self._whole_chain and successor):
+                    report(self.job)
                 if not successor:
+                    if chains.shares_tasks(self.job):
+                        say(chains.summary(self.job))
                     return status or exit_status(self.job)
                 # A task that has failed for good is not among those that go on.
                 left = (task for task in self._own_tasks() if not task["is_replaced"])
                 status = status or next(filter(None, map(exit_status, left)), 0)
-                say("Following the job that continues it.")
+                if not self._whole_chain:
+                    say("Following the job that continues it.")
                 self.job = successor
         except KeyboardInterrupt:
             name = self.job["id"]
@@ -105,6 +113,8 @@ class Follower:
             for page, task in self._tasks():
                 if self.job["state"] in ENDED and not self.job["scheduler_id"]:
                     break
+                if self._whole_chain and task["is_replaced"]:
+                    continue
                 say(f"==> task {task['index']} <==")
                 self._follow_run(task, self._streams, page)
         self._follow_run(self.job, () if self.job["task_counts"] else self._streams)
@@ -182,6 +192,10 @@ class Follower:
             self.job = self._api.get(f"jobs/{self.job['id']}/")
         return None
 
+    def _next_member(self) -> Json | None:
+        pairs = pairwise(chains.members(self._api, self.job))
+        return next((later for each, later in pairs if each["id"] == self.job["id"]), None)
+
     def _has_more_to_do(self) -> bool:
         code = self.job["continue_on"] or (self.job["continue_until"] and TRY_AGAIN)
         runs = self._own_tasks() if self.job["task_counts"] else [self.job]
@@ -213,11 +227,15 @@ def report(job: Json) -> None:
 
 
 def aftermath(job: Json) -> Iterator[str]:
-    if diagnosis := job["diagnosis"]:
-        task = "" if diagnosis["task"] is None else f"Task {diagnosis['task']}: "
-        yield f"{task}{diagnosis['message']} {diagnosis['advice']}".strip()
+    if job["diagnosis"]:
+        yield diagnosed(job["diagnosis"])
     for other in job["follow_ups"]:
         yield f"It goes on as job {other}."
+
+
+def diagnosed(diagnosis: Json) -> str:
+    task = "" if diagnosis["task"] is None else f"Task {diagnosis['task']}: "
+    return f"{task}{diagnosis['message']} {diagnosis['advice']}".strip()
 
 
 def exit_status(run: Json) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import click
 
-from portal_client import chains, display, session
+from portal_client import chains, display, session, workflows
 from portal_client.api import Api, Json
 from portal_client.commands.common import Command, cluster_option, complete_job, job_argument, json_option
 from portal_client.errors import Failure
@@ -84,27 +84,38 @@ def _for_each(ids: Sequence[str], cluster: str | None, act: Callable[[Api, Json]
 
 
 def _cancel(api: Api, found: Json) -> list[Json]:
-    def post(route: str) -> Json:
-        return dict(api.persist(lambda: api.call("POST", f"{route}/cancel/")))
-
     def tell(name: str, state: str) -> None:
         display.say(f"{name} is {'' if state == 'cancelled' else 'being '}cancelled.")
 
     if is_pipeline(found):
         if found["state"] in ENDED:
             display.say(f"The pipeline {found['name']} had ended already.")
+            for step in found["steps"]:
+                _cancel_leftovers(api, chains.members(api, api.get(f"jobs/{step['job']}/")))
             return [found]
-        tell(f"The pipeline {found['name']}", (found := post(f"pipelines/{found['id']}"))["state"])
+        tell(f"The pipeline {found['name']}", (found := _post_cancel(api, f"pipelines/{found['id']}"))["state"])
         return [found]
     members = chains.members(api, found)
     if not (active := [job for job in members if job["state"] not in ENDED]):
         if members[-1]["continuations"]:  # It may be about to be continued.
-            post(f"jobs/{members[-1]['id']}")
+            _post_cancel(api, f"jobs/{members[-1]['id']}")
         display.say(f"Job {shown_id(found)} had ended already. {found['explanation']}")
-    cancelled = [post(f"jobs/{job['id']}") for job in active]
+        _cancel_leftovers(api, members)
+    cancelled = [_post_cancel(api, f"jobs/{job['id']}") for job in active]
     for job in cancelled:
         tell(f"Job {shown_id(job)}", job["state"])
     return cancelled or [found]
+
+
+def _cancel_leftovers(api: Api, members: Sequence[Json]) -> None:
+    for job, count in workflows.with_leftovers(api, members):
+        _post_cancel(api, f"jobs/{job['id']}")
+        amount = f"the {display.counted(count, 'job')}" if count else "any jobs"
+        display.say(f"Cancelling {amount} that job {shown_id(job)} has left in the queue.")
+
+
+def _post_cancel(api: Api, route: str) -> Json:
+    return dict(api.persist(lambda: api.call("POST", f"{route}/cancel/")))
 
 
 def _tell_scheduler(verb: str, state: str, job_id: str, cluster: str | None) -> None:

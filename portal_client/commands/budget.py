@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import click
 
@@ -33,17 +33,38 @@ def budget(cluster: str | None, as_json: bool) -> None:
     display.print_table(("FOLDER", "QUOTA OF", *AMOUNTS), rows, right=AMOUNTS)
 
 
-def print_costs(api: Api, form: Form) -> None:
-    """Of a job that has passed its check, which stands even if this cannot be told."""
+def costs_of(api: Api, forms: Sequence[Form]) -> list[Json]:
+    """Of jobs that have passed their check, which stands even if this cannot be told. They are added up by limit."""
+    totals: dict[tuple[str, ...], Json] = {}
     try:
-        costs = api.call("POST", "jobs/cost/", fields=form)["costs"]
+        costs = [cost for form in forms for cost in api.call("POST", "jobs/cost/", fields=form)["costs"]]
     except Failure as error:
         display.say(f"What it would take of your allocation is not known. {error.message}")
-        return
+        return []
+    for cost in costs:
+        limit = cost["limit"]
+        whose = cost["account"] if limit["holder"] == "user" else ""  # A user has a limit in each account.
+        if (total := totals.setdefault((limit["resource"], limit["holder"], limit["name"], whose), cost)) is not cost:
+            total["minutes"] += cost["minutes"]
+            total["is_engine_only"] |= cost["is_engine_only"]
+            if would_wait([total, cost]):
+                total["outcome"] = "will_wait"
+            elif total["minutes"] > limit["left_minutes"]:
+                total["outcome"] = "may_run_out"
+    return list(totals.values())
+
+
+def would_wait(costs: Sequence[Json]) -> bool:
+    return any(cost["outcome"] == "will_wait" for cost in costs)
+
+
+def print_costs(costs: Sequence[Json]) -> None:
     for cost in costs:
         amount = f"{_hours(cost['minutes'])} of the {_hours(cost['limit']['left_minutes'])}"
         sentence = f"It would take up to {amount} {UNITS[cost['limit']['resource']]} left in {cost['account']}."
         click.echo(display.plain(sentence + OUTCOMES.get(cost["outcome"], "")))
+    if any(cost["is_engine_only"] for cost in costs):
+        click.echo("That leaves out the jobs that the workflow engine submits. Each of them is charged too.")
 
 
 def _print_allocations(allocations: Json) -> None:

@@ -3,7 +3,7 @@ from itertools import islice
 
 import click
 
-from portal_client import chains, display, following, session
+from portal_client import chains, display, following, session, workflows
 from portal_client.api import Api, Json
 from portal_client.commands.common import Command, cluster_option, complete_job, job_argument, json_option, limit_option
 from portal_client.commands.results import once_read
@@ -51,10 +51,10 @@ def jobs(
     if as_json:
         display.print_json(shown)
     else:
-        rows = (_row(chains.as_a_whole(api, job) if folds else job) for job in shown)
+        rows = (_row(job if state and not ids else chains.as_a_whole(job)) for job in shown)
         display.print_table(COLUMNS, rows, right=("EXIT", "TIME"))
         for job in shown if ids else ():
-            _explain(job)
+            _explain(api, job)
     if len(found) > len(shown):
         display.say(f"These are the newest {limit}. `--limit 0` lists all.")
     elif not (found or as_json):
@@ -74,10 +74,14 @@ def logs(job_id: str, follow: bool, task: int | None, stream: str | None, cluste
     job = job if task is None else chains.last_with_task(api, job, task)
     if job["kind"] == "interactive":
         raise Failure(f"Job {shown_id(job)} is interactive, so its output is only in its terminal.")
+    is_whole = task is None and chains.shares_tasks(job)
+    job = chains.members(api, job)[0] if is_whole else job
     if follow:
-        raise click.exceptions.Exit(following.Follower(api, job, streams).follow(task))
+        raise click.exceptions.Exit(following.Follower(api, job, streams, whole_chain=is_whole).follow(task))
     following.print_output(api, job, streams, task)
-    if job["state"] != "running" and not job["started_at"]:
+    if is_whole:
+        display.say(chains.summary(job))
+    elif job["state"] != "running" and not job["started_at"]:
         following.report(job)
 
 
@@ -104,17 +108,39 @@ def _row(job: Json) -> tuple[object, ...]:
     return shown_id(job), job["name"], *where, state, job["exit_code"], display.moment(job["created_at"]), elapsed
 
 
-def _explain(job: Json) -> None:
+def _how_it_stands(job: Json) -> Iterator[str | None]:
+    yield f"Job {shown_id(job)}: {job['explanation']}"
+    yield (job["waiting"] or {}).get("message")
+    yield job["previous"] and f"It goes on from job {job['previous']}."
+    yield from following.aftermath(job)
+    yield from (alert["message"] for alert in job["alerts"])
+
+
+def _how_its_chain_stands(api: Api, job: Json) -> Iterator[str | None]:
+    """What went wrong with a task that has been run again since is left out."""
+    members = chains.members(api, job)
+    yield chains.summary(job)
+    yield f"They ran in the jobs {', '.join(map(shown_id, members))}."
+    for each in members:
+        if each["state"] not in ENDED:
+            yield f"Job {shown_id(each)}: {each['explanation']}"
+            yield (each["waiting"] or {}).get("message")
+            yield from (alert["message"] for alert in each["alerts"])
+    runs = [] if set(job["chain_task_counts"]) == {"completed"} else chains.last_runs(api, members)
+    if task := next((task for _job, task in runs if task["diagnosis"]), None):
+        yield following.diagnosed(task["diagnosis"] | {"task": task["index"]})
+
+
+def _explain(api: Api, job: Json) -> None:
     results = ", ".join(f"{name} = {'NaN' if value is None else value}" for name, value in job["results"].items())
     lines = [
-        f"Job {shown_id(job)}: {job['explanation']}",
-        (job["waiting"] or {}).get("message"),
-        job["previous"] and f"It goes on from job {job['previous']}.",
-        *following.aftermath(job),
-        *(alert["message"] for alert in job["alerts"]),
+        *(_how_its_chain_stands(api, job) if chains.shares_tasks(job) else _how_it_stands(job)),
         results and f"Results: {results}",
         job["tags"] and f"Tags: {', '.join(job['tags'])}",
         *(f"Note: {job['note']}".splitlines() if job["note"] else ()),
         job["directory"] and f"Its folder is {job['directory']}",
     ]
     click.echo("\n" + "\n".join(display.plain(line) for line in lines if line))
+    if run := workflows.progress(api, job):
+        workflows.print_progress(run)
+        workflows.print_leftovers(api, chains.members(api, job))

@@ -11,6 +11,7 @@ import click
 
 from portal_client import bodies, display, following, planning, sending, session
 from portal_client.api import Api, Json
+from portal_client.commands import budget
 from portal_client.commands.common import Command, json_option, limit_option
 from portal_client.commands.options import FILE, OF_A_STEP, WAIT
 from portal_client.errors import Failure
@@ -66,6 +67,7 @@ def resume(name: str, file: Path | None, wait: bool, as_json: bool) -> None:
     api = session.connect()
     pipeline, changes = pipeline_by_id(api, name), dict[str, Json]()
     stopped = [step["name"] for step in pipeline["steps"] if step["has_stopped"]]
+    due = [step["name"] for step in pipeline["steps"] if step["has_stopped"] or step["is_outdated"]]
     if file:
         steps, names = _read(file).steps, [step["name"] for step in pipeline["steps"]]
         if odd := sorted(steps.keys() ^ set(names)):
@@ -79,7 +81,7 @@ def resume(name: str, file: Path | None, wait: bool, as_json: bool) -> None:
     # Not repeated by itself: a step that had failed again meanwhile would run twice.
     with sending.if_unanswered(f"Before you repeat this, look at: hpcportal pipelines {pipeline['id']}"):
         pipeline = api.call("POST", f"pipelines/{pipeline['id']}/resume/", fields=bodies.steps_as_form(changes))
-    display.say(f"Resumed {pipeline['name']}: {', '.join(stopped)}.")
+    display.say(f"Resumed {pipeline['name']}: {', '.join(due)}.")
     if file:
         display.say("Its inputs, its tables and the order of its steps stay as they were.")
     raise click.exceptions.Exit(_conclude(api, pipeline, wait=wait, as_json=as_json))
@@ -124,6 +126,8 @@ def submit(
             display.print_json(checked)
         else:
             click.echo("\n  ".join(["It can be submitted.", *map(display.plain, summaries)]))
+            if site["registration"]:
+                _print_costs(api, [bodies.as_form(_alone(body, place)) for body in steps.values()], checked)
         return 0
     with inputs.sent(remote, sending.stage_root(site)) as files:
         pipeline = sending.create(api, form + files, key or secrets.token_hex(16), "pipelines/")
@@ -149,12 +153,22 @@ def _body(remote: Remote, inputs: Inputs, step: Json) -> Json:
 def _planned(remote: Remote, site: Json, inputs: Inputs, step: Json, place: Json) -> Json:
     """With its application and its queue, chosen as for a job on its own."""
     body = _body(remote, inputs, step)
-    alone = {name: value for name, value in body.items() if name not in ("after", "after_any")} | place
+    alone = _alone(body, place)
     applications = planning.candidates(site, body.get("application"))
     plan = planning.choose(
         remote.api, site, applications, bodies.as_form(alone) + inputs.samples(), bodies.script_name(body)
     )
     return body | dict(plan.choices)
+
+
+def _alone(body: Json, place: Json) -> Json:
+    return {name: value for name, value in body.items() if name not in ("after", "after_any")} | place
+
+
+def _print_costs(api: Api, forms: Sequence[planning.Form], checked: Sequence[Json]) -> None:
+    budget.print_costs(costs := budget.costs_of(api, forms))
+    if costs and (endless := [step["name"] for step in checked if not step["request"].get("walltime_seconds")]):
+        click.echo(display.plain(f"That leaves out the steps with no time limit: {', '.join(endless)}."))
 
 
 def _conclude(api: Api, pipeline: Json, *, wait: bool, as_json: bool) -> int:
@@ -202,7 +216,7 @@ def print_steps(steps: Sequence[Json]) -> None:
         (
             step["name"],
             step["scheduler_id"] or step["job"],
-            display.state(step["state"], step["task_counts"]),
+            display.state(step["state"], step["task_counts"]) + (", outdated" if step.get("is_outdated") else ""),
             ", ".join(step["after"] + step["after_any"]),
         )
         for step in steps
@@ -220,8 +234,12 @@ def _describe(api: Api, pipeline: Json, as_json: bool) -> None:
         if step["has_stopped"]:
             job = following.once_reviewed(api, api.get(f"jobs/{step['job']}/"))
             lines += [f"{step['name']}: {line}" for line in (step["explanation"], *following.aftermath(job))]
+        elif step["is_outdated"]:
+            lines.append(f"{step['name']}: It is outdated, since a step before it has been run again.")
     if any(step["has_stopped"] for step in pipeline["steps"]):
         lines.append(f"Once it is mended: hpcportal resume {pipeline['id']} [FILE]")
+    elif any(step["is_outdated"] for step in pipeline["steps"]):
+        lines.append(f"To bring it up to date: hpcportal resume {pipeline['id']}")
     if pipeline["directory"]:
         lines.append(f"Its folder is {pipeline['directory']}")
     click.echo("\n" + "\n".join(map(display.plain, lines)))

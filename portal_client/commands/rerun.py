@@ -6,8 +6,10 @@ from typing import Any
 import click
 
 from portal_client import bodies, chains, planning, sending, session
+from portal_client.api import Api, Json
 from portal_client.commands.common import Command, cluster_option, job_argument, json_option
 from portal_client.commands.options import CHANGES, KEY, WAIT
+from portal_client.errors import Failure, Refused
 from portal_client.lookup import job_by_id, shown_id
 
 dependants_option = click.option(
@@ -58,13 +60,39 @@ def again(job_id: str, cluster: str | None, key: str | None, wait: bool, as_json
 
 def _go_on(verb: str, job_id: str, cluster: str | None, wait: bool, as_json: bool, **options: Any) -> None:
     api = session.connect()
-    # The same request to the same job gives the same follow-up, so the latest is looked for only once.
-    latest = chains.latest(api, job_by_id(api, job_id, cluster))
-    route, form = f"jobs/{latest['id']}/{verb}/", _changes(latest, options)
-    with sending.if_unanswered(f"Before you repeat this, look at: hpcportal jobs {shown_id(latest)}"):
-        job = api.persist(lambda: api.call("POST", route, fields=form))
+    named = job_by_id(api, job_id, cluster)
+    members, job = chains.members(api, named), None
+    if verb == "retry" and named["task_counts"] and named["id"] != members[-1]["id"]:
+        job = _retry_earlier(api, named, members, options)
+    job = job or _ask(api, verb, members[-1], _changes(members[-1], options))
     planning.print_findings(job["findings"], "script")
     raise click.exceptions.Exit(sending.conclude(api, job, wait=wait, as_json=as_json))
+
+
+def _retry_earlier(api: Api, named: Json, members: list[Json], options: dict[str, Any]) -> Json | None:
+    """With its own request and the newest script. None if it has had this retry, which the portal makes only once."""
+    form = _changes(named, options)
+    if not options["script"]:
+        own, newest = (api.download(f"jobs/{each['id']}/script/") for each in (named, members[-1]))
+        form += [("script_file", newest)] if own[1] != newest[1] else []
+    try:
+        job = _ask(api, "retry", named, form)
+    except Refused as error:
+        if error.code != "goes_on_otherwise":
+            raise
+        return None
+    return None if job["id"] in {each["id"] for each in members} else job
+
+
+def _ask(api: Api, verb: str, job: Json, form: planning.Form) -> Json:
+    """The same request to the same job gives the same follow-up, so it is safe to repeat."""
+    try:
+        with sending.if_unanswered(f"Before you repeat this, look at: hpcportal jobs {shown_id(job)}"):
+            return dict(api.persist(lambda: api.call("POST", f"jobs/{job['id']}/{verb}/", fields=form)))
+    except Refused as error:
+        if error.code == "dependant_runs":
+            raise Failure(f"{error.message} Or leave it as it is, with --without-dependants.") from error
+        raise
 
 
 def _changes(job: dict[str, Any], options: dict[str, Any]) -> planning.Form:

@@ -87,9 +87,11 @@ def submit(
     if save_as is not None and result["ok"]:
         _save(api, save_as, body, has_inputs=bool(paths))
     if only_check or not result["ok"]:
+        costs = budget.costs_of(api, [form]) if result["ok"] and site["registration"] and not as_json else []
+        if budget.would_wait(costs):  # The scheduler's estimate takes no account of allocations.
+            result = result | {"expected_start": None}
         _print_check(result | {"application": plan.application["name"]}, script_name, as_json)
-        if result["ok"] and site["registration"] and not as_json:
-            budget.print_costs(api, form)
+        budget.print_costs(costs)
         raise click.exceptions.Exit(int(not result["ok"]))
     planning.print_findings(result["findings"], script_name)
 

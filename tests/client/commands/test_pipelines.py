@@ -1,5 +1,7 @@
 import json
 
+from tests.support.waiting import until
+
 PIPELINE = """
 inputs: [lib/]
 steps:
@@ -35,3 +37,15 @@ def test_a_refused_step_is_named_and_a_pipeline_is_cancelled_whole(alice):
     alice("cancel", pipeline)
     ended = json.loads(alice("pipelines", pipeline, "--wait", "--json", status=1).stdout)
     assert [step["state"] for step in ended["steps"]] == ["cancelled", "cancelled"]
+
+
+def test_a_step_that_ran_on_older_results_is_shown_as_outdated(alice, there):
+    steps = "steps:\n  a: {script: a.sh, array: 1}\n  b: {script: b.sh, after: a}"
+    alice.write({"a.sh": "true", "b.sh": "until [ -e go ]; do sleep 0.1; done", "old.yml": steps, "go": ""})
+    first = json.loads(alice("submit", "old.yml", "--workdir", there, "--json").stdout)["steps"][0]["job"]
+    until(lambda: json.loads(alice("jobs", "--reload", "--limit", 1, "--json").stdout)[0]["state"] == "running")
+    assert "--without-dependants" in alice("retry", first, "--tasks", 1, status=1).stderr
+    alice("retry", first, "--tasks", 1, "--without-dependants")
+    alice("put", "go", there)
+    assert "completed, outdated" in alice("pipelines", "old", "--wait").stdout
+    assert "Resumed old: b." in alice("resume", "old", "--wait").stderr

@@ -5,7 +5,7 @@ def submitted(alice, *arguments, status=0):
     return json.loads(alice("submit", "--wait", "--json", *arguments, status=status).stdout)
 
 
-def test_a_retry_acts_on_the_latest_job_of_a_chain_once_and_the_chain_is_one_row(alice, site, wire):
+def test_a_retry_is_made_once_and_any_job_of_a_chain_speaks_for_all_of_it(alice, site, wire):
     mended = "#!/bin/sh\necho score=${n}0 $KEPT$NEW\n"
     alice.write({"rows.sh": "#!/bin/sh\necho score=$n; [ $n = 1 ]", "mended.sh": mended, "rows.csv": "n\n1\n2\n3\n"})
     first = submitted(alice, "rows.sh", "--sweep", "rows.csv", "--env", "KEPT=a", "--tag", "Rows", status=1)["id"]
@@ -15,11 +15,18 @@ def test_a_retry_acts_on_the_latest_job_of_a_chain_once_and_the_chain_is_one_row
     (row,) = alice("jobs", "--tag", "rows").stdout.splitlines()[1:]
     assert "failed (2/3 completed)" in row
 
-    assert alice("retry", first, "--wait").stdout == "score=30 ab\n"
+    assert "as they last ran: 2 completed, 1 failed." in retried.stderr
+    assert sorted(alice("logs", "-f", first, status=1).stdout.splitlines()) == ["score=1", "score=20 ab", "score=3"]
+
+    assert alice("retry", first, "--wait").stdout == "score=30 a\n"  # The newest script, and the variables of `first`.
     assert "Nothing of this job has failed" in alice("retry", first, status=1).stderr
     jobs = site.alice.get("jobs/", params={"tag": "rows"}).json()["results"]
     assert [job["request"]["array_indices"] for job in jobs] == [[3], [2], [1, 2, 3]]
     assert alice("logs", jobs[0]["id"], "--task", 1).stdout == "score=1\n"
+    for named in (first, jobs[0]["id"]):
+        assert alice("logs", named).stdout == alice("logs", "-f", named).stdout == "score=1\nscore=20 ab\nscore=30 a\n"
+        explained = alice("jobs", named).stdout
+        assert "completed (3/3 completed)" in explained and "failed" not in explained.lower()
 
     said = alice("get", jobs[0]["id"], "out", "--only", "*.sh", "--only", "*.csv").stderr
     fetched = {file.name: file.read_text() for file in (alice.folder / "out").iterdir()}
