@@ -16,9 +16,31 @@ def manage(*lines):
         centre.run("admin", "sacctmgr", "--immediate", *line.split())
 
 
+def listed(kind, column):
+    return centre.run("admin", "sacctmgr", "-nP", "show", kind, f"format={column}").split()
+
+
+def remove_the_group():
+    """Or as much of it as a run that was killed has left."""
+    accounts = listed("account", "Account")
+    if GROUP in accounts:
+        centre.run("admin", "scancel", f"--account={GROUP}")
+        until(lambda: not centre.run("admin", "sacct", "-anX", "-A", GROUP, "-s", "PD,R").strip())
+    # An account takes its users and its coordinators with it.
+    manage(*(f"delete account {name}" for name in (GROUP, FACULTY) if name in accounts))
+    if GRANT in listed("qos", "Name"):
+        manage(f"delete qos {GRANT}")
+    until(lambda: not any(name in known_to_the_controller() for name in (FACULTY, GRANT)))
+
+
+def known_to_the_controller(*conditions):
+    return centre.run("admin", "scontrol", "show", "assoc_mgr", *(conditions or ["flags=assoc,qos"]))
+
+
 @pytest.fixture
 def _group():
     """Alice coordinates a faculty. She and Bob are in a group below it, whose limit for CPUs is not the tightest."""
+    remove_the_group()
     manage(
         f"add qos {GRANT} GrpTRESMins=cpu=500 UsageFactor=2",
         f"add account {FACULTY} GrpTRESMins=cpu=100,billing=9000",
@@ -26,16 +48,9 @@ def _group():
         f"add user {lab.ALICE},{lab.BOB} Account={GROUP}",
         f"add coordinator Account={FACULTY} Names={lab.ALICE}",
     )
-    until(lambda: lab.BOB in centre.run("admin", "scontrol", "show", "assoc_mgr", "flags=assoc", f"accounts={GROUP}"))
+    until(lambda: lab.BOB in known_to_the_controller("flags=assoc", f"accounts={GROUP}"))
     yield
-    centre.run("admin", "scancel", f"--account={GROUP}")
-    until(lambda: not centre.run("admin", "sacct", "-anX", "-A", GROUP, "-s", "PD,R").strip())
-    manage(
-        f"remove coordinator Account={FACULTY} Names={lab.ALICE}",
-        f"delete user {lab.ALICE},{lab.BOB} Account={GROUP}",
-        *(f"delete account {name}" for name in (GROUP, FACULTY)),
-        f"delete qos {GRANT}",
-    )
+    remove_the_group()
 
 
 def allocations(user):
@@ -46,6 +61,10 @@ def allocations(user):
 def left(user, account):
     [share] = [each for each in allocations(user)["accounts"] if each["account"] == account]
     return {each["resource"]: (each["name"], each["left_minutes"]) for each in share["left"]}
+
+
+def members(coordinator):
+    return next(each["members"] for each in allocations(coordinator)["coordinated"] if each["account"] == GROUP)
 
 
 def costs(user, options):
@@ -60,7 +79,8 @@ def test_what_is_left_is_what_slurm_goes_by_and_only_a_coordinator_sees_the_memb
     assert left(bob, GROUP) == {"cpu": (FACULTY, 100), "gpu": (GROUP, 120), "billing": (FACULTY, 9000)}
 
     bob.waits_for(bob.submits("sleep 600", account=GROUP, cpus=2, walltime_seconds=1800), "running")
-    assert left(alice, GROUP)["cpu"] == (FACULTY, 40)
+    # Every five minutes Slurm moves time from reserved to used, and it rounds each of the two down.
+    assert left(alice, GROUP)["cpu"] == (FACULTY, pytest.approx(40, abs=1))
     assert costs(alice, f"-A {GROUP} -t 10 -p gpu -G 2")["gpu"] == (20, "fits")
     assert costs(alice, f"-A {GROUP} -t 10 -a 1-5")["cpu"] == (50, "may_run_out")
     assert costs(alice, "-t 10") == {}
@@ -71,12 +91,13 @@ def test_what_is_left_is_what_slurm_goes_by_and_only_a_coordinator_sees_the_memb
     alice.waits_until(waiting, lambda seen: (seen["waiting"] or {}).get("reason") == "AssocGrpCPUMinutesLimit")
     assert costs(alice, granted)["cpu"] == (110, "fits")  # A QOS's limit takes the place of the account's.
     alice.waits_for(alice.submits(f"#!/bin/sh\n#SBATCH {granted}\nsleep 600"), "running")
-    assert [each["reserved_minutes"] for each in allocations(alice)["qos_limits"]] == [110]
+    [grant] = [each for each in allocations(alice)["qos_limits"] if each["name"] == GRANT]
+    assert grant["used_minutes"] + grant["reserved_minutes"] == pytest.approx(110, abs=2)
+    assert grant["reserved_minutes"] > grant["used_minutes"]
 
     bob.waits_for(bob.submits(f"#!/bin/sh\n#SBATCH -A {GROUP} --qos {GRANT} -t 1 -c 16\nsleep 3"))
-    coordinated = {each["account"]: each["members"] for each in allocations(alice)["coordinated"]}
-    assert [each["login"] for each in coordinated[GROUP]] == [lab.ALICE, lab.BOB]
-    assert coordinated[GROUP][1]["used_minutes"]["cpu"] > 0
+    until(lambda: members(alice)[1]["used_minutes"]["cpu"] > 0)
+    assert [each["login"] for each in members(alice)] == [lab.ALICE, lab.BOB]
     assert allocations(bob)["coordinated"] == []
     page = {user: text_of(user.get(reverse("cluster-budget", args=["gpu"]))) for user in (alice, bob)}
     assert f">{lab.BOB}" in page[alice] and f">{lab.ALICE}" not in page[bob]
@@ -84,3 +105,5 @@ def test_what_is_left_is_what_slurm_goes_by_and_only_a_coordinator_sees_the_memb
     form = {"name": "long", "script": "true", "account": GROUP, "walltime_seconds": "55m"}
     checks = " ".join(text_of(bob.post(reverse("live-check", args=["gpu", "script"]), form)).split())
     assert "It takes up to 0.92 core-hours" in checks and "It will not start until more is left." in checks
+    answer = text_of(bob.post(reverse("dry-run", args=["gpu", "script"]), form))
+    assert "The scheduler would take it." in answer and "Estimated start" not in answer
