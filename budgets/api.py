@@ -26,7 +26,7 @@ class LimitSerializer(serializers.Serializer):
     left_minutes = serializers.IntegerField()
 
 
-class ShareSerializer(serializers.Serializer):
+class AccountUseSerializer(serializers.Serializer):
     account = serializers.CharField()
     login = serializers.CharField(help_text="Empty for a whole account.")
     queue = serializers.CharField(help_text="Empty unless it is for one queue only.")
@@ -37,7 +37,7 @@ class ShareSerializer(serializers.Serializer):
         return {resource: share.used_minutes.get(resource, 0) for resource in RESOURCES}
 
 
-class OwnShareSerializer(ShareSerializer):
+class OwnAccountUseSerializer(AccountUseSerializer):
     left = serializers.SerializerMethodField(help_text="For each limited resource, the limit that counts.")
     hides_limits = serializers.BooleanField(help_text="The cluster does not show you the accounts above.")
 
@@ -47,12 +47,12 @@ class OwnShareSerializer(ShareSerializer):
         return LimitSerializer(allocations.limits_of(share), many=True).data
 
 
-class CoordinatedAccountSerializer(ShareSerializer):
-    members = ShareSerializer(many=True)
+class CoordinatedAccountSerializer(AccountUseSerializer):
+    members = AccountUseSerializer(many=True)
 
 
 class AllocationsSerializer(serializers.Serializer):
-    accounts = OwnShareSerializer(many=True, source="own")
+    accounts = OwnAccountUseSerializer(many=True, source="own")
     default_account = serializers.CharField()
     qos_limits = LimitSerializer(many=True, help_text="For a job with that QOS, in place of its account's.")
     coordinated = CoordinatedAccountSerializer(many=True, help_text="The accounts whose coordinator you are.")

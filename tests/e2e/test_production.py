@@ -82,7 +82,7 @@ def test_a_job_sent_ten_times_at_once_waits_for_a_worker_and_then_runs_once(prod
         [job_id] = {answer.json()["id"] for answer in threads.map(send, range(10))}
     assert [job["state"] for job in api.get("jobs/").json()["results"]] == ["staging"]
     examined = production.run("doctor", check=False)
-    assert (examined.returncode, examined.stdout.count("FAULT")) == (1, 1)
+    assert (examined.returncode, examined.stdout.count("FAULT")) == (1, 1), examined.stdout
     assert "Start `hpcportal worker` and `hpcportal beat`." in examined.stdout
 
     worker = production.start(*production.command_of("worker"))

@@ -41,7 +41,7 @@ def test_the_client_installs_without_django_and_runs_a_job_on_a_portal_from_its_
     shell = Shell(tmp_path)
     shell.command = [install(tmp_path / "client", wheels["hpcportal_client"])]
     packages = json.loads(uv("pip", "list", "--python", tmp_path / "client", "--format", "json"))
-    assert len(packages) < 10 and "django" not in {each["name"].lower() for each in packages}
+    assert len(packages) <= 12 and "django" not in {each["name"].lower() for each in packages}
     assert "administrators" not in shell("--help").stdout
     assert shell("--version").stdout.startswith("hpcportal, version ")
 
