@@ -34,8 +34,8 @@ def results_of_an_array():
             browser, (job_id, _log) = browser_of(portal, user), start(cluster, user, range(user["tasks"]))
             cluster.list_jobs(user, user["tasks"])
             browser.post("/api/v1/jobs/reload/").raise_for_status()
-            last = partial(browser.get, f"/api/v1/jobs/{job_id}/tasks/", params={"page_size": 1, "page": user["tasks"]})
-            seconds = timed(lambda last=last: until(lambda: last().json()["results"][0]["results"], 600, 0.5))
+            table = partial(browser.get, f"/jobs/{job_id}/")
+            seconds = timed(lambda table=table: until(lambda: 'class="result"' in table().text, 600, 0.5))
             report(f"First reading of {user['tasks']:,} tasks with 31 lines each", seconds)
             pages.append(partial(partial, fetch, browser, expected='class="result"'))
             user["url"] = f"/jobs/{job_id}/"
