@@ -92,11 +92,11 @@ def ended_sweep(ada, cluster):
     return {"id": job.pk}
 
 
-def test_a_retried_row_keeps_its_index_and_throttle_but_not_a_hold_also_when_run_again(ada, ended_sweep):
+def test_a_retried_row_keeps_its_index_and_throttle_but_not_a_hold_and_run_again_has_every_row(ada, ended_sweep):
     again = ada.asks("retry", ended_sweep).json()
     assert (again["request"]["array"], again["request"]["hold"]) == ("3%2", False)
     page = ada.opens(f"/jobs/{again['id']}/again/")
-    assert "x,y\na,1\nb,2\nc,3" in page and 'value="3%2"' in page
+    assert "x,y\na,1\nb,2\nc,3" in page and 'value="3%2"' not in page
 
 
 def test_continuing_and_retrying_at_the_same_moment_run_a_task_once(ada, ended_sweep, monkeypatch):
