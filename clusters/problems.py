@@ -19,6 +19,9 @@ OF_THE_CLUSTER = {
     "connection_closed": _("Your connection to %(cluster)s has been closed."),
     "no_free_session": _("%(cluster)s is not answering: its SSH server refuses new sessions."),
     "scheduler_down": _("The scheduler of %(cluster)s is not answering. %(detail)s"),
+    "over_call_limit": _(
+        "The portal has asked the scheduler of %(cluster)s as often as it may. Try again in a minute."
+    ),
     "busy": _("%(cluster)s is busy with your other requests. Try again in a moment."),
     "many_logins": _("Many people are logging in to %(cluster)s just now. Try again in a moment."),
     "gateway_down": gateway.reaching.DOWN,

@@ -28,7 +28,7 @@ class Handover:
 def hand_over(request: HttpRequest, call: calls.Call) -> HttpResponse:
     """Raises Problem. A browser sends cookies to any site's socket, so the origin is what stops a forgery."""
     if request.headers.get("Origin") != f"{request.scheme}://{request.get_host()}":
-        raise Problem("foreign_origin", _("A terminal opens only in the portal's own pages."), 403)
+        raise Problem("foreign_origin", _("This socket opens only in the portal's own pages."), 403)
     handover: Handover | None = request.META.get(HANDOVER)
     if handover is None:
         raise Problem("not_a_websocket", _("This address takes only a WebSocket."), 400)

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from jobs import awaiting, chains, wakeups
+from jobs import awaiting, chains, news, wakeups
 from jobs.models import Dependency, Event, Job, Notice
 from jobs.notices import outbox
 from jobs.states import ACTIVE, ENDED, NEXT, SCHEDULED, UNSENT, State
@@ -48,7 +48,8 @@ def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields:
         record(job, State.RUNNING, job.started_at)
     record(job, state, job.started_at if state == State.RUNNING else job.ended_at)
     if job.started_at and job.behaviour.is_read_unasked and (state == State.RUNNING or job.review_at):
-        wakeups.hurry_reading(job, FIRST_READING if state == State.RUNNING else timedelta(0))
+        pause = max(FIRST_READING, wakeups.pause_between_readings(job.cluster_id))
+        wakeups.hurry_reading(job, pause if state == State.RUNNING else timedelta(0))
     if state == State.RUNNING and job.behaviour.has_session:
         job.sessions.filter(own_port=0).update(next_action_at=now)
     if had_started and job.behaviour.has_session:
@@ -69,6 +70,7 @@ def record(job: Job, code: str, at: datetime | None = None) -> None:
     """`at` is by the cluster's clock, which must not put the event before an earlier one."""
     previous = job.events.last() if at else None
     Event.objects.create(job=job, code=code, at=max(at, previous.at) if at and previous else timezone.now())
+    news.tell(job)
 
 
 def count_tasks(job: Job) -> None:
@@ -119,3 +121,4 @@ def tell_dependants(job: Job) -> None:
         # The scheduler may list a dependant as cancelled while this job is still ending.
         just_now = Q(state=State.CANCELLED, cause="", started_at=None, ended_at__gte=job.ended_at - AT_THE_SAME_TIME)
         Job.objects.filter(just_now, pk__in=doomed).update(cause="dependency_failed", detail=job.name)
+        news.tell_user(job.user_id)

@@ -1,22 +1,15 @@
 """A job's output and error files, wherever its script has asked for them."""
 
 from dataclasses import dataclass
-from datetime import timedelta
-
-from django.utils import timezone
 
 from clusters import access
 from clusters.transport.shell import Reply, printable
 from filebrowser.browse.reading import Excerpt, Source, Span
 from filebrowser.problems import FileProblem
-from jobs import wakeups
 from jobs.kinds.base import JOINED, NOTHING
 from jobs.models import Job, Task
-from jobs.remote import exit_files
-from jobs.states import State
 
 STREAMS = ("stdout", "stderr")
-NEWS_FOR = timedelta(minutes=3)  # A job that was requeued keeps its old notes for as long as it waits.
 WINDOW = 256 * 1024
 MAX_LOG_BYTES = 16 * 1024
 SECONDS_TO_ANSWER = 10  # Each open page holds a web thread meanwhile, and asks again soon.
@@ -28,7 +21,6 @@ class Glimpse:
     continues: bool = False  # From the offset that was asked for.
     scheduler_log: str = ""
     is_joined: bool = False
-    has_news: bool = False  # It has started or ended, and the next poll will say so.
 
 
 def source_of(job: Job, task: Task | None, stream: str) -> Source:
@@ -36,34 +28,28 @@ def source_of(job: Job, task: Task | None, stream: str) -> Source:
 
 
 def follow(job: Job, task: Task | None, stream: str, offset: int | None) -> Glimpse:
-    """What follows `offset`, or else the end of the file. If the exit file has news, the next poll comes sooner."""
+    """What follows `offset`, or else the end of the file."""
     if not job.scheduler_id:
         return Glimpse()
-    run, index, source = task or job, task.index if task else None, source_of(job, task, stream)
+    source = source_of(job, task, stream)
     wants_log = stream == "stderr" and not offset
     with access.connect(job.registration) as connection:
-        notes, content, logged = connection.run_all(
+        content, logged = connection.run_all(
             [
-                job.behaviour.glance_command(job, index) if run.is_active else NOTHING,
                 source.command(Span(offset or -WINDOW, WINDOW)),
                 job.behaviour.scheduler_log_command(job, MAX_LOG_BYTES) if wants_log else NOTHING,
             ],
             timeout=SECONDS_TO_ANSWER,
         )
-    file = (exit_files.parse(notes)[1] or {}).get(index)
-    noted_at = file and (file.ended_at or (file.started_at if run.state != State.RUNNING else None))
-    has_news = bool(noted_at and timezone.now() - noted_at < NEWS_FOR)
-    if has_news:
-        wakeups.hurry_poll(job.registration, unless_down=True)
     try:
         excerpt = Excerpt.parse(content, source)
     except FileProblem as problem:
         if problem.code != "not_found":
             raise
-        return Glimpse(scheduler_log=logged.text, is_joined=f"{JOINED}'" in problem.said, has_news=has_news)
+        return Glimpse(scheduler_log=logged.text, is_joined=f"{JOINED}'" in problem.said)
     if offset and not 0 <= excerpt.part.size - offset <= WINDOW:  # It has shrunk, or grows faster than anyone reads.
         return follow(job, task, stream, None)
-    return Glimpse(excerpt, bool(offset), logged.text, has_news=has_news)
+    return Glimpse(excerpt, bool(offset), logged.text)
 
 
 def last_errors_command(job: Job, task: Task | None) -> str:

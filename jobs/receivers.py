@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db.models.signals import post_save
+from django.db.models.signals import post_save, pre_delete
 from django.dispatch import receiver
 from django.utils import timezone
 
@@ -9,9 +9,10 @@ from accounts.signals import user_disabled
 from clusters.models import Cluster, Registration
 from clusters.signals import joining, reconnected
 from jobs import kinds, lifecycle, wakeups
-from jobs.models import Reader
+from jobs.models import Reader, Survey
 from jobs.notices import outbox
 from jobs.states import UNSENT, State
+from jobs.statistics import tallies
 
 
 @receiver(reconnected)
@@ -29,13 +30,24 @@ def drop_copies(kept: Registration, absorbed: Registration, **kwargs: Any) -> No
     known = {key.partition(" ")[2] for key in keys}
     for job in absorbed.jobs.filter(kind=kinds.FROM_SHELL.code):
         if job.idempotency_key.partition(" ")[2] in known:
+            tallies.take_back(job.row())
             job.delete()
+
+
+@receiver(pre_delete, sender=Registration)
+def forget_usage(instance: Registration, **kwargs: Any) -> None:
+    tallies.take_back(instance.jobs.all())
 
 
 @receiver(post_save, sender=Cluster)
 def try_waiting_jobs(instance: Cluster, **kwargs: Any) -> None:
     """The edit may have ended a maintenance, or pinned a new host key."""
     wakeups.hurry_jobs(instance.jobs.exclude(cause=""))
+
+
+@receiver(post_save, sender=Cluster)
+def survey_again(instance: Cluster, **kwargs: Any) -> None:
+    Survey.objects.update_or_create(cluster=instance, defaults={"next_action_at": timezone.now()})
 
 
 @receiver(user_disabled)

@@ -9,7 +9,7 @@ from clusters import access
 from clusters.models import Application
 from clusters.problems import ClusterProblem
 from clusters.transport.paths import RemotePath
-from jobs import wakeups
+from jobs import news, wakeups
 from jobs.models import Job, Notice, Session
 from jobs.models.session import WebState
 from jobs.notices import outbox
@@ -42,9 +42,9 @@ def look(session: Session) -> None:
     if report and not session.port and report.certificate == session.certificate:
         return  # It is left from before a requeue.
     if report and job.state != State.RUNNING:
-        wakeups.poll_if_stale(job.registration, SOON)
+        wakeups.note_viewer(job.registration)
     if report is None and session.port:  # It has ended, or the disk cannot be read for now.
-        wakeups.poll_if_stale(job.registration, 10 * SOON)
+        wakeups.note_viewer(job.registration, 10 * SOON)
     if report:
         note(session, report)
 
@@ -59,6 +59,7 @@ def note(session: Session, report: web.Report) -> None:
     if any(getattr(session, name) != value for name, value in fields.items()):
         Session.objects.filter(pk=session.pk).update(**fields)
         vars(session).update(fields)
+        news.tell(session.job)
 
 
 def hurry(session: Session) -> None:

@@ -9,12 +9,13 @@ from django.utils import timezone
 from common import leases
 from common.background import wake
 from jobs import sessions, wakeups
-from jobs.models import Job, Notice, Reader, Session, Watch, Worker
+from jobs.models import Job, Notice, Reader, Session, Survey, Watch, Worker
 from jobs.notices import outbox
 from jobs.notices import sending as mail
-from jobs.polling import polls
+from jobs.polling import schedule, surveys
 from jobs.results import reading
 from jobs.review import review
+from jobs.statistics import tallies
 from jobs.submitting import steps
 
 MAIL_AT_A_TIME = READERS_AT_A_TIME = 2
@@ -32,6 +33,11 @@ def advance_jobs(cluster_id: int) -> None:
 def poll_cluster(cluster_id: int) -> None:
     watches = Watch.objects.filter(registration__cluster=cluster_id).select_related("registration__cluster")
     leases.work_through(watches, _poll_and_review, settings.CLUSTER_CONCURRENCY)
+
+
+@shared_task
+def survey_cluster(cluster_id: int) -> None:
+    leases.work_through(Survey.objects.filter(cluster=cluster_id).select_related("cluster"), surveys.run, 1)
 
 
 @shared_task
@@ -53,11 +59,17 @@ def send_notices() -> None:
 
 
 @shared_task
+def tally_ended_jobs() -> None:
+    tallies.catch_up()
+
+
+@shared_task
 def wake_due() -> None:
     _sign_of_life()
     cap = settings.CLUSTER_CONCURRENCY
     leases.wake_for_due(Job.objects.all(), "cluster", wakeups.advance_jobs, cap)
     leases.wake_for_due(Watch.objects.all(), "registration__cluster", wakeups.poll_cluster, cap)
+    leases.wake_for_due(Survey.objects.all(), "cluster", lambda pk: wake(survey_cluster.s(pk)), 1)
     leases.wake_for_due(Session.objects.all(), "job__cluster", lambda pk: wake(follow_sessions.s(pk)), cap)
     leases.wake_for_due(Reader.objects.all(), "job__cluster", wakeups.read_results, READERS_AT_A_TIME)
     if leases.due(Notice.objects.all()).exists():
@@ -65,7 +77,7 @@ def wake_due() -> None:
 
 
 def _poll_and_review(watch: Watch) -> timedelta | None:
-    pauses = [polls.poll_when_due(watch), review.review_when_due(watch.registration)]
+    pauses = [schedule.follow(watch), review.review_when_due(watch.registration)]
     return min((pause for pause in pauses if pause is not None), default=None)
 
 

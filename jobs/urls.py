@@ -4,7 +4,7 @@ from jobs import actions
 from jobs.forms.submit import InteractiveForm, LaunchForm
 from jobs.output import STREAMS
 from jobs.statistics import urls as statistics
-from jobs.views import checking, folders, follow_ups, job, monitoring, notices, results, saved, submit
+from jobs.views import checking, folders, follow_ups, job, monitoring, notices, results, saved, socket, submit
 
 of_a_form = [
     path("", submit.submit, name="submit-to"),
@@ -42,6 +42,7 @@ urlpatterns = [
     path("templates/<int:pk>/", saved.use, name="use-template"),
     path("templates/<int:pk>/delete/", saved.delete, name="delete-template"),
     path("jobs/", monitoring.monitoring, name="monitoring"),
+    path("jobs/socket/", socket.news_socket, name="news-socket"),
     path("jobs/reload/", monitoring.reload, name="reload"),
     path("jobs/act/", monitoring.act_on_many, name="act-on-jobs"),
     path("jobs/export/", monitoring.export, name="export-jobs"),

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from accounts.lookups import signed_in
 from common.rest import read_body, refuse_body
-from jobs import explanations
+from jobs import explanations, pacing
 from jobs.api.follow_ups import ChangesSerializer
 from jobs.api.parsers import MultiPartParser
 from jobs.api.representations import FindingSerializer, request_data
@@ -68,7 +68,9 @@ class Pipelines(viewsets.GenericViewSet):
         return self.get_paginated_response(PipelineSerializer(page, many=True).data)
 
     def retrieve(self, request: Request, pk: str) -> Response:
-        return _shown(self.get_object())
+        found = progress.of(self.get_object())
+        pacing.note_viewer(*found.jobs)
+        return Response(PipelineSerializer(found).data)
 
     @extend_schema(request=NewPipelineSerializer, responses={201: PipelineSerializer}, parameters=[KEY])
     def create(self, request: Request) -> Response:

@@ -8,10 +8,8 @@ from django.views.decorators.vary import vary_on_headers
 
 from accounts.lookups import is_from_htmx, signed_in
 from common.problems import Problem
-from jobs import wakeups
+from jobs import pacing
 from jobs.results import reading
-from jobs.states import SCHEDULED
-from jobs.views import pacing
 from pipelines import actions, graph, progress
 from pipelines.models import Pipeline
 
@@ -29,8 +27,7 @@ def pipelines(request: HttpRequest) -> HttpResponse:
 def pipeline(request: HttpRequest, pk: str) -> HttpResponse:
     found = progress.of(_own(request, pk))
     seconds = min(map(pacing.seconds_to_wait, found.jobs), default=pacing.SLOWEST_SECONDS)
-    if scheduled := [job for job in found.jobs if job.state in SCHEDULED]:
-        wakeups.poll_if_stale(scheduled[0].registration, min(map(pacing.fresh_for, scheduled)))
+    pacing.note_viewer(*found.jobs)
     are_read = reading.hurry([step.job for step in found.steps if step.task_counts is None])
     context = {
         "pipeline": found.pipeline,

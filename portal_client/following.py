@@ -3,7 +3,6 @@
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import count, pairwise
 from typing import Self
 
@@ -12,7 +11,6 @@ import click
 from portal_client import chains
 from portal_client.api import CHUNK, Api, Json
 from portal_client.display import say
-from portal_client.errors import Refused, Unanswered
 from portal_client.lookup import shown_id
 
 ENDED = ("completed", "failed", "timeout", "cancelled", "unknown")
@@ -71,8 +69,7 @@ class Follower:
     def __init__(self, api: Api, job: Json, streams: Sequence[str], *, whole_chain: bool = False) -> None:
         """With `whole_chain`, it goes from an array through all later jobs of its chain, each task as it last runs."""
         self.job, self._api, self._streams, self._whole_chain = job, api, streams, whole_chain
-        self._began = self._asked = time.monotonic()
-        self._checked_at, self._told = job["checked_at"], ""
+        self._began, self._told = time.monotonic(), ""
         self._latest: dict[int, Json] = {}  # The tasks of the page that was last read, by index.
 
     def follow(self, task: int | None = None) -> int:
@@ -140,7 +137,7 @@ class Follower:
                 return self.job
             quiet_since = time.monotonic() if any(has_news) else quiet_since
             time.sleep(min(0.4 + (time.monotonic() - quiet_since) / 10, 10))
-            self._refresh()
+            self.job = self._api.get(f"jobs/{self.job['id']}/")
             if page:
                 self._page(page)
             run = self._latest[run["index"]] if page else self.job
@@ -156,16 +153,6 @@ class Follower:
         page: Json = self._api.get(f"jobs/{self.job['id']}/tasks/", page=number, page_size=TASKS_A_PAGE)
         self._latest = {task["index"]: task for task in page["results"]}
         return page
-
-    def _refresh(self) -> None:
-        """Left to itself, the portal asks about a long job only every few minutes."""
-        now = time.monotonic()
-        if self.job["checked_at"] != self._checked_at:
-            self._checked_at, self._asked = self.job["checked_at"], now
-        elif now - self._asked > seconds_between_reloads(now - self._began):
-            self._asked = now
-            reload(self._api)
-        self.job = self._api.get(f"jobs/{self.job['id']}/")
 
     def _tell_why_it_waits(self) -> None:
         if self.job["state"] in ("running", *ENDED) or time.monotonic() - self._began < 3:
@@ -200,15 +187,6 @@ class Follower:
         code = self.job["continue_on"] or (self.job["continue_until"] and TRY_AGAIN)
         runs = self._own_tasks() if self.job["task_counts"] else [self.job]
         return any(run["state"] == "timeout" or (code and run["exit_code"] == code) for run in runs)
-
-
-def seconds_between_reloads(waited: float) -> float:
-    return min(2 + waited / 10, 60)
-
-
-def reload(api: Api) -> None:
-    with suppress(Refused, Unanswered):
-        api.call("POST", "jobs/reload/")
 
 
 def once_reviewed(api: Api, job: Json) -> Json:

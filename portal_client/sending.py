@@ -30,6 +30,10 @@ def create(api: Api, form: Form, key: str, route: str = "jobs/") -> Json:
         return dict(api.persist(lambda: api.call("POST", route, headers=headers, fields=form)))
 
 
+def accept(api: Api, form: Form, key: str) -> Json:
+    return dict(api.persist(lambda: api.call("POST", "jobs/", headers={"Idempotency-Key": key}, fields=form)))
+
+
 def stage_root(site: Json) -> str:
     if not site["registration"]:
         raise Failure(f"Register this cluster first: hpcportal login --cluster {site['name']}")

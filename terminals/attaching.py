@@ -16,13 +16,13 @@ from clusters.transport.paths import RemotePath
 from clusters.transport.terminal import Size
 from common.database import give_back
 from common.problems import Problem
+from gateway.viewer import Viewer
 from gateway.wire import Wire
 from jobs import interactive
 from terminals import supervisor
 from terminals.programs import JobShell, LoginShell, NodeShell
 from terminals.relay import relay, say_ended
 from terminals.terminal import Terminal
-from terminals.viewer import Viewer
 
 
 @gateway.crosses_by_fields

@@ -10,9 +10,9 @@ import json
 from django.utils.translation import gettext as _
 
 from clusters.transport.terminal import CHUNK, Size
+from gateway.viewer import Viewer
 from gateway.wire import Gone
 from terminals.terminal import ENDINGS, Terminal
-from terminals.viewer import Viewer
 
 MAX_UNREAD_INPUT = 4 * 2**20
 MAX_SIZE = 1000

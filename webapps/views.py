@@ -24,14 +24,13 @@ from clusters.problems import ClusterProblem
 from common.problems import Problem
 from common.queries import whole_number
 from filebrowser.transfer.http import requested_path
-from jobs import actions, escapes, kinds, output, sessions, wakeups
+from jobs import actions, escapes, kinds, output, pacing, sessions
 from jobs.explanations import problem_of
 from jobs.lookups import own_job
 from jobs.models import Job, Session
 from jobs.models.session import WebState
 from jobs.polling import polls
-from jobs.states import ACTIVE, SCHEDULED
-from jobs.views import pacing
+from jobs.states import ACTIVE
 from webapps import installing, offers, origins, paths, ports, visits
 
 ENDED_SHOWN_FOR, MOST_CARDS, MOST_ENDED, LOG_LINES = timedelta(hours=1), 200, 3, 15
@@ -119,8 +118,7 @@ def _follow(job: Job, *, looks: bool) -> int:
                 polls.poll(job.registration)
                 job.refresh_from_db(fields=["state", "started_at", "nodes"])
     is_ready = session is not None and session.state is WebState.READY
-    if job.state in SCHEDULED:
-        wakeups.poll_if_stale(job.registration, wakeups.FRESH_FOR if is_ready else pacing.fresh_for(job))
+    pacing.note_viewer(job)
     return pacing.SLOWEST_SECONDS if is_ready else seconds
 
 

@@ -2,6 +2,7 @@
 
 from itertools import islice
 
+from clusters.access import calls
 from clusters.presets import engines
 from clusters.schedulers.status import JobRef, NoAnswer
 from clusters.transport.connection import Connection
@@ -13,7 +14,7 @@ AT_A_TIME = 200
 
 def find(connection: Connection, job: Job) -> list[JobRef]:
     adapter, login = job.adapter, job.registration.login
-    records = polls.ask_scheduler(connection, adapter, login, [])
+    records = polls.ask_scheduler(connection, job.registration, [])
     others = {
         each.job_id: JobRef(each.job_id, "", 0, each.task_number is not None)
         for each in records
@@ -21,7 +22,7 @@ def find(connection: Connection, job: Job) -> list[JobRef]:
     }
     found, refs = [], iter(others.values())
     while some := list(islice(refs, AT_A_TIME)):
-        replies = connection.run_all(adapter.describe_commands(login, some))
+        replies = calls.ask(connection, job.registration, adapter.describe_commands(login, some))
         if not (descriptions := adapter.parse_descriptions(replies)) and not replies[0].ok:
             raise NoAnswer(replies[0].error)
         for each in descriptions:

@@ -20,7 +20,7 @@ from common.database import give_back
 
 REST_AFTER_TIMEOUT = timedelta(seconds=10)
 # These are one user's, or pass without any new login that could clear them.
-NOT_NOTED = ("key_resting", "logins_paused", "gateway_down")
+NOT_NOTED = ("key_resting", "logins_paused", "gateway_down", "over_call_limit")
 
 logger = logging.getLogger(__name__)
 

@@ -46,6 +46,7 @@ class ClusterAdmin(DeletesRegistrations, SiteAdmin):
         (None, {"fields": ["name", "title", "scheduler", "stage_root", "file_roots"]}),
         (_("Login node"), {"fields": [("host", "port"), "host_keys"]}),
         (_("Access"), {"fields": ["groups", "requires_account", "realm", "lists_shell_jobs", "allows_terminals"]}),
+        (_("Load on the scheduler"), {"fields": ["max_calls_a_minute", "allows_surveys"]}),
         (
             _("Logins for users who are away"),
             {"fields": ["allows_keys", "keys_after_code", "sends_push", "portal_addresses", "authority"]},

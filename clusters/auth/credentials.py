@@ -15,7 +15,7 @@ from accounts import audit
 from accounts.models import User
 from accounts.throttle import Visitor
 from clusters import access, signals
-from clusters.access import addresses, authority, connections, refusals, ways
+from clusters.access import addresses, authority, calls, connections, refusals, ways
 from clusters.auth.dialogues import Turn
 from clusters.auth.installed_keys import (
     KEY_LIFETIME,
@@ -261,8 +261,8 @@ def _activate(registration: Registration) -> None:
 def _learn(registration: Registration, unix_user: UnixUser, connection: Connection) -> None:
     registration.home, registration.groups = unix_user.home, unix_user.groups
     registration.save(update_fields=["home", "groups"])
-    reply = connection.run(registration.cluster.adapter.accounts_command(registration.login))
-    if reply.ok:
+    command = registration.cluster.adapter.accounts_command(registration.login)
+    if calls.allow(registration, [command], calls.Need.URGENT) and (reply := connection.run(command)).ok:
         registration.accounts = sorted(set(reply.text.split()))
         registration.save(update_fields=["accounts"])
 

@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from clusters import access
+from clusters.access import calls
 from clusters.models import Cluster, ClusterStatus, Registration
 from clusters.problems import ClusterProblem
 from clusters.schedulers.status import Overview
@@ -18,6 +19,7 @@ TRUSTED_FOR, LEFT_ALONE_FOR = timedelta(hours=1), timedelta(minutes=10)
 
 
 def ask(connection: Connection, cluster: Cluster) -> Overview:
+    """For setting a cluster up, which its limit on calls does not count."""
     adapter = cluster.adapter
     return adapter.parse_overview(connection.run_all(adapter.overview_commands()))
 
@@ -31,7 +33,8 @@ def current_status(registration: Registration) -> ClusterStatus:
     if access.can_connect(registration) and row.filter(is_stale).update(asked_at=now):
         try:
             with access.connect(registration) as connection:
-                overview = asdict(ask(connection, cluster))
+                replies = calls.ask(connection, registration, cluster.adapter.overview_commands())
+                overview = asdict(cluster.adapter.parse_overview(replies))
             row.update(overview=overview, overview_at=timezone.now(), **ClusterStatus.NO_PROBLEM)
         except ClusterProblem as problem:
             if problem.is_of_the_cluster:

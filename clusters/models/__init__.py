@@ -1,4 +1,4 @@
-from clusters.models.cluster import Cluster, ClusterStatus, PortalHost
+from clusters.models.cluster import Cluster, ClusterStatus, PortalHost, SchedulerCall
 from clusters.models.parameters import Parameter
 from clusters.models.queues import LIMIT_FIELDS, LIMITED, Application, Limits, Queue
 from clusters.models.registration import Identity, KeyStatus, Registration
@@ -16,4 +16,5 @@ __all__ = [
     "PortalHost",
     "Queue",
     "Registration",
+    "SchedulerCall",
 ]

@@ -125,6 +125,17 @@ class Cluster(models.Model):
     lists_shell_jobs = models.BooleanField(
         _("list jobs from a shell"), default=True, help_text=_("Monitoring shows users' other jobs too.")
     )
+    max_calls_a_minute = models.PositiveIntegerField(
+        _("most calls a minute"),
+        default=120,
+        validators=[MinValueValidator(30), MaxValueValidator(100_000)],
+        help_text=_("Questions to the scheduler, for all users together. Submitting and cancelling are not counted."),
+    )
+    allows_surveys = models.BooleanField(
+        _("survey the whole queue"),
+        default=True,
+        help_text=_("One listing every 12 s then tells whose jobs have changed, if users can see one another's."),
+    )
     allows_terminals = models.BooleanField(
         _("allow terminals"), default=True, help_text=_("A shell in the browser, and interactive jobs.")
     )
@@ -229,6 +240,21 @@ class ClusterStatus(NotesProblem):
 
     def __str__(self) -> str:
         return str(self.cluster)
+
+
+class SchedulerCall(models.Model):
+    """A question that the portal has lately put to a scheduler."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+", db_index=False)
+    asker = models.BigIntegerField()  # A user's id. The call counts even if they are deleted.
+    count = models.PositiveIntegerField()
+    at = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(fields=["cluster", "at"], name="recent_calls")]
+
+    def __str__(self) -> str:
+        return f"{self.count} at {self.at}"
 
 
 class PortalHost(models.Model):

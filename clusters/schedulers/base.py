@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import ClassVar, Self
 
@@ -11,7 +11,7 @@ from clusters.schedulers.findings import Finding
 from clusters.schedulers.reports import Description, Trial, Usage, Wait
 from clusters.schedulers.request import Array, Request
 from clusters.schedulers.script import Line, Option, Reading
-from clusters.schedulers.status import JobRef, Overview, Record
+from clusters.schedulers.status import Entry, JobRef, Overview, Record
 from clusters.schedulers.submission import Accepted, JobSpec, Refused, Unsure
 from clusters.transport.shell import Reply, command
 
@@ -46,6 +46,7 @@ class Scheduler(ABC):
     messages: ClassVar[Mapping[str, str]] = {}  # The sentences of its own findings, by code.
     default_options: ClassVar[Mapping[str, str]] = {}  # What differs between sites, such as a resource's name.
     descriptive_options: ClassVar[tuple[str, ...]] = ()  # Those that checks go by, and commands do not.
+    querying_programs: ClassVar[tuple[str, ...]] = ()  # Patterns. Each counts against the cluster's limit on calls.
     interactive_id: ClassVar[str]  # A pattern whose one group is the id.
     max_time_is_default: bool = True  # A job that asks for no time gets its queue's most, if that has no default.
     cancels_a_failed_shell: ClassVar[bool] = False  # So that `exit 1` cannot be told from a cancel.
@@ -65,6 +66,11 @@ class Scheduler(ABC):
         """With the options that only describe the cluster as it has told them, unless the site has set them."""
         told = {name: value for name, value in overview.options.items() if name in self.descriptive_options}
         return type(self)(told | self._given)
+
+    def calls_in(self, commands: Sequence[str]) -> int:
+        """Of a choice such as `scontrol || sacct`, both are counted."""
+        programs = "|".join(self.querying_programs)
+        return len(re.findall(rf"(?<![\w/.=-])(?:{programs}) ", " ".join(commands) + " ")) if programs else 0
 
     # Reading a script
 
@@ -133,6 +139,14 @@ class Scheduler(ABC):
     @abstractmethod
     def parse_status(self, replies: Sequence[Reply], jobs: Sequence[JobRef]) -> list[Record]:
         """A job without a record is taken to have left the queue, so raise NoAnswer when in doubt."""
+
+    def survey_command(self) -> str:
+        """Lists everyone's active jobs as briefly as it can, if the scheduler has a way."""
+        return ""
+
+    def parse_survey(self, reply: Reply) -> Iterable[Entry]:
+        """Raises NoAnswer. A job that is misread or left out costs a poll, and no more."""
+        return ()
 
     def accounting_command(self, login: str, jobs: Sequence[JobRef]) -> str:
         """Asks what became of jobs, or tasks of them, that have left the queue."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 
 class State(StrEnum):
@@ -56,6 +56,15 @@ class Record:
     # What the scheduler has made of the request, where its list tells. It may have chosen these itself.
     queue: str = ""
     walltime_seconds: int | None = None
+
+
+class Entry(NamedTuple):
+    """A job, or a task, in a listing of the whole queue. An array's waiting tasks may share one."""
+
+    job_id: str
+    state: State
+    task_number: int | None = None
+    reason: str | None = None  # Why it waits, if this listing words it as a record does.
 
 
 @dataclass(frozen=True)

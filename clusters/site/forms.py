@@ -39,8 +39,7 @@ class ClusterForm(SiteForm):
             "scheduler_options", "realm", "stage_root", "groups", "requires_account", "allows_keys", "keys_after_code",
             "sends_push", "portal_addresses",
             "in_maintenance", "maintenance_message", "command_prologue", "job_prologue", "file_roots",
-            "lists_shell_jobs",
-            "allows_terminals",
+            "lists_shell_jobs", "allows_terminals", "max_calls_a_minute", "allows_surveys",
         ]  # fmt: skip
         field_classes = {"command_prologue": BashInput, "job_prologue": BashInput}
 

@@ -64,6 +64,8 @@ class LocalChannel:
     def close_input(self) -> None:
         self._input.close()
 
+    interrupt = close_input
+
     def receive(self, timeout: float) -> tuple[bytes, bytes] | None:
         if not self._readable.get_map():
             return None

@@ -24,6 +24,7 @@ MAX_SHELLS, MAX_SHORT_STREAMS, MAX_LASTING_STREAMS, MAX_TERMINALS, MAX_TUNNELS =
 MAX_LASTING_WITHOUT_ANOTHER_LOGIN = 7  # Streams, terminals and tunnels together.
 MAX_FORWARDED = 1000  # These take no session.
 MAX_OTHER_LOGINS = 2
+MAX_DISPENSABLE = 2
 SECONDS_BEFORE_ANOTHER_LOGIN = 0.3
 SECONDS_TO_START = 20
 SECONDS_TO_FREE_A_SESSION = 4
@@ -46,6 +47,9 @@ class Channel(Protocol):
     def receive(self, timeout: float) -> tuple[bytes, bytes] | None:
         """What has arrived on stdout and stderr, or None at the end of both. Raises TimeoutError."""
 
+    def interrupt(self) -> None:
+        """From any thread, for a bash that ends with its input. Whoever has the channel still closes it."""
+
     def close(self) -> None: ...
 
 
@@ -63,6 +67,8 @@ class DirectConnection(Connection):
         self.prologue = prologue
         self._others: list[DirectConnection] = []
         self._idle_shells: list[Channel] = []
+        self._dispensable: list[Channel] = []
+        self._dispensable_slots = threading.Semaphore(MAX_DISPENSABLE)
         self._spare: Future[Channel] | None = None
         self._shell_slots = threading.Semaphore(MAX_SHELLS)
         self._short_stream_slots = threading.Semaphore(MAX_SHORT_STREAMS)
@@ -177,6 +183,19 @@ class DirectConnection(Connection):
             closing(self._in_turn(lambda each: each.start_bash(login=login), seconds, refusal)) as channel,
         ):
             yield channel
+
+    @contextmanager
+    def dispensable_bash(self) -> Iterator[Channel]:
+        """For what can be done without. It never waits for a session, and is closed when anything else needs one."""
+        with self._slot(self._dispensable_slots, 1):
+            try:
+                channel = self.start_spare()
+            except SessionRefused as refusal:
+                raise TransportError("busy") from refusal
+            with self._lock:
+                self._dispensable = [*(each for each in self._dispensable if each.is_open), channel]
+            with closing(channel):
+                yield channel
 
     @contextmanager
     def _lasting_slot(self, slots: threading.Semaphore, timeout: float, refusal: str = "busy") -> Iterator[None]:
@@ -294,6 +313,8 @@ class DirectConnection(Connection):
         with self._lock:
             shells, self._idle_shells = self._idle_shells, []
         self._close_spare()
+        for channel in self._dispensable:
+            channel.interrupt()
         for shell in shells:
             shell.close()
 

@@ -207,6 +207,8 @@ class SSHChannel:
         with suppress(BrokenPipeError), _broken_pipe():
             self._channel.close()
 
+    interrupt = close
+
 
 def _open_pinned(endpoint: Endpoint, through: Transport | None, opened: ExitStack) -> Transport:
     transport = opened.enter_context(open_transport(endpoint, through))

@@ -3,7 +3,7 @@ from django.shortcuts import render
 
 from accounts.lookups import signed_in
 from clusters import access
-from clusters.access import ways
+from clusters.access import calls, ways
 from clusters.auth.forms import SetupLinesForm
 from clusters.info import overview
 from clusters.lookups import own_registration
@@ -56,6 +56,6 @@ def whole_queue(request: HttpRequest, cluster: str) -> HttpResponse:
     registration = own_registration(request, cluster)
     command = registration.cluster.adapter.whole_queue_command()
     with access.connect(registration) as connection:
-        reply = connection.run(f"{{ {command}\n}} | head -c {MAX_QUEUE_BYTES}")
+        [reply] = calls.ask(connection, registration, [f"{{ {command} \n}} | head -c {MAX_QUEUE_BYTES}"])
     context = {"command": command, "text": reply.text + reply.error, "is_cut": len(reply.stdout) >= MAX_QUEUE_BYTES}
     return render(request, "clusters/_whole_queue.html", context)

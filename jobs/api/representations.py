@@ -129,7 +129,7 @@ class JobSerializer(serializers.ModelSerializer):
     explanation = serializers.SerializerMethodField()
     findings = serializers.SerializerMethodField()
     task_counts = serializers.DictField(child=serializers.IntegerField(), allow_null=True)
-    checked_at = serializers.DateTimeField(source="registration.watch.checked_at", allow_null=True)
+    checked_at = serializers.DateTimeField(source="registration.watch.known_at", allow_null=True)
     waiting = serializers.SerializerMethodField()
     expected_start = serializers.SerializerMethodField()
     diagnosis = serializers.SerializerMethodField()

@@ -26,7 +26,7 @@ from common.rest import read_body, refuse_body
 from filebrowser.api.common import BYTES
 from filebrowser.problems import FileProblem
 from filebrowser.transfer.http import file_response
-from jobs import actions, awaiting, output
+from jobs import actions, awaiting, output, pacing
 from jobs.api.follow_ups import AgainSerializer, ContinuationSerializer, RetrySerializer
 from jobs.api.parsers import MultiPartParser
 from jobs.api.representations import CheckResultSerializer, JobSerializer, TaskSerializer
@@ -72,9 +72,9 @@ class OutcomeSerializer(serializers.Serializer):
 class Jobs(viewsets.ReadOnlyModelViewSet):
     """Your jobs, newest first."""
 
-    queryset = Job.objects.select_related("cluster", "registration__cluster", "registration__watch", "reader").filter(
-        is_removed=False
-    )
+    queryset = Job.objects.select_related(
+        "cluster", "registration__cluster__survey", "registration__watch", "reader"
+    ).filter(is_removed=False)
     serializer_class = JobSerializer
     filter_backends = [DjangoFilterBackend]
     filterset_class = JobFilter
@@ -102,8 +102,9 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
         return self._submit(lambda: read_body(request, AgainSerializer).submission(job))
 
     def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        """Asking for a job also has its results read soon."""
+        """Asking for a job also has its state and results looked at soon."""
         job = self.get_object()
+        pacing.note_viewer(job)
         reading.hurry([job])
         return Response(A_JOB.to_representation(job))
 
@@ -207,7 +208,7 @@ class Jobs(viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=None, responses={204: None})
     @action(detail=False, methods=["post"])
     def reload(self, request: Request) -> Response:
-        """Ask your schedulers now. 503 if one does not answer."""
+        """Ask your schedulers now. 503 if one does not answer, or has been asked as often as its cluster allows."""
         refuse_body(request)
         for problem in actions.reload(signed_in(request)):
             raise problem

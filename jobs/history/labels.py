@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from jobs import chains
+from jobs import chains, news
 from jobs.models import Job, Tag
 
 
@@ -21,3 +21,4 @@ def change(
         Tag.objects.filter(job__in=members).exclude(name__in=tags).delete()
         Tag.objects.bulk_create((Tag(job=each, name=name) for each in members for name in tags), ignore_conflicts=True)
     job.refresh_from_db()
+    news.tell(job)

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from clusters.models import Registration
 from common.problems import Problem
-from jobs import chains
+from jobs import chains, news
 from jobs.history import folders
 from jobs.history.leftovers import jobs_with_leftovers
 from jobs.models import Job
@@ -28,6 +28,7 @@ def remove(jobs: Sequence[Job], *, with_folders: bool) -> Outcomes:
         Job.objects.filter(pk__in=removed).update(is_removed=True, continuations=0)
         for job in {chains.first_id(job): job for job in ended if job.previous_id}.values():
             chains.fold(job)
+        news.tell_user(jobs[0].user_id)
         audit.record("removed", count=len(removed), jobs=list(map(str, removed[:20])), with_folders=with_folders)
     return outcomes
 

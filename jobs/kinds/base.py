@@ -61,9 +61,6 @@ class Kind:
     def exit_files_command(self, job: Job, indices: Iterable[int | None]) -> str:
         return NOTHING
 
-    def glance_command(self, job: Job, index: int | None) -> str:
-        return NOTHING
-
     def output(self, job: Job, index: int | None, stream: str) -> Source:
         return Source(NO_FILE)
 

@@ -46,9 +46,6 @@ class Batch(Kind):
     def exit_files_command(self, job: Job, indices: Iterable[int | None]) -> str:
         return exit_files.read_command(job.control_folder, job.attempt_number, indices)
 
-    def glance_command(self, job: Job, index: int | None) -> str:
-        return exit_files.glance_command(job.control_folder, index)
-
     def output(self, job: Job, index: int | None, stream: str) -> Source:
         name = ".".join(str(part) for part in (PREFIXES[stream], job.scheduler_id, index) if part is not None)
         exit_file = job.control_folder / exit_files.file_name(index)

@@ -5,8 +5,9 @@ from jobs.models.notices import Notice, Subscription
 from jobs.models.results import Reader, Readout
 from jobs.models.session import Session
 from jobs.models.tags import Tag
+from jobs.models.tally import Tally
 from jobs.models.template import Template
-from jobs.models.work import Watch, Worker
+from jobs.models.work import Survey, Watch, Worker
 
 __all__ = [
     "Attempt",
@@ -22,8 +23,10 @@ __all__ = [
     "Script",
     "Session",
     "Subscription",
+    "Survey",
     "SweepTable",
     "Tag",
+    "Tally",
     "Task",
     "Template",
     "Upload",

@@ -124,6 +124,7 @@ class Job(Run, Leased):
     usage = models.JSONField(null=True)
     core_seconds = models.PositiveBigIntegerField(default=0)  # Allocated, whether used or not.
     gpu_seconds = models.PositiveBigIntegerField(default=0)
+    is_tallied = models.BooleanField(default=False)
     is_removed = models.BooleanField(default=False)  # From its user's list. It still counts as usage.
 
     created_at = models.DateTimeField(_("created"), default=timezone.now)
@@ -139,6 +140,9 @@ class Job(Run, Leased):
             models.Index(fields=["registration", "state"], name="jobs_to_watch"),
             models.Index(fields=["next_action_at"], condition=Q(next_action_at__isnull=False), name="due_jobs"),
             models.Index(fields=["registration", "review_at"], condition=Q(review_at__isnull=False), name="to_review"),
+            models.Index(
+                fields=["cluster", "ended_at"], condition=Q(is_tallied=False, ended_at__isnull=False), name="to_tally"
+            ),
             models.Index(fields=["user", "name_key"], name="jobs_by_name"),
             models.Index(fields=["user", "scheduler_id"], name="jobs_by_id"),
         ]
@@ -235,7 +239,7 @@ class Job(Run, Leased):
     @property
     def seen_until(self) -> datetime | None:
         watch = getattr(self.registration, "watch", None)
-        return watch.checked_at if watch and watch.is_behind else super().seen_until
+        return watch.known_at if watch and watch.is_behind else super().seen_until
 
     @property
     def is_in_review(self) -> bool:

@@ -1,12 +1,12 @@
 """What workers keep of their own work."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Self
 
 from django.db import models
 from django.utils import timezone
 
-from clusters.models import Registration
+from clusters.models import Cluster, Registration
 from clusters.models.cluster import NotesProblem
 from common.models import Leased
 
@@ -17,9 +17,16 @@ class Watch(Leased, NotesProblem):
     OVERDUE_AFTER = timedelta(minutes=1)
 
     registration = models.OneToOneField(Registration, models.CASCADE, primary_key=True, related_name="watch")
-    changed_at = models.DateTimeField(default=timezone.now)  # The last action or change, from which polls slow down.
+    changed_at = models.DateTimeField(default=timezone.now)  # The last action or change, from which looks slow down.
     acted_at = models.DateTimeField(default=timezone.now)  # The last action alone.
-    checked_at = models.DateTimeField(null=True)
+    checked_at = models.DateTimeField(null=True)  # When the last good poll began.
+    news_at = models.DateTimeField(null=True)  # The last sign that a poll would find something.
+    viewed_at = models.DateTimeField(null=True)  # By a page or a client that follows its jobs.
+    last_line = models.CharField(max_length=80, blank=True)  # Of its logbook.
+    is_ending = models.BooleanField(
+        default=False
+    )  # By its logbook a job has ended, which the scheduler has yet to say.
+    is_surveyed = models.BooleanField(default=False)  # The last survey found all its jobs as they are stored.
 
     class Meta:
         indexes = [models.Index(fields=["next_action_at"], name="due_watches")]
@@ -27,6 +34,16 @@ class Watch(Leased, NotesProblem):
 
     def __str__(self) -> str:
         return str(self.registration)
+
+    @property
+    def has_news(self) -> bool:
+        return self.news_at is not None and (self.checked_at is None or self.news_at > self.checked_at)
+
+    @property
+    def known_at(self) -> datetime | None:
+        """When its jobs were last seen to be as they are stored."""
+        survey = getattr(self.registration.cluster, "survey", None) if self.is_surveyed else None
+        return max(filter(None, [self.checked_at, survey and survey.listed_at]), default=None)
 
     @property
     def is_overdue(self) -> bool:
@@ -37,6 +54,18 @@ class Watch(Leased, NotesProblem):
     def is_behind(self) -> bool:
         is_stale = self.checked_at is None or self.checked_at < timezone.now() - self.OVERDUE_AFTER
         return bool(self.problem) or (self.is_overdue and is_stale)
+
+
+class Survey(Leased):
+    """The listing of a cluster's whole queue, which tells whose jobs are worth a poll."""
+
+    owner_field = "cluster"
+
+    cluster = models.OneToOneField(Cluster, models.CASCADE, primary_key=True, related_name="survey")
+    listed_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return str(self.cluster)
 
 
 class Worker(models.Model):

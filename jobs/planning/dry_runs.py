@@ -8,6 +8,7 @@ from typing import Any
 from django.utils import timezone
 
 from clusters import access
+from clusters.access import calls
 from clusters.models import Queue, Registration
 from clusters.schedulers.findings import Finding, refuse, warn
 from clusters.schedulers.submission import JobSpec
@@ -65,9 +66,8 @@ def dry_run(submission: Submission, plan: Plan, registration: Registration) -> D
         return DryRun(plan)
     adapter = registration.cluster.adapter
     with access.connect(registration) as connection:
-        reply = connection.run(
-            adapter.trial_command(_spec(submission, plan, registration)), timeout=SECONDS_FOR_A_TRIAL
-        )
+        command = adapter.trial_command(_spec(submission, plan, registration))
+        [reply] = calls.ask(connection, registration, [command], timeout=SECONDS_FOR_A_TRIAL)
     trial = adapter.parse_trial(reply)
     if trial is None:
         return DryRun(plan)

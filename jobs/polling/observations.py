@@ -14,7 +14,7 @@ from clusters.schedulers import status
 from clusters.schedulers.registry import SCHEDULERS
 from clusters.schedulers.status import Record
 from clusters.transport.shell import printable
-from jobs import lifecycle
+from jobs import lifecycle, news
 from jobs.models import Job, Run, Task
 from jobs.remote.exit_files import ExitFile
 from jobs.states import BADLY_ENDED, ENDED, SCHEDULED, State
@@ -80,6 +80,7 @@ class Observation:
             # The scheduler made two jobs of one call, and the other one has the right to run.
             job.row().filter(state__in=SCHEDULED).update(scheduler_id=self.runner, missing_since=None)
             self._listed = {}
+            news.tell(job)
             return True
         self._note_what_was_granted()
         verdicts = {index: judge(self._evidence(index, run)) for index, run in self._runs.items()}
@@ -95,6 +96,7 @@ class Observation:
         if request != job.request or told.get("queue") not in (None, "", job.queue_name):
             job.request, job.queue_name = request, str(told["queue"] or job.queue_name)
             job.row().update(request=job.request, queue_name=job.queue_name)
+            news.tell(job)
 
     def _by_index(self, records: Iterable[Record]) -> dict[Index, Record]:
         marks = (None, self.job.behaviour.mark(self.job.ref))
@@ -150,6 +152,7 @@ class Observation:
                 expected_start=expected_start,
             )
             _apply_to_job(job, verdict)
+            news.tell(job)
         return any("state" in fields for fields in changes.values())
 
 
@@ -192,6 +195,7 @@ def _apply_to_job(job: Job, verdict: Verdict | None) -> bool:
         return lifecycle.move(job, fields.pop("state"), cause=verdict.cause, detail=detail, **fields)
     if fields or detail != job.detail:
         job.row().filter(state=job.state).update(detail=detail, **fields)
+        news.tell(job)
     return "missing_since" in fields
 
 

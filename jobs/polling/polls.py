@@ -1,31 +1,30 @@
 """Ask a scheduler about all of one registration's jobs at once. An answer that cannot be trusted changes no job."""
 
-import random
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from itertools import takewhile, zip_longest
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from clusters import access
+from clusters.access import calls
+from clusters.access.calls import Need
 from clusters.models import Registration
-from clusters.problems import OF_THE_REGISTRATION, ClusterProblem
+from clusters.problems import ClusterProblem
 from clusters.schedulers.base import Scheduler
-from clusters.schedulers.status import JobRef, Record
+from clusters.schedulers.status import JobRef, Record, State
 from clusters.transport.connection import Connection
-from jobs import wakeups
+from jobs import news, wakeups
 from jobs.models import Attempt, Job, Watch
 from jobs.notices import outbox
 from jobs.polling import followed, shell_jobs
 from jobs.polling.observations import Observation
-from jobs.remote import exit_files
-from jobs.states import SCHEDULED
+from jobs.remote import exit_files, logbook
+from jobs.remote.logbook import Logbook
 
-FASTEST_SECONDS, SLOWEST_SECONDS = 1, 240
-FASTEST_AFTER_A_CHANGE = 30
-SLOWEST_WHEN_UNSETTLED = 30  # While a cluster is down, a cancel is under way, or a job is missing.
 LATE_COPIES_SOUGHT_FOR = timedelta(minutes=10)
 
 
@@ -42,66 +41,68 @@ class Listed:
     def agrees(self, job: followed.Followed, ref: JobRef) -> bool:
         return job.is_as(self.by_id.get(job.scheduler_id, ()), ref) and len(self.active_ids.get(ref.mark, ())) <= 1
 
-
-def poll_when_due(watch: Watch) -> timedelta | None:
-    """Polls slow down as long as nothing happens."""
-    registration = watch.registration
-    is_as_before = False
-    with suppress(ClusterProblem):  # It is noted on the watch.
-        is_as_before = poll(registration, watch)
-    is_unsettled = False
-    if not is_as_before:
-        jobs = registration.jobs.filter(state__in=SCHEDULED).order_by()
-        marks = set(jobs.values_list("missing_since", "cancel_requested_at").distinct())
-        if not (marks or _late_copies(registration)):
-            return None
-        vars(watch).update(watch.row().values("changed_at", "acted_at", "problem").first() or {})
-        if watch.problem in OF_THE_REGISTRATION:  # Its user's return makes it due at once.
-            return timedelta(seconds=SLOWEST_SECONDS)
-        is_unsettled = bool(watch.problem or marks - {(None, None)})
-    quiet, idle = ((timezone.now() - moment).total_seconds() for moment in (watch.changed_at, watch.acted_at))
-    # Somebody's job starts or ends every second at a large centre. Only a user's action is worth polls a second apart.
-    seconds = max(quiet / 5, min(idle / 5, FASTEST_AFTER_A_CHANGE), FASTEST_SECONDS)
-    seconds = min(seconds, SLOWEST_WHEN_UNSETTLED if is_unsettled else SLOWEST_SECONDS)
-    return timedelta(seconds=seconds * random.uniform(0.85, 1))
+    def has_running(self, runs: Collection[tuple[str, int | None]]) -> bool:
+        records = (each for job_id in {job_id for job_id, _task in runs} for each in self.by_id.get(job_id, ()))
+        return any(each.state is State.RUNNING and (each.job_id, each.task_number) in runs for each in records)
 
 
-def poll(registration: Registration, watch: Watch | None = None) -> bool:
-    """Returns whether there are jobs, and all are plainly as they were. Raises ClusterProblem."""
-    row = watch.row() if watch else Watch.objects.filter(registration=registration)
+def poll(registration: Registration, watch: Watch | None = None, need: Need = Need.URGENT) -> None:
+    """Raises ClusterProblem."""
+    row, began = watch.row() if watch else Watch.objects.filter(registration=registration), timezone.now()
     # The jobs come first: one that is submitted after the scheduler has answered must not seem to be missing.
     plain, observations = followed.of(registration)
-    late_copies = _late_copies(registration)
-    changed = is_as_before = False
+    copies, changed, seen = late_copies(registration), False, {}
     try:
-        if plain or observations or late_copies or _seeks_shell_jobs(registration):
-            adapter = registration.cluster.adapter
+        if plain or observations or copies or _seeks_shell_jobs(registration):
             with access.connect(registration) as connection:
                 plain_refs = [each.ref for each in plain]
-                refs = [*plain_refs, *(each.job.ref for each in observations), *late_copies]
-                listed = Listed(ask_scheduler(connection, adapter, registration.login, refs))
+                refs = [*plain_refs, *(each.job.ref for each in observations), *copies]
+                listed, noted = _ask(connection, registration, refs, need)
                 pairs = zip(plain, plain_refs, strict=True)
-                differing = [each for each, ref in pairs if not listed.agrees(each, ref)]
-                is_as_before = bool(plain) and not differing
-                observations += followed.observations_if_still(differing)
+                observations += followed.observations_if_still(
+                    [job for job, ref in pairs if not listed.agrees(job, ref)]
+                )
                 if registration.cluster.lists_shell_jobs:
                     observations += _adopted(connection, registration, listed, refs)
-                strays = _look(connection, adapter, registration.login, listed, observations, late_copies)
+                strays = _look(connection, registration, listed, observations, copies)
                 if (observations or strays) and not row.exists():
-                    return False  # This worker was frozen past its lease, and what it saw is stale.
+                    return  # This worker was frozen past its lease, and what it saw is stale.
                 observations.sort(key=lambda each: each.job.created_at)  # A job's end explains those of its dependants.
                 changed = any([observation.apply() for observation in observations])  # noqa: C419
-                _cancel(connection, adapter, observations, strays)
+                _cancel(connection, registration.cluster.adapter, observations, strays)
+                seen = {"last_line": noted.last_line, "is_ending": listed.has_running(noted.ended)}
     except ClusterProblem as problem:
-        row.update(problem=problem.code, problem_detail=problem.detail)
-        if problem.code == "sign_in_needed":
-            outbox.ask_to_reconnect(registration)
+        if problem.code != calls.REFUSAL:
+            note_problem(registration, row, problem)
         raise
-    now = timezone.now()
-    row.update(problem="", problem_detail="", checked_at=now, **({"changed_at": now} if changed else {}))
-    if changed and not watch:  # There may be jobs to review, or new ones to follow.
-        wakeups.hurry_poll(registration)
-    return is_as_before and not observations
+    seen |= {"checked_at": began} | ({"changed_at": timezone.now()} if changed else {})
+    if not row.filter(problem="").update(**seen) and row.update(problem="", problem_detail="", **seen):
+        news.tell_user(registration.user_id)
+    if (changed or seen.get("is_ending")) and not watch:  # There may be jobs to review, or new ones to follow.
+        Watch.objects.update_or_create(registration=registration, defaults={"next_action_at": timezone.now()})
+        wakeups.poll_cluster(registration.cluster_id)
+
+
+def note_problem(registration: Registration, row: QuerySet[Watch], problem: ClusterProblem) -> None:
+    values = {"problem": problem.code, "problem_detail": problem.detail}
+    if row.exclude(**values).update(**values):
+        news.tell_user(registration.user_id)
+    if problem.code == "sign_in_needed":
+        outbox.ask_to_reconnect(registration)
+
+
+def read_logbook(registration: Registration) -> str:
+    return logbook.read_command(logbook.path_of(registration.stage_root, registration.pk))
+
+
+def _ask(
+    connection: Connection, registration: Registration, jobs: Sequence[JobRef], need: Need
+) -> tuple[Listed, Logbook]:
+    """The logbook comes first, so that what it gains meanwhile is news."""
+    adapter = registration.cluster.adapter
+    commands = [read_logbook(registration), *adapter.status_commands(registration.login, jobs)]
+    noted, *replies = calls.ask(connection, registration, commands, need)
+    return Listed(adapter.parse_status(replies, jobs)), logbook.parse(noted.text)
 
 
 def _seeks_shell_jobs(registration: Registration) -> bool:
@@ -117,11 +118,14 @@ def _adopted(
     return followed.observations_of([job.token for job in jobs])
 
 
-def ask_scheduler(connection: Connection, adapter: Scheduler, login: str, jobs: Sequence[JobRef]) -> list[Record]:
-    return adapter.parse_status(connection.run_all(adapter.status_commands(login, jobs)), jobs)
+def ask_scheduler(connection: Connection, registration: Registration, jobs: Sequence[JobRef]) -> list[Record]:
+    adapter = registration.cluster.adapter
+    return adapter.parse_status(
+        calls.ask(connection, registration, adapter.status_commands(registration.login, jobs)), jobs
+    )
 
 
-def _late_copies(registration: Registration) -> list[JobRef]:
+def late_copies(registration: Registration) -> list[JobRef]:
     """Voided attempts. A copy of one cannot run, but should not stand in the queue either."""
     since = timezone.now() - LATE_COPIES_SOUGHT_FOR
     attempts = Attempt.objects.filter(voided_at__gt=since, job__registration=registration).order_by()
@@ -131,13 +135,13 @@ def _late_copies(registration: Registration) -> list[JobRef]:
 
 def _look(
     connection: Connection,
-    adapter: Scheduler,
-    login: str,
+    registration: Registration,
     listed: Listed,
     observations: list[Observation],
-    late_copies: list[JobRef],
+    copies: list[JobRef],
 ) -> list[JobRef]:
     """Fills in the observations, and returns the copies that are in the queue but may not run."""
+    adapter, login = registration.cluster.adapter, registration.login
     by_id, active_ids = listed.by_id, listed.active_ids
     for observation in observations:
         job = observation.job
@@ -147,21 +151,23 @@ def _look(
     if doubtful := [observation for observation in observations if observation.is_doubtful]:
         missing = [observation.job.ref for observation in doubtful if observation.has_missing]
         reads = [each.job.behaviour.exit_files_command(each.job, each.doubts) for each in doubtful]
-        accounting, *replies = connection.run_all(
-            [adapter.accounting_command(login, missing) if missing else ":", *reads]
-        )
+        ask = adapter.accounting_command(login, missing) if missing else ":"
+        if not calls.allow(registration, [ask], Need.URGENT):
+            raise ClusterProblem(registration.cluster, calls.REFUSAL)
+        accounting, *replies = connection.run_all([ask, *reads])
         accounted = _by_job(adapter.parse_accounting(accounting, missing) if missing else ())
         for observation, reply in zip(doubtful, replies, strict=True):
             observation.learn(accounted[observation.job.scheduler_id], *exit_files.parse(reply))
 
     # A list that is empty by mistake looks just like a queue that has emptied. Ask in another way before giving up.
     if overdue := [observation for observation in doubtful if observation.is_overdue]:
-        replies = connection.run_all([adapter.record_command(observation.job.ref) for observation in overdue])
-        for observation, reply in zip(overdue, replies, strict=True):
-            observation.is_on_record = observation.job.token in reply.text
+        asks = (adapter.record_command(observation.job.ref) for observation in overdue)
+        replies = connection.run_all(list(takewhile(lambda ask: calls.allow(registration, [ask], Need.NEWS), asks)))
+        for observation, reply in zip_longest(overdue, replies):  # Those past the limit wait for their turn.
+            observation.is_on_record = reply is None or observation.job.token in reply.text
 
     losers = [(each.job.ref, active_ids[each.job.ref.mark] - {each.runner}) for each in observations if each.runner]
-    losers += [(ref, active_ids[ref.mark]) for ref in late_copies]
+    losers += [(ref, active_ids[ref.mark]) for ref in copies]
     return [replace(ref, job_id=job_id) for ref, ids in losers for job_id in ids]
 
 

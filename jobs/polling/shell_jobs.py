@@ -9,6 +9,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from clusters.access import calls
 from clusters.models import Registration
 from clusters.presets import engines
 from clusters.schedulers.reports import Description
@@ -52,7 +53,8 @@ def _adopt(
     adapter, theirs = registration.cluster.adapter, {ref.job_id for ref in refs}
     commands = adapter.describe_commands(registration.login, refs)
     jobs = []
-    for description in adapter.parse_descriptions(connection.run_all(commands)) if commands else ():
+    may_ask = commands and calls.allow(registration, commands, calls.Need.NEWS)  # Or else a later poll will.
+    for description in adapter.parse_descriptions(connection.run_all(commands)) if may_ask else ():
         if description.job_id in theirs and not engines.run_of(description.name):  # Its run's page has it.
             with suppress(IntegrityError):  # Another poll has just done so.
                 jobs.append(_create(registration, description, unknown[description.job_id]))

@@ -37,12 +37,6 @@ def read_command(control: RemotePath, attempt: int, indices: Iterable[int | None
     return f'export LC_ALL=C; cd {quote(control)} && echo "run $(readlink run.{attempt})" && {names} | {notes}'
 
 
-def glance_command(control: RemotePath, index: int | None) -> str:
-    """One file's notes as `read_command` prints them, but without starting a process: open pages ask often."""
-    name = file_name(index)
-    return f"""while IFS= read -r line; do printf '{name}:%s\\n' "$line"; done <{quote(control / name)}"""
-
-
 def parse(reply: Reply) -> tuple[str, dict[int | None, ExitFile] | None]:
     """The id that holds the run marker, if any does, and the exit files by task index: None if they cannot be read."""
     runner = re.match(r"run (\S+)\n", reply.text)

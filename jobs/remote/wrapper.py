@@ -11,7 +11,7 @@ from clusters.transport.paths import RemotePath
 from clusters.transport.shell import assignments, command, quote
 from clusters.variables import exports
 from jobs.options import Options
-from jobs.remote import bash
+from jobs.remote import bash, logbook
 from jobs.remote.exit_files import file_name
 from jobs.remote.staging import sweep_path
 
@@ -33,6 +33,7 @@ class Payload:
     script: RemotePath
     setup: str = ""  # Bash that runs first: the site's prologue, then the user's own lines.
     kept_script: RemotePath | None = None  # From which the script is put in its place at the start.
+    logbook: RemotePath | None = None
     options: Options = field(default_factory=Options)
     must_have_completed: Sequence[Awaited] = ()
     columns: Sequence[str] = ()  # Of a sweep.
@@ -53,6 +54,8 @@ def render(spec: JobSpec, payload: Payload, scheduler: Scheduler) -> str:
         assignments(
             portal_folder=spec.directory,
             portal_marker=control / f"run.{spec.attempt}",
+            portal_logbook=payload.logbook or "",
+            portal_logbook_bytes=logbook.MAX_BYTES,
             portal_truncates=int(spec.reading.truncates_output),
             portal_setup=payload.setup,
             portal_sweep=sweep_path(spec.directory, spec.token) if payload.columns else "",
@@ -104,8 +107,9 @@ def _invocation_lines(spec: JobSpec, payload: Payload) -> Iterator[str]:
 def _task_lines(spec: JobSpec, scheduler: Scheduler) -> Iterator[str]:
     array = spec.request.array
     if array is None:
-        yield "portal_task="
+        yield "portal_task= portal_task_number=-"
         return
+    yield f"portal_task_number={scheduler.task_number_word}"
     numbers = scheduler.task_numbers(array)
     if tuple(numbers) == array.indices:
         yield f"export PORTAL_TASK_INDEX={scheduler.task_number_word}"

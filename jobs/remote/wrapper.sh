@@ -8,6 +8,17 @@ fi
 portal_epoch=$(($(date +%s) - SECONDS))
 portal_note() { echo "$1 $((portal_epoch + SECONDS)) ${2-}" >>"$portal_exit_file"; }
 : >"$portal_exit_file"
+portal_log() (
+    [[ -n $portal_logbook && ! -L $portal_logbook && (-O $portal_logbook || ! -e $portal_logbook) ]] || exit
+    [[ -d ${portal_logbook%/*} ]] || mkdir -p -- "${portal_logbook%/*}"
+    umask 077
+    ! IFS= read -rN "$portal_logbook_bytes" _ <"$portal_logbook" || : >|"$portal_logbook"
+    echo "$portal_id $portal_task_number $1 $((portal_epoch + SECONDS))" >>"$portal_logbook"
+) 2>/dev/null
+portal_end() {
+    portal_log ended
+    exit "$1"
+}
 
 # Schedulers start a dependant after a failure too, so it looks for itself.
 portal_has_completed() { # CONTROL_FOLDER TASK_COUNT --exclude=FILE...
@@ -21,9 +32,10 @@ portal_has_completed() { # CONTROL_FOLDER TASK_COUNT --exclude=FILE...
 }
 if ! portal_dependencies_met; then
     portal_note skipped
-    exit 1
+    portal_end 1
 fi
 portal_note started "$HOSTNAME"
+portal_log started
 
 portal_open_outputs() {
     cd -- "$portal_folder" && mkdir -p -- "$portal_start" && cd -- "$portal_start" || return
@@ -43,7 +55,7 @@ portal_open_outputs() {
 }
 if ! portal_open_outputs; then
     portal_note exit 1
-    exit 1
+    portal_end 1
 fi
 portal_note stdout "$portal_stdout"
 portal_note stderr "$portal_stderr"
@@ -93,6 +105,7 @@ portal_note_end() { # STREAM FILE
 portal_forward() {
     [[ $1 != TERM ]] || portal_note signal
     kill -s "$1" "$(sed -n 's/^pid [0-9]* //p' "$portal_exit_file")" 2>/dev/null
+    [[ $1 != TERM ]] || portal_log ended # A KILL may follow.
 }
 portal_signals=(HUP INT TERM USR1 USR2 XCPU)
 for portal_signal in "${portal_signals[@]}"; do trap "portal_forward $portal_signal" "$portal_signal"; done
@@ -117,5 +130,5 @@ while wait $portal_runner; portal_waited=$?; kill -0 $portal_runner 2>/dev/null;
 pkill -P $portal_meter -x sleep 2>/dev/null || kill $portal_meter 2>/dev/null
 
 portal_code=$(sed -n 's/^exit [0-9]* //p' "$portal_exit_file")
-[[ " $portal_reserved " != *" ${portal_code:=$portal_waited} "* ]] || exit 1
-exit "$portal_code"
+[[ " $portal_reserved " != *" ${portal_code:=$portal_waited} "* ]] || portal_end 1
+portal_end "$portal_code"

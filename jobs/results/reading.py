@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from clusters import access, patterns
 from clusters.problems import ClusterProblem
-from jobs import chains, wakeups
+from jobs import chains, news, wakeups
 from jobs.models import Job, Reader, Readout
 from jobs.notices import outbox
 from jobs.remote import results as remote
@@ -128,6 +128,7 @@ def _alert(job: Job) -> None:
         with transaction.atomic():
             if job.row().filter(state=State.RUNNING).update(alerts=list(found.values())):
                 outbox.note_alerts(job, list(found))
+                news.tell(job)
 
 
 def _fresh_for(job: Job) -> timedelta:
@@ -136,4 +137,5 @@ def _fresh_for(job: Job) -> timedelta:
 
 
 def _unhurried(job: Job) -> timedelta:
-    return min(max((timezone.now() - (job.started_at or job.created_at)) / 10, LATER), SLOWEST)
+    by_age = min(max((timezone.now() - (job.started_at or job.created_at)) / 10, LATER), SLOWEST)
+    return max(by_age, wakeups.pause_between_readings(job.cluster_id))

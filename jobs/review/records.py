@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from django.utils import timezone
 
 from clusters import access
+from clusters.access import calls
 from clusters.problems import ClusterProblem
 from clusters.transport.shell import Reply, printable
 from jobs.models import Job, SchedulerRecord
@@ -20,7 +21,7 @@ def of(job: Job) -> SchedulerRecord | None:
     if job.scheduler_id and not kept.filter(is_final=True).exists():
         try:
             with access.connect(job.registration) as connection:
-                keep([job], connection.run(ask_command([job])))
+                keep([job], calls.ask(connection, job.registration, [ask_command([job])])[0])
         except ClusterProblem:
             if not kept.exists():
                 raise

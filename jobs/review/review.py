@@ -4,23 +4,25 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import timedelta
+from itertools import takewhile
 
 from django.utils import timezone
 
 from clusters import access
+from clusters.access import calls
 from clusters.models import Registration
 from clusters.problems import ClusterProblem
 from clusters.schedulers.reports import Usage
 from clusters.transport.shell import Reply, command, printable
 from common.problems import Problem
-from jobs import output
+from jobs import news, output
 from jobs.diagnosis.rules import Symptoms, diagnose
 from jobs.kinds.base import NOTHING
 from jobs.models import Job, Task
 from jobs.notices import outbox
 from jobs.remote import measurements
 from jobs.review import follow_ups, records, usage
-from jobs.states import BADLY_ENDED
+from jobs.states import BADLY_ENDED, State
 
 JOBS_AT_A_TIME = 25
 SECONDS_TO_ANSWER = 90
@@ -53,21 +55,31 @@ def _review(registration: Registration) -> None:
     due.update(review_at=now + TRY_AGAIN_IN)
     due.filter(ended_at__lt=now - GIVE_UP_AFTER).update(review_at=None)
     adapter, failures = registration.cluster.adapter, [(job, run) for job in jobs for run in _failed_runs(job)]
-    commands = [adapter.usage_command(registration.login, [job.ref for job in jobs]), records.ask_command(jobs)]
-    commands += [job.behaviour.measurements_command(job) for job in jobs]
+    commands = [job.behaviour.measurements_command(job) for job in jobs]
     commands += [output.last_errors_command(*each) for each in failures]
     scripts = [job.directory / job.script.running_name for job in jobs if job.in_place and job.behaviour.has_wrapper]
     commands.append(command("rm", "-f", "--", *scripts) if scripts else NOTHING)
     with access.connect(registration) as connection:
+        usage_command = adapter.usage_command(registration.login, [job.ref for job in jobs])
+        may_ask = calls.allow(registration, [usage_command], _need(jobs))
+        recorded = list(
+            takewhile(lambda job: calls.allow(registration, [records.ask_command([job])], _need([job])), jobs)
+        )
+        commands = [usage_command if may_ask else NOTHING, records.ask_command(recorded), *commands]
         accounting, said, *replies, _tidied = connection.run_all(commands, timeout=SECONDS_TO_ANSWER)
-    records.keep(jobs, said)
+    records.keep(recorded, said)
     for (job, task), errors in zip(failures, replies[len(jobs) :], strict=True):
         _diagnose(job, task, errors)
     accounted = adapter.parse_usage(accounting)
     for job, notes in zip(jobs, replies, strict=False):
-        _finish(
-            job, {number: used for (job_id, number), used in accounted.items() if job_id == job.scheduler_id}, notes
-        )
+        own = {number: used for (job_id, number), used in accounted.items() if job_id == job.scheduler_id}
+        _finish(job, own if may_ask else None, notes)
+
+
+def _need(jobs: Sequence[Job]) -> calls.Need:
+    """Of a job that has completed under its wrapper's eyes, the scheduler has little to add."""
+    is_known = all(job.state == State.COMPLETED and not _is_partly_unseen(job) for job in jobs)
+    return calls.Need.SPARE if is_known else calls.Need.NEWS
 
 
 def _failed_runs(job: Job) -> Sequence[Task | None]:
@@ -91,21 +103,32 @@ def _diagnose(job: Job, task: Task | None, errors: Reply) -> None:
         job.diagnosis = stored | {"task": task.index if task else None}
 
 
-def _finish(job: Job, accounted: dict[int | None, Usage], notes: Reply) -> None:
-    lag = timedelta(seconds=job.adapter.accounting_lag_seconds)
-    again_in = lag if lag and job.started_at and not accounted and job.usage is None else None
+def _finish(job: Job, accounted: dict[int | None, Usage] | None, notes: Reply) -> None:
+    """`accounted` is None if the limit on calls has kept the scheduler from being asked."""
+    lag, again_in = timedelta(seconds=job.adapter.accounting_lag_seconds), None
+    if accounted is None and job.started_at and job.ended_at and _is_partly_unseen(job):
+        again_in = max(TRY_AGAIN_IN, timezone.now() - job.ended_at)
+    elif lag and job.started_at and accounted == {} and job.usage is None:
+        again_in = lag
     measured = dict(_believable(job, measurements.parse(notes)))
-    job.row().update(diagnosis=job.diagnosis, usage=usage.summarise(accounted, measured) if job.started_at else {})
+    job.row().update(
+        diagnosis=job.diagnosis, usage=usage.summarise(accounted or {}, measured) if job.started_at else {}
+    )
     try:
         follow_ups.continue_unattended(job)
     except Problem:
         again_in = TRY_AGAIN_IN
     job.row().exclude(review_at=None).update(review_at=again_in and timezone.now() + again_in)
     outbox.hurry(job)
+    news.tell(job)
 
 
 def _believable(job: Job, measured: dict[int | None, Usage]) -> Iterator[tuple[int | None, Usage]]:
-    """The wrapper sees only its own descendants, which leaves out other nodes and what `srun` starts."""
-    is_spread = measured and ("," in job.nodes or "[" in job.nodes) and not job.is_array
-    is_blind = measured and (is_spread or job.request.get("nodes", 1) > 1 or b"srun" in bytes(job.script.content))
+    is_blind = measured and _is_partly_unseen(job)
     return ((index, Usage(used.elapsed_seconds) if is_blind else used) for index, used in measured.items())
+
+
+def _is_partly_unseen(job: Job) -> bool:
+    """The wrapper sees only its own descendants, which leaves out other nodes and what `srun` starts."""
+    is_spread = job.request.get("nodes", 1) > 1 or (("," in job.nodes or "[" in job.nodes) and not job.is_array)
+    return not job.behaviour.has_wrapper or is_spread or b"srun" in bytes(job.script.content)

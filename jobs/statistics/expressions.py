@@ -1,10 +1,10 @@
 """SQL that both databases run by themselves. Django's date functions call Python for each row on SQLite."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date
 from typing import Any
 
-from django.db.models import Case, FloatField, Func, TextField, When
+from django.db.models import Case, F, FloatField, Func, TextField, When
 
 
 class Seconds(Func):
@@ -32,6 +32,10 @@ class Account(Func):
         return self.as_sql(compiler, connection, template=template, **context)
 
 
-def interval_of(field: str, ends: Sequence[datetime] | Sequence[int]) -> Case:
+# The start is by the cluster's clock, which may be behind the portal's.
+WAIT = Case(When(started_at__lt=F("submitted_at"), then=0.0), default=Seconds("started_at", "submitted_at"))
+
+
+def interval_of(field: str, ends: Sequence[date] | Sequence[int]) -> Case:
     """The index of the first end that the field is below, or one past the last."""
     return Case(*(When(**{f"{field}__lt": end}, then=index) for index, end in enumerate(ends)), default=len(ends))

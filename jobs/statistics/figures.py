@@ -55,8 +55,7 @@ class Waits:
 
     def add(self, index: int, jobs: int, seconds: float, longest: float) -> None:
         self.counts[index] += jobs
-        # The start is by the cluster's clock, which may be behind the portal's.
-        self.seconds += max(0, seconds)
+        self.seconds += seconds
         self.longest_seconds = max(self.longest_seconds or 0, longest)
 
     @property

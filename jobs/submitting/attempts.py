@@ -16,7 +16,7 @@ from jobs import lifecycle, wakeups
 from jobs.models import Attempt, Dependency, Job
 from jobs.planning.plan import plan_again
 from jobs.polling import polls
-from jobs.remote import protocol, wrapper
+from jobs.remote import logbook, protocol, wrapper
 from jobs.remote.protocol import NotSent, Outcome, Voided
 from jobs.states import SCHEDULED, State
 from jobs.submitting.creation import take_turn
@@ -94,6 +94,7 @@ def _begin(job: Job, pending: list[Dependency]) -> Attempt | None:
         setup=job.registration.job_setup,
         columns=job.sweep_columns,
         launchers=text.launchers,
+        logbook=logbook.path_of(job.registration.stage_root, job.registration_id),
         is_continuation=job.is_continuation,
         is_retry=job.is_array and job.previous_id is not None and not job.is_continuation,
         must_have_completed=[_awaited(each.predecessor) for each in pending if each.must_complete],
@@ -143,7 +144,7 @@ def _look_for(connection: Connection, job: Job, attempt: Attempt, unsure: Unsure
     row = Attempt.objects.filter(pk=attempt.pk)
     attempt.message = unsure.message or attempt.message
     row.update(message=attempt.message)
-    records = polls.ask_scheduler(connection, job.adapter, job.registration.login, [job.ref])
+    records = polls.ask_scheduler(connection, job.registration, [job.ref])
     if found := next((record for record in records if record.mark == job.ref.mark), None):
         return Accepted(found.job_id)
     row.update(empty_looks=F("empty_looks") + 1)

@@ -6,12 +6,12 @@ from django.utils import timezone
 
 from clusters import access
 from clusters.problems import ClusterProblem
-from jobs import chains, interactive, lifecycle
+from jobs import chains, interactive, lifecycle, news
 from jobs.inputs import earlier_inputs, holding_folders, uploads
 from jobs.models import Job
 from jobs.notices import outbox
 from jobs.remote import staging
-from jobs.states import State
+from jobs.states import UNSENT, State
 from jobs.submitting import attempts
 from jobs.sweeps.sweep import Sweep
 
@@ -20,6 +20,13 @@ RETRY_SECONDS = (2, 60)
 
 def advance(job: Job) -> timedelta | None:
     """Returns how soon to come back, if at all."""
+    delay = _advance(job)
+    if job.state in UNSENT:  # It may have a new reason to wait.
+        news.tell(job)
+    return delay
+
+
+def _advance(job: Job) -> timedelta | None:
     job.cluster = job.registration.cluster
     if job.behaviour.has_terminal:
         return interactive.give_up(job)

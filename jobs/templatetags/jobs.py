@@ -97,6 +97,16 @@ def ago(moment: datetime) -> str:
 
 
 @register.filter
+def run_time(job: Job) -> str:
+    """The page counts on by itself, unless the portal has lost sight of the job."""
+    if (seconds := job.run_seconds) is None:
+        return "—"
+    watch, text = getattr(job.registration, "watch", None), format_duration(int(seconds))
+    is_counting = job.state == State.RUNNING and not (job.missing_since or (watch and watch.is_behind))
+    return format_html('<span data-running="{}">{}</span>', str(int(seconds)), text) if is_counting else text
+
+
+@register.filter
 def diagnosis(stored: dict[str, Any]) -> str:
     return remedies.worded(stored).message
 
@@ -135,7 +145,7 @@ def as_rows(jobs: list[Job], is_folded: bool) -> list[dict[str, Any]]:
             "queue": job.queue_name,
             "cluster": job.cluster,
             "created": job.created_at.isoformat(),
-            "run_time": "—" if job.run_seconds is None else format_duration(int(job.run_seconds)),
+            "run_time": run_time(job),
             "tags": job.tags.all(),
             "note": job.note,
             "alert": job.alerts and alerts.sentence(job.alerts[0]),

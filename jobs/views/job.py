@@ -16,7 +16,7 @@ from clusters.transport.shell import printable
 from common.problems import Problem
 from common.queries import whole_number
 from filebrowser.transfer.http import file_response
-from jobs import actions, chains, escapes, explanations, output, wakeups
+from jobs import actions, chains, escapes, explanations, output, pacing
 from jobs.diagnosis import remedies
 from jobs.forms.follow_up import LabelsForm, PatternsForm
 from jobs.lookups import own_job
@@ -25,9 +25,8 @@ from jobs.models.job import CONTINUE, RETRY
 from jobs.planning import findings
 from jobs.results import pages, table
 from jobs.review import dependants, follow_ups, records, usage
-from jobs.states import SCHEDULED, State
+from jobs.states import State
 from jobs.use import alerts
-from jobs.views import pacing
 
 TABS = {
     "tasks": _("Tasks"),
@@ -65,20 +64,19 @@ def job_page(request: HttpRequest, pk: str) -> HttpResponse:
     context["findings"] = [findings.from_json(finding) for finding in job.findings]
     if is_from_htmx(request):
         return render(request, "jobs/_tab.html", context)
+    pacing.note_viewer(job)
     context["labels_form"] = LabelsForm(initial={"tags": [str(tag) for tag in job.tags.all()], "note": job.note})
     return render(request, "jobs/job.html", context | status_context(job))
 
 
 def status(request: HttpRequest, pk: str) -> HttpResponse:
-    if pacing.is_up_to_date(request):
-        return HttpResponse(status=204)
     job = own_job(request, pk)
     has_moved = request.GET.get("state") != job.state
     is_on_first_tab = job.behaviour.has_output and "tab=" not in request.headers.get("HX-Current-URL", "")
     if has_moved and job.state == State.FAILED and is_on_first_tab:
         return HttpResponseClientRefresh()  # It opens on Errors.
-    if job.state in SCHEDULED:
-        wakeups.poll_if_stale(job.registration, pacing.fresh_for(job))
+    if "X-Pushed" not in request.headers:
+        pacing.note_viewer(job)
     response = render(request, "jobs/_status.html", status_context(job) | {"is_update": True, "has_moved": has_moved})
     return trigger_client_event(response, "job-moved") if has_moved else response
 
@@ -88,23 +86,21 @@ def follow_output(request: HttpRequest, pk: str, stream: str) -> HttpResponse:
     job = own_job(request, pk)
     task, offset = _task(request, job), whole_number(request.GET.get("offset"))
     context: dict[str, Any] = {"job": job, "task": task, "stream": stream, "run": task or job, "offset": offset}
-    context["seconds"], has_news = pacing.seconds_to_wait(job, task), False
+    context["seconds"] = pacing.seconds_to_wait(job, task)
     try:
         glimpse = output.follow(job, task, stream, offset)
     except Problem as problem:
         context["problem"] = problem
     else:
-        context["glimpse"], has_news = glimpse, glimpse.has_news
+        context["glimpse"] = glimpse
         if glimpse.excerpt:
             text, context["offset"] = glimpse.excerpt.text()
             context["offset"] -= text.endswith("\r")  # What it means depends on what follows.
             context["text"], context["rewrites"] = escapes.as_shown(text)
-        if has_news or context.get("text"):
-            context["seconds"] = min(context["seconds"], 1 if has_news else pacing.SLOWEST_WHILE_IT_PRINTS)
+        if context.get("text"):
+            context["seconds"] = min(context["seconds"], pacing.SLOWEST_WHILE_IT_PRINTS)
     is_whole = offset is None or ("problem" not in context and not glimpse.continues)
     response = render(request, "jobs/_log.html" if is_whole else "jobs/_log_more.html", context)
-    if has_news:
-        trigger_client_event(response, "job-changed")
     return retarget(response, "#log-view") if is_whole else response
 
 
@@ -134,8 +130,7 @@ def status_context(job: Job) -> dict[str, Any]:
     counts = chains.task_counts([job])[chains.first_id(job)] if job.is_array and len(members) > 1 else None
     return {
         "job": job,
-        "seconds": (seconds := pacing.seconds_to_wait(job)),
-        "stamp": seconds == pacing.SLOWEST_SECONDS and job.state in SCHEDULED and not job.alerts and pacing.stamp(),
+        "seconds": pacing.seconds_to_wait(job),
         "seconds_left": max(0, job.request.get("walltime_seconds", 0) - (job.run_seconds or 0)),
         "waiting": explanations.why_waiting(job),
         "expected_start": explanations.expected_start(job),

@@ -15,6 +15,7 @@ from django.views.decorators.vary import vary_on_headers
 
 from accounts.lookups import is_from_htmx, signed_in
 from clusters import access
+from clusters.access import calls
 from clusters.models import Queue, Registration
 from clusters.problems import ClusterProblem
 from common.queries import whole_number
@@ -24,7 +25,6 @@ from jobs.history.filters import JobFilter
 from jobs.models import Job
 from jobs.polling.followed import IS_WAITED_ON
 from jobs.results import comparing
-from jobs.views import pacing
 
 PAGE_SIZE = 50
 MAX_PAGE = 10**6
@@ -50,41 +50,43 @@ class Page:
 @vary_on_headers("HX-Request")
 def monitoring(request: HttpRequest) -> HttpResponse:
     """Reads the database only, however the clusters are doing."""
-    if pacing.is_up_to_date(request):
-        return HttpResponse(status=204)
     is_part, found = is_from_htmx(request), _filtered(request, request.GET)
     # Whoever looks for an id or a state means each job by itself.
     is_folded = not (request.GET.get("state") or request.GET.get("search", "").strip().isdecimal())
     page = _page(found.qs.filter(is_folded=False) if is_folded else found.qs, request.GET.get("page", ""))
-    own = list(signed_in(request).registrations.annotate(is_waited_on=IS_WAITED_ON).select_related("cluster", "watch"))
+    own = list(
+        signed_in(request).registrations.annotate(is_waited_on=IS_WAITED_ON).select_related("cluster__survey", "watch")
+    )
     registrations, by_id = [each for each in own if each.is_active], {each.pk: each for each in own}
     for job in page.jobs:  # A join would build the same cluster again for each row.
         job.registration, job.cluster = by_id[job.registration_id], by_id[job.registration_id].cluster
     watches = [each.watch for each in own if each.is_waited_on and hasattr(each, "watch")]
     context = {
         "filter": found,
-        "stamp": pacing.stamp(),
         "page": page,
         "is_folded": is_folded,
         "looks_inside": "inside" in request.GET,
         "is_filtered": any(request.GET.get(name) for name in QUERY),
         "registrations": registrations,
-        "checked_at": min((watch.checked_at for watch in watches if watch.checked_at), default=None),
+        "checked_at": min(filter(None, (watch.known_at for watch in watches)), default=None),
         "problems": [ClusterProblem.noted_on(each, each.registration.cluster) for each in watches if each.problem],
         "lapsing": [watch.registration for watch in watches if watch.registration.key_lapses_soon],
     }
     if is_part:
-        return render(request, "jobs/_table.html", context)
+        return render(request, "jobs/_table.html", context | {"is_part": True})
     queues = Queue.objects.filter(cluster__in=[each.cluster_id for each in registrations])
     context["queues"] = list(dict.fromkeys(queues.values_list("name", flat=True)))
-    context["is_looking"] = [each for each in registrations if _looks_for_shell_jobs(each)]
+    for registration in filter(_has_shell_jobs, registrations):
+        wakeups.poll_if_stale(registration)
     return render(request, "jobs/monitoring.html", context)
 
 
 @require_POST
 def reload(request: HttpRequest) -> HttpResponse:
-    actions.reload(signed_in(request))
-    return _back_to_the_list(request)  # Its table shows any problem.
+    for problem in actions.reload(signed_in(request)):
+        if problem.code == calls.REFUSAL:  # The table shows any other by itself.
+            messages.warning(request, problem.message)
+    return _back_to_the_list(request)
 
 
 @require_POST
@@ -133,10 +135,9 @@ def _page(jobs: QuerySet[Job], wanted: str) -> Page:
     return Page(found[:PAGE_SIZE], number, len(found) > PAGE_SIZE)
 
 
-def _looks_for_shell_jobs(registration: Registration) -> bool:
+def _has_shell_jobs(registration: Registration) -> bool:
     cluster = registration.cluster
-    is_open = cluster.lists_shell_jobs and not cluster.in_maintenance and access.can_connect(registration)
-    return is_open and wakeups.poll_if_stale(registration)
+    return cluster.lists_shell_jobs and not cluster.in_maintenance and access.can_connect(registration)
 
 
 def _back_to_the_list(request: HttpRequest) -> HttpResponse:

@@ -12,9 +12,7 @@ from clusters.info import overview
 from clusters.lookups import own_registration
 from clusters.models import ClusterStatus
 from clusters.problems import ClusterProblem
-from jobs import wakeups
 from jobs.polling.followed import IS_WAITED_ON
-from jobs.views import pacing
 from portal.home import looks, summary
 
 
@@ -25,17 +23,12 @@ def home(request: HttpRequest) -> HttpResponse:
     user, is_part = signed_in(request), is_from_htmx(request)
     registrations = list(user.registrations.active().annotate(is_waited_on=IS_WAITED_ON).select_related("watch"))
     watches = [each.watch for each in registrations if each.is_waited_on and hasattr(each, "watch")]
-    for watch in watches:
-        wakeups.poll_if_stale(watch.registration)
-    if pacing.is_up_to_date(request):
-        return HttpResponse(status=204)
     is_newcomer = not user.jobs.exists()
     if is_newcomer and not (registrations or is_part):
         return redirect("register")
     context: dict[str, Any] = {
         "summary": summary.of(user, looks.last(user) if is_part else looks.note(user)),
         "problems": [ClusterProblem.noted_on(each, each.registration.cluster) for each in watches if each.problem],
-        "stamp": pacing.stamp(),
     }
     if is_part:
         return render(request, "home/_work.html", context)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.conf import settings
-from django.db.models import Count, Min
+from django.db.models import Count, Min, QuerySet
 from django.utils import timezone
 
 from clusters.models import Cluster, ClusterStatus
@@ -50,7 +50,13 @@ def _of_cluster(cluster: Cluster) -> ClusterHealth:
         status,
         ClusterProblem.noted_on(source, cluster),
         dict(jobs.values_list("state").annotate(Count("pk"))),
-        seeing.aggregate(at=Min("checked_at"))["at"],
+        _oldest_knowledge(seeing),
         jobs.filter(state__in=UNSENT).aggregate(at=Min("created_at"))["at"],
         blind.count(),
     )
+
+
+def _oldest_knowledge(watches: QuerySet[Watch]) -> datetime | None:
+    polled = watches.filter(is_surveyed=False).aggregate(at=Min("checked_at"))["at"]
+    surveyed = [watch.known_at for watch in watches.filter(is_surveyed=True)[:1]]
+    return min(filter(None, [polled, *surveyed]), default=None)

@@ -8,6 +8,7 @@ from django.utils import timezone
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from clusters.access import calls
 from jobs import kinds
 from jobs.models import Job, Worker
 from jobs.states import State
@@ -30,6 +31,7 @@ class SiteCollector(Collector):
             labels=["cluster", "quantile"],
         )
         failures = CounterMetricFamily("hpcportal_ssh_failures", "Connections that failed.", labels=["cluster", "kind"])
+        asked = GaugeMetricFamily("hpcportal_scheduler_calls", "Questions in the last minute.", labels=["cluster"])
         for each in health.of_clusters():
             name, own_jobs = each.cluster.name, Job.objects.filter(cluster=each.cluster).order_by()
             counts = dict(own_jobs.values_list("state").annotate(Count("pk")))
@@ -37,6 +39,7 @@ class SiteCollector(Collector):
                 jobs.add_metric([name, state], counts.get(state, 0))
             up.add_metric([name], each.problem is None)
             poll_age.add_metric([name], each.poll_age_seconds)
+            asked.add_metric([name], calls.in_the_last_minute(each.cluster))
             failures.add_metric([name, "connection"], each.status.failed_connections)
             failures.add_metric([name, "login"], each.status.failed_logins)
             recent = own_jobs.filter(kind__in=kinds.SENT_BY_A_WORKER, submitted_at__gt=timezone.now() - LATENCY_WINDOW)
@@ -46,5 +49,5 @@ class SiteCollector(Collector):
         gateways = GaugeMetricFamily("hpcportal_gateway_up", "1 if it answers this process.", labels=["address"])
         for address, answers in health.of_gateways().items():
             gateways.add_metric([address], answers)
-        yield from (jobs, up, poll_age, latency, failures, gateways)
+        yield from (jobs, up, poll_age, asked, latency, failures, gateways)
         yield GaugeMetricFamily("hpcportal_workers", "Workers that beat has woken lately.", Worker.alive().count())

@@ -184,7 +184,7 @@ def _conclude(api: Api, pipeline: Json, *, wait: bool, as_json: bool) -> int:
 def _once_ended(api: Api, pipeline: Json) -> Json:
     """Says each change of a step's state."""
     api.outlasts_outages, told = True, dict[str, str]()
-    began = asked = changed = time.monotonic()
+    changed = time.monotonic()
     try:
         while pipeline["state"] not in ENDED:
             for step in pipeline["steps"]:
@@ -193,9 +193,6 @@ def _once_ended(api: Api, pipeline: Json) -> Json:
                     display.say(f"{step['name']}: {state}")
                     told[step["name"]], changed = state, time.monotonic()
             time.sleep(min(0.5 + (time.monotonic() - changed) / 10, 10))
-            if (now := time.monotonic()) - asked > following.seconds_between_reloads(now - began):
-                asked = now
-                following.reload(api)
             pipeline = api.get(f"pipelines/{pipeline['id']}/")
     except KeyboardInterrupt:
         click.echo(err=True)

@@ -42,11 +42,13 @@ class Submit(Command):
 @click.option("--workdir-of", help="Run in the folder of that job, which has ended or is in --after.", **JOB)
 @click.option("--save-as", metavar="TITLE", help="Also keep it as a template. With --check, only that.")
 @click.option("--check", "only_check", is_flag=True, help="Say what would be submitted, and submit nothing.")
+@click.option("--each", is_flag=True, help="Every path is a script, and becomes a job of its own.")
 @cluster_option
 @json_option
 def submit(
     paths: tuple[Path, ...],
     wait: bool,
+    each: bool,
     only_check: bool,
     key: str | None,
     cluster: str | None,
@@ -59,7 +61,14 @@ def submit(
     It prints the job's id. Options win over the script's directives, and over a template.
     """
     has_script = any(options[name] for name in OTHER_SCRIPTS)
-    if paths and paths[0].suffix.lower() in (".yaml", ".yml") and not (has_script or options["application"]):
+    if each and (has_script or wait or only_check or as_json or options["save_as"] or options["sweep"] or not paths):
+        raise click.UsageError("Give --each some scripts, and only options that describe their jobs.")
+    if (
+        paths
+        and not each
+        and paths[0].suffix.lower() in (".yaml", ".yml")
+        and not (has_script or options["application"])
+    ):
         status = pipelines.submit(paths, options, cluster, key, wait=wait, only_check=only_check, as_json=as_json)
         raise click.exceptions.Exit(status)
     api, title, save_as = session.connect(), options.pop("template"), options.pop("save_as")
@@ -67,21 +76,28 @@ def submit(
     site = session.choose_cluster(api, cluster or template.get("cluster"))
     application = options["application"] or template.get("application")
     remote, applications = Remote(api, site["name"]), planning.candidates(site, application)
-    if not has_script and not (application and applications[0]["script_template"]):
-        if not paths:
-            raise click.UsageError("Give a script.")
-        options["script"], paths = paths[0], paths[1:]
-    inputs = Inputs(paths, options["script"])
     for name in ("after", "after_any"):
         options[name] = tuple(job_by_id(api, each, site["name"])["id"] for each in options[name])
     options["workdir_of"] = options["workdir_of"] and job_by_id(api, options["workdir_of"], site["name"])["id"]
-    body = bodies.of(remote, inputs, options, template) | {"cluster": site["name"]}
-    script_name, name = bodies.script_name(body), body.pop("name", None)
 
-    # Before anything large is sent.
-    plan = planning.choose(api, site, applications, bodies.as_form(body) + inputs.samples(), script_name)
-    name = name or plan.check["directives"].get("name") or PurePath(script_name).stem or plan.application["name"]
-    body |= dict(plan.choices) | {"name": display.plain(name)[:200]}
+    def planned(inputs: Inputs, script: Path | None) -> tuple[Json, planning.Plan]:
+        """Before anything large is sent."""
+        body = bodies.of(remote, inputs, options | {"script": script}, template) | {"cluster": site["name"]}
+        script_name, name = bodies.script_name(body), body.pop("name", None)
+        plan = planning.choose(api, site, applications, bodies.as_form(body) + inputs.samples(), script_name)
+        name = name or plan.check["directives"].get("name") or PurePath(script_name).stem or plan.application["name"]
+        return body | dict(plan.choices) | {"name": display.plain(name)[:200]}, plan
+
+    if each:
+        raise click.exceptions.Exit(_submit_each(api, [planned(Inputs((), path), path) for path in paths], key))
+    script = options["script"]
+    if not has_script and not (application and applications[0]["script_template"]):
+        if not paths:
+            raise click.UsageError("Give a script.")
+        script, paths = paths[0], paths[1:]
+    inputs = Inputs(paths, script)
+    body, plan = planned(inputs, script)
+    script_name = bodies.script_name(body)
     form = bodies.as_form(body)
     result = planning.check(api, [*form, *inputs.samples(), ("dry_run", "true")]) if only_check else plan.check
     if save_as is not None and result["ok"]:
@@ -99,6 +115,24 @@ def submit(
         job = sending.create(api, form + files, key or secrets.token_hex(16))
     planning.print_findings([each for each in job["findings"] if each not in result["findings"]], script_name)
     raise click.exceptions.Exit(sending.conclude(api, job, wait=wait, as_json=as_json, key=key))
+
+
+def _submit_each(api: Api, planned: list[tuple[Json, planning.Plan]], key: str | None) -> int:
+    """Returns the exit status. It does not wait for the scheduler, to which workers then send several at a time."""
+    for body, plan in planned:
+        planning.print_findings(plan.check["findings"], bodies.script_name(body))
+    if refused := [bodies.script_name(body) for body, plan in planned if not plan.check["ok"]]:
+        display.say(f"Nothing was submitted, because of {', '.join(refused)}.")
+        return 1
+    key = key or secrets.token_hex(16)
+    try:
+        for number, (body, _plan) in enumerate(planned):
+            click.echo(sending.accept(api, bodies.as_form(body), f"{key}-{number}")["id"])
+    except BaseException:
+        display.say(f"Some may have been submitted. For the rest, repeat this with --idempotency-key {key}")
+        raise
+    display.say(f"Accepted {display.counted(len(planned), 'job')}. See how they stand with: hpcportal jobs")
+    return 0
 
 
 def _save(api: Api, title: str, body: Json, *, has_inputs: bool) -> None:

@@ -2,10 +2,11 @@
 
 import "./focus.js";
 import "./news.js";
+import "./pushed.js";
+import "./ticking.js";
 
 const MAX_LOG_CHARACTERS = 2_000_000;
 const PICKED_ENVIRONMENT = /^(source [^;&]+conda\.sh'? && conda activate [^;&]+|export CONDA_PREFIX=[^;&]+:"\$PATH")$/;
-const AUTO_REFRESH_MS = 10_000;
 
 export function on(type, selector, handle) {
   document.addEventListener(type, (event) => {
@@ -19,7 +20,6 @@ const cookie = (name) => document.cookie.match(new RegExp(`(?:^|; )${name}=(\\w+
 export const csrfToken = () => cookie("__Host-hpcportal_csrf") ?? cookie("hpcportal_csrf");
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   detail.headers["X-CSRFToken"] = csrfToken();
-  if (detail.elt.dataset.shown) detail.headers["X-Shown"] = detail.elt.dataset.shown;
   delete detail.parameters.csrfmiddlewaretoken;
 });
 on("submit", "form[method=post]", (form) => (form.elements.csrfmiddlewaretoken.value = csrfToken()));
@@ -91,16 +91,6 @@ function showLocalTimes() {
 showLocalTimes();
 document.addEventListener("htmx:afterSwap", showLocalTimes);
 
-// "Checked 12 s ago" must not stay so for an hour. It counts on from the server's figure, whatever this clock says.
-const relative = new Intl.RelativeTimeFormat(document.documentElement.lang, { style: "short" });
-setInterval(() => {
-  for (const element of document.querySelectorAll("[data-age]")) {
-    element.since ??= Date.now() - 1000 * element.dataset.age;
-    const seconds = Math.round((Date.now() - element.since) / 1000);
-    element.textContent = seconds < 60 ? relative.format(-seconds, "second") : relative.format(-Math.floor(seconds / 60), "minute");
-  }
-}, 1000);
-
 // The button under a pressed pointer must not be replaced, or the click is lost.
 let isPressed = false;
 addEventListener("pointerdown", () => (isPressed = true));
@@ -127,7 +117,8 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   document.getElementById("offline").hidden = detail.xhr.status < 500 || Boolean(isExplained);
   document.getElementById("signed-out").hidden = isExplained !== "signed_out";
   if (isExplained && isExplained !== "signed_out") Object.assign(detail, { shouldSwap: true, isError: false });
-  if (isPressed && ["status", "checks", "operations", "sessions"].includes(detail.target.id)) detail.shouldSwap = false;
+  const ids = [detail.target.id, detail.requestConfig.elt.id];
+  if (isPressed && ["status", "checks", "operations", "sessions", "refresh"].some((id) => ids.includes(id))) detail.shouldSwap = false;
   const isInUse = isPressed || document.activeElement.matches("select, textarea, input:not([type=checkbox])");
   const isUnasked = detail.requestConfig.elt === detail.target && "live" in detail.target.dataset;
   if (isUnasked && isInUse && (isPressed || detail.target.contains(document.activeElement))) detail.shouldSwap = false;
@@ -149,9 +140,14 @@ document.addEventListener("htmx:afterSwap", ({ target }) => {
 
 const autoRefresh = document.getElementById("auto-refresh");
 if (autoRefresh) {
-  autoRefresh.checked = localStorage.getItem("auto-refresh") === "true";
-  autoRefresh.addEventListener("change", () => localStorage.setItem("auto-refresh", autoRefresh.checked));
-  const headers = () => ({ "X-Shown": document.querySelector("#jobs [data-shown]")?.dataset.shown ?? "" });
-  const refresh = () => htmx.ajax("GET", location.href, { target: "#jobs", headers: headers() });
-  setInterval(() => autoRefresh.checked && !document.hidden && refresh(), AUTO_REFRESH_MS);
+  autoRefresh.checked = localStorage.getItem("auto-refresh") !== "false";
+  const refresh = document.getElementById("refresh");
+  const obey = () => document.body.classList.toggle("paused", !autoRefresh.checked);
+  obey();
+  autoRefresh.addEventListener("change", () => {
+    localStorage.setItem("auto-refresh", autoRefresh.checked);
+    obey();
+    document.body.dispatchEvent(new Event("shown"));
+  });
+  refresh.addEventListener("htmx:confirm", (event) => autoRefresh.checked || event.preventDefault());
 }

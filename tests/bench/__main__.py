@@ -2,16 +2,19 @@ from pathlib import Path
 
 import click
 
-from tests.bench import files, growth, jobs, results, scale, terminal, web
+from tests.bench import controller, files, growth, jobs, results, scale, terminal, web
 from tests.bench.rig import MISSED, rig
 
-AGAINST_SSH = [jobs.submitting, jobs.ending, files.listings, files.large_file, files.small_files, jobs.reloading]
+AGAINST_SSH = [jobs.submitting, jobs.ending, files.listings, files.large_file, files.small_files]
+AGAINST_SSH += [jobs.submitting_many, jobs.reloading]
 AGAINST_SSH += [terminal.echo, web.jupyterlab, web.web_download, web.readiness]
 BY_THEMSELVES = [growth.starting, growth.arrays, growth.stored_on_sqlite, growth.stored_on_postgresql]
 BY_THEMSELVES += [
     results.results_of_an_array,
     results.results_of_a_long_log,
+    growth.site_usage,
     terminal.client_start,
+    controller.real_controller,
     scale.slow_scheduler,
     scale.thousand_connections,
     scale.tenth_of_a_centre,
@@ -35,14 +38,15 @@ def run(benchmark, *arguments):
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice([each.__name__ for each in (*AGAINST_SSH, *BY_THEMSELVES)]))
 @click.option("--round-trip", "round_trips", type=int, multiple=True, default=[0, 20], help="Milliseconds to add.")
-def main(names, round_trips):
+@click.option("--production", is_flag=True, help="Compare production mode with OpenSSH, and not embedded mode.")
+def main(names, round_trips, production):
     """Runs the benchmarks that are named, or all. Needs root, a quiet machine, and `tests/lab/lab up slurm`."""
     compared, others = (
         [each for each in group if each.__name__ in names or not names] for group in (AGAINST_SSH, BY_THEMSELVES)
     )
     for milliseconds in round_trips if compared else ():
         print(f"\nAgainst OpenSSH, with {milliseconds} ms of round trip added", flush=True)
-        with rig(milliseconds) as ready:
+        with rig(milliseconds, production) as ready:
             for benchmark in compared:
                 run(benchmark, ready)
     for benchmark in others:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import httpx
 
-from tests.bench.rig import family_of, medians, memory_mib, report, verdict
+from tests.bench.rig import family_of, medians, memory_mib, report, timed, verdict
 from tests.bench.stand_in import browser_of, seed, stand_in
 from tests.support import lab, processes
 from tests.support.waiting import until
@@ -71,6 +71,23 @@ def stored_on_sqlite():
 
 def stored_on_postgresql():
     history("PostgreSQL")
+
+
+def site_usage():
+    with processes.postgres() as server, new_portal(PORTAL_DATABASE_URL=server.url) as portal:
+        admin = seed(portal, "usage", jobs=10**6, users=5000)
+        analyse = partial(
+            portal.shell, "from django.db import connection; connection.cursor().execute('VACUUM ANALYZE')"
+        )
+        analyse()
+        report(
+            "Tally a million jobs, once",
+            timed(lambda: portal.shell("from jobs.tasks import tally_ended_jobs as run; run()")),
+        )
+        analyse()
+        portal.serve()
+        [seconds] = medians(partial(fetch, browser_of(portal, admin), "/usage/?scope=site", "project"), runs=11)
+        report("The site's usage page", seconds, note=verdict(1000 * seconds, 300, "ms"))
 
 
 def arrays():

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import httpx
 
-from tests.support import lab
+from tests.support import lab, processes
 from tests.support.processes import Portal
 from tests.support.relay import Relay
 from tests.support.terminal import signed_in_browser
@@ -36,6 +36,11 @@ class Rig:
     @property
     def curl(self):
         return f"curl -sSf -H 'Authorization: {self.api.headers['Authorization']}' -H Expect:"
+
+    @property
+    def client(self):
+        token = self.api.headers["Authorization"].split()[1]
+        return f"PORTAL_URL={self.portal.url} PORTAL_TOKEN={token} {processes.HPCPORTAL}"
 
     def files_url(self, route, path):
         return f"'{self.portal.url}/api/v1/clusters/gpu/files/{route}/?path={path}'"
@@ -101,14 +106,23 @@ def memory_growth(process):
         watcher.join()
 
 
+def production_settings(stack):
+    broker = stack.enter_context(processes.redis(Path(stack.enter_context(tempfile.TemporaryDirectory()))))
+    return {"PORTAL_DATABASE_URL": stack.enter_context(processes.postgres()).url, "PORTAL_BROKER_URL": broker.url}
+
+
 @contextmanager
-def rig(round_trip_ms=0, **site):
+def rig(round_trip_ms=0, is_production=False, **site):
     with ExitStack() as stack:
         here, there = Path(stack.enter_context(tempfile.TemporaryDirectory())), lab.new_folder("alice")
         stack.callback(shell, f"rm -rf {there}")
         port = stack.enter_context(Relay(round_trip_ms / 1000)).port if round_trip_ms else lab.PORT
-        portal = stack.enter_context(Portal(here, PORTAL_LOG_LEVEL="warning"))
+        portal = stack.enter_context(
+            Portal(here, PORTAL_LOG_LEVEL="warning", **production_settings(stack) if is_production else {})
+        )
         portal.import_site(lab.site(port=port, stage_root=str(there / "stage"), **site))
+        if is_production:
+            portal.gateway(), portal.start("worker"), portal.start("beat")
         portal.serve()
 
         (here / "known_hosts").write_text(f"[{lab.HOST}]:{port} {lab.host_key()}\n")

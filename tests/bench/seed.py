@@ -1,6 +1,7 @@
 """Fills a portal's database directly. Runs as a program, with that portal's settings."""
 
 import json
+import random
 import sys
 import uuid
 from datetime import timedelta
@@ -23,16 +24,59 @@ from clusters.models import (  # noqa: E402
 from clusters.transport import keys  # noqa: E402
 from clusters.transport.paths import RemotePath  # noqa: E402
 from common import vault  # noqa: E402
-from jobs.models import Job, Task, Watch  # noqa: E402
+from jobs.models import Job, Reader, Script, Task, Watch  # noqa: E402
+from jobs.wakeups import READINGS_A_SECOND  # noqa: E402
 
 WORDS = ["relax", "anneal", "align", "train", "sweep", "mesh", "fold"]
 
 
-def new_user(name):
+def new_user(name, login="alice"):
     user = User.objects.create_user(name, is_local=False)
     return Registration.objects.create(
-        user=user, cluster=Cluster.objects.get(), login="alice", home=RemotePath("/home/alice")
+        user=user, cluster=Cluster.objects.get(), login=login, home=RemotePath(f"/home/{login}")
     )
+
+
+def with_a_key(registration, private):
+    registration.key_secret = vault.seal(registration, "key_secret", private)
+    registration.public_key = keys.public_key_of(private)
+    registration.key_status, registration.key_bound_for = KeyStatus.WORKING, "from and"
+    registration.save()
+    return registration
+
+
+def logins(names):
+    """Users with logins of their own and one key, whose jobs are yet to be found."""
+    private, now = keys.new_private_key(), timezone.now()
+    for name in names:
+        times = {"next_action_at": now, "news_at": now, "acted_at": now - timedelta(days=1)}
+        Watch.objects.create(registration=with_a_key(new_user(name, name), private), **times)
+    return keys.public_key_of(private)
+
+
+def usage(jobs, users):
+    """A year of ended jobs, of ten queues and 200 accounts. PostgreSQL multiplies one row."""
+    registrations = [new_user(f"user{n}") for n in range(users)]
+    User.objects.filter(pk=registrations[0].user_id).update(is_superuser=True)
+    new_job(registrations[0], 0, "/stage/alice/run", state="completed", usage={}).save()
+    ended = f"now() - n * interval '330 days' / {jobs}"
+    varied = {
+        "id": "gen_random_uuid()",
+        "user_id": f"{registrations[0].user_id} + n % {users}",
+        "registration_id": f"{registrations[0].pk} + n % {users}",
+        "queue_name": "'queue' || n % 10",
+        "state": "coalesce((ARRAY['failed', 'timeout', 'cancelled'])[n % 7], 'completed')",
+        "request": "jsonb_build_object('account', 'project' || n % 200)",
+        "core_seconds": "n % 100000",
+        "ended_at": ended,
+        "started_at": f"{ended} - interval '1 hour'",
+        "submitted_at": f"{ended} - interval '1 hour' - 2 ^ (n % 19) * interval '1 second'",
+    }
+    columns = [field.column for field in Job._meta.concrete_fields]
+    names, values = (", ".join(known.get(name, f'"{name}"') for name in columns) for known in ({}, varied))
+    with connection.cursor() as cursor:
+        cursor.execute(f"INSERT INTO jobs_job ({names}) SELECT {values} FROM jobs_job, generate_series(1, {jobs}) n")
+    return {"session": session_of(registrations[0].user)}
 
 
 def session_of(user):
@@ -82,15 +126,11 @@ def history(own, others):
     return {"session": session_of(user), "job": str(user.jobs.get(scheduler_id="70").pk)}
 
 
-def active(users, jobs_each, tasks, folder, quiet_seconds):
+def active(users, jobs_each, tasks, folder, quiet_seconds, is_settled):
     """Each user has a key of their own. Half of their jobs run; or, with `tasks`, they have one array."""
     seeded = []
     for number in range(users):
-        registration, private = new_user(f"user{number}-{tasks}"), keys.new_private_key()
-        public = keys.public_key_of(private)
-        registration.key_secret, registration.public_key = vault.seal(registration, "key_secret", private), public
-        registration.key_status, registration.key_bound_for = KeyStatus.WORKING, "from and"
-        registration.save()
+        registration = with_a_key(new_user(f"user{number}-{tasks}"), keys.new_private_key())
         started = {
             "state": "running",
             "nodes": "node01",
@@ -103,10 +143,16 @@ def active(users, jobs_each, tasks, folder, quiet_seconds):
         ]
         Job.objects.bulk_create(jobs)
         Task.objects.bulk_create([Task(job=jobs[0], index=n, number=n, state="queued") for n in range(tasks)], 2000)
+        Script.objects.bulk_create(Script(job=job, name="job.sh", content=b"true") for job in jobs)
         now = timezone.now()
+        if is_settled:  # As on a site that has been running for hours.
+            turns = ((job, random.uniform(0, users * jobs_each / 2 / READINGS_A_SECOND)) for job in jobs[1::2])
+            Reader.objects.bulk_create(Reader(job=job, next_action_at=now + timedelta(seconds=s)) for job, s in turns)
         Watch.objects.create(
             registration=registration,
-            next_action_at=now,
+            next_action_at=now + timedelta(hours=random.uniform(0, 12)) if is_settled else now,
+            checked_at=now if is_settled else None,
+            is_surveyed=is_settled,
             acted_at=now - timedelta(days=1),
             changed_at=now - timedelta(seconds=quiet_seconds),
         )
@@ -116,9 +162,9 @@ def active(users, jobs_each, tasks, folder, quiet_seconds):
         seeded.append(
             {
                 "session": session_of(registration.user),
-                "key": public,
+                "key": registration.public_key,
+                "registration": registration.pk,
                 "jobs": facts,
-                "quiet_since": now.timestamp() - quiet_seconds,
             }
         )
     return seeded

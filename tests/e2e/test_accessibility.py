@@ -22,7 +22,7 @@ from tests.support.waiting import until
 # their links.
 SHOW_NOTHING_OF_THEIR_OWN = {
     *("act-on-jobs", "bookmark", "confirm-address", "delete-template", "download", "download-zip", "export-jobs"),
-    *("holding-folder", "into-job", "job-download", "job-terminal-socket", "more-text", "reload"),
+    *("holding-folder", "into-job", "job-download", "job-terminal-socket", "more-text", "news-socket", "reload"),
     *("revoke-registration", "revoke-token", "set-language", "setup-lines", "stop-operation", "sweep-table"),
     *("discard-key", "terminal-socket", "test-job", "test-registration", "try-key", "upload", "use-template"),
     *("continue", "export-comparison", "export-results", "export-shared", "grant-files", "withdraw-help-request"),

@@ -44,7 +44,7 @@ def test_continuing_finds_the_checkpoint_and_asking_twice_starts_one_job(ada):
     assert (second["id"], second["previous"]) == (repeat["id"], first["id"])
     last = until(lambda: work() or Job.objects.filter(state="completed", review_at=None).first(), pause=0.05)
     assert (ada.reads({"id": last.pk}), last.continuations, Job.objects.count()) == ("done", 3, 3)
-    assert [path.name for path in folder_of(first).parent.iterdir()] == ["test"]
+    assert [path.name for path in folder_of(first).parent.glob("[!.]*")] == ["test"]
 
 
 @pytest.mark.parametrize(("script", "jobs"), [(TIME_IS_UP, 2), ("exit 1", 1)], ids=["time limit", "failure"])

@@ -1,3 +1,4 @@
+import random
 import re
 from datetime import UTC, datetime, timedelta
 
@@ -9,6 +10,7 @@ from django.test.utils import CaptureQueriesContext
 
 from clusters.models import Cluster, Registration
 from jobs.models import Job
+from jobs.statistics import tallies
 from tests.support.researcher import Researcher
 
 API, PAGE = "/api/v1/usage/", "/usage/"
@@ -139,9 +141,10 @@ def test_the_site_is_ranked_by_user_and_account(admin, cluster, home):
 
 
 @pytest.mark.parametrize("url", [API, PAGE])
-@pytest.mark.parametrize(("scope", "expected"), [("own", 2), ("site", 4)])
+@pytest.mark.parametrize(("scope", "expected"), [("own", [True, True]), ("site", [False])])
 def test_the_database_adds_up_in_a_fixed_number_of_queries(admin, url, scope, expected):
     def queries():
+        tallies.catch_up()
         with CaptureQueriesContext(connection) as captured:
             admin.opens(f"{url}?scope={scope}")
         return [query["sql"] for query in captured]
@@ -152,7 +155,7 @@ def test_the_database_adds_up_in_a_fixed_number_of_queries(admin, url, scope, ex
         ended(admin, queue_name=f"q{n}", request={"account": f"a{n}"}, ended_at=NOW - timedelta(days=20 * n))
     many = queries()
     assert len(many) == len(few)
-    assert ["GROUP BY" in sql for sql in many if '"jobs_job"' in sql] == [True] * expected
+    assert ["GROUP BY" in sql for sql in many if '"jobs_job"' in sql] == expected
 
 
 def test_names_stay_text(admin):
@@ -172,3 +175,36 @@ def test_with_nothing_to_draw_the_page_says_what_to_do(ada):
 def test_a_bad_choice_is_refused(ada, url):
     queries = ("months=5", "scope=all", "cluster=%00", "cluster=nowhere")
     assert [ada.get(f"{url}?{query}").status_code for query in queries] == [400, 400, 400, 404]
+
+
+def test_the_sites_report_agrees_with_its_jobs_however_they_were_tallied(ada, admin, monkeypatch):
+    monkeypatch.setattr(tallies, "AT_A_TIME", 7)
+    chance = random.Random(1)
+    for _round in range(3):
+        for _ in range(20):
+            moment, wait = NOW - timedelta(days=chance.randrange(400)), chance.choice([-5, 0, 59, 60, 4000, 10**6])
+            fields = {
+                "queue_name": chance.choice("ab"),
+                "state": chance.choice(["completed", "failed"]),
+                "ended_at": moment,
+            }
+            ended(
+                ada,
+                chance.randrange(9),
+                chance.randrange(2),
+                wait,
+                **fields | chance.choice([{}, {"started_at": None}]),
+            )
+        site, own = report(admin, scope="site"), report(ada)
+        assert site | {"users": None, "accounts": None} == own
+        assert site["users"]["top"] == [{"name": "ada", "total": own["total"]}]
+
+
+def test_a_deleted_users_jobs_leave_the_sites_report(ada, admin):
+    ended(ada, 2)
+    ended(admin, 1)
+    assert report(admin, scope="site")["total"] == amount(2, 3)
+    ada.user.registrations.all().delete()
+    seen = report(admin, scope="site")
+    assert seen["total"] == seen["accounts"]["top"][0]["total"] == amount(1, 1)
+    assert [each["name"] for each in seen["users"]["top"]] == ["eve"]

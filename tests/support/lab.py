@@ -34,6 +34,7 @@ def site(example="gpu", **changes):
     """An example's site file, as data, with its cluster moved to the lab."""
     document = yaml.safe_load((EXAMPLES / example / "site.yaml").read_text(encoding="utf-8"))
     document["clusters"][0]["lists_shell_jobs"] = False  # Or a test would see those of others that run beside it.
+    document["clusters"][0]["max_calls_a_minute"] = 100_000  # Tests ask in loops.
     document["clusters"][0] |= {"host": HOST, "port": PORT, "host_keys": [host_key()], "allows_keys": True} | changes
     return document
 
@@ -41,7 +42,7 @@ def site(example="gpu", **changes):
 def run_as(login, script):
     """On the lab's node, without the portal."""
     command = [LAB, "exec", "runuser", "-u", login, "--", "bash", "-c", f"cd; {script}"]
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    return subprocess.run(command, capture_output=True, errors="replace", check=True).stdout
 
 
 def new_folder(login, parent="~"):

@@ -38,7 +38,7 @@ def work():
     for cluster in Cluster.objects.values_list("pk", flat=True):
         Job.objects.filter(state__in=UNSENT).update(next_action_at=timezone.now())
         tasks.advance_jobs(cluster)
-        Watch.objects.update(next_action_at=timezone.now())
+        Watch.objects.update(next_action_at=timezone.now(), news_at=timezone.now())
         tasks.poll_cluster(cluster)
 
 

@@ -35,6 +35,7 @@ class GridEngine(Scheduler):
     messages = directives.MESSAGES | interpreting.MESSAGES | shape.MESSAGES
     default_options = DEFAULT_OPTIONS
     descriptive_options = ("max_time_is_default",)
+    querying_programs = ("qstat", "qacct", "qconf", "qhost", "qsub")
     job_id_word = "$JOB_ID"
     task_number_word = f"${environment.TASK_NUMBER}"
     cpus_word = environment.SLOTS_HERE
@@ -69,6 +70,8 @@ class GridEngine(Scheduler):
     parse_trial = staticmethod(submit.parse_trial)
 
     status_commands = staticmethod(status.status_commands)
+    survey_command = staticmethod(status.survey_command)
+    parse_survey = staticmethod(status.parse_survey)
     parse_status = staticmethod(status.parse_status)
     accounting_command = staticmethod(accounting.accounting_command)
     parse_accounting = staticmethod(accounting.parse_accounting)

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from clusters.schedulers.gridengine.listing import field, jobs_of, named, task_ranges
 from clusters.schedulers.gridengine.reasons import main_reason
 from clusters.schedulers.gridengine.values import parse_number, whole
-from clusters.schedulers.status import JobRef, NoAnswer, Record, State
+from clusters.schedulers.status import Entry, JobRef, NoAnswer, Record, State
 from clusters.schedulers.submission import find_mark
 from clusters.transport.shell import Reply, command
 
@@ -53,6 +53,19 @@ def parse_status(replies: Sequence[Reply], jobs: Sequence[JobRef]) -> list[Recor
     with suppress(NoAnswer, IndexError):
         held = {field(job, "JB_job_number") for job in jobs_of(replies[2])}
     return [record for job in listed for record in _records(job, details, held)]
+
+
+def survey_command() -> str:
+    return f"{PLAIN}qstat -xml -u '*' -s a"
+
+
+def parse_survey(reply: Reply) -> Iterator[Entry]:
+    for job in jobs_of(reply):
+        letters = field(job, "state")
+        is_running = not {"E", "q", "w"} & set(letters)
+        tasks = field(job, "tasks")
+        state = State.RUNNING if is_running else State.HELD if "E" in letters else State.QUEUED
+        yield Entry(field(job, "JB_job_number"), state, int(tasks) if tasks.isdecimal() else None)
 
 
 def _details(text: str) -> dict[str, Details]:

@@ -35,6 +35,7 @@ class OAR(Scheduler):
     default_options: ClassVar[Mapping[str, str]] = DEFAULT_OPTIONS
     descriptive_options = ("cores_in",)
     # A plain job is an array of one. This id, unlike OAR_JOB_ID, survives when OAR resubmits the job.
+    querying_programs = ("oarstat(?! -V| answers)", "oarnodes")
     job_id_word = "$OAR_ARRAY_ID"
     task_number_word = "$portal_oar_task"
     cpus_word = '$(grep -cxF -- "$(head -n 1 "$OAR_NODE_FILE")" "$OAR_NODE_FILE")'  # The script's node comes first.
@@ -75,6 +76,8 @@ class OAR(Scheduler):
     parse_submit = staticmethod(submit.parse_submit)
 
     status_commands = staticmethod(status.status_commands)
+    survey_command = staticmethod(status.survey_command)
+    parse_survey = staticmethod(status.parse_survey)
     parse_status = staticmethod(status.parse_status)
     accounting_command = staticmethod(status.accounting_command)
     parse_accounting = staticmethod(status.parse_accounting)

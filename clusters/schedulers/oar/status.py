@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
+from clusters.schedulers import status
 from clusters.schedulers.oar import queries
 from clusters.schedulers.oar.launch import PLACE
 from clusters.schedulers.oar.queries import UNFINISHED, Entry, list_of, number_of, text_of, time_of
@@ -44,6 +45,14 @@ def parse_status(replies: Sequence[Reply], jobs: Sequence[JobRef]) -> list[Recor
     if not is_empty and not any(text_of(entry, "state") for entry in entries.values()):
         raise NoAnswer(replies[0].text[:200])
     return _records(entries, jobs)
+
+
+def survey_command() -> str:
+    return "oarstat -J"
+
+
+def parse_survey(reply: Reply) -> list[status.Entry]:
+    return [status.Entry(each.job_id, each.state, each.task_number) for each in _records(queries.entries(reply), [])]
 
 
 def accounting_command(login: str, jobs: Sequence[JobRef]) -> str:

@@ -34,6 +34,7 @@ class PBS(Scheduler):
     features = USUAL_FEATURES
     prefix = directives.PREFIX
     messages = directives.MESSAGES | interpreting.MESSAGES | resources.MESSAGES | allocation.MESSAGES
+    querying_programs = ("qstat", "qselect", "pbsnodes", "showstart")
     job_id_word = outputs.JOB_NUMBER
     task_number_word = f"${arrays.NUMBER_VARIABLE}"
     interactive_id = r"qsub: waiting for job ([0-9]+)\S* to start"
@@ -74,6 +75,8 @@ class PBS(Scheduler):
     def parse_accounting(self, reply: Reply, jobs: Sequence[JobRef]) -> list[Record]:
         return status.parse_accounting(reply, self.dialect)
 
+    survey_command = staticmethod(status.survey_command)
+    parse_survey = staticmethod(status.parse_survey)
     why_waiting = staticmethod(reasons.why_waiting)
 
     def usage_command(self, login: str, jobs: Sequence[JobRef]) -> str:

@@ -8,7 +8,7 @@ from clusters.schedulers.pbs import records
 from clusters.schedulers.pbs.dialects import TORQUE, Dialect
 from clusters.schedulers.pbs.listing import trim_command
 from clusters.schedulers.pbs.reasons import STRANDED
-from clusters.schedulers.status import JobRef, NoAnswer, Record, State
+from clusters.schedulers.status import Entry, JobRef, NoAnswer, Record, State
 from clusters.transport.shell import Reply, command, quote
 
 PLAIN = "set -o pipefail; unset PBS_QSTAT_EXECONLY; export TZ=UTC LC_ALL=C; "
@@ -16,6 +16,8 @@ TRIM = trim_command(records.ATTRIBUTES)
 JUST_ENDED = re.compile(r"qstat: (Unknown Job Id|\S+ Job has finished)")
 ACTION_SECONDS = 20  # Torque may never answer a qdel of an array.
 TRACE_SECONDS = 10
+# The id, with its task's index; the name, owner and CPU time; the state; the queue.
+SURVEY_LINE = re.compile(r"^([0-9]+)(?:\[([0-9]{1,9})\])?(?:[.*]\S*)? .* ([A-Z]) \S+ *$", re.MULTILINE)
 TRACE_LINE = re.compile(r"^Job: ([0-9]+)\b|^\S+ \S+ +S +(?:(Job Run at)|Exit_status=(-?[0-9]{1,9})\b)", re.MULTILINE)
 
 
@@ -45,6 +47,19 @@ def parse_status(reply: Reply, dialect: Dialect) -> list[Record]:
         else record
         for record in found
     ]
+
+
+def survey_command() -> str:
+    return f"{PLAIN}qstat -t"
+
+
+def parse_survey(reply: Reply) -> Iterator[Entry]:
+    if not reply.ok:
+        raise NoAnswer(reply.error)
+    for job_id, task, letter in SURVEY_LINE.findall(reply.text):
+        if letter not in (*records.ENDED, records.MOVED):
+            state = State.QUEUED if letter in records.WAITING else State.RUNNING
+            yield Entry(job_id, state, int(task) if task else None)
 
 
 def _is_stranded(record: Record, active: set[str], dialect: Dialect) -> bool:

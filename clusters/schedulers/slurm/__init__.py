@@ -32,6 +32,7 @@ class Slurm(Scheduler):
     takes_queue_lists = True
     messages = directives.MESSAGES | checks.MESSAGES
     default_options: ClassVar[Mapping[str, str]] = {"cluster": ""}  # As for -M. Empty is the login node's own.
+    querying_programs = ("squeue", "sacct", "sacctmgr", "scontrol", "sinfo", "sbatch --test-only")
     job_id_word = "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}"
     task_number_word = "$SLURM_ARRAY_TASK_ID"
     cpus_word = "$SLURM_CPUS_ON_NODE"
@@ -48,6 +49,7 @@ class Slurm(Scheduler):
     parse_submit = staticmethod(submit.parse_submit)
     parse_trial = staticmethod(trial.parse_trial)
     parse_status = staticmethod(status.parse_status)
+    parse_survey = staticmethod(status.parse_survey)
     parse_accounting = staticmethod(status.parse_accounting)
     parse_usage = staticmethod(usage.parse_usage)
     parse_descriptions = staticmethod(description.parse_descriptions)
@@ -75,6 +77,9 @@ class Slurm(Scheduler):
 
     def status_commands(self, login: str, jobs: Sequence[JobRef]) -> list[str]:
         return [*map(self._on_cluster, status.status_commands(login, jobs))]
+
+    def survey_command(self) -> str:
+        return self._on_cluster(status.survey_command())
 
     def accounting_command(self, login: str, jobs: Sequence[JobRef]) -> str:
         return self._on_cluster(status.accounting_command(login, jobs))

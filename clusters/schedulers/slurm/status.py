@@ -1,7 +1,7 @@
 """squeue, sacct, and the commands that act on a job."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -10,7 +10,7 @@ from typing import Any
 
 from clusters.schedulers.request import Array
 from clusters.schedulers.slurm.values import parse_time
-from clusters.schedulers.status import JobRef, NoAnswer, Record, State, exit_code_of
+from clusters.schedulers.status import Entry, JobRef, NoAnswer, Record, State, exit_code_of
 from clusters.schedulers.submission import find_mark
 from clusters.transport.shell import Reply, command
 
@@ -44,6 +44,7 @@ QUEUE_FIELDS = (
 EXIT_CODE = re.compile("([0-9]{1,10})(?::([0-9]{1,3}))?")
 CLUSTER_HEADING = re.compile(r"\ACLUSTER: .*\n")
 NEXT_RECORD = re.compile(r"\n(?=[^|\n]*\|[0-9]+\|)")  # A script's path may hold line breaks.
+SURVEY_LINE = re.compile(r"^([0-9]+)\|(?:([0-9]{1,9})|[^|\n]*)\|(\w+)\|([^|\n]*)\|", re.MULTILINE)
 ACCOUNTING_FIELDS = "JobID,JobIDRaw,State,ExitCode,Elapsed,Start,End,NodeList"
 ACCOUNTING_LINE = re.compile(
     r"^([0-9]+)(?:\+0|_\[?([^]|\n]+)\]?)?\|[0-9]+\|(\w+)[^|\n]*\|([0-9]{1,3}:[0-9]{1,3})"
@@ -75,20 +76,38 @@ def _queue_records(fields: Sequence[str]) -> list[Record]:
     first_part, job_id, tasks, word, reason, code, queue, _, limit, start, end, nodes, script = fields
     if tasks == "N/A" and first_part.isdecimal() and first_part != job_id:
         return []  # A heterogeneous job goes by its first part, where the script runs.
-    state, granted = STATES.get(word), _granted(queue, limit)
+    (state, reason), granted = _state_and_reason(word, reason), _granted(queue, limit)
     if state in (State.QUEUED, State.HELD):
-        is_held = state is State.HELD or HELD_REASON.search(reason)
         record = Record(
             job_id,
-            State.HELD if is_held else State.QUEUED,
-            reason="" if reason == "None" else reason,
-            expected_start=None if is_held else parse_moment(start),
+            state,
+            reason=reason,
+            expected_start=None if state is State.HELD else parse_moment(start),
             mark=find_mark(script),
             **granted,
         )
     else:
         record = _record(job_id, word, _exit_code(code), nodes, start, end, mark=find_mark(script), **granted)
     return _for_each_task(record, tasks.replace("N/A", ""))
+
+
+@lru_cache(maxsize=256)
+def _state_and_reason(word: str, reason: str) -> tuple[State, str]:
+    state = STATES.get(word, State.RUNNING)
+    is_held = state is State.QUEUED and HELD_REASON.search(reason)
+    return State.HELD if is_held else state, "" if reason == "None" else reason
+
+
+def survey_command() -> str:
+    return PLAIN + command("squeue", "-h", "-a", "-O", "ArrayJobID:|,ArrayTaskID:|,State:|,Reason:|")
+
+
+def parse_survey(reply: Reply) -> Iterator[Entry]:
+    if not reply.ok:
+        raise NoAnswer(reply.error)
+    for job_id, task, word, said in SURVEY_LINE.findall(reply.text):
+        state, reason = _state_and_reason(word, said.strip())
+        yield Entry(job_id, state, int(task) if task else None, None if state is State.RUNNING else reason)
 
 
 @lru_cache(maxsize=256)

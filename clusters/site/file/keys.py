@@ -15,7 +15,7 @@ CLUSTER = _same(
     "name", "title", "host", "port", "host_keys", "jump_host", "jump_port", "jump_host_keys", "scheduler",
     "scheduler_options", "realm", "stage_root", "groups", "requires_account", "keys_after_code", "command_prologue",
     "job_prologue", "in_maintenance", "maintenance_message", "file_roots", "lists_shell_jobs", "allows_terminals",
-    "allows_keys", "sends_push", "portal_addresses",
+    "allows_keys", "sends_push", "portal_addresses", "max_calls_a_minute", "allows_surveys",
 )  # fmt: skip
 QUEUE = {
     **_same("name", "description", "groups"),

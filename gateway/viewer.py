@@ -1,4 +1,4 @@
-"""A page that is attached to a terminal, as the gateway sees it: the wire that its WebSocket is joined to."""
+"""An open page, as the gateway sees it: the wire that its WebSocket is joined to."""
 
 import socket
 import time

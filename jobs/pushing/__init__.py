@@ -1,0 +1,1 @@
+"""In a gateway: the sockets of open pages, and what is watched for them."""

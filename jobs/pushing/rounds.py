@@ -1,0 +1,46 @@
+"""What a gateway does every few seconds for all its open pages at once, in place of their own requests."""
+
+import threading
+import time
+from datetime import timedelta
+from functools import cache
+
+from django.db import Error as DatabaseError
+from django.db import connection as database
+from django.utils import timezone
+
+from jobs import news
+from jobs.models import Job, Watch
+
+SECONDS_BETWEEN = 10
+LATE = timedelta(seconds=15)
+
+
+@cache
+def start() -> None:
+    threading.Thread(target=_repeat, name="rounds", daemon=True).start()
+
+
+def make_round() -> None:
+    users, now = list(news.pages_by_user()), timezone.now()
+    if not users:
+        return
+    watches = Watch.objects.filter(registration__user__in=users)
+    watches.filter(is_surveyed=False, problem="", next_action_at__gt=now).update(next_action_at=now, viewed_at=now)
+    # No worker tells that it is missing or stuck, and these pages have to say so.
+    late = {
+        *watches.filter(next_action_at__lt=now - LATE).values_list("registration__user", flat=True),
+        *Job.objects.filter(user__in=users, next_action_at__lt=now - LATE).order_by().values_list("user", flat=True),
+    }
+    news.deliver((user_id, news.ALL_JOBS) for user_id in late)
+
+
+def _repeat() -> None:
+    while True:
+        time.sleep(SECONDS_BETWEEN)
+        try:
+            make_round()
+        except DatabaseError:  # Pages then ask by themselves, and are told.
+            news.deliver((user_id, news.ALL_JOBS) for user_id in news.pages_by_user())
+        finally:
+            database.close()
