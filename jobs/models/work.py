@@ -26,7 +26,7 @@ class Watch(Leased, NotesProblem):
     is_ending = models.BooleanField(
         default=False
     )  # By its logbook a job has ended, which the scheduler has yet to say.
-    is_surveyed = models.BooleanField(default=False)  # The last survey found all its jobs as they are stored.
+    is_surveyed = models.BooleanField(default=False)  # Surveys see all its jobs, so it needs no looks of its own.
 
     class Meta:
         indexes = [models.Index(fields=["next_action_at"], name="due_watches")]

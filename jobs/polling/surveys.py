@@ -54,7 +54,7 @@ def run(survey: Survey) -> timedelta:
     for some in _in_batches(unchanged - surveyed):
         some.update(is_surveyed=True)
     for some in _in_batches(surveyed & changed):
-        _note_news(some, began)
+        _note_news(some, began, survey.listed_at)
     wakeups.poll_cluster(cluster.pk)
     survey.row().update(listed_at=began)
     return max(EVERY - (timezone.now() - began), REST_FOR_EACH_SECOND * took)
@@ -106,10 +106,11 @@ def _running_tasks(entries: Iterable[Entry]) -> set[int | None]:
     return {entry.task_number for entry in entries if entry.state is status.State.RUNNING}
 
 
-def _note_news(watches: QuerySet[Watch], at: datetime) -> None:
-    """As of the listing's start, since a later poll has seen more. Each is left to itself until it agrees again."""
-    watches.exclude(news_at__gt=at).update(news_at=at)
-    watches.update(is_surveyed=False, next_action_at=timezone.now())
+def _note_news(watches: QuerySet[Watch], began: datetime, last_began: datetime | None) -> None:
+    """As of the listing's start, since a later poll has seen more."""
+    _leave(watches.filter(news_at=last_began) if last_began else watches)  # It may be that a job of theirs is hidden.
+    watches.exclude(news_at__gt=began).update(news_at=began)
+    watches.exclude(next_action_at__lt=began).update(next_action_at=timezone.now())
 
 
 def _leave(watches: QuerySet[Watch]) -> None:

@@ -4,6 +4,7 @@ import threading
 import time
 from datetime import timedelta
 from functools import cache
+from itertools import count
 
 from django.db import Error as DatabaseError
 from django.db import connection as database
@@ -12,7 +13,7 @@ from django.utils import timezone
 from jobs import news
 from jobs.models import Job, Watch
 
-SECONDS_BETWEEN = 10
+SECONDS_BETWEEN, ROUNDS_BETWEEN_WARNINGS = 10, 6
 LATE = timedelta(seconds=15)
 
 
@@ -21,7 +22,7 @@ def start() -> None:
     threading.Thread(target=_repeat, name="rounds", daemon=True).start()
 
 
-def make_round() -> None:
+def make_round(number: int = 0) -> None:
     users, now = list(news.pages_by_user()), timezone.now()
     if not users:
         return
@@ -32,14 +33,15 @@ def make_round() -> None:
         *watches.filter(next_action_at__lt=now - LATE).values_list("registration__user", flat=True),
         *Job.objects.filter(user__in=users, next_action_at__lt=now - LATE).order_by().values_list("user", flat=True),
     }
-    news.deliver((user_id, news.ALL_JOBS) for user_id in late)
+    # Not in each round: a portal that is late because it is busy would make itself busier.
+    news.deliver((user_id, news.ALL_JOBS) for user_id in late if (user_id + number) % ROUNDS_BETWEEN_WARNINGS == 0)
 
 
 def _repeat() -> None:
-    while True:
+    for number in count():
         time.sleep(SECONDS_BETWEEN)
         try:
-            make_round()
+            make_round(number)
         except DatabaseError:  # Pages then ask by themselves, and are told.
             news.deliver((user_id, news.ALL_JOBS) for user_id in news.pages_by_user())
         finally:

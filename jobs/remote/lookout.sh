@@ -6,8 +6,8 @@ while :; do
     text=
     IFS= read -rN "$logbook_bytes" text 2>/dev/null <"$logbook"
     text=${text%$'\n'}
-    [[ $text == "$noted" ]] || { noted=$text quiet=0; echo "${text##*$'\n'}"; }
-    if [[ -n $usual_path ]] && ((quiet++ < 60 || quiet % 5 == 0)); then
+    [[ $text == "$noted" ]] || { noted=$text; echo "${text##*$'\n'}"; }
+    if [[ -n $usual_path ]] && ((quiet++ < 15 || quiet % 5 == 0)); then
         path=$usual_path now=
         eval "$locate"
         [[ ! -f $path ]] || now=$(exec stat -c '%s %Y' - 2>/dev/null <"$path")

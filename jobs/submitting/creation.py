@@ -45,7 +45,8 @@ class Checked(NamedTuple):
 
 def find_repeat(user: User, key: str) -> Job | None:
     """It comes back into the user's list, if it had been removed."""
-    job = user.jobs.filter(idempotency_key=key).first() if key else None
+    keyed = user.jobs.exclude(idempotency_key="").order_by()  # As the index has it, or all the user's jobs are read.
+    job = next(iter(keyed.filter(idempotency_key=key)), None) if key else None
     if job and job.is_removed:
         job.is_removed = False
         job.save(update_fields=["is_removed"])

@@ -19,7 +19,7 @@ from tests.support import needs, processes
 from tests.support.waiting import until
 
 JOBS_EACH = 20
-LIMIT, SETTLES_IN, SECONDS_MEASURED = 2000, 25, 60
+SETTLES_IN, SECONDS_MEASURED = 25, 60
 SSHD_LOG = Path("/var/log/hpclab/sshd-password.log")
 BUSY = "SELECT count(*) FROM jobs_watch WHERE news_at > checked_at OR checked_at IS NULL"
 COMMAND_TIMES = """
@@ -78,11 +78,13 @@ def jobs_changing(cluster, pages, a_second):
 
 
 class Centre:
-    def __init__(self, stack, user_count, squeue_seconds=0.05, is_settled=False, **settings):
+    def __init__(self, stack, user_count, squeue_seconds=0.05, limit=None, **settings):
+        """With a `limit` on calls it is surveyed, as a site would be. Without, everyone is polled alone."""
+        is_settled = limit is not None
         self.database, self.cluster = stack.enter_context(processes.postgres()), stack.enter_context(stand_in())
         broker = stack.enter_context(processes.redis(Path(stack.enter_context(tempfile.TemporaryDirectory()))))
         self.cluster.seconds, self.cluster.changes = squeue_seconds, {"allows_surveys": is_settled}
-        self.cluster.changes |= {"max_calls_a_minute": LIMIT} if is_settled else {}
+        self.cluster.changes |= {"max_calls_a_minute": limit} if is_settled else {}
         servers = {"PORTAL_DATABASE_URL": self.database.url, "PORTAL_BROKER_URL": broker.url}
         self.portal = stack.enter_context(new_portal(self.cluster.site, **servers, **settings))
         self.users = self.cluster.add_users(self.portal, user_count, JOBS_EACH, is_settled=is_settled)
@@ -144,10 +146,10 @@ def thousand_connections():
         print(site.portal.shell(COMMAND_TIMES), end="")
 
 
-def centre(user_count, rates):
+def centre(user_count, rates, limit):
     print(f"\n{user_count} users, {user_count * JOBS_EACH:,} active jobs, {user_count // 5} open pages", flush=True)
     with ExitStack() as stack:
-        site = Centre(stack, user_count, is_settled=True)
+        site = Centre(stack, user_count, limit=limit)
         portal, cluster = site.portal, site.cluster
         processes = {"web": portal.serve(), "worker": portal.start("worker"), "gateway": site.gateway}
         portal.start("beat")
@@ -179,8 +181,8 @@ def centre(user_count, rates):
 
 
 def tenth_of_a_centre():
-    centre(500, [0, 2])
+    centre(500, [0, 1], limit=120)
 
 
 def whole_centre():
-    centre(5000, [0, 10, 20])
+    centre(5000, [0, 10, 20], limit=2000)

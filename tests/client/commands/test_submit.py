@@ -158,3 +158,14 @@ def test_an_input_keeps_its_folders_and_its_privacy_and_a_job_without_gpus_stays
     alice.write({"omp.sh": f"{script}; stat -c %a plain", "common/ff/not-given": ""} | inputs)
     (alice.folder / "plain").chmod(0o600)
     assert alice("submit", "--wait", "--cpus", 3, "omp.sh", *inputs).stdout == "abcparams.inc\npequena 3\n600\n"
+
+
+def test_each_script_becomes_a_job_unless_one_is_refused_and_repeating_doubles_none(alice, site):
+    alice.write({"each-a.sh": "echo a", "each-b.sh": "echo b", "each-c.sh": "#!/bin/sh\n#SBATCH -p nowhere\ntrue"})
+    refused = alice("submit", "--each", "each-a.sh", "each-c.sh", status=1)
+    assert "because of each-c.sh" in refused.stderr and not jobs_named(site, "each-")
+    assert "only options that describe" in alice("submit", "--each", "each-a.sh", "--wait", status=2).stderr
+    command = ["submit", "--each", "each-a.sh", "each-b.sh", "--idempotency-key", "each"]
+    ids = alice(*command).stdout.split()
+    assert alice(*command).stdout.split() == ids and len(jobs_named(site, "each-")) == 2
+    assert [alice("logs", "-f", each).stdout for each in ids] == ["a\n", "b\n"]

@@ -147,7 +147,7 @@ def test_a_job_that_the_listing_hides_is_followed_by_its_own_polls(passes, queue
     listing = queue.folder / "queue.everyone"
     others = "".join(line for line in listing.read_text().splitlines(True) if not line.startswith("1|"))
     listing.write_text(others)
-    passes(24, 12)
+    passes(36, 12)
     queue.lists("CANCELLED", job=crowd[0])
     passes(250, 10)
     assert state_of(crowd[0]) == "cancelled"
