@@ -64,7 +64,7 @@ def _ask(registration: Registration) -> None:
     folders["stage"] = registration.stage_root
     commands = [cluster.adapter.allocations_command(registration.login), *map(disks.command, folders.values())]
     with access.connect(registration) as connection:
-        counted, *replies = calls.ask(connection, registration, commands, calls.Need.NEWS, TIMEOUT)
+        counted, *replies = calls.ask(connection, registration, commands, calls.Need.ROUTINE, TIMEOUT)
         found = [disks.parse(reply, *folder) for reply, folder in zip(replies, folders.items(), strict=True)]
         row.update(told_disks=[*map(asdict, _joined(found))])  # Which stand even if the scheduler is down.
         allocations = cluster.adapter.parse_allocations(counted, registration.login)

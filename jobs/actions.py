@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import chain, groupby
 
 from django.db import connection as database
@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 from accounts import audit
 from accounts.models import User
 from clusters import access
+from clusters.access.calls import Need
 from clusters.models import Registration
 from clusters.problems import ClusterProblem
 from common.problems import Problem
@@ -148,7 +149,7 @@ def _tell_scheduler(
 ) -> Outcomes:
     # So that a command goes neither to a job that has started, nor to another that has its id by now.
     if any(job.state in SCHEDULED for job in jobs):
-        polls.poll(registration)
+        polls.poll(registration, need=Need.PRESSING)
     outcomes: Outcomes = {}
     commands = {}
     for job in jobs:
@@ -169,7 +170,8 @@ def _tell_scheduler(
         else:
             said = (reply.error or reply.text.strip())[-500:]
             outcomes[job] = Problem("refused", _("The scheduler refused: %s") % said, 409)
-    polls.poll(registration)
+    with suppress(ClusterProblem):  # The scheduler has been told, whether or not it can be asked now.
+        polls.poll(registration)
     wakeups.hurry_poll(registration)
     for job in commands:
         job.refresh_from_db()

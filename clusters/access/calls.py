@@ -1,5 +1,6 @@
 """Questions to a scheduler, within its cluster's limit for any one minute. All processes share the count."""
 
+import math
 from collections.abc import Sequence
 from datetime import timedelta
 from enum import Enum
@@ -14,23 +15,26 @@ from clusters.transport.shell import Reply
 
 WINDOW = timedelta(seconds=61)  # A call is counted a moment before it is made.
 REFUSAL = "over_call_limit"
-SHARE_OF_ONE_USER, CALLS_OF_ANY_USER = 0.5, 20
+SHARE_OF_ONE_USER, LEAST_OF_ONE_USER = 0.6, 30
 
 
 class Need(Enum):
-    """How much of the limit may be used up, so that the lesser needs leave room for the greater."""
+    """How much of the limit, and of a user's share of it, may be used up. So lesser needs leave room for greater."""
 
     SPARE = 0.2  # The answer would be good to have.
     ROUTINE = 0.4  # Nothing is known to have changed.
-    NEWS = 0.8
-    URGENT = 1.0  # Somebody is waiting, or a question is half asked.
+    NEWS = 0.7
+    WAITING = 0.8  # Somebody is.
+    PRESSING = 0.9  # An order such as a cancel depends on it, or everyone's news.
+    FINISHING = 1.0  # What has been asked would be in vain without it.
+    EMERGENCY = math.inf  # The last cancels before all access is revoked.
 
 
 def ask(
     connection: Connection,
     registration: Registration,
     commands: Sequence[str],
-    need: Need = Need.URGENT,
+    need: Need = Need.WAITING,
     timeout: float = TIMEOUT,
 ) -> list[Reply]:
     """Raises ClusterProblem."""
@@ -48,7 +52,8 @@ def allow(registration: Registration, commands: Sequence[str], need: Need) -> bo
     call = SchedulerCall.objects.create(cluster=cluster, asker=registration.user_id, count=count, at=timezone.now())
     made = _recent(cluster).aggregate(all=Sum("count"), own=Sum("count", filter=Q(asker=registration.user_id)))
     limit = cluster.max_calls_a_minute
-    if made["all"] <= need.value * limit and made["own"] <= max(SHARE_OF_ONE_USER * limit, CALLS_OF_ANY_USER):
+    own_limit = max(SHARE_OF_ONE_USER * limit, LEAST_OF_ONE_USER)
+    if made["all"] <= need.value * limit and made["own"] <= need.value * own_limit:
         return True
     call.delete()
     return False

@@ -262,7 +262,7 @@ def _learn(registration: Registration, unix_user: UnixUser, connection: Connecti
     registration.home, registration.groups = unix_user.home, unix_user.groups
     registration.save(update_fields=["home", "groups"])
     command = registration.cluster.adapter.accounts_command(registration.login)
-    if calls.allow(registration, [command], calls.Need.URGENT) and (reply := connection.run(command)).ok:
+    if calls.allow(registration, [command], calls.Need.WAITING) and (reply := connection.run(command)).ok:
         registration.accounts = sorted(set(reply.text.split()))
         registration.save(update_fields=["accounts"])
 

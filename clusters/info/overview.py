@@ -30,10 +30,12 @@ def current_status(registration: Registration) -> ClusterStatus:
     ClusterStatus.objects.get_or_create(cluster=cluster)
     row = ClusterStatus.objects.filter(cluster=cluster)
     is_stale = Q(asked_at=None) | Q(asked_at__lt=now - FRESH_FOR)
+    is_untrusted = Q(overview_at=None) | Q(overview_at__lt=now - TRUSTED_FOR)
     if access.can_connect(registration) and row.filter(is_stale).update(asked_at=now):
         try:
             with access.connect(registration) as connection:
-                replies = calls.ask(connection, registration, cluster.adapter.overview_commands())
+                need = calls.Need.WAITING if row.filter(is_untrusted).exists() else calls.Need.ROUTINE
+                replies = calls.ask(connection, registration, cluster.adapter.overview_commands(), need)
                 overview = asdict(cluster.adapter.parse_overview(replies))
             row.update(overview=overview, overview_at=timezone.now(), **ClusterStatus.NO_PROBLEM)
         except ClusterProblem as problem:

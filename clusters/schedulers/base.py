@@ -70,7 +70,7 @@ class Scheduler(ABC):
     def calls_in(self, commands: Sequence[str]) -> int:
         """Of a choice such as `scontrol || sacct`, both are counted."""
         programs = "|".join(self.querying_programs)
-        return len(re.findall(rf"(?<![\w/.=-])(?:{programs}) ", " ".join(commands) + " ")) if programs else 0
+        return len(re.findall(rf"(?<![\w/.=-])(?:{programs})(?!\S)", " ".join(commands))) if programs else 0
 
     # Reading a script
 

@@ -56,6 +56,6 @@ def whole_queue(request: HttpRequest, cluster: str) -> HttpResponse:
     registration = own_registration(request, cluster)
     command = registration.cluster.adapter.whole_queue_command()
     with access.connect(registration) as connection:
-        [reply] = calls.ask(connection, registration, [f"{{ {command} \n}} | head -c {MAX_QUEUE_BYTES}"])
+        [reply] = calls.ask(connection, registration, [f"{{ {command}\n}} | head -c {MAX_QUEUE_BYTES}"])
     context = {"command": command, "text": reply.text + reply.error, "is_cut": len(reply.stdout) >= MAX_QUEUE_BYTES}
     return render(request, "clusters/_whole_queue.html", context)

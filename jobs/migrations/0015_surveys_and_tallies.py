@@ -30,6 +30,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("listed_at", models.DateTimeField(null=True)),
+                ("times_blind", models.PositiveSmallIntegerField(default=0)),
             ],
             options={
                 "abstract": False,

@@ -14,7 +14,7 @@ from common.models import Leased
 class Watch(Leased, NotesProblem):
     """The polling of one registration's jobs."""
 
-    OVERDUE_AFTER = timedelta(minutes=1)
+    OVERDUE_AFTER, STALE_AFTER = timedelta(minutes=1), timedelta(minutes=6)
 
     registration = models.OneToOneField(Registration, models.CASCADE, primary_key=True, related_name="watch")
     changed_at = models.DateTimeField(default=timezone.now)  # The last action or change, from which looks slow down.
@@ -53,7 +53,9 @@ class Watch(Leased, NotesProblem):
     @property
     def is_behind(self) -> bool:
         is_stale = self.checked_at is None or self.checked_at < timezone.now() - self.OVERDUE_AFTER
-        return bool(self.problem) or (self.is_overdue and is_stale)
+        is_held_back = self.has_news and self.news_at and self.news_at < timezone.now() - self.OVERDUE_AFTER
+        is_forgotten = not self.is_surveyed and self.checked_at and self.checked_at < timezone.now() - self.STALE_AFTER
+        return bool(self.problem or is_held_back or is_forgotten) or (self.is_overdue and is_stale)
 
 
 class Survey(Leased):
@@ -63,6 +65,7 @@ class Survey(Leased):
 
     cluster = models.OneToOneField(Cluster, models.CASCADE, primary_key=True, related_name="survey")
     listed_at = models.DateTimeField(null=True)
+    times_blind = models.PositiveSmallIntegerField(default=0)  # In a row, that it has shown no other user's job.
 
     def __str__(self) -> str:
         return str(self.cluster)

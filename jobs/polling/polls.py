@@ -46,7 +46,7 @@ class Listed:
         return any(each.state is State.RUNNING and (each.job_id, each.task_number) in runs for each in records)
 
 
-def poll(registration: Registration, watch: Watch | None = None, need: Need = Need.URGENT) -> None:
+def poll(registration: Registration, watch: Watch | None = None, need: Need = Need.WAITING) -> None:
     """Raises ClusterProblem."""
     row, began = watch.row() if watch else Watch.objects.filter(registration=registration), timezone.now()
     # The jobs come first: one that is submitted after the scheduler has answered must not seem to be missing.
@@ -64,7 +64,7 @@ def poll(registration: Registration, watch: Watch | None = None, need: Need = Ne
                 )
                 if registration.cluster.lists_shell_jobs:
                     observations += _adopted(connection, registration, listed, refs)
-                strays = _look(connection, registration, listed, observations, copies)
+                strays = _look(connection, registration, listed, observations, copies, need)
                 if (observations or strays) and not row.exists():
                     return  # This worker was frozen past its lease, and what it saw is stale.
                 observations.sort(key=lambda each: each.job.created_at)  # A job's end explains those of its dependants.
@@ -118,10 +118,12 @@ def _adopted(
     return followed.observations_of([job.token for job in jobs])
 
 
-def ask_scheduler(connection: Connection, registration: Registration, jobs: Sequence[JobRef]) -> list[Record]:
+def ask_scheduler(
+    connection: Connection, registration: Registration, jobs: Sequence[JobRef], need: Need = Need.WAITING
+) -> list[Record]:
     adapter = registration.cluster.adapter
     return adapter.parse_status(
-        calls.ask(connection, registration, adapter.status_commands(registration.login, jobs)), jobs
+        calls.ask(connection, registration, adapter.status_commands(registration.login, jobs), need), jobs
     )
 
 
@@ -139,6 +141,7 @@ def _look(
     listed: Listed,
     observations: list[Observation],
     copies: list[JobRef],
+    need: Need,
 ) -> list[JobRef]:
     """Fills in the observations, and returns the copies that are in the queue but may not run."""
     adapter, login = registration.cluster.adapter, registration.login
@@ -152,7 +155,7 @@ def _look(
         missing = [observation.job.ref for observation in doubtful if observation.has_missing]
         reads = [each.job.behaviour.exit_files_command(each.job, each.doubts) for each in doubtful]
         ask = adapter.accounting_command(login, missing) if missing else ":"
-        if not calls.allow(registration, [ask], Need.URGENT):
+        if not calls.allow(registration, [ask], need if need is Need.EMERGENCY else Need.FINISHING):
             raise ClusterProblem(registration.cluster, calls.REFUSAL)
         accounting, *replies = connection.run_all([ask, *reads])
         accounted = _by_job(adapter.parse_accounting(accounting, missing) if missing else ())

@@ -7,7 +7,7 @@ import random
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from django.db.models import F
+from django.db.models import Count, F, Q
 from django.utils import timezone
 
 from clusters import access
@@ -21,42 +21,44 @@ from jobs.remote import logbook
 from jobs.states import SCHEDULED
 
 SECOND, SOON, SLOWEST = timedelta(seconds=1), timedelta(seconds=30), timedelta(minutes=4)
-WHILE_SURVEYED = timedelta(hours=12)
+WHILE_SURVEYED, WITH_ARRAYS = timedelta(hours=12), timedelta(minutes=30)
+HELD_BACK_FOR = timedelta(minutes=10)  # Then a routine poll ranks as news.
 FREE_POLLS = 4
 EAGER_FOR = timedelta(minutes=2)  # After an action, looks are quicker than a survey.
 
 
-class Unsettled(NamedTuple):
-    """What only further polls can settle."""
+class Standing(NamedTuple):
+    """Of a registration's jobs."""
 
-    is_cancelling: bool
-    is_in_doubt: bool
+    is_cancelling: bool = False  # The scheduler has yet to take a cancel.
+    is_unsettled: bool = False  # Only further polls can tell how a job has ended.
+    has_arrays: bool = False  # A survey misses their tasks that come and go between two listings.
 
 
 def follow(watch: Watch) -> timedelta | None:
     """Returns how soon to come back."""
     registration = watch.registration
-    unsettled = _unsettled(registration)
-    if unsettled is None and not watch.has_news:
+    standing = _standing(registration)
+    if standing is None and not watch.has_news:
         return None
     try:
-        if _look_or_poll(watch, unsettled):
-            unsettled = _unsettled(registration)
+        if _look_or_poll(watch, standing):
+            standing = _standing(registration)
     except ClusterProblem as problem:  # Any other is noted on the watch.
         if problem.code == calls.REFUSAL:
-            return _turn_in_line(watch, unsettled)
-    if unsettled is None:
+            return _turn_in_line(watch, standing)
+    if standing is None:
         return None
     _refresh(watch)
     if watch.problem:  # Of the registration: its user's return makes it due at once.
         return SLOWEST if watch.problem in OF_THE_REGISTRATION else _while_unsettled(watch)
-    return max(min(_next_poll(watch, unsettled)[0] - timezone.now(), _until_the_next_look(watch)), SECOND / 4)
+    return max(min(_next_poll(watch, standing)[0] - timezone.now(), _until_the_next_look(watch, standing)), SECOND / 4)
 
 
-def _look_or_poll(watch: Watch, unsettled: Unsettled | None) -> bool:
+def _look_or_poll(watch: Watch, standing: Standing | None) -> bool:
     """Returns whether it has polled. Raises ClusterProblem."""
-    due_at, need = _next_poll(watch, unsettled)
-    if due_at <= timezone.now() or watch.problem or unsettled is None:
+    due_at, need = _next_poll(watch, standing)
+    if due_at <= timezone.now() or watch.problem or standing is None:
         try:
             polls.poll(watch.registration, watch, need)
         except ClusterProblem as problem:
@@ -64,8 +66,8 @@ def _look_or_poll(watch: Watch, unsettled: Unsettled | None) -> bool:
                 raise
             polls.poll(watch.registration, watch, Need.NEWS)
         return True
-    if unsettled and not watch.has_news and _is_worth_a_look(watch) and _logbook_has_news(watch):
-        return _look_or_poll(watch, unsettled)
+    if standing and not watch.has_news and _is_worth_a_look(watch, standing) and _logbook_has_news(watch):
+        return _look_or_poll(watch, standing)
     return False
 
 
@@ -85,60 +87,66 @@ def _logbook_has_news(watch: Watch) -> bool:
     return True
 
 
-def _next_poll(watch: Watch, unsettled: Unsettled | None) -> tuple[datetime, Need]:
-    need = Need.URGENT if unsettled and unsettled.is_cancelling else Need.NEWS
+def _next_poll(watch: Watch, standing: Standing | None) -> tuple[datetime, Need]:
+    need = Need.PRESSING if standing and standing.is_cancelling else Need.NEWS
     if watch.checked_at is None:
         return watch.changed_at, need
     if watch.has_news:  # The first polls of a minute come at once, and a user whose jobs never rest has about 15.
-        asked = 0 if need is Need.URGENT else calls.times_asked_lately(watch.registration)
+        asked = 0 if need is Need.PRESSING else calls.times_asked_lately(watch.registration)
         return watch.checked_at + max(asked - FREE_POLLS, 0) * SECOND / 3, need
-    if watch.problem or watch.is_ending or (unsettled and any(unsettled)):
+    if watch.problem or watch.is_ending or (standing and standing.is_unsettled):
         return watch.checked_at + _while_unsettled(watch, watch.checked_at), need
     if watch.is_surveyed:
-        return watch.checked_at + (SLOWEST if _is_viewed(watch) else WHILE_SURVEYED), Need.ROUTINE
-    quiet = min(max(watch.checked_at - watch.changed_at, SOON), SLOWEST)
-    return watch.checked_at + (SOON if _is_viewed(watch) else quiet), Need.ROUTINE
+        pause = SLOWEST if _is_viewed(watch) else WITH_ARRAYS if standing and standing.has_arrays else WHILE_SURVEYED
+    else:
+        pause = SOON if _is_viewed(watch) else min(max(watch.checked_at - watch.changed_at, SOON), SLOWEST)
+    due_at = watch.checked_at + pause
+    return due_at, Need.NEWS if timezone.now() - due_at > HELD_BACK_FOR else Need.ROUTINE
 
 
 def _while_unsettled(watch: Watch, at: datetime | None = None) -> timedelta:
     return min(SECOND + max((at or timezone.now()) - watch.changed_at, timedelta(0)) / 2, SOON)
 
 
-def _until_the_next_look(watch: Watch) -> timedelta:
+def _until_the_next_look(watch: Watch, standing: Standing) -> timedelta:
     """At a large centre some job changes every second. Only a user's action is worth looks a second apart."""
     now = timezone.now()
     pause = min(max((now - watch.changed_at) / 5, min((now - watch.acted_at) / 5, SOON), SECOND), SLOWEST)
-    return (pause if _is_worth_a_look(watch) else WHILE_SURVEYED) * random.uniform(0.85, 1)
+    return (pause if _is_worth_a_look(watch, standing) else WHILE_SURVEYED) * random.uniform(0.85, 1)
 
 
-def _is_worth_a_look(watch: Watch) -> bool:
-    return not watch.is_surveyed or _is_viewed(watch) or timezone.now() - watch.acted_at < EAGER_FOR
+def _is_worth_a_look(watch: Watch, standing: Standing) -> bool:
+    is_covered = watch.is_surveyed and not standing.has_arrays
+    return not is_covered or _is_viewed(watch) or timezone.now() - watch.acted_at < EAGER_FOR
 
 
 def _is_viewed(watch: Watch) -> bool:
     return watch.viewed_at is not None and timezone.now() - watch.viewed_at < SOON
 
 
-def _turn_in_line(watch: Watch, unsettled: Unsettled | None) -> timedelta | None:
+def _turn_in_line(watch: Watch, standing: Standing | None) -> timedelta | None:
     """Those that the limit holds back come again about as fast as it lets them through."""
-    if not (watch.has_news or watch.is_ending or (unsettled and any(unsettled))):
-        return unsettled and _until_the_next_look(watch)
+    if not (watch.has_news or watch.is_ending or (standing and standing.is_unsettled)):
+        return standing and min(_until_the_next_look(watch, standing), SLOWEST)
     cluster = watch.registration.cluster
     waiting = Watch.objects.filter(registration__cluster=cluster, news_at__gt=F("checked_at"))
-    ahead = 0 if unsettled and unsettled.is_cancelling else waiting.count()
+    ahead = 0 if standing and standing.is_cancelling else waiting.count()
     return SECOND + timedelta(minutes=random.uniform(0, ahead / cluster.max_calls_a_minute))
 
 
-def _unsettled(registration: Registration) -> Unsettled | None:
+def _standing(registration: Registration) -> Standing | None:
     """None if there is nothing to follow."""
-    jobs = registration.jobs.filter(state__in=SCHEDULED).order_by()
-    marks = set(jobs.values_list("missing_since", "cancel_requested_at").distinct())
-    has_late_copies = bool(polls.late_copies(registration))
-    if not (marks or has_late_copies):
-        return None
-    return Unsettled(
-        any(cancel for _missing, cancel in marks), has_late_copies or any(since for since, _cancel in marks)
+    is_cancelled = Q(cancel_requested_at__isnull=False)
+    counts = registration.jobs.filter(state__in=SCHEDULED).aggregate(
+        all=Count("pk"),
+        cancelling=Count("pk", filter=is_cancelled & Q(cancel_was_taken=False)),
+        unsettled=Count("pk", filter=is_cancelled | Q(missing_since__isnull=False)),
+        arrays=Count("task_counts"),
     )
+    has_late_copies = bool(polls.late_copies(registration))
+    if not (counts["all"] or has_late_copies):
+        return None
+    return Standing(bool(counts["cancelling"]), bool(counts["unsettled"] or has_late_copies), bool(counts["arrays"]))
 
 
 def _refresh(watch: Watch) -> None:

@@ -8,6 +8,7 @@ from itertools import count
 
 from django.db import Error as DatabaseError
 from django.db import connection as database
+from django.db.models import F, Q
 from django.utils import timezone
 
 from jobs import news
@@ -29,8 +30,12 @@ def make_round(number: int = 0) -> None:
     watches = Watch.objects.filter(registration__user__in=users)
     watches.filter(is_surveyed=False, problem="", next_action_at__gt=now).update(next_action_at=now, viewed_at=now)
     # No worker tells that it is missing or stuck, and these pages have to say so.
+    is_held_back = Q(news_at__gt=F("checked_at"), news_at__lt=now - Watch.OVERDUE_AFTER)
+    is_stale = Q(is_surveyed=False, next_action_at__isnull=False, problem="", checked_at__lt=now - Watch.STALE_AFTER)
     late = {
-        *watches.filter(next_action_at__lt=now - LATE).values_list("registration__user", flat=True),
+        *watches.filter(Q(next_action_at__lt=now - LATE) | is_held_back | is_stale).values_list(
+            "registration__user", flat=True
+        ),
         *Job.objects.filter(user__in=users, next_action_at__lt=now - LATE).order_by().values_list("user", flat=True),
     }
     # Not in each round: a portal that is late because it is busy would make itself busier.

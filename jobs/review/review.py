@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import timedelta
+from functools import partial
 from itertools import takewhile
 
 from django.utils import timezone
@@ -22,7 +23,7 @@ from jobs.models import Job, Task
 from jobs.notices import outbox
 from jobs.remote import measurements
 from jobs.review import follow_ups, records, usage
-from jobs.states import BADLY_ENDED, State
+from jobs.states import BADLY_ENDED
 
 JOBS_AT_A_TIME = 25
 SECONDS_TO_ANSWER = 90
@@ -61,10 +62,9 @@ def _review(registration: Registration) -> None:
     commands.append(command("rm", "-f", "--", *scripts) if scripts else NOTHING)
     with access.connect(registration) as connection:
         usage_command = adapter.usage_command(registration.login, [job.ref for job in jobs])
-        may_ask = calls.allow(registration, [usage_command], _need(jobs))
-        recorded = list(
-            takewhile(lambda job: calls.allow(registration, [records.ask_command([job])], _need([job])), jobs)
-        )
+        need = calls.Need.NEWS if any(map(_needs_accounting, jobs)) else calls.Need.SPARE
+        may_ask = calls.allow(registration, [usage_command], need)
+        recorded = list(takewhile(partial(_may_ask_for_record, registration), jobs))
         commands = [usage_command if may_ask else NOTHING, records.ask_command(recorded), *commands]
         accounting, said, *replies, _tidied = connection.run_all(commands, timeout=SECONDS_TO_ANSWER)
     records.keep(recorded, said)
@@ -76,10 +76,15 @@ def _review(registration: Registration) -> None:
         _finish(job, own if may_ask else None, notes)
 
 
-def _need(jobs: Sequence[Job]) -> calls.Need:
-    """Of a job that has completed under its wrapper's eyes, the scheduler has little to add."""
-    is_known = all(job.state == State.COMPLETED and not _is_partly_unseen(job) for job in jobs)
-    return calls.Need.SPARE if is_known else calls.Need.NEWS
+def _needs_accounting(job: Job) -> bool:
+    """Of a job that has ended well under its wrapper's eyes, the scheduler has little to add."""
+    return job.started_at is not None and (job.state in BADLY_ENDED or _is_partly_unseen(job))
+
+
+def _may_ask_for_record(registration: Registration, job: Job) -> bool:
+    """It takes a call for each job, so a thousand failures must leave room for news."""
+    need = calls.Need.ROUTINE if job.state in BADLY_ENDED else calls.Need.SPARE
+    return calls.allow(registration, [records.ask_command([job])], need)
 
 
 def _failed_runs(job: Job) -> Sequence[Task | None]:
@@ -106,7 +111,7 @@ def _diagnose(job: Job, task: Task | None, errors: Reply) -> None:
 def _finish(job: Job, accounted: dict[int | None, Usage] | None, notes: Reply) -> None:
     """`accounted` is None if the limit on calls has kept the scheduler from being asked."""
     lag, again_in = timedelta(seconds=job.adapter.accounting_lag_seconds), None
-    if accounted is None and job.started_at and job.ended_at and _is_partly_unseen(job):
+    if accounted is None and job.ended_at and _needs_accounting(job):
         again_in = max(TRY_AGAIN_IN, timezone.now() - job.ended_at)
     elif lag and job.started_at and accounted == {} and job.usage is None:
         again_in = lag

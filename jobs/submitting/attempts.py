@@ -8,6 +8,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from clusters import access
+from clusters.access.calls import Need
 from clusters.schedulers import submission
 from clusters.schedulers.base import Feature
 from clusters.schedulers.submission import Accepted, Refused, Unsure
@@ -144,7 +145,7 @@ def _look_for(connection: Connection, job: Job, attempt: Attempt, unsure: Unsure
     row = Attempt.objects.filter(pk=attempt.pk)
     attempt.message = unsure.message or attempt.message
     row.update(message=attempt.message)
-    records = polls.ask_scheduler(connection, job.registration, [job.ref])
+    records = polls.ask_scheduler(connection, job.registration, [job.ref], Need.PRESSING)
     if found := next((record for record in records if record.mark == job.ref.mark), None):
         return Accepted(found.job_id)
     row.update(empty_looks=F("empty_looks") + 1)
@@ -160,7 +161,9 @@ def _settle(job: Job, attempt: Attempt, outcome: Outcome) -> timedelta | None:
         _accept(job, attempt, outcome.job_id)
         return None
     if isinstance(outcome, Refused) and attempt.waits_for and attempt.number < MAX_ATTEMPTS:
-        polls.poll(job.registration)  # Some schedulers refuse to wait for a job that has just ended.
+        polls.poll(
+            job.registration, need=Need.PRESSING
+        )  # Some schedulers refuse to wait for a job that has just ended.
     with transaction.atomic():
         if not job.row().filter(state=State.SUBMITTING).select_for_update().exists():
             return None

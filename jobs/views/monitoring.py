@@ -69,11 +69,14 @@ def monitoring(request: HttpRequest) -> HttpResponse:
         "is_filtered": any(request.GET.get(name) for name in QUERY),
         "registrations": registrations,
         "checked_at": min(filter(None, (watch.known_at for watch in watches)), default=None),
+        "is_behind": any(watch.is_behind for watch in watches),
         "problems": [ClusterProblem.noted_on(each, each.registration.cluster) for each in watches if each.problem],
         "lapsing": [watch.registration for watch in watches if watch.registration.key_lapses_soon],
     }
     if is_part:
-        return render(request, "jobs/_table.html", context | {"is_part": True})
+        return render(
+            request, "jobs/_table.html", context | {"shows_messages": request.headers.get("HX-Trigger") != "refresh"}
+        )
     queues = Queue.objects.filter(cluster__in=[each.cluster_id for each in registrations])
     context["queues"] = list(dict.fromkeys(queues.values_list("name", flat=True)))
     for registration in filter(_has_shell_jobs, registrations):

@@ -15,6 +15,7 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import ApiToken, AuditEntry
 from clusters import access
+from clusters.access.calls import Need
 from clusters.auth import credentials
 from clusters.models import Identity, Registration
 from clusters.models.registration import NO_PASSWORD
@@ -76,11 +77,13 @@ def _cancel(job: Job) -> None:
 
 def _end_interactive_jobs() -> None:
     """While there is still a credential to do it with."""
-    for job in Job.objects.filter(kind__in=[*kinds.WITH_A_TERMINAL, kinds.WEB.code], state__in=ACTIVE):
+    jobs = list(Job.objects.filter(kind__in=[*kinds.WITH_A_TERMINAL, kinds.WEB.code], state__in=ACTIVE))
+    for job in jobs:
+        with suppress(ClusterProblem), access.connect(job.registration, to_leave=True) as connection:
+            holder.hang_up(connection, job)
+    for registration in {job.registration for job in jobs}:
         with suppress(ClusterProblem):
-            with access.connect(job.registration, to_leave=True) as connection:
-                holder.hang_up(connection, job)
-            polls.poll(job.registration)
+            polls.poll(registration, need=Need.EMERGENCY)
 
 
 def _watch() -> None:

@@ -21,7 +21,7 @@ from datetime import timedelta
 from jobs.polling import schedule
 from jobs.pushing import rounds
 schedule.SOON = schedule.SLOWEST = timedelta(days=1)
-schedule._is_worth_a_look = lambda watch: False
+schedule._is_worth_a_look = lambda *arguments: False
 rounds.SECONDS_BETWEEN = 86400
 """
 

@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 from django.utils import timezone
 
-from clusters.models import Cluster
-from jobs import news, wakeups
+from clusters.models import Cluster, SchedulerCall
+from jobs import kinds, news, wakeups
 from jobs.models import Job, Watch
 from jobs.pushing import rounds
 from jobs.remote import logbook
+from portal.operations import lockdown
 from tests.support.researcher import Researcher
 
 
@@ -139,7 +140,7 @@ def test_a_forged_listing_changes_no_job(passes, queue, crowd):
     (queue.folder / "queue.everyone").write_text("".join(f"{job.scheduler_id}|N/A|RUNNING|None|\n" for job in crowd))
     passes(60, 12)
     assert set(Job.objects.values_list("state", "detail")) == {("queued", "Priority")}
-    assert sum("user" in call for call in queue.calls()) == len(crowd)
+    assert sum("user" in call for call in queue.calls()) == 2 * len(crowd)  # And then they are left to themselves.
 
 
 def test_a_job_that_the_listing_hides_is_followed_by_its_own_polls(passes, queue, crowd):
@@ -164,7 +165,7 @@ def test_without_a_listing_that_shows_others_jobs_everyone_is_polled_alone(passe
     queue.calls()
     passes(300, 12)
     assert set(map(state_of, crowd)) == {"running"}
-    assert queue.calls().count("squeue everyone") <= {"private": 1, "turned off": 0, "in error": 25}[why]
+    assert queue.calls().count("squeue everyone") <= {"private": 3, "turned off": 0, "in error": 25}[why]
 
 
 def test_no_minute_has_more_calls_than_the_limit_and_every_change_is_found_in_the_end(passes, queue, cluster, home):
@@ -179,7 +180,7 @@ def test_no_minute_has_more_calls_than_the_limit_and_every_change_is_found_in_th
         passes(5, 5)
         counts.append(len(queue.calls()))
         assert len(counts) < 600
-    assert 15 < max(sum(counts[at : at + 12]) for at in range(len(counts))) <= 30
+    assert 15 <= max(sum(counts[at : at + 12]) for at in range(len(counts))) <= 30
     assert set(map(state_of, jobs)) == {"failed"}
 
 
@@ -188,7 +189,7 @@ def test_one_users_reloads_leave_room_for_anothers_cancel(passes, queue, ada, ev
     job = queue.add(eve)
     limit_to(50)
     answers = [ada.post("/api/v1/jobs/reload/") for _ in range(27)]
-    assert [answer.status_code for answer in answers].count(503) == 2
+    assert [answer.status_code for answer in answers].count(503) == 3
     assert answers[-1].json()["code"] == "over_call_limit"
     assert "as often as it may" in ada.post("/jobs/reload/", headers={"HX-Request": "true"}, follow=True).text
     assert not Watch.objects.exclude(problem="").exists()
@@ -250,3 +251,82 @@ def test_a_job_runs_without_its_logbook_and_writes_through_no_link(ada, tmp_path
     job = ada.runs("echo done")
     assert (job["state"], ada.reads(job), ada.reads(job, stream="stderr")) == ("completed", "done\n", "")
     assert target.read_text() == "word " * 1000
+
+
+def keep_busy(cluster, calls):
+    """As other users would, for the next minute."""
+    SchedulerCall.objects.create(cluster=cluster, asker=0, count=calls, at=timezone.now())
+
+
+def test_a_cancel_goes_out_though_reloads_have_taken_its_users_share_and_a_poll_needs_two_calls(passes, queue, ada):
+    gone, cancelled = queue.add(ada), queue.add(ada)
+    limit_to(30)
+    for _ in range(30):
+        ada.post("/api/v1/jobs/reload/")
+    listing = queue.folder / "queue.ada"
+    listing.write_text("".join(line for line in listing.read_text().splitlines(True) if gone.token not in line))
+    passes(1)
+    ada.asks("cancel", {"id": cancelled.pk})
+    passes(1)
+    assert queue.calls()[-3:] == ["squeue ada", "sacct", "scancel"]
+
+
+def test_a_routine_poll_that_is_held_back_says_so_and_gets_its_turn_in_the_end(passes, queue, cluster, ada):
+    job = queue.add(ada)
+    queue.lists("NODE_FAIL")
+    for minute in range(18):
+        keep_busy(cluster, 60)
+        passes(60, 30)
+        passes(2)
+        if minute == 7:
+            assert Watch.objects.get().is_behind and "data-checked" not in ada.opens("/jobs/")
+    assert state_of(job) == "failed"
+
+
+def test_a_listing_tells_of_an_arrays_hold_and_the_logbook_of_a_task_that_it_missed(passes, queue, crowd, ada):
+    array = queue.add(ada, tasks=3)
+    passes(24, 12)
+    queue.lists("PENDING", "JobHeldAdmin", job=array)
+    passes(12, 12)
+    assert state_of(array) == "held"
+    queue.lists("COMPLETED", job=array, task=0)
+    queue.notes(array, "ended")
+    passes(240, 12)
+    assert ada.sees({"id": array.pk})["task_counts"] == {"held": 2, "completed": 1}
+
+
+def test_one_listing_that_shows_nobody_elses_jobs_stops_no_survey(passes, queue, crowd):
+    passes(12, 12)
+    (queue.folder / "queue.everyone").write_text("")
+    passes(12, 12)
+    queue.lists("PENDING", "Priority")
+    queue.calls()
+    passes(60, 12)
+    assert queue.calls() == ["squeue everyone"] * 5
+
+
+def test_a_hold_that_was_sent_is_no_failure_because_the_next_question_has_to_wait(passes, queue, cluster, ada):
+    job = queue.add(ada)
+    keep_busy(cluster, 100)
+    assert ada.asks("hold", {"id": job.pk}).status_code < 300
+    assert queue.calls() == ["squeue ada", "scontrol"]
+
+
+def test_a_failed_jobs_accounting_is_asked_for_once_there_is_room(passes, queue, cluster, ada):
+    queue.add(ada)
+    Job.objects.update(started_at=timezone.now())
+    queue.lists("OUT_OF_MEMORY")
+    keep_busy(cluster, 90)
+    ada.post("/api/v1/jobs/reload/")
+    passes(1)
+    assert queue.calls() == ["squeue ada"]
+    passes(124, 31)
+    assert "sacct" in queue.calls()
+
+
+def test_revoking_everything_cancels_sessions_past_the_limit(passes, queue, cluster, ada):
+    queue.add(ada, 3)
+    Job.objects.update(kind=kinds.WEB.code)
+    keep_busy(cluster, 120)
+    lockdown.revoke_everything()
+    assert queue.calls() == ["squeue ada", *["scancel"] * 3]
