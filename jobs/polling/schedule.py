@@ -91,9 +91,10 @@ def _next_poll(watch: Watch, standing: Standing | None) -> tuple[datetime, Need]
     need = Need.PRESSING if standing and standing.is_cancelling else Need.NEWS
     if watch.checked_at is None:
         return watch.changed_at, need
-    if watch.has_news:  # The first polls of a minute come at once, and a user whose jobs never rest has about 15.
+    if watch.has_news:  # The first of a minute come at once. At the usual limit, a restless user has about 15.
         asked = 0 if need is Need.PRESSING else calls.times_asked_lately(watch.registration)
-        return watch.checked_at + max(asked - FREE_POLLS, 0) * SECOND / 3, need
+        step = 40 * SECOND / watch.registration.cluster.max_calls_a_minute
+        return watch.checked_at + max(asked - FREE_POLLS, 0) * step, need
     if watch.problem or watch.is_ending or (standing and standing.is_unsettled):
         return watch.checked_at + _while_unsettled(watch, watch.checked_at), need
     if watch.is_surveyed:

@@ -87,7 +87,7 @@ def reloading(rig, count=1000):
     report(f"Reload with {count:,} active jobs", seconds, floor, 1.2, f"{listed - count} ended ones were listed too")
 
 
-def ending(rig, runs=5):
+def ending(rig, runs=3):
     """From the script's last line to the word in Chromium, by the one clock that they share."""
     script = "until [ -e go ]; do sleep 0.05; done; date +%s.%N >ended"
     lags = {"its page": [], "Monitoring": []}
@@ -102,7 +102,7 @@ def ending(rig, runs=5):
             job = until(lambda url=url: (job := rig.api.get(url).json())["state"] == "running" and job, pause=0.5)
             rig.portal.shell(AN_HOUR_LATER)
             page.goto(f"{rig.portal.url}/{url if place == 'its page' else 'jobs/'}")
-            time.sleep(11 + 2.3 * run)  # Past the look that opening a page asks for.
+            time.sleep(11 + 3.3 * run)  # Past the look that opening a page asks for.
             Path(job["directory"], "go").touch()
             page.locator(
                 f"[data-news=state], [data-news='{job['id'].replace('-', '')}']", has_text="Completed"

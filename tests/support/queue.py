@@ -10,7 +10,7 @@ from jobs import tasks
 from jobs.models import Job, Script, Task, Watch
 from jobs.remote import logbook
 
-OWN = "{id}|{id}|{task}|{state}|{reason}|0|media|0:00|2:00:00|N/A|N/A||/x/.portal/{token}/job.0\n"
+OWN = "{id}|{id}|{task}|{state}|{reason}|0|media|0:00|2:00:00|N/A|N/A||/x/.portal/{token}/job.{attempt}\n"
 EVERYONES = "{id}|{task}|{state}|{reason}|\n"
 PROLOGUE = """
 squeue() {{
@@ -91,6 +91,7 @@ class Queue:
                 keys = [(job.scheduler_id, task), (job.scheduler_id, None), (None, None)]
                 state, reason = next((self.words[key] for key in keys if key in self.words), ("PENDING", "Priority"))
                 values = {"id": job.scheduler_id, "task": task, "state": state, "reason": reason, "token": job.token}
+                values["attempt"] = job.attempt_number
                 lines[job.registration.login].append(OWN.format(**values))
                 if state in ("PENDING", "RUNNING") and not self.is_private:
                     lines["everyone"].append(EVERYONES.format(**values))

@@ -328,5 +328,7 @@ def test_revoking_everything_cancels_sessions_past_the_limit(passes, queue, clus
     queue.add(ada, 3)
     Job.objects.update(kind=kinds.WEB.code)
     keep_busy(cluster, 120)
+    Job.objects.update(attempt_number=1)
+    queue.lists("RUNNING")
     lockdown.revoke_everything()
     assert queue.calls() == ["squeue ada", *["scancel"] * 3]

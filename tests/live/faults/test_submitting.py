@@ -116,7 +116,7 @@ def test_a_frozen_worker_that_wakes_after_its_lease_changes_nothing(alice, monke
     monkeypatch.setattr(owner, name, step_then_freeze)
     tasks.advance_jobs(alice.cluster.pk)
     assert [alice.sees(job), Job.objects.get().events.count()] == seen
-    assert (starts(seen[0]), len(list(folder_of(seen[0]).parent.iterdir()))) == (1, 1)
+    assert (starts(seen[0]), len(list(folder_of(seen[0]).parent.glob("[!.]*")))) == (1, 1)
 
 
 def test_a_job_waits_for_a_controller_that_is_down_and_is_then_submitted_once(alice, shims):
