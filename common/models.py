@@ -21,3 +21,8 @@ class Leased(models.Model):
         """For updates. Matches nothing for a worker that has lost its lease."""
         rows = type(self)._default_manager.filter(pk=self.pk)
         return rows.filter(lease=self.held_lease) if self.held_lease else rows
+
+
+def leased_index(name: str) -> models.Index:
+    """For a table in which most rows are due some time. Each claim counts the few that are leased."""
+    return models.Index(fields=["leased_until"], condition=models.Q(leased_until__isnull=False), name=name)

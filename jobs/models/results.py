@@ -3,7 +3,7 @@
 from django.db import models
 from django.db.models import Q
 
-from common.models import Leased
+from common.models import Leased, leased_index
 from jobs.models.job import Job, Task
 
 
@@ -22,7 +22,8 @@ class Reader(Leased):
 
     class Meta:
         indexes = [
-            models.Index(fields=["next_action_at"], condition=Q(next_action_at__isnull=False), name="due_readers")
+            models.Index(fields=["next_action_at"], condition=Q(next_action_at__isnull=False), name="due_readers"),
+            leased_index("leased_readers"),
         ]
 
     def __str__(self) -> str:

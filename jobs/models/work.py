@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from clusters.models import Cluster, Registration
 from clusters.models.cluster import NotesProblem
-from common.models import Leased
+from common.models import Leased, leased_index
 
 
 class Watch(Leased, NotesProblem):
@@ -29,7 +29,7 @@ class Watch(Leased, NotesProblem):
     is_surveyed = models.BooleanField(default=False)  # Surveys see all its jobs, so it needs no looks of its own.
 
     class Meta:
-        indexes = [models.Index(fields=["next_action_at"], name="due_watches")]
+        indexes = [models.Index(fields=["next_action_at"], name="due_watches"), leased_index("leased_watches")]
         verbose_name_plural = "watches"
 
     def __str__(self) -> str:

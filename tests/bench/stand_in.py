@@ -29,6 +29,8 @@ SQUEUE = """squeue() {{
 }}
 scontrol() {{ echo $EPOCHREALTIME >>{folder}/others; }}
 timeout() {{ [[ $2 == sacct ]] && scontrol || command timeout "$@"; }}"""
+# The lab's profile runs `ps`, which takes a second among thousands of processes.
+WITHOUT_A_PROFILE = "exec ${SSH_ORIGINAL_COMMAND/ -l/}"
 KEYS = Path("/home/alice/.ssh/authorized_keys")
 
 
@@ -62,7 +64,7 @@ class StandIn:
             self.users.append(user)
             self.list_jobs(user)
             with KEYS.open("a") as keys:
-                keys.write(f'command="BENCH_USER={user["number"]} exec $SSH_ORIGINAL_COMMAND" {user["key"]} bench\n')
+                keys.write(f'command="BENCH_USER={user["number"]} {WITHOUT_A_PROFILE}" {user["key"]} bench\n')
             for job in user["jobs"][:2]:
                 self._write_files(job)
         return added
