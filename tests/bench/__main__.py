@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from tests.bench import controller, files, growth, jobs, results, scale, terminal, web
+from tests.bench import files, growth, jobs, results, scale, terminal, web
 from tests.bench.rig import MISSED, rig
 
 AGAINST_SSH = [jobs.submitting, jobs.ending, files.listings, files.large_file, files.small_files]
@@ -14,7 +14,6 @@ BY_THEMSELVES += [
     results.results_of_a_long_log,
     growth.site_usage,
     terminal.client_start,
-    controller.real_controller,
     scale.slow_scheduler,
     scale.thousand_connections,
     scale.tenth_of_a_centre,
@@ -40,7 +39,7 @@ def run(benchmark, *arguments):
 @click.option("--round-trip", "round_trips", type=int, multiple=True, default=[0, 20], help="Milliseconds to add.")
 @click.option("--production", is_flag=True, help="Compare production mode with OpenSSH, and not embedded mode.")
 def main(names, round_trips, production):
-    """Runs the benchmarks that are named, or all. Needs root, a quiet machine, and `tests/lab/lab up slurm`."""
+    """Runs those that are named, or all. Needs root, a quiet machine, and `tests/lab/lab up slurm`."""
     compared, others = (
         [each for each in group if each.__name__ in names or not names] for group in (AGAINST_SSH, BY_THEMSELVES)
     )

@@ -45,19 +45,10 @@ def with_a_key(registration, private):
     return registration
 
 
-def logins(names):
-    """Users with logins of their own and one key, whose jobs are yet to be found."""
-    private, now = keys.new_private_key(), timezone.now()
-    for name in names:
-        times = {"next_action_at": now, "news_at": now, "acted_at": now - timedelta(days=1)}
-        Watch.objects.create(registration=with_a_key(new_user(name, name), private), **times)
-    return keys.public_key_of(private)
-
-
 def usage(jobs, users):
     """A year of ended jobs, of ten queues and 200 accounts. PostgreSQL multiplies one row."""
     registrations = [new_user(f"user{n}") for n in range(users)]
-    User.objects.filter(pk=registrations[0].user_id).update(is_superuser=True)
+    User.objects.filter(pk=registrations[0].user_id).update(is_local=True, is_superuser=True)
     new_job(registrations[0], 0, "/stage/alice/run", state="completed", usage={}).save()
     ended = f"now() - n * interval '330 days' / {jobs}"
     varied = {
