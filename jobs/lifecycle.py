@@ -48,8 +48,8 @@ def move(job: Job, state: State, *, cause: str = "", detail: str = "", **fields:
         record(job, State.RUNNING, job.started_at)
     record(job, state, job.started_at if state == State.RUNNING else job.ended_at)
     if job.started_at and job.behaviour.is_read_unasked and (state == State.RUNNING or job.review_at):
-        pause = max(FIRST_READING, wakeups.pause_between_readings(job.cluster_id))
-        wakeups.hurry_reading(job, pause if state == State.RUNNING else timedelta(0))
+        pause = timedelta(0) if state in ENDED else max(FIRST_READING, wakeups.pause_between_readings(job.cluster_id))
+        wakeups.hurry_reading(job, pause)
     if state == State.RUNNING and job.behaviour.has_session:
         job.sessions.filter(own_port=0).update(next_action_at=now)
     if had_started and job.behaviour.has_session:

@@ -13,6 +13,7 @@ from django.conf import settings
 from django.db import transaction
 
 import gateway
+from jobs import chains
 from jobs.models import Job
 
 ALL_JOBS = ""  # As a topic. The others are chains, by the id of their first job.
@@ -29,7 +30,7 @@ _started_at = time.time()
 
 
 def topic_of(job: Job) -> str:
-    return str(job.origin_id or job.pk)
+    return str(chains.first_id(job))
 
 
 def tell(job: Job) -> None:

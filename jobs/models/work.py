@@ -23,9 +23,7 @@ class Watch(Leased, NotesProblem):
     news_at = models.DateTimeField(null=True)  # The last sign that a poll would find something.
     viewed_at = models.DateTimeField(null=True)  # By a page or a client that follows its jobs.
     last_line = models.CharField(max_length=80, blank=True)  # Of its logbook.
-    is_ending = models.BooleanField(
-        default=False
-    )  # By its logbook a job has ended, which the scheduler has yet to say.
+    is_ending = models.BooleanField(default=False)  # Its logbook has an end that the scheduler has yet to confirm.
     is_surveyed = models.BooleanField(default=False)  # Surveys see all its jobs, so it needs no looks of its own.
 
     class Meta:

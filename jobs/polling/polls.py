@@ -53,7 +53,7 @@ def poll(registration: Registration, watch: Watch | None = None, need: Need = Ne
     plain, observations = followed.of(registration)
     copies, changed, seen = late_copies(registration), False, {}
     try:
-        if plain or observations or copies or _seeks_shell_jobs(registration):
+        if plain or observations or copies or seeks_shell_jobs(registration):
             with access.connect(registration) as connection:
                 plain_refs = [each.ref for each in plain]
                 refs = [*plain_refs, *(each.job.ref for each in observations), *copies]
@@ -105,7 +105,7 @@ def _ask(
     return Listed(adapter.parse_status(replies, jobs)), logbook.parse(noted.text)
 
 
-def _seeks_shell_jobs(registration: Registration) -> bool:
+def seeks_shell_jobs(registration: Registration) -> bool:
     cluster = registration.cluster
     return cluster.lists_shell_jobs and not cluster.in_maintenance and access.can_connect(registration)
 

@@ -66,7 +66,7 @@ def _look_or_poll(watch: Watch, standing: Standing | None) -> bool:
                 raise
             polls.poll(watch.registration, watch, Need.NEWS)
         return True
-    if standing and not watch.has_news and _is_worth_a_look(watch, standing) and _logbook_has_news(watch):
+    if not watch.has_news and _is_worth_a_look(watch, standing) and _logbook_has_news(watch):
         return _look_or_poll(watch, standing)
     return False
 

@@ -14,15 +14,15 @@ from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
 
 from accounts.lookups import is_from_htmx, signed_in
-from clusters import access
 from clusters.access import calls
-from clusters.models import Queue, Registration
+from clusters.models import Queue
 from clusters.problems import ClusterProblem
 from common.queries import whole_number
 from jobs import actions, wakeups
 from jobs.history.export import csv_response
 from jobs.history.filters import JobFilter
 from jobs.models import Job
+from jobs.polling import polls
 from jobs.polling.followed import IS_WAITED_ON
 from jobs.results import comparing
 
@@ -79,7 +79,7 @@ def monitoring(request: HttpRequest) -> HttpResponse:
         )
     queues = Queue.objects.filter(cluster__in=[each.cluster_id for each in registrations])
     context["queues"] = list(dict.fromkeys(queues.values_list("name", flat=True)))
-    for registration in filter(_has_shell_jobs, registrations):
+    for registration in filter(polls.seeks_shell_jobs, registrations):
         wakeups.poll_if_stale(registration)
     return render(request, "jobs/monitoring.html", context)
 
@@ -136,11 +136,6 @@ def _page(jobs: QuerySet[Job], wanted: str) -> Page:
     if not found and number > 1:
         return _page(jobs, "")
     return Page(found[:PAGE_SIZE], number, len(found) > PAGE_SIZE)
-
-
-def _has_shell_jobs(registration: Registration) -> bool:
-    cluster = registration.cluster
-    return cluster.lists_shell_jobs and not cluster.in_maintenance and access.can_connect(registration)
 
 
 def _back_to_the_list(request: HttpRequest) -> HttpResponse:
