@@ -1,4 +1,4 @@
-# A production site: put PORTAL_HOST=portal.example.org into .env, then `docker compose up -d`. See docs/install.md.
+# A production site: put PORTAL_HOST=portal.example.org into .env, then `docker compose up -d`. See docs/how-to/admin/install.md.
 
 x-portal: &portal
   build: .

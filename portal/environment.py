@@ -1,4 +1,4 @@
-"""Every PORTAL_* variable, read once and with its type. docs/settings.md is tested against this table."""
+"""Every PORTAL_* variable, read once and with its type. docs/reference/settings.md is tested against this table."""
 
 import ipaddress
 import os

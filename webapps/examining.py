@@ -33,7 +33,7 @@ def _domain() -> Iterator[Finding]:
     if lacks_a_domain():
         yield (
             "sessions have no host names, so none can be opened",
-            "Set PORTAL_APPS_DOMAIN. See docs/web-applications-admin.md.",
+            "Set PORTAL_APPS_DOMAIN. See docs/how-to/admin/web-applications.md.",
         )
     elif settings.APPS_DOMAIN.rpartition(".")[2] in ("", "localhost"):
         yield "sessions are served under localhost, which only this machine's browsers reach", ""

@@ -1,4 +1,4 @@
-# Snakemake as an application. See docs/workflows.md.
+# Snakemake as an application. See docs/how-to/workflows.md.
 clusters:
   - name: gpu
     host: login.example.org

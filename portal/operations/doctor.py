@@ -52,7 +52,7 @@ def examine() -> Iterator[Result]:
 def _settings() -> Iterator[Result]:
     for message in checks.run_checks(include_deployment_checks=settings.HTTPS):
         if not message.is_silenced():
-            yield Result("settings", message.msg, message.hint or "See docs/settings.md.")
+            yield Result("settings", message.msg, message.hint or "See docs/reference/settings.md.")
     if settings.HTTPS and not settings.SITE_HOSTS:
         yield Result("settings", "only loopback's host names are allowed", "Set PORTAL_ALLOWED_HOSTS.")
     for file in settings.CREDENTIAL_KEYS_FILE.parent.iterdir():

@@ -1,1 +1,1 @@
-"""Benchmarks against OpenSSH on the lab: `./run bench`. docs/performance.md has the figures."""
+"""Benchmarks against OpenSSH on the lab: `./run bench`. docs/reference/performance.md has the figures."""

@@ -27,15 +27,15 @@ pytestmark = pytest.mark.full
 RUNS_THE_TESTS = "It installs into the checkout, and runs the tests from inside one."
 CANNOT_RUN = {
     "README.md#hpcportal": f"{RUNS_THE_TESTS} tests/e2e/test_first_minute.py runs the demo.",
-    "adding-a-scheduler.md#1-run-a-job": "The adapter is the reader's to write.",
-    "adding-a-scheduler.md#3-test-it": RUNS_THE_TESTS,
-    "install.md#installing": "It installs into /opt. tests/e2e/test_wheel.py installs elsewhere.",
-    "install.md#with-compose": "It needs a Docker engine.",
-    "install.md#with-systemd": "It needs systemd.",
-    "install.md#with-systemd 2": "It needs sudo, and the user hpcportal.",
-    "testing.md#schedulers-that-the-lab-lacks": f"{RUNS_THE_TESTS} It needs Torque too.",
+    "how-to/develop/adding-a-scheduler.md#1-run-a-job": "The adapter is the reader's to write.",
+    "how-to/develop/adding-a-scheduler.md#3-test-it": RUNS_THE_TESTS,
+    "how-to/admin/install.md#installing": "It installs into /opt. tests/e2e/test_wheel.py installs elsewhere.",
+    "how-to/admin/install.md#with-compose": "It needs a Docker engine.",
+    "how-to/admin/install.md#with-systemd": "It needs systemd.",
+    "how-to/admin/install.md#with-systemd 2": "It needs sudo, and the user hpcportal.",
+    "how-to/develop/testing.md#schedulers-that-the-lab-lacks": f"{RUNS_THE_TESTS} It needs Torque too.",
     "tests/lab/README.md#the-lab": "It takes the lab down.",
-    "translating.md#after-changing-a-text": f"{RUNS_THE_TESTS} It rewrites the catalogues too.",
+    "how-to/develop/translating.md#after-changing-a-text": f"{RUNS_THE_TESTS} It rewrites the catalogues too.",
 }
 RUN = set()
 BASH = ["bash", "-e", "-o", "pipefail", "-c"]
@@ -137,7 +137,7 @@ def test_a_block_that_cannot_run_is_valid_bash(name):
     assert subprocess.run(["bash", "-n", "-c", SHELL_BLOCKS[name]]).returncode == 0
 
 
-@runs("api.md#the-api", "api.md#usage")
+@runs("reference/api.md#the-api", "reference/api.md#usage")
 def test_curl_signs_in_runs_a_job_and_reads_its_output_and_usage(block, site, reader):
     if not (shutil.which("curl") and shutil.which("jq")):
         pytest.skip("needs curl and jq: `apt-get install curl jq`")
@@ -147,7 +147,7 @@ def test_curl_signs_in_runs_a_job_and_reads_its_output_and_usage(block, site, re
     assert (state, output, json.loads(usage)["jobs"]) == ('"completed"', "20", 1)
 
 
-@runs("client.md#the-command-line-client")
+@runs("how-to/client.md#the-command-line-client")
 def test_the_client_signs_in_runs_a_job_and_fetches_its_folder(block, site, reader):
     reader.has({"job.sh": "#!/bin/bash\nrev input.dat\n", "input.dat": "desserts\n"})
     before, getting, after = swapped(block, {PORTAL: site.url}).partition("hpcportal get")
@@ -158,7 +158,7 @@ def test_the_client_signs_in_runs_a_job_and_fetches_its_folder(block, site, read
     assert (reader.folder / f"job/o.{job_id}").read_text() == "stressed\n"
 
 
-@runs("client.md#submitting")
+@runs("how-to/client.md#submitting")
 def test_each_way_to_submit_gives_a_job_that_completes(block, site, reader):
     api, runs_folder = reader.signs_in(site), lab.new_folder(lab.ALICE)
     reader.has(
@@ -191,11 +191,11 @@ def test_each_way_to_submit_gives_a_job_that_completes(block, site, reader):
         shutil.rmtree(runs_folder)
 
 
-@runs("client.md#templates", "client.md#pipelines", "client.md#results")
+@runs("how-to/client.md#templates", "how-to/client.md#pipelines", "how-to/client.md#results")
 def test_a_template_and_the_pipeline_run_and_a_steps_results_are_printed(block, site, reader):
     api = reader.signs_in(site)
     train = "import sys\nprint(f'epoch=1 loss=3\\nepoch=2 loss=2\\nEnergy is -7\\naccuracy={sys.argv[2]}')"
-    study = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/client.md").read_text(), re.DOTALL)[1]
+    study = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/how-to/client.md").read_text(), re.DOTALL)[1]
     reader.has(dict.fromkeys(["fit.py", "prepare.py", "summary.py", "data/a", "data.csv", "lib/a"], "print()"))
     reader.has({"study.yaml": study, "train.py": train, "rates.csv": "rate\n0.6\n0.1\n0.9\n"})
     before, printing, after = block.partition("hpcportal results")
@@ -206,7 +206,7 @@ def test_a_template_and_the_pipeline_run_and_a_steps_results_are_printed(block, 
     assert all(text in shown for text in ("epoch,loss\n1,3\n2,2\n", "seconds,cpus,", ",energy,"))
 
 
-@runs("client.md#completion")
+@runs("how-to/client.md#completion")
 def test_completion_is_set_up_in_bash_and_offered_to_the_other_shells(block, reader):
     bash, *others = block.splitlines()
     typing = "COMP_WORDS=(hpcportal subm) COMP_CWORD=1; _hpcportal_completion hpcportal; echo $COMPREPLY"
@@ -216,7 +216,7 @@ def test_completion_is_set_up_in_bash_and_offered_to_the_other_shells(block, rea
     assert "complete --no-files --command hpcportal" in fish
 
 
-@runs("site-file.md#adding-a-cluster-from-its-host-name")
+@runs("reference/site-file.md#adding-a-cluster-from-its-host-name")
 def test_a_cluster_is_added_from_its_host_name_and_runs_a_test_job(block, portal, reader):
     needs.lab("slurm")
     address = f"{lab.HOST} --port {lab.PORT} --scheduler slurm"  # Three schedulers share the lab's host.
@@ -229,14 +229,14 @@ def test_a_cluster_is_added_from_its_host_name_and_runs_a_test_job(block, portal
     assert "grande" in [queue["name"] for queue in cluster["queues"]]
 
 
-@runs("site-file.md#the-site-file")
+@runs("reference/site-file.md#the-site-file")
 def test_an_example_site_is_imported_and_exported(block, reader):
     reader.pastes(swapped(block, {"examples/": f"{ROOT}/examples/"}))
     [cluster] = yaml.safe_load((reader.folder / "site.yaml").read_text())["clusters"]
     assert [each["name"] for each in cluster["applications"]] == ["gpuparalela", "gpuserial", "script"]
 
 
-@runs("operations.md#backup-and-restore")
+@runs("how-to/admin/operations.md#backup-and-restore")
 def test_a_backup_of_a_running_portal_is_restored_into_a_new_one(block, portal, reader):
     portal.import_site(yaml.safe_load((lab.EXAMPLES / "gpu/site.yaml").read_text(encoding="utf-8")))
     before, server = portal.run("site", "export").stdout, portal.serve()
@@ -248,7 +248,7 @@ def test_a_backup_of_a_running_portal_is_restored_into_a_new_one(block, portal, 
     assert portal.run("site", "export").stdout == before
 
 
-@runs("install.md#on-a-laptop-or-for-a-group")
+@runs("how-to/admin/install.md#on-a-laptop-or-for-a-group")
 def test_with_a_certificate_the_portal_speaks_https(block, portal, reader):
     certificate, _ = write_certificate(reader.folder)
     swaps = {"portal.example.org": "127.0.0.1", "0.0.0.0": "127.0.0.1", "8443": portal.port}

@@ -24,7 +24,7 @@ def test_links_lead_to_a_file_and_its_heading(page):
 
 
 def test_the_readme_leads_to_every_page():
-    linked = {file for index in ("README.md", "docs/schedulers/README.md") for file, _ in links(ROOT / index)}
+    linked = {file for index in ("README.md", "docs/reference/schedulers/index.md") for file, _ in links(ROOT / index)}
     assert {*ROOT.glob("docs/**/*.*")} - linked == set()
 
 
@@ -38,7 +38,7 @@ def test_source_files_that_are_named_exist(page):
 
 
 def test_the_steps_of_one_job_name_files_that_exist():
-    tour = text_of(ROOT / "docs/architecture.md").partition("## One job")[2].partition("\n**")[0]
+    tour = text_of(ROOT / "docs/explanation/architecture.md").partition("## One job")[2].partition("\n**")[0]
     named = [span for span in spans(tour) if span.endswith((".py", ".sh", "/")) and span != "jobs/"]
     assert len(named) > 10
     assert [path for path in named if not (ROOT / "jobs" / path).exists()] == []

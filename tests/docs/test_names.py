@@ -68,7 +68,7 @@ def test_a_misspelt_command_would_be_noticed(call):
     assert not exists(call)
 
 
-@pytest.mark.parametrize("page", ["client.md", "site-file.md", "adding-a-scheduler.md"])
+@pytest.mark.parametrize("page", ["how-to/client.md", "reference/site-file.md", "how-to/develop/adding-a-scheduler.md"])
 def test_options_that_are_named_without_the_program_exist(page):
     commands = [*main.commands.values(), *main.commands["cluster"].commands.values()]
     named = spans(text_of(ROOT / "docs" / page))
@@ -93,14 +93,18 @@ def test_every_variable_that_is_named_is_one_that_the_code_knows():
 
 
 def test_the_guide_to_adding_a_scheduler_names_all_that_must_be_written_and_every_feature():
-    named = set(spans(text_of(ROOT / "docs/adding-a-scheduler.md")))
+    named = set(spans(text_of(ROOT / "docs/how-to/develop/adding-a-scheduler.md")))
     assert Scheduler.__abstractmethods__ <= named
     assert {span for span in named if span.startswith("Feature.")} == {f"Feature.{each.name}" for each in Feature}
     assert {span for span in named if re.fullmatch(r"parse_\w+|\w+_commands?", span)} <= set(dir(Scheduler))
 
 
 def rows(heading):
-    table = text_of(ROOT / "docs/languages.md").partition(f"| Typed | {heading} |\n|---|---|\n")[2].partition("\n\n")[0]
+    table = (
+        text_of(ROOT / "docs/how-to/languages.md")
+        .partition(f"| Typed | {heading} |\n|---|---|\n")[2]
+        .partition("\n\n")[0]
+    )
     assert table
     return [row.split("|")[1:3] for row in table.splitlines()]
 

@@ -25,7 +25,7 @@ def admin(cluster):
 
 
 def test_the_settings_page_lists_every_variable_with_its_default():
-    page = (Path(__file__).parents[2] / "docs/settings.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/settings.md").read_text()
     documented = dict(re.findall(r"^\| `(PORTAL_\w+)` \| ?`?([^|`]*?)`? \|", page, re.MULTILINE))
     assert documented == {name: default for name, (_, default) in environment.VARIABLES.items()}
 

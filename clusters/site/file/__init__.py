@@ -1,4 +1,4 @@
-"""The site file: clusters, queues and applications as YAML. docs/site-file.md describes it."""
+"""The site file: clusters, queues and applications as YAML. docs/reference/site-file.md describes it."""
 
 from clusters.site.file.document import SiteFileError
 from clusters.site.file.exporting import export_site
