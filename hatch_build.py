@@ -78,7 +78,8 @@ class AssetsHook(BuildHookInterface):
             with catalogue.open("rb") as text, catalogue.with_suffix(".mo").open("wb") as compiled:
                 write_mo(compiled, read_po(text))
         if version != "editable":
-            build_data["force_include"] |= {folder: f"portal/{folder}" for folder in ("templates", "static", "locale")}
+            assets = ("templates", "static", "locale", "docs", "mkdocs.yml")
+            build_data["force_include"] |= {path: f"portal/{path}" for path in assets}
 
 
 def copy_from_package(target: Path, package: str, folder: str, patterns: list[str]) -> None:

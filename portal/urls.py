@@ -19,6 +19,7 @@ from jobs.api.views import Jobs
 from jobs.statistics import urls as statistics
 from pipelines import urls as pipelines
 from portal import frame
+from portal.help import views as help_views
 from portal.home import urls as home
 from portal.onboarding import add_cluster, first_run
 from portal.operations.views import health_page
@@ -81,6 +82,8 @@ urlpatterns = [
     path("sign-in/oidc/callback/", single_sign_on.finish, name="single-sign-on-callback"),
     path("files/", include("filebrowser.urls")),
     path("api/v1/", include((api, "api"))),
+    path("help/", help_views.contents, name="help"),
+    path("help/<path:name>", help_views.page, name="help-page"),
     path("logo/<slug:digest>/", frame.logo, name="logo"),
     path("setup/cluster/", add_cluster.add_cluster, name="add-cluster"),
     path("setup/cluster/<slug:cluster>/test-job/", add_cluster.test_job, name="test-job"),

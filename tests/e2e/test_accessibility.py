@@ -329,6 +329,8 @@ def own_settings(tour):
     tour.send()
     tour.page.locator(".account summary").click()
     tour.audit("new token, and the account's menu", once=".alert-success")
+    for path in ("/help/?q=memory", "/help/tutorials/first-job", "/help/how-to/jobs"):
+        tour.visit(path)
     tour.visit("/api/v1/docs/", once=".opblock")
 
 

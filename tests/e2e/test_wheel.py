@@ -52,6 +52,7 @@ def test_the_client_installs_without_django_and_runs_a_job_on_a_portal_from_its_
         assert "Job Submission" in browser.get(portal.printed_link()).text
         for asset in ("vendor/bootstrap/css/bootstrap.min.css", "portal/portal.js"):
             assert browser.get(f"/static/{asset}").status_code == 200
+        assert [browser.get(f"/help/{path}").status_code for path in ("how-to/jobs", "images/job.png")] == [200, 200]
         page = browser.post(
             "/tokens/", data={"name": "laptop", "csrfmiddlewaretoken": browser.cookies["hpcportal_csrf"]}
         )
