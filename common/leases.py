@@ -29,8 +29,11 @@ def due(rows: QuerySet[Row]) -> QuerySet[Row]:
 
 
 def wake_for_due(rows: QuerySet[Row], cluster_field: str, wake: Callable[[int], None], cap: int) -> None:
-    for cluster_id, count in due(rows).order_by().values_list(cluster_field).annotate(Count("pk")):
-        for _ in range(min(count, cap)):
+    """No more workers than there are places left: the others would only race for them."""
+    now = timezone.now()
+    grouped = rows.filter(next_action_at__lte=now).order_by().values_list(cluster_field)
+    for cluster_id, count, leased in grouped.annotate(Count("pk"), busy=Count("pk", filter=Q(leased_until__gte=now))):
+        for _ in range(min(count, cap) - leased):
             wake(cluster_id)
 
 
@@ -61,14 +64,14 @@ def _claim(rows: QuerySet[Row], cap: int) -> Row | None:
         pk = waiting.values_list("pk", flat=True).first()
         if pk is None:
             break
-        lease = uuid.uuid4()
-        if due(rows.model._default_manager.filter(pk=pk)).update(lease=lease, leased_until=timezone.now() + LEASE):
-            row = rows.get(pk=pk)
-            row.held_lease = lease
+        lease, row = uuid.uuid4(), rows.model._default_manager.filter(pk=pk)
+        if due(row).update(lease=lease, leased_until=timezone.now() + LEASE):
             owners = list(holders.all())
             if len(owners) < cap or (len(owners) == cap and len(set(owners)) >= min(cap, 2)):
-                return row
-            row.row().update(**FREE)  # Others took the last places at the same moment.
+                claimed = rows.get(pk=pk)
+                claimed.held_lease = lease
+                return claimed
+            row.filter(lease=lease).update(**FREE)  # Others took the last places at the same moment.
     return None
 
 

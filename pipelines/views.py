@@ -27,7 +27,8 @@ def pipelines(request: HttpRequest) -> HttpResponse:
 def pipeline(request: HttpRequest, pk: str) -> HttpResponse:
     found = progress.of(_own(request, pk))
     seconds = min(map(pacing.seconds_to_wait, found.jobs), default=pacing.SLOWEST_SECONDS)
-    pacing.note_viewer(*found.jobs)
+    if "X-Pushed" not in request.headers:
+        pacing.note_viewer(*found.jobs)
     are_read = reading.hurry([step.job for step in found.steps if step.task_counts is None])
     context = {
         "pipeline": found.pipeline,

@@ -34,5 +34,7 @@ app.conf.update(
         "tidy": {"task": "portal.tasks.tidy", "schedule": 60.0, "options": {"expires": 60}},
     },
 )
+if "sqlite" in settings.DATABASES["default"]["ENGINE"]:
+    app.conf["CELERY_DB_REUSE_MAX"] = 10_000  # Celery would open it for each task, which means parsing its schema.
 app.set_default()
 app.autodiscover_tasks()

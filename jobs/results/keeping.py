@@ -10,6 +10,7 @@ from django.db import transaction
 from clusters import patterns
 from clusters.transport.shell import printable
 from jobs.models import Job, Reader, Readout
+from jobs.news import tell
 from jobs.remote.results import FILES, Cursors, Index, News
 from jobs.results import files, lines, ownership, series
 from jobs.results.rows import TaskRows, names_in
@@ -179,3 +180,5 @@ def _save(job: Job, readouts: Sequence[Readout]) -> None:
             readout.save()
         for run in runs:
             type(run).objects.filter(pk=run.pk).update(results=run.results)
+        if job in runs:  # A pipeline's page shows them.
+            tell(job)

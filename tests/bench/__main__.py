@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from tests.bench import files, growth, jobs, results, scale, terminal, web
+from tests.bench import controller, files, growth, jobs, results, scale, terminal, web
 from tests.bench.rig import MISSED, rig
 
 AGAINST_SSH = [jobs.submitting, jobs.ending, files.listings, files.large_file, files.small_files]
@@ -18,6 +18,7 @@ BY_THEMSELVES += [
     scale.thousand_connections,
     scale.tenth_of_a_centre,
     scale.whole_centre,
+    controller.real_controller,
     web.many_sessions,
 ]
 
@@ -39,13 +40,13 @@ def run(benchmark, *arguments):
 @click.option("--round-trip", "round_trips", type=int, multiple=True, default=[0, 20], help="Milliseconds to add.")
 @click.option("--production", is_flag=True, help="Compare production mode with OpenSSH, and not embedded mode.")
 def main(names, round_trips, production):
-    """Runs those that are named, or all. Needs root, a quiet machine, and `tests/lab/lab up slurm`."""
+    """Runs those that are named, or all. Needs root, a quiet machine, and `tests/lab/lab up slurm-accounting`."""
     compared, others = (
         [each for each in group if each.__name__ in names or not names] for group in (AGAINST_SSH, BY_THEMSELVES)
     )
     for milliseconds in round_trips if compared else ():
         print(f"\nAgainst OpenSSH, with {milliseconds} ms of round trip added", flush=True)
-        with rig(milliseconds, production) as ready:
+        with rig(milliseconds, production, max_calls_a_minute=120) as ready:
             for benchmark in compared:
                 run(benchmark, ready)
     for benchmark in others:

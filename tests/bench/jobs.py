@@ -24,7 +24,11 @@ Watch.objects.update(acted_at=then, changed_at=then, next_action_at=timezone.now
 
 
 def clear_the_queue():
-    lab.run_as("alice", "scancel --name=bench")
+    lab.run_as("alice", "scancel --user=alice --name=bench")
+
+
+def wait_for_no_jobs(rig):
+    until(lambda: rig.api.post("jobs/reload/") and not rig.api.get("jobs/?state=active").json()["count"], 300, 3)
 
 
 def submitting(rig):
@@ -61,7 +65,7 @@ def submitting_many(rig, count=500):
         shell(f"cd {rig.here}; {rig.client} submit --each --application script --name bench [0-9]*.sh")
         until(lambda: rig.api.get("jobs/", params={"state": "held", "page_size": 1}).json()["count"] >= count, 600, 0.2)
 
-    until(lambda: rig.api.post("jobs/reload/") and not rig.api.get("jobs/?state=active&page_size=1").json()["count"])
+    wait_for_no_jobs(rig)
     seconds = timed(by_portal)
     clear_the_queue()
     report(f"Submit {count} separate jobs with the client", seconds, floor, 1.5)
@@ -74,7 +78,7 @@ def reloading(rig, count=1000):
             for state in ("held", "active")
         }
 
-    until(lambda: rig.api.post("jobs/reload/") and not states()["active"])
+    wait_for_no_jobs(rig)
     for _ in range(count):
         rig.api.post("jobs/", json=ORDER | {"script": SCRIPT}).raise_for_status()
     until(lambda: states() == {"held": count, "active": count}, 900, pause=2)

@@ -97,10 +97,10 @@ class Centre:
 
     def burst(self, who="true"):
         """Makes everyone due at once. Returns the polls a second, and how many users were polled twice."""
-        until(lambda: self.sql(BUSY) == "0", 300, 0.5)
+        until(lambda: self.sql(BUSY) == "0", 900, 0.5)
         start = time.time()
         self.sql(f"UPDATE jobs_watch SET next_action_at = now(), news_at = now() WHERE {who}")
-        until(lambda: self.sql(BUSY) == "0", 300, 1)
+        until(lambda: self.sql(BUSY) == "0", 900, 1)
         polls = [poll for poll in self.cluster.polls() if poll[1] > start]
         return len(polls) / (polls[-1][2] - polls[0][1]), len(polls) - len({poll[0] for poll in polls})
 
@@ -146,10 +146,10 @@ def thousand_connections():
         print(site.portal.shell(COMMAND_TIMES), end="")
 
 
-def centre(user_count, rates, limit):
+def centre(user_count, rates, limit, **settings):
     print(f"\n{user_count} users, {user_count * JOBS_EACH:,} active jobs, {user_count // 5} open pages", flush=True)
     with ExitStack() as stack:
-        site = Centre(stack, user_count, limit=limit)
+        site = Centre(stack, user_count, limit=limit, **settings)
         portal, cluster = site.portal, site.cluster
         processes = {"web": portal.serve(), "worker": portal.start("worker"), "gateway": site.gateway}
         portal.start("beat")
@@ -185,4 +185,4 @@ def tenth_of_a_centre():
 
 
 def whole_centre():
-    centre(5000, [0, 10, 20], limit=2000)
+    centre(5000, [0, 5, 10, 20], limit=2000, PORTAL_CLUSTER_CONCURRENCY="8", PORTAL_MAX_CONNECTIONS="5000")

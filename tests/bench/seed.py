@@ -45,6 +45,15 @@ def with_a_key(registration, private):
     return registration
 
 
+def logins(names):
+    """Users with logins of their own and one key, whose jobs are yet to be found."""
+    private, now = keys.new_private_key(), timezone.now()
+    for name in names:
+        times = {"next_action_at": now, "news_at": now, "acted_at": now - timedelta(days=1)}
+        Watch.objects.create(registration=with_a_key(new_user(name, name), private), **times)
+    return keys.public_key_of(private)
+
+
 def usage(jobs, users):
     """A year of ended jobs, of ten queues and 200 accounts. PostgreSQL multiplies one row."""
     registrations = [new_user(f"user{n}") for n in range(users)]

@@ -87,6 +87,24 @@ def test_pages_show_output_and_an_end_by_themselves_and_ask_for_nothing_in_betwe
     expect(monitoring.locator("#jobs tbody")).to_contain_text("Completed")
 
 
+def test_a_pipelines_page_asks_for_nothing_until_a_step_ends_and_then_shows_its_results(page, portal, stage_root):
+    script = "until [ -e {} ]; do sleep 0.2; done; echo loss=0.25"
+    steps = {name: {"application": "script", "script": script.format(name)} for name in ("one", "two")}
+    steps["two"]["after"] = ["one"]
+    api = portal.api(lab.ALICE)
+    pipeline = api.post("pipelines/", json={"cluster": "gpu", "name": "pushed", "steps": steps}).json()
+    page.clock.install()
+    opened(page, portal, f"/pipelines/{pipeline['id']}/")
+    rows = page.locator(".steps tbody tr")
+    expect(rows.first).to_contain_text("Running")
+    until(lambda: requests_in(page, 12) == 0, pause=0.5)
+
+    folder = Path(api.get("jobs/?state=running").json()["results"][0]["directory"])
+    for number, name in enumerate(steps):
+        (folder / name).touch()
+        expect(rows.nth(number)).to_contain_text("0.25")
+
+
 def test_a_page_follows_its_job_behind_a_proxy_without_websockets(page, portal, stage_root):
     job = running(portal.api(lab.ALICE))
     page.route_web_socket(re.compile("socket"), lambda route: route.close())
