@@ -1,4 +1,4 @@
-"""Every PORTAL_* variable, read once and with its type. docs/reference/settings.md is tested against this table."""
+"""Every PORTAL_* variable, read once and with its type. docs/reference/settings.md is generated from this table."""
 
 import ipaddress
 import os
@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -92,58 +92,231 @@ def _one_of(*allowed: str) -> Callable[[str], str]:
     return check
 
 
-VARIABLES: dict[str, tuple[Callable[[str], Any], str]] = {
-    "PORTAL_DATA_DIR": (lambda text: Path(text or platformdirs.user_data_dir("hpcportal")).expanduser().absolute(), ""),
-    "PORTAL_SECRETS_DIR": (lambda text: text and Path(text).expanduser().absolute(), ""),
-    "PORTAL_DATABASE_URL": (_database, ""),
-    "PORTAL_DATABASE_PASSWORD": (str, ""),
-    "PORTAL_BROKER_URL": (_broker, ""),
-    "PORTAL_GATEWAYS": (_gateways, ""),
-    "PORTAL_ALLOWED_HOSTS": (_words, ""),
-    "PORTAL_APPS_DOMAIN": (_domain, ""),
-    "PORTAL_TRUSTED_PROXIES": (_networks, ""),
-    "PORTAL_TLS_CERTIFICATE": (_file, ""),
-    "PORTAL_TLS_KEY": (_file, ""),
-    "PORTAL_TIME_ZONE": (lambda text: ZoneInfo(text).key, "UTC"),
-    "PORTAL_LOG_LEVEL": (_one_of("debug", "info", "warning", "error"), "info"),
-    "PORTAL_LOG_FORMAT": (_one_of("text", "json"), "text"),
-    "PORTAL_METRICS_TOKEN": (str, ""),
-    "PORTAL_EMAIL_URL": (_email, ""),
-    "PORTAL_EMAIL_FROM": (str, "hpcportal@localhost"),
-    "PORTAL_AUDIT_DAYS": (_positive, "365"),
-    "PORTAL_WEB_THREADS": (_positive, "32"),
-    "PORTAL_MAX_TRANSFERS": (_positive, "128"),
-    "PORTAL_MAX_TERMINALS": (_positive, "200"),
-    "PORTAL_TERMINAL_GRACE_SECONDS": (_positive, "60"),
-    "PORTAL_WORKER_THREADS": (_positive, "24"),
-    "PORTAL_CLUSTER_CONCURRENCY": (_positive, "4"),
-    "PORTAL_CLUSTER_FILE_OPERATIONS": (_positive, "4"),
-    "PORTAL_MAX_CONNECTIONS": (_positive, "1000"),
-    "PORTAL_MAX_UPLOAD_MB": (_positive, "102400"),
-    "PORTAL_MAX_ARCHIVE_MB": (_positive, "512000"),
-    "PORTAL_MAX_ARCHIVE_ENTRIES": (_positive, "1000000"),
-    "PORTAL_MAX_JOB_UPLOAD_MB": (_positive, "10240"),
-    "PORTAL_MAX_JOBS_A_MINUTE": (_positive, "2000"),
-    "PORTAL_TOKEN_DAYS": (_positive, "90"),
-    "PORTAL_SIGNIN_ACCOUNT_CAP": (_count, "3"),
-    "PORTAL_SIGNIN_ADDRESS_CAP": (_count, "10"),
-    "PORTAL_SIGNIN_CLUSTER_CAP": (_count, "4"),
-    "PORTAL_OIDC_ISSUER": (_issuer, ""),
-    "PORTAL_OIDC_CLIENT_ID": (str, ""),
-    "PORTAL_OIDC_CLIENT_SECRET": (str, ""),
-    "PORTAL_OIDC_SCOPES": (_words, ""),
-    "PORTAL_OIDC_LOGIN_CLAIM": (str, "preferred_username"),
-    "PORTAL_OIDC_DOMAIN": (lambda text: text.lower().removeprefix("@"), ""),
-    "PORTAL_OIDC_DOMAIN_IN_LOGIN": (_one_of("strip", "keep"), "strip"),
-    "PORTAL_OIDC_CLUSTERS": (_words, ""),
-    "PORTAL_OIDC_GROUPS_CLAIM": (str, "groups"),
-    "PORTAL_OIDC_ADMIN_GROUP": (str, ""),
+class Variable(NamedTuple):
+    parse: Callable[[str], Any]
+    default: str
+    meaning: str  # Markdown, with links that start from docs/reference/.
+
+
+SECTIONS: dict[str, dict[str, Variable]] = {
+    "Storage and processes": {
+        "PORTAL_DATA_DIR": Variable(
+            lambda text: Path(text or platformdirs.user_data_dir("hpcportal")).expanduser().absolute(),
+            "",
+            "The folder for the portal's secrets, its SQLite database, and uploads that wait to be sent to a cluster. "
+            "All processes of a site must share it. If unset, it is `~/.local/share/hpcportal`.",
+        ),
+        "PORTAL_SECRETS_DIR": Variable(
+            lambda text: text and Path(text).expanduser().absolute(),
+            "",
+            "The folder for the two secret keys. If unset, it is `secrets` in `PORTAL_DATA_DIR`.",
+        ),
+        "PORTAL_DATABASE_URL": Variable(
+            _database,
+            "",
+            "A PostgreSQL database, as in `postgres://user@host/name`. Add `?pool=false` behind a pooler such as "
+            "PgBouncer. If unset, the portal uses SQLite.",
+        ),
+        "PORTAL_DATABASE_PASSWORD": Variable(
+            str, "", "The database's password, if you would rather not put it into the URL."
+        ),
+        "PORTAL_BROKER_URL": Variable(
+            _broker,
+            "",
+            "A Redis server, as in `redis://host:6379/0`. Setting it makes this a production site. If unset, "
+            "`hpcportal serve` does the work of the worker and the gateway itself.",
+        ),
+        "PORTAL_GATEWAYS": Variable(
+            _gateways,
+            "",
+            "The `host:port` of each [gateway](../how-to/admin/install.md#several-machines), with commas between. Give "
+            "every process the same list. If unset, there is one gateway, on a socket in `PORTAL_DATA_DIR`.",
+        ),
+    },
+    "Host names and HTTPS": {
+        "PORTAL_ALLOWED_HOSTS": Variable(
+            _words, "", "The site's host names, with commas between. Loopback is always allowed."
+        ),
+        "PORTAL_APPS_DOMAIN": Variable(
+            _domain,
+            "",
+            "The domain under which each session of a web application gets [a host "
+            "name](../how-to/admin/web-applications.md#host-names). If unset, web applications open only on loopback.",
+        ),
+        "PORTAL_TRUSTED_PROXIES": Variable(
+            _networks,
+            "",
+            "The addresses or networks of your HTTPS proxy. The portal believes `X-Forwarded-For` and "
+            "`X-Forwarded-Proto` only from these.",
+        ),
+        "PORTAL_TLS_CERTIFICATE": Variable(
+            _file, "", "A certificate in a PEM file. With it, `hpcportal serve` speaks HTTPS itself and needs no proxy."
+        ),
+        "PORTAL_TLS_KEY": Variable(_file, "", "The file with that certificate's private key."),
+    },
+    "Time, logs and e-mail": {
+        "PORTAL_TIME_ZONE": Variable(
+            lambda text: ZoneInfo(text).key,
+            "UTC",
+            "The time zone of the API and of an announcement's days. Pages use [the reader's "
+            "own](../how-to/languages.md#time-zone) as soon as it is known.",
+        ),
+        "PORTAL_LOG_LEVEL": Variable(
+            _one_of("debug", "info", "warning", "error"),
+            "info",
+            "How much is logged: `debug`, `info`, `warning` or `error`. Logs go to standard error.",
+        ),
+        "PORTAL_LOG_FORMAT": Variable(
+            _one_of("text", "json"),
+            "text",
+            "With `json`, each line of the log is an object with fields such as `job`, `state` and `action`.",
+        ),
+        "PORTAL_METRICS_TOKEN": Variable(
+            str, "", "The bearer token for `/metrics`. If unset, nobody can read the metrics."
+        ),
+        "PORTAL_EMAIL_URL": Variable(
+            _email,
+            "",
+            "A mail server, as in `smtp+tls://user:password@host:587`. It carries news of jobs to users, and alerts to "
+            "superusers. If unset, no mail is sent.",
+        ),
+        "PORTAL_EMAIL_FROM": Variable(str, "hpcportal@localhost", "The address that this mail comes from."),
+        "PORTAL_AUDIT_DAYS": Variable(_positive, "365", "For how many days the audit trail is kept."),
+    },
+    "Capacity": {
+        "PORTAL_WEB_THREADS": Variable(
+            _positive, "32", "How many threads of a web process are always left for pages and the API."
+        ),
+        "PORTAL_MAX_TRANSFERS": Variable(
+            _positive,
+            "128",
+            "The most uploads and downloads at once in one web process. Each takes a thread. One user may have 16, of "
+            "which 5 run at a time.",
+        ),
+        "PORTAL_MAX_TERMINALS": Variable(
+            _positive,
+            "200",
+            "The most terminals and interactive jobs at once in one gateway. Each takes two threads. One user may have "
+            "8.",
+        ),
+        "PORTAL_TERMINAL_GRACE_SECONDS": Variable(
+            _positive,
+            "60",
+            "How long a terminal on the login node stays open after its page is closed. An interactive job lasts until "
+            "its wall time instead.",
+        ),
+        "PORTAL_WORKER_THREADS": Variable(
+            _positive,
+            "24",
+            "How many threads a worker has. A cluster that stalls can tie up twice `PORTAL_CLUSTER_CONCURRENCY` of "
+            "them, and more for its file operations.",
+        ),
+        "PORTAL_CLUSTER_CONCURRENCY": Variable(
+            _positive,
+            "4",
+            "The most polls of one cluster at once, over all workers. As many submissions can run beside them, but one "
+            "user never gets the last free place.",
+        ),
+        "PORTAL_CLUSTER_FILE_OPERATIONS": Variable(
+            _positive,
+            "4",
+            "The most long copies, deletions and the like at once on one cluster, over all workers. One place is "
+            "always left for another user.",
+        ),
+        "PORTAL_MAX_CONNECTIONS": Variable(
+            _positive, "1000", "The most idle SSH connections that one gateway keeps open."
+        ),
+    },
+    "Limits for users": {
+        "PORTAL_MAX_UPLOAD_MB": Variable(
+            _positive,
+            "102400",
+            "The largest single upload, in Files, the submit form or the API. It streams to the cluster.",
+        ),
+        "PORTAL_MAX_ARCHIVE_MB": Variable(
+            _positive,
+            "512000",
+            "The most that the files in one archive may add up to, before compression. It applies to archives that are "
+            "downloaded, made or extracted.",
+        ),
+        "PORTAL_MAX_ARCHIVE_ENTRIES": Variable(_positive, "1000000", "The most files and folders in such an archive."),
+        "PORTAL_MAX_JOB_UPLOAD_MB": Variable(
+            _positive,
+            "10240",
+            "How much of one user's job files may wait on the portal's own disk. Files wait there if they came in the "
+            "same request as their job, or while its cluster was down.",
+        ),
+        "PORTAL_MAX_JOBS_A_MINUTE": Variable(_positive, "2000", "The most jobs that one user may submit in a minute."),
+        "PORTAL_TOKEN_DAYS": Variable(_positive, "90", "For how many days a new API token works."),
+    },
+    "Failed sign-ins": {
+        "PORTAL_SIGNIN_ACCOUNT_CAP": Variable(
+            _count,
+            "3",
+            "How many sign-ins to one cluster account may fail in a row within 15 minutes. The last quarter, or at "
+            "least one, is kept for sources that have not failed. 0 means no limit.",
+        ),
+        "PORTAL_SIGNIN_ADDRESS_CAP": Variable(
+            _count,
+            "10",
+            "How many sign-ins from one address, or one IPv6 /64, may fail within 15 minutes. A local account takes "
+            "twice as many. 0 means no limit.",
+        ),
+        "PORTAL_SIGNIN_CLUSTER_CAP": Variable(
+            _count,
+            "4",
+            "How many logins to one cluster may fail within 10 minutes. Three quarters are reserved: one for browsers "
+            "that have signed in before, one for sources that have not failed, and one for sources that have failed "
+            "once. 0 means [no limit](../explanation/security.md#failed-sign-ins).",
+        ),
+    },
+    "Single sign-on": {
+        "PORTAL_OIDC_ISSUER": Variable(
+            _issuer,
+            "",
+            "The URL of your OpenID Connect provider. Together with the next two, it turns on [single "
+            "sign-on](../how-to/admin/single-sign-on.md). It must use HTTPS, except on loopback.",
+        ),
+        "PORTAL_OIDC_CLIENT_ID": Variable(str, "", "The portal's name at that provider."),
+        "PORTAL_OIDC_CLIENT_SECRET": Variable(str, "", "The portal's secret at that provider."),
+        "PORTAL_OIDC_SCOPES": Variable(
+            _words, "", "Scopes to ask for besides `openid` and `profile`, with commas between."
+        ),
+        "PORTAL_OIDC_LOGIN_CLAIM": Variable(
+            str,
+            "preferred_username",
+            "The claim that holds a person's [login on the "
+            "cluster](../how-to/admin/single-sign-on.md#from-a-claim-to-a-login).",
+        ),
+        "PORTAL_OIDC_DOMAIN": Variable(
+            lambda text: text.lower().removeprefix("@"),
+            "",
+            "The domain that this claim must end in, after an `@`. If unset, the claim must have no domain.",
+        ),
+        "PORTAL_OIDC_DOMAIN_IN_LOGIN": Variable(
+            _one_of("strip", "keep"), "strip", "Set it to `keep` if the cluster's logins include that domain."
+        ),
+        "PORTAL_OIDC_CLUSTERS": Variable(
+            _words,
+            "",
+            "The clusters that have those logins, with commas between. If unset, they are the first cluster and the "
+            "others of its realm.",
+        ),
+        "PORTAL_OIDC_GROUPS_CLAIM": Variable(str, "groups", "The claim that lists a person's groups."),
+        "PORTAL_OIDC_ADMIN_GROUP": Variable(
+            str,
+            "",
+            "The group whose members are [administrators](../how-to/admin/single-sign-on.md#administrators) of the "
+            "portal. If unset, no group is.",
+        ),
+    },
 }
+VARIABLES = {name: variable for section in SECTIONS.values() for name, variable in section.items()}
 
 
 def read(name: str) -> Any:
     """The variable's value, or that of the file which `<name>_FILE` names."""
-    parse, default = VARIABLES[name]
+    parse, default, _meaning = VARIABLES[name]
     try:
         file = os.environ.get(f"{name}_FILE")
         return parse((Path(file).read_text() if file else os.environ.get(name, "")).strip() or default)

@@ -1,3 +1,4 @@
+import json
 from typing import BinaryIO
 
 import click
@@ -37,6 +38,15 @@ def export() -> None:
     from clusters.site.file import export_site
 
     click.echo(export_site(), nl=False)
+
+
+@site.command()
+def schema() -> None:
+    """Print the site file's JSON Schema, with which an editor checks and completes it."""
+    load_django()
+    from clusters.site.file.schema import site_schema
+
+    click.echo(json.dumps(site_schema(), indent=2))
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "help_option_names": []})

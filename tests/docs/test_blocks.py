@@ -34,6 +34,10 @@ CANNOT_RUN = {
     "how-to/admin/install.md#with-systemd": "It needs systemd.",
     "how-to/admin/install.md#with-systemd 2": "It needs sudo, and the user hpcportal.",
     "how-to/develop/testing.md#schedulers-that-the-lab-lacks": f"{RUNS_THE_TESTS} It needs Torque too.",
+    **{
+        f"how-to/admin/upgrading.md#{step}": "It needs the old release. tests/e2e/test_upgrade_with_jobs.py runs it."
+        for step in ("upgrade", "upgrade 2", "upgrade 3", "upgrade 4", "coming-from-010")
+    },
     "tests/lab/README.md#the-lab": "It takes the lab down.",
     "how-to/develop/translating.md#after-changing-a-text": f"{RUNS_THE_TESTS} It rewrites the catalogues too.",
 }
@@ -216,7 +220,7 @@ def test_completion_is_set_up_in_bash_and_offered_to_the_other_shells(block, rea
     assert "complete --no-files --command hpcportal" in fish
 
 
-@runs("reference/site-file.md#adding-a-cluster-from-its-host-name")
+@runs("how-to/admin/clusters.md#adding-a-cluster-from-its-host-name")
 def test_a_cluster_is_added_from_its_host_name_and_runs_a_test_job(block, portal, reader):
     needs.lab("slurm")
     address = f"{lab.HOST} --port {lab.PORT} --scheduler slurm"  # Three schedulers share the lab's host.
@@ -229,11 +233,12 @@ def test_a_cluster_is_added_from_its_host_name_and_runs_a_test_job(block, portal
     assert "grande" in [queue["name"] for queue in cluster["queues"]]
 
 
-@runs("reference/site-file.md#the-site-file")
+@runs("how-to/admin/clusters.md#keeping-the-site-in-a-file")
 def test_an_example_site_is_imported_and_exported(block, reader):
     reader.pastes(swapped(block, {"examples/": f"{ROOT}/examples/"}))
     [cluster] = yaml.safe_load((reader.folder / "site.yaml").read_text())["clusters"]
     assert [each["name"] for each in cluster["applications"]] == ["gpuparalela", "gpuserial", "script"]
+    assert (reader.folder / "site.schema.json").read_text() == (ROOT / "docs/reference/site.schema.json").read_text()
 
 
 @runs("how-to/admin/operations.md#backup-and-restore")

@@ -68,19 +68,15 @@ def test_a_misspelt_command_would_be_noticed(call):
     assert not exists(call)
 
 
-@pytest.mark.parametrize("page", ["how-to/client.md", "reference/site-file.md", "how-to/develop/adding-a-scheduler.md"])
+@pytest.mark.parametrize(
+    "page", ["how-to/client.md", "how-to/admin/clusters.md", "how-to/develop/adding-a-scheduler.md"]
+)
 def test_options_that_are_named_without_the_program_exist(page):
     commands = [*main.commands.values(), *main.commands["cluster"].commands.values()]
     named = spans(text_of(ROOT / "docs" / page))
     alone = {span.split()[0] for span in named if span.startswith("--") and span != "--"}
     assert alone and alone <= set().union(*map(options_of, commands))
     assert [span for span in named if span.split()[0] in main.commands and not exists(span)] == []
-
-
-def test_every_command_is_documented():
-    named = [span.removeprefix("hpcportal ").removeprefix("./run ") for page in PAGES for span in spans(text_of(page))]
-    named += CALL.findall("".join(SHELL_BLOCKS.values()))
-    assert set(main.commands) - {text.split()[0] for text in named} == set()
 
 
 def test_every_variable_that_is_named_is_one_that_the_code_knows():

@@ -1,7 +1,5 @@
-import re
 from datetime import timedelta
 from ipaddress import ip_network
-from pathlib import Path
 
 import pytest
 from django.db import OperationalError
@@ -14,7 +12,6 @@ from accounts.models import ApiToken, AuditEntry, User
 from clusters.models import ClusterStatus, Registration
 from jobs import tasks
 from jobs.models import Job, Watch
-from portal import environment
 from portal.tasks import tidy
 from tests.support.researcher import Researcher, text_of, upload, work
 
@@ -22,12 +19,6 @@ from tests.support.researcher import Researcher, text_of, upload, work
 @pytest.fixture
 def admin(cluster):
     return Researcher(User.objects.create_superuser("admin"), cluster)
-
-
-def test_the_settings_page_lists_every_variable_with_its_default():
-    page = (Path(__file__).parents[2] / "docs/reference/settings.md").read_text()
-    documented = dict(re.findall(r"^\| `(PORTAL_\w+)` \| ?`?([^|`]*?)`? \|", page, re.MULTILINE))
-    assert documented == {name: default for name, (_, default) in environment.VARIABLES.items()}
 
 
 def test_metrics_need_their_token_and_show_the_sites_state(ada, cluster, settings):

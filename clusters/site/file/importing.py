@@ -29,7 +29,7 @@ def import_site(data: bytes) -> list[Cluster]:
     top = document.mapping(["clusters"])
     if "clusters" not in top:
         raise document.error(_("The file should start with “clusters:”."))
-    entries = _named_entries(top["clusters"], [*keys.CLUSTER, "certificate_authority", "queues", "applications"])
+    entries = _named_entries(top["clusters"], keys.ALL_OF_A_CLUSTER)
     return [_import_cluster(name, item, entry) for name, item, entry in entries]
 
 
@@ -41,11 +41,10 @@ def _import_cluster(name: str, item: Value, entry: Entry) -> Cluster:
     if "certificate_authority" in entry:
         cluster.certificate_authority = _authority(entry["certificate_authority"])
     _save(ClusterForm, cluster, item, fields)
-    for name, item, queue_entry in _named_entries(entry.get("queues"), [*keys.QUEUE, *keys.RANGES]):
+    for name, item, queue_entry in _named_entries(entry.get("queues"), keys.ALL_OF_A_QUEUE):
         queue = cluster.queues.filter(name=name).first() or Queue(cluster=cluster)
         _save(ImportedQueueForm, queue, item, _fields(queue_entry, keys.QUEUE))
-    allowed = [*keys.APPLICATION, *keys.RANGES, "queues", "fields", "web", "workflow"]
-    for name, item, application_entry in _named_entries(entry.get("applications"), allowed):
+    for name, item, application_entry in _named_entries(entry.get("applications"), keys.ALL_OF_AN_APPLICATION):
         application = cluster.applications.filter(name=name).first() or Application(cluster=cluster)
         fields, choices = _fields(application_entry, keys.APPLICATION), {}
         if listed := application_entry.get("queues"):
@@ -74,7 +73,7 @@ def _web_fields(application: Application, web: Value) -> Entry:
 
 
 def _authority(value: Value) -> dict[str, Any]:
-    entry = value.mapping(["key_file", "command", "min_uid"])
+    entry = value.mapping(keys.AUTHORITY)
     authority: dict[str, Any] = {}
     if entry and ("key_file" in entry) == ("command" in entry):
         raise value.error(_("Give either key_file or command."))

@@ -33,6 +33,11 @@ PARAMETER = {
     "help": "help_text",
     **_same("required", "default", "choices", "minimum", "maximum"),
 }
+AUTHORITY = ("key_file", "command", "min_uid")
+# With the keys that hold other keys, or stand for several fields.
+ALL_OF_A_CLUSTER = [*CLUSTER, "certificate_authority", "queues", "applications"]
+ALL_OF_A_QUEUE = [*QUEUE, *RANGES]
+ALL_OF_AN_APPLICATION = [*APPLICATION, *RANGES, "queues", "fields", "web", "workflow"]
 BY_FIELD = {field: key for table in (QUEUE, APPLICATION, PARAMETER) for key, field in table.items()} | {
     f"{end}_{name}": f"{name}.{end}" for name in RANGES for end in ("min", "max")
 }
