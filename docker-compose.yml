@@ -39,9 +39,14 @@ services:
   proxy:
     image: caddy:2
     restart: unless-stopped
-    command: [caddy, reverse-proxy, --from, "${PORTAL_HOST:-localhost}", --to, "web:8000"]
+    environment:
+      PORTAL_HOST: ${PORTAL_HOST:-localhost}
+      PORTAL_APPS_DOMAIN: ${PORTAL_APPS_DOMAIN:-localhost}
     ports: ["80:80", "443:443"]
-    volumes: ["certificates:/data"]
+    volumes:
+      - ./deploy/caddy/compose.Caddyfile:/etc/caddy/Caddyfile:ro
+      - certificates:/data
+      - own-certificates:/own-certificates
     networks:
       default: {ipv4_address: 172.30.77.254}
     depends_on:
@@ -113,3 +118,4 @@ volumes:
   data:
   database:
   database-secret:
+  own-certificates:

@@ -31,8 +31,13 @@ CANNOT_RUN = {
     "how-to/develop/adding-a-scheduler.md#3-test-it": RUNS_THE_TESTS,
     "how-to/admin/install.md#installing": "It installs into /opt. tests/e2e/test_wheel.py installs elsewhere.",
     "how-to/admin/install.md#with-compose": "It needs a Docker engine.",
-    "how-to/admin/install.md#with-systemd": "It needs systemd.",
-    "how-to/admin/install.md#with-systemd 2": "It needs sudo, and the user hpcportal.",
+    "how-to/admin/proxy.md#compose": "It needs a Docker engine.",
+    "how-to/admin/go-live.md#going-live": "It needs a site in service. tests/portal/test_go_live.py runs the command.",
+    **{
+        name: "It sets up a whole server. tests/e2e/test_centre_tutorial.py follows the steps in the browser."
+        for name in SHELL_BLOCKS
+        if name.startswith("tutorials/centre.md#")
+    },
     "how-to/develop/testing.md#schedulers-that-the-lab-lacks": f"{RUNS_THE_TESTS} It needs Torque too.",
     **{
         f"how-to/admin/upgrading.md#{step}": "It needs the old release. tests/e2e/test_upgrade_with_jobs.py runs it."

@@ -59,6 +59,18 @@ def redis():
     return _program("redis-server", "Redis: `apt-get install redis-server`")
 
 
+def nginx():
+    return _program("nginx", "nginx: `apt-get install nginx-light`", f"{os.environ['PATH']}:/usr/sbin")
+
+
+def caddy():
+    return _program("caddy", "Caddy: `apt-get install caddy`")
+
+
+def systemd_analyze():
+    return _program("systemd-analyze", "systemd's tools, which need not be running: `apt-get install systemd`")
+
+
 def docker_compose():
     return _program("docker-compose", "Compose, but no Docker engine: `apt-get install docker-compose`")
 
