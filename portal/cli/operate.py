@@ -8,13 +8,14 @@ from portal.cli.startup import load_django, prepare_database, stand_in_for_stopp
 
 
 @click.command()
-def doctor() -> None:
+@click.option("--go-live", is_flag=True, help="Also check what a site needs before it is opened to its users.")
+def doctor(go_live: bool) -> None:
     """Check the settings, database, broker, gateways, workers and clusters. Exits 1 on a fault."""
     load_django()
     from portal.operations.doctor import examine
 
     faults = 0
-    for result in examine():
+    for result in examine(go_live):
         verdict = click.style("FAULT", fg="red") if result.remedy else click.style("ok   ", fg="green")
         click.echo(f"{verdict} {result.subject}: {result.text}")
         if result.remedy:

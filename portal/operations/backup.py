@@ -36,6 +36,7 @@ BATCH = 500
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 LEFT_OUT = ("sessions.session", "accounts.sessionowner", "accounts.signinattempt", "jobs.worker", "webapps.visit")
 MADE_BY_MIGRATING = ("django_migrations", "django_content_type", "auth_permission")
+LAST_WRITTEN = "last-backup"  # An empty file, since a backup must also work on an older release's database.
 KEYS = "secrets/credential_keys"  # In backups by earlier releases.
 
 
@@ -51,6 +52,15 @@ def write_backup(file: Path) -> None:
         draft.flush()
         os.fsync(draft.fileno())
         os.link(draft.name, file)
+    with suppress(OSError):  # The backup is good all the same.
+        (settings.DATA_DIR / LAST_WRITTEN).unlink(missing_ok=True)  # Root may have made it.
+        (settings.DATA_DIR / LAST_WRITTEN).touch()
+
+
+def last_written_at() -> datetime | None:
+    with suppress(FileNotFoundError):
+        return datetime.fromtimestamp((settings.DATA_DIR / LAST_WRITTEN).stat().st_mtime, UTC)
+    return None
 
 
 def restore_backup(file: Path) -> list[str]:

@@ -21,7 +21,7 @@ from gateway import routing
 from jobs.models import Job, Worker
 from jobs.states import ACTIVE
 from portal.celery import app
-from portal.operations import health
+from portal.operations import go_live, health
 from webapps import examining
 
 LEAST_FREE_BYTES = 256 * 2**20
@@ -33,7 +33,7 @@ class Result(NamedTuple):
     remedy: str = ""  # Only a fault has one.
 
 
-def examine() -> Iterator[Result]:
+def examine(for_going_live: bool = False) -> Iterator[Result]:
     yield from _settings()
     yield _broker()
     database = _database()
@@ -47,6 +47,8 @@ def examine() -> Iterator[Result]:
         yield from _gateways(gateways)
         yield from _clusters([address for address in routing.addresses() if gateways.get(address, True)])
         yield from (Result("web applications", *found) for found in examining.examine())
+        if for_going_live:
+            yield from (Result(name, *found) for name, check in go_live.CHECKS.items() for found in check())
 
 
 def _settings() -> Iterator[Result]:
