@@ -15,7 +15,7 @@ def links(page):
     return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in targets]
 
 
-@each_page
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=name_of)
 def test_links_lead_to_a_file_and_its_heading(page):
     def resolves(file, anchor):
         return file.exists() and (not anchor or anchor in anchors(text_of(file)))

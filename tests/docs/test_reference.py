@@ -2,6 +2,7 @@
 
 import json
 import re
+import tomllib
 
 import pytest
 import yaml
@@ -100,6 +101,12 @@ def test_only_what_stands_between_the_markers_is_rewritten():
     assert reference.filled(page.format("old\n"), {"a": r"new \1"}) == page.format("\nnew \\1\n\n")
     with pytest.raises(AssertionError, match="needs them"):
         reference.filled("A page that has lost its markers.", {"a": "new"})
+
+
+def test_both_packages_have_the_version_of_the_changelogs_latest_release():
+    latest = re.search(r"^## ([0-9.]+)$", text_of(ROOT / "CHANGELOG.md"), re.MULTILINE)[1]
+    for folder in (ROOT, ROOT / "portal_client"):
+        assert tomllib.loads(text_of(folder / "pyproject.toml"))["project"]["version"] == latest
 
 
 def test_every_route_that_a_page_names_exists():

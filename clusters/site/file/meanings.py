@@ -40,7 +40,7 @@ CLUSTER = {
     "maintenance_message": "What every page says meanwhile.",
     "file_roots": 'Other places that Files offers, such as `["/scratch/{user}", /project]`.',
     "lists_shell_jobs": "Whether Monitoring also lists the jobs that users submit from a shell.",
-    "allows_terminals": "Whether users get [terminals and interactive jobs](../how-to/terminals.md).",
+    "allows_terminals": "Whether users get [terminals and interactive jobs](../how-to/admin/features.md#terminals).",
     "allows_keys": f"Whether your policy lets the portal install [its SSH keys]({_SIGNING_IN}#credentials). They log "
     "in without any second factor.",
     "sends_push": "Whether logins are approved on a phone. If so, the portal holds no password.",
@@ -83,7 +83,7 @@ APPLICATION = _LIMITS | {
     "queues": "The names of the queues that it offers. The first is its default.",
     "fields": "What the form asks users for. Each becomes a variable in the template or the command.",
     "web": "Makes it [a web application](../how-to/admin/web-applications.md), such as JupyterLab.",
-    "workflow": "Makes it [a workflow engine](../how-to/workflows.md), such as Snakemake.",
+    "workflow": "Makes it [a workflow engine](../how-to/admin/features.md#workflow-engines), such as Snakemake.",
 }
 PARAMETER = {
     "name": "The name of the shell variable.",

@@ -71,7 +71,7 @@ def _ranges() -> dict[str, Schema]:
 
 
 def _mapping(properties: Mapping[str, Schema]) -> Schema:
-    merges = {"patternProperties": {"^<<$": {}}}  # For an editor that leaves YAML's merge key in place.
+    merges: Schema = {"patternProperties": {"^<<$": {}}}  # For an editor that leaves YAML's merge key in place.
     return {"type": ["object", "null"], "properties": properties, **merges, "additionalProperties": False}
 
 
@@ -131,5 +131,6 @@ def _in_any_case(words: Iterable[str]) -> str:
 
 def _for_editors(validator: RegexValidator) -> str:
     r"""They use JavaScript's patterns, where \w is ASCII. Forms strip spaces before they match."""
-    pattern = re.sub(r"(?<!\[)\\w", r"[\\w]", validator.regex.pattern).replace(r"[\w", r"[\w\u0080-\uffff")
+    pattern = validator.regex if isinstance(validator.regex, str) else validator.regex.pattern
+    pattern = re.sub(r"(?<!\[)\\w", r"[\\w]", pattern).replace(r"[\w", r"[\w\u0080-\uffff")
     return r"^\s*" + pattern.removeprefix(r"\A").removeprefix("^").removesuffix(r"\Z") + r"\s*$"
