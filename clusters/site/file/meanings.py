@@ -24,33 +24,33 @@ CLUSTER = {
     "scheduler": "The cluster's [scheduler](schedulers/index.md).",
     "scheduler_options": "Names that differ between sites, such as that of the resource for GPUs. "
     "[Each scheduler](schedulers/index.md) has its own.",
-    "realm": "Give the same word to clusters on which one login is one person. That person then has "
-    f"[one account]({_SIGNING_IN}#one-person-one-account) on the portal.",
     "stage_root": "The folder in which jobs get their own folders, such as `/stage/{user}`. The compute nodes must "
     "see it.",
-    "groups": "The Unix groups that are offered this cluster. If there are none, everyone is. To "
-    f"[keep others out]({_SIGNING_IN}), also set sshd's `AllowGroups`.",
-    "requires_account": "Whether every job must name an account.",
-    "keys_after_code": "Whether the portal installs its key after a sign-in with a one-time code too. Turning it on "
-    "also turns on `allows_keys`, unless the file gives that.",
+    "file_roots": 'Other places that Files offers, such as `["/scratch/{user}", /project]`.',
     "command_prologue": "Bash that runs before the scheduler's commands, such as `module load slurm`.",
     "job_prologue": "Bash that runs in every job, before the user's script.",
-    "in_maintenance": "Whether the cluster is [in maintenance](../how-to/admin/operations.md#maintenance). No job is "
-    "submitted to it meanwhile.",
-    "maintenance_message": "What every page says meanwhile.",
-    "file_roots": 'Other places that Files offers, such as `["/scratch/{user}", /project]`.',
-    "lists_shell_jobs": "Whether Monitoring also lists the jobs that users submit from a shell.",
-    "allows_terminals": "Whether users get [terminals and interactive jobs](../how-to/admin/features.md#terminals).",
+    "requires_account": "Whether every job must name an account.",
+    "realm": "Give the same word to clusters on which one login is one person. That person then has "
+    f"[one account]({_SIGNING_IN}#one-person-one-account) on the portal.",
+    "groups": "The Unix groups that are offered this cluster. If there are none, everyone is. To "
+    f"[keep others out]({_SIGNING_IN}), also set sshd's `AllowGroups`.",
     "allows_keys": f"Whether your policy lets the portal install [its SSH keys]({_SIGNING_IN}#credentials). They log "
     "in without any second factor.",
-    "sends_push": "Whether logins are approved on a phone. If so, the portal holds no password.",
+    "keys_after_code": "Whether the portal installs its key after a sign-in with a one-time code too. Turning it on "
+    "also turns on `allows_keys`, unless the file gives that.",
     "portal_addresses": "Addresses or networks from which "
     f"[the portal's keys work]({_SIGNING_IN}#where-a-key-works-from), besides those that it finds by itself.",
+    "certificate_authority": f"Has the portal log in with [short-lived certificates]({_SIGNING_IN}"
+    "#a-certificate-authority). `null` removes it.",
+    "sends_push": "Whether logins are approved on a phone. If so, the portal holds no password.",
+    "allows_terminals": "Whether users get [terminals and interactive jobs](../how-to/admin/features.md#terminals).",
+    "lists_shell_jobs": "Whether Monitoring also lists the jobs that users submit from a shell.",
     "max_calls_a_minute": "How many [questions to the scheduler](../explanation/scheduler-load.md) the portal may ask "
     "in a minute, for all users together.",
     "allows_surveys": "Whether the portal may list the whole queue, to learn whose jobs have changed.",
-    "certificate_authority": f"Has the portal log in with [short-lived certificates]({_SIGNING_IN}"
-    "#a-certificate-authority). `null` removes it.",
+    "in_maintenance": "Whether the cluster is [in maintenance](../how-to/admin/operations.md#maintenance). No job is "
+    "submitted to it meanwhile.",
+    "maintenance_message": "What every page says meanwhile.",
     "queues": "The cluster's queues.",
     "applications": "What users can pick in the submit form.",
 }
@@ -59,28 +59,30 @@ AUTHORITY = {
     "command": "A program that signs, and its arguments, as a list. No shell reads them.",
     "min_uid": "The lowest user id for which the portal asks for a certificate. It is 1000 if left out.",
 }
-QUEUE = _LIMITS | {
+QUEUE = {
     "name": "Its name in the scheduler.",
     "description": "A line about it, for users.",
     "groups": "The Unix groups that may use it. If there are none, everyone may. A user's groups are read at each "
     "sign-in.",
     "open": "Whether it takes jobs.",
+    **_LIMITS,
     "default_walltime": "The wall time of a job that names none. Without it, such a job gets the scheduler's default, "
     "kept within the queue's limits.",
     "max_jobs_per_user": "The most unfinished jobs that one user may have here through the portal. An array counts "
     "once.",
     "extra_directives": "Directives for every job, such as `[--qos=long]`. They are read before the script's own.",
 }
-APPLICATION = _LIMITS | {
+APPLICATION = {
     "name": "Its name in the form and in the API. It may have letters, digits, `-` and `_`.",
     "description": "A line about it, for users.",
+    "queues": "The names of the queues that it offers. The first is its default.",
+    **_LIMITS,
     "default_interpreter": "The program that runs a script without a `#!` line, unless "
     "[its name or its directives](../how-to/jobs.md) show another language.",
     "script_template": "[Bash that runs](../how-to/admin/clusters.md#applications-with-fields) in place of a user's "
     "script.",
     "result_patterns": "[Patterns](../how-to/results.md) for the results that its program prints, such as "
     '`"Total energy = {energy}"`.',
-    "queues": "The names of the queues that it offers. The first is its default.",
     "fields": "What the form asks users for. Each becomes a variable in the template or the command.",
     "web": "Makes it [a web application](../how-to/admin/web-applications.md), such as JupyterLab.",
     "workflow": "Makes it [a workflow engine](../how-to/admin/features.md#workflow-engines), such as Snakemake.",

@@ -25,7 +25,7 @@ def _keys(schema):
 
 def _table(keys, meaning):
     assert keys.keys() == meaning.keys(), f"These are described, but are no keys: {meaning.keys() - keys.keys()}"
-    rows = [[code(key), _default(schema), meaning[key] + _choices(schema)] for key, schema in keys.items()]
+    rows = [[code(key), _default(keys[key]), text + _choices(keys[key])] for key, text in meaning.items()]
     return table(["Key", "Default", "Meaning"], rows)
 
 
