@@ -68,6 +68,7 @@ class Pipelines(viewsets.GenericViewSet):
         return self.get_paginated_response(PipelineSerializer(page, many=True).data)
 
     def retrieve(self, request: Request, pk: str) -> Response:
+        """One pipeline, with its steps."""
         found = progress.of(self.get_object())
         pacing.note_viewer(*found.jobs)
         return Response(PipelineSerializer(found).data)

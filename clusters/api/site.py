@@ -1,6 +1,6 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema_field
+from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
 from rest_framework import serializers, viewsets
 
 from clusters.models import LIMIT_FIELDS, Application, Cluster, Parameter, Queue
@@ -88,6 +88,7 @@ class ClusterSerializer(serializers.ModelSerializer):
         return RegistrationSerializer(registration).data if registration else None
 
 
+@extend_schema_view(retrieve=extend_schema(description="One cluster, with its queues and applications."))
 class Clusters(viewsets.ReadOnlyModelViewSet):
     """The site's clusters, with their queues and applications."""
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
 from rest_framework import serializers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -66,6 +66,7 @@ class Ask(JobView):
         return Response(HelpSerializer(asking.send(job.user, draft, values["message"], values["leave_out"])).data, 201)
 
 
+@extend_schema_view(retrieve=extend_schema(description="One of your requests for help."))
 class HelpRequests(viewsets.ReadOnlyModelViewSet):
     """Your requests for help, newest first."""
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -84,6 +84,7 @@ class GrantSerializer(serializers.Serializer):
     digest = serializers.CharField(required=False, help_text="As you read it. The grant is refused if it has changed.")
 
 
+@extend_schema_view(retrieve=extend_schema(description="One of your shares."))
 class Shares(viewsets.ReadOnlyModelViewSet):
     """What you share, newest first."""
 

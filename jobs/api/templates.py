@@ -2,7 +2,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -36,6 +36,9 @@ class TemplateSerializer(serializers.ModelSerializer):
         return where | dict(template.submission)
 
 
+@extend_schema_view(
+    retrieve=extend_schema(description="One saved form."), destroy=extend_schema(description="Delete a saved form.")
+)
 class Templates(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     """Your saved forms."""
 

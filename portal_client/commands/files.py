@@ -40,7 +40,7 @@ def _complete_put(ctx: click.Context, param: click.Parameter, typed: str) -> lis
 @click.argument("path", default="", metavar="[PATH|JOB|PIPELINE]", shell_complete=_complete_source)
 @click.option("--all", "-a", "dotfiles", is_flag=True, help="Also the names that start with a dot.")
 @click.option("--sort", type=click.Choice(["name", "size", "modified"]), default="name", show_default=True)
-@click.option("--reverse", "-r", is_flag=True)
+@click.option("--reverse", "-r", is_flag=True, help="In the opposite order.")
 @cluster_option
 @json_option
 def ls(path: str, dotfiles: bool, sort: str, reverse: bool, cluster: str | None, as_json: bool) -> None:

@@ -22,14 +22,14 @@ USUAL_SECONDS = 2 * 3600
 @click.option("--environment", help="A conda or virtual environment, or a container's image.", **ON_CLUSTER)
 @click.option("--install", is_flag=True, help="Install its program for you, if that is missing.")
 @click.option("--name", help="[default: the application's]")
-@click.option("--queue", "-q", metavar="NAME")
-@click.option("--account", metavar="NAME")
+@click.option("--queue", "-q", metavar="NAME", help="One of those that `hpcportal clusters` lists.")
+@click.option("--account", metavar="NAME", help="The project that the time is charged to.")
 @click.option(
     "--time", "-t", "walltime_seconds", type=units.seconds, metavar="TIME", help="[default: 2h, or the limit]"
 )
 @click.option("--memory", "--mem", "memory_mb", type=units.megabytes, metavar="SIZE", help="512M, 4G")
-@click.option("--cpus", type=int)
-@click.option("--gpus", type=int)
+@click.option("--cpus", type=int, help="On its node.")
+@click.option("--gpus", type=int, help="On its node.")
 @cluster_option
 @json_option
 def launch(application: str, install: bool, cluster: str | None, as_json: bool, **options: Any) -> None:

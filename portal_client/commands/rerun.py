@@ -43,7 +43,7 @@ def continue_job(**options: Any) -> None:
 
 @click.command(cls=Command, params=[WAIT, *CHANGES, KEY])
 @job_argument
-@click.option("--name")
+@click.option("--name", help="[default: that of the job]")
 @click.option(
     "--takes-changed", is_flag=True, default=None, help="Use inputs that have changed since, as they are now."
 )

@@ -26,18 +26,10 @@ def parts():
     for route in sorted(routes):
         start = max((start for start in TITLES if route.startswith(start)), key=len, default=None)
         for method, operation in routes[route].items():
-            cells = [code(f"{method.upper()} {route}"), _purpose(route, method, routes), _inputs(operation, bodies)]
+            cells = [code(f"{method.upper()} {route}"), literal(operation["description"]), _inputs(operation, bodies)]
             sections[TITLES.get(start) or route.partition("/")[0].capitalize()].append(cells)
     tables = (f"## {title}\n\n{table(['Route', 'What it does', 'It takes'], rows)}" for title, rows in sections.items())
     return {"routes": "\n\n".join(tables)}
-
-
-def _purpose(route, method, routes):
-    """A route to one item that has no description of its own inherits that of its list."""
-    text, parent = routes[route][method]["description"], route.rpartition("{")[0]
-    if route.endswith("}/") and text == routes.get(parent, {}).get("get", {}).get("description"):
-        return {"get": "One", "delete": "Delete one"}[method] + f" of those that `GET {parent}` lists."
-    return literal(text)
 
 
 def _inputs(operation, bodies):
