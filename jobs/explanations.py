@@ -50,7 +50,7 @@ BY_CAUSE = {
     "waits_for_job": gettext_lazy("It waits for the job %(detail)s."),
 }
 OF_A_SESSION = {
-    "not_installed": gettext_lazy("It did not start, because its program is not installed in that environment."),
+    "not_installed": gettext_lazy("It did not start, because its program is not installed."),
     "bad_environment": gettext_lazy("It did not start, because its modules or its environment could not be loaded."),
     "bad_folder": gettext_lazy("It did not start, because its folder does not exist or cannot be entered."),
     "home_full": gettext_lazy("It did not start, because your home folder is full. Free some space there."),

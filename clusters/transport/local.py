@@ -12,7 +12,8 @@ from clusters.transport.sessions import DirectConnection
 from clusters.transport.terminal import Size
 
 CHUNK = 2**18
-INHERITED = ("PATH", "LANG", "USER", "LOGNAME", "TMPDIR")
+FOR_DOWNLOADS = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "PIP_INDEX_URL")
+INHERITED = ("PATH", "LANG", "USER", "LOGNAME", "TMPDIR", *FOR_DOWNLOADS)
 
 
 class LocalConnection(DirectConnection):

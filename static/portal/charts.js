@@ -3,6 +3,7 @@
 import { on } from "./portal.js";
 
 const COLOURS = ["#2f7ed8", "#e0701a", "#1b9e77", "#d1407f", "#8a6fd1", "#a6761d", "#17a2b8", "#7a8691"];
+const LONGEST_IN_A_LEGEND = 24; // Of a task's parameters, which otherwise show under the pointer.
 const DASHES = [[], [7, 3], [2, 2], [9, 3, 2, 3]];
 const charts = new Map();
 
@@ -31,8 +32,8 @@ function axis(figure, name, spec) {
 function dataset(line, at, spec) {
   const colour = line.is_limit ? themed("--bs-secondary-color") : COLOURS[at % COLOURS.length];
   return {
-    label: line.label,
-    about: line.about,
+    label: line.about && line.about.length <= LONGEST_IN_A_LEGEND ? `${line.label} (${line.about})` : line.label,
+    about: line.about?.length > LONGEST_IN_A_LEGEND ? line.about : "",
     data: line.points.map(([x, y, name]) => ({ x, y, name })),
     showLine: !spec.has_dots,
     borderColor: colour,
@@ -48,7 +49,7 @@ function draw(figure) {
   if (!charts.has(figure)) charts.set(figure, new Chart(figure.querySelector("canvas"), { type: "scatter" }));
   const chart = charts.get(figure);
   const hidden = chart.data.datasets.filter((each, at) => !chart.isDatasetVisible(at)).map((each) => each.label);
-  chart.data.datasets = spec.lines.map((line, at) => ({ ...dataset(line, at, spec), hidden: hidden.includes(line.label) }));
+  chart.data.datasets = spec.lines.map((line, at) => dataset(line, at, spec)).map((each) => ({ ...each, hidden: hidden.includes(each.label) }));
   const label = ({ raw, dataset }) => `${raw.name ?? dataset.label}: ${spec.x} ${asWritten(raw.x)}, ${spec.y} ${asWritten(raw.y)}`;
   chart.options = {
     animation: false,

@@ -1,6 +1,8 @@
 """Whatever a page points to is there."""
 
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -23,9 +25,14 @@ def test_links_lead_to_a_file_and_its_heading(page):
     assert [link for link in links(page) if not resolves(*link)] == []
 
 
-def test_the_readme_leads_to_every_page():
-    linked = {file for index in ("README.md", "docs/reference/schedulers/index.md") for file, _ in links(ROOT / index)}
-    assert {*ROOT.glob("docs/**/*.*")} - linked == set()
+def test_the_site_builds_with_every_page_in_its_menu_and_no_broken_link(tmp_path):
+    built = subprocess.run([sys.executable, "-m", "mkdocs", "build", "-d", tmp_path], cwd=ROOT, capture_output=True)
+    assert built.returncode == 0, built.stderr.decode()
+    assert len(list(tmp_path.rglob("index.html"))) == len(list(ROOT.glob("docs/**/*.md")))
+
+
+def test_every_picture_is_shown():
+    assert {*ROOT.glob("docs/images/*")} - {file for page in PAGES for file, _ in links(page)} == set()
 
 
 @each_page

@@ -1,4 +1,4 @@
-"""The parts of docs/reference/ that are generated from the code. `python -m tests.docs.reference` rewrites them."""
+"""The parts of docs/reference/ that are generated from the code. `./run manual` rewrites them."""
 
 import json
 import os
