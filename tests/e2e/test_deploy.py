@@ -1,5 +1,6 @@
 """The systemd unit and the image, as far as they can be tried with neither systemd running nor a Docker engine."""
 
+import getpass
 import json
 import os
 import re
@@ -8,6 +9,8 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
+import zipfile
 from pathlib import Path
 
 import httpx
@@ -15,7 +18,7 @@ import pytest
 
 from tests.docs.manual import ROOT, text_of
 from tests.support import needs
-from tests.support.processes import HPCPORTAL, Process
+from tests.support.processes import HPCPORTAL, Portal, Process
 from tests.support.proxies import DEPLOY, swapped
 from tests.support.waiting import free_port, listens
 
@@ -37,6 +40,30 @@ def test_the_unit_is_no_more_exposed_than_the_guide_says():
     score = re.search(r"exposure of ([0-9.]+) out of 10", text_of(ROOT / "docs/how-to/admin/install.md"))[1]
     done = systemd_analyze("security", "--offline=true", f"--threshold={round(float(score) * 10)}", UNIT)
     assert done.returncode == 0, done.stdout
+
+
+def test_the_daily_backup_runs_with_the_services_settings_and_keeps_two_weeks(tmp_path):
+    user, wrapper, backups = getpass.getuser(), tmp_path / "hpcportal", tmp_path / "backups"
+    Portal(tmp_path).import_site({"clusters": []})
+    (tmp_path / "env").write_text(f"PORTAL_DATA_DIR='{tmp_path}/data'\n")
+    swaps = {
+        "= hpcportal": f"= {user}",
+        "/etc/hpcportal.env": tmp_path / "env",
+        "/opt/hpcportal/bin/hpcportal": HPCPORTAL,
+    }
+    wrapper.write_text(swapped(text_of(DEPLOY / "systemd/hpcportal"), swaps))
+    wrapper.chmod(0o700)
+    backups.mkdir()
+    for name, days in {"site-old.zip": 15, "site-recent.zip": 12, "notes": 15}.items():
+        (backups / name).touch()
+        os.utime(backups / name, (time.time() - days * 86400,) * 2)
+
+    swaps = {"-o hpcportal": f"-o {user}", "/var/backups/hpcportal": backups, "/usr/local/sbin/hpcportal": wrapper}
+    script = swapped(text_of(DEPLOY / "cron/hpcportal-backup"), swaps)
+    assert subprocess.check_output(["sh", "-c", script], env={"PATH": os.environ["PATH"]}) == b""  # Cron would mail it.
+    notes, new, recent = sorted(backups.iterdir())
+    assert (notes.name, recent.name) == ("notes", "site-recent.zip")
+    assert "manifest.json" in zipfile.ZipFile(new).namelist()
 
 
 def copy_the_build_context(target):

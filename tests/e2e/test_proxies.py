@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -65,14 +66,23 @@ def test_composes_caddy_serves_both_names_with_the_certificates_that_it_is_given
         serves_both_names_and_redirects_http(proxy)
 
 
-def test_composes_caddy_needs_no_certificate_for_applications_that_have_no_domain(proxy):
-    with proxy.caddy_of_compose({"PORTAL_HOST": HOST, "PORTAL_APPS_DOMAIN": "localhost"}, ["portal"]):
-        assert proxy.client().get("/sign-in/").status_code == 200
+def test_composes_caddy_gets_a_certificate_itself_if_it_is_given_none(proxy):
+    """Here from its own local authority."""
+    with proxy.caddy_of_compose({"PORTAL_HOST": HOST, "PORTAL_APPS_DOMAIN": "localhost"}, []):
+        shutil.copy(until(lambda: next(proxy.folder.rglob("root.crt"), None)), proxy.tls / "portal.crt")
+
+        def answer():
+            with suppress(httpx.ConnectError):  # It listens before it has the certificate.
+                return proxy.client().get("/sign-in/")
+
+        assert until(answer).status_code == 200
 
 
 def serves_both_names_and_redirects_http(proxy):
     assert "max-age" in proxy.client().get("/sign-in/", headers=FORGED).headers["Strict-Transport-Security"]
     assert "session" in proxy.client(SESSION_HOST).get("/").text  # The portal's refusal, and not the proxy's.
+    # The portal would answer to this name, with this header, so the proxy has not passed it on.
+    assert "X-Content-Type-Options" not in proxy.client().get("/", headers={"Host": "localhost"}).headers
     for host in (HOST, SESSION_HOST):
         answer = httpx.get(f"http://127.0.0.1:{proxy.http_port}/jobs/?page=2", headers={"Host": host})
         target = httpx.URL(answer.headers["Location"])
