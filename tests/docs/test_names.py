@@ -30,7 +30,7 @@ PACKAGES = (
 )
 SOURCES = [file for package in PACKAGES for file in (ROOT / package).rglob("*.py")]
 OTHERS = [*ROOT.glob("templates/**/*.*"), *ROOT.glob("deploy/*/*"), ROOT / "docker-compose.yml"]
-CALL = re.compile(r"(?:(?<![\w.@-])(?<!-u )hpcportal|\./run) +([a-z-][^#|;&)<>'`\n]*)")
+CALL = re.compile(r"(?:(?<![\w.@=-])(?<!-u )(?<!/lib/)hpcportal|\./run) +([a-z-][^#|;&)<>'`\n]*)")
 OPTION = re.compile(r"--?[a-z][\w-]*")
 ONLY_IN_RUN = re.search(r"^case \S+ in ([a-z |]+)\)", text_of(ROOT / "run"), re.MULTILINE)[1].split(" | ")
 
