@@ -19,6 +19,7 @@ from accounts.models import AuditEntry, User
 from clusters.models import Application, Cluster
 from jobs.planning.launches import LOOPBACK
 from jobs.states import State
+from portal.environment import VARIABLES
 from portal.models import Centre
 from portal.operations import backup
 
@@ -52,7 +53,7 @@ def _through_the_proxy(host: str) -> Findings:
     try:
         with closing(client):
             client.connect()
-            certificate = x509.load_der_x509_certificate(client.sock.getpeercert(binary_form=True))
+            certificate = x509.load_der_x509_certificate(client.sock.getpeercert(binary_form=True) or b"")
             client.request("GET", reverse(settings.LOGIN_URL))
             answer = client.getresponse()
     except ssl.SSLCertVerificationError as error:
@@ -163,7 +164,7 @@ def _jobs() -> Findings:
 
 
 def _sign_in_cap() -> Findings:
-    if 0 < (cap := settings.SIGNIN_CLUSTER_CAP) <= 4:
+    if 0 < (cap := settings.SIGNIN_CLUSTER_CAP) <= int(VARIABLES["PORTAL_SIGNIN_CLUSTER_CAP"][1]):  # Its default.
         yield (
             f"after {cap} failed logins to a cluster in ten minutes, everyone has to wait",
             "Have the login nodes exempt the portal from fail2ban and sshd's penalties. "
