@@ -260,7 +260,7 @@ LOGGING = {
             "timestamp": True,
         },
     },
-    "filters": {"outages": {"()": "common.outages.LogOnce"}},
+    "filters": {"outages": {"()": "common.outages.LogOnce"}, "hosts": {"()": "portal.logs.NameTheSetting"}},
     "handlers": {
         "stderr": {"class": "logging.StreamHandler", "formatter": read("PORTAL_LOG_FORMAT"), "filters": ["outages"]}
     },
@@ -269,6 +269,7 @@ LOGGING = {
         **{name: {"level": read("PORTAL_LOG_LEVEL").upper()} for name in (*OWN_APPS, "gateway", "common")},
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
+        "django.security.DisallowedHost": {"filters": ["hosts"]},
         "paramiko": {"level": "CRITICAL"},  # Its tracebacks repeat what the transport reports as errors.
     },
 }

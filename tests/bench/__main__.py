@@ -6,7 +6,7 @@ from tests.bench import controller, files, growth, jobs, results, scale, termina
 from tests.bench.rig import MISSED, rig
 
 AGAINST_SSH = [jobs.submitting, jobs.ending, files.listings, files.large_file, files.small_files]
-AGAINST_SSH += [jobs.submitting_many, jobs.reloading]
+AGAINST_SSH += [jobs.reloading, jobs.submitting_many]  # In this order, or a Reload would list the 500 that have ended.
 AGAINST_SSH += [terminal.echo, web.jupyterlab, web.web_download, web.readiness]
 BY_THEMSELVES = [growth.starting, growth.arrays, growth.stored_on_sqlite, growth.stored_on_postgresql]
 BY_THEMSELVES += [

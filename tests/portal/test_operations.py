@@ -119,3 +119,8 @@ def test_an_administrator_can_stop_following_a_job(ada, admin):
     job = ada.waits_for(ada.submits("sleep 60"), "running")
     admin.post("/admin/jobs/job/", {"action": "stop_following", "_selected_action": job["id"]})
     assert (ada.sees(job)["state"], "stop following" in ada.sees(job)["explanation"]) == ("unknown", True)
+
+
+def test_an_unknown_host_name_is_logged_in_one_line_with_the_setting_to_change(client, db, caplog):
+    assert client.get("/sign-in/", headers={"host": "other.example.org"}).status_code == 400
+    assert "add 'other.example.org' to PORTAL_ALLOWED_HOSTS" in caplog.text and "Traceback" not in caplog.text
