@@ -77,7 +77,7 @@ def real_controller():
                     as_root(f"scancel {cancelled[second]}")
                 time.sleep(max(0, began + second + 1 - time.time()))
                 lags += [second + 1 - at for at in range(len(lags), count("jobs_job WHERE state = 'cancelled'"))]
-            asked, seconds = questions() - before - changes, time.time() - began  # Each scancel asks one itself.
+            asked, seconds = questions() - before, time.time() - began
             allowed = round(6 * seconds / 60) + changes
             print(
                 f"With {changes} cancelled from a shell in {seconds:.0f} s: {asked} questions {verdict(asked, allowed)}"
