@@ -22,7 +22,7 @@ USUAL_SECONDS = 2 * 3600
 @click.option("--environment", help="A conda or virtual environment, or a container's image.", **ON_CLUSTER)
 @click.option("--install", is_flag=True, help="Install its program for you, if that is missing.")
 @click.option("--name", help="[default: the application's]")
-@click.option("--queue", "-q", metavar="NAME", help="One of those that `hpcportal clusters` lists.")
+@click.option("--queue", "-q", metavar="NAME", help="Slurm calls it a partition.")
 @click.option("--account", metavar="NAME", help="The project that the time is charged to.")
 @click.option(
     "--time", "-t", "walltime_seconds", type=units.seconds, metavar="TIME", help="[default: 2h, or the limit]"

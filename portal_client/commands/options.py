@@ -35,7 +35,7 @@ FIELD = Option(["--field", "fields"], help="One of the application's own fields.
 # What can differ when a job runs again.
 CHANGES = (
     Option(["--script"], type=FILE, help="In place of the template's, or of the one that ran."),
-    Option(["--queue", "-q"], metavar="NAME", help="One of those that `hpcportal clusters` lists."),
+    Option(["--queue", "-q"], metavar="NAME", help="Slurm calls it a partition."),
     Option(["--account"], metavar="NAME", help="The project that the time is charged to."),
     Option(["--time", "-t", "walltime_seconds"], type=units.seconds, metavar="TIME", help="20m, 2h30m, 5d, 1:00:00"),
     Option(["--memory", "--mem", "memory_mb"], type=units.megabytes, metavar="SIZE", help="On each node: 512M, 4G"),

@@ -17,9 +17,9 @@ def links_in(html, address):
 
 
 def test_every_page_opens_and_its_links_lead_to_a_page_and_its_heading_or_to_a_file(ada):
-    pages = {f"/help/{name}": ada.opens(f"/help/{name}") for name in manual.pages()}
+    pages = {f"/help/{name}": ada.get(f"/help/{name}").content.decode() for name in manual.pages()}
     links = {link for address, html in pages.items() for link in links_in(html, address)}
-    assert len(links) > 100
+    assert len(links) > 100 and all("<article" in html for html in pages.values())
     files = {address for address, _anchor in links if address not in pages}
     assert [address for address in files if ada.get(address).status_code != 200] == []
     assert [(address, anchor) for address, anchor in links if anchor and f'id="{anchor}"' not in pages[address]] == []
@@ -47,7 +47,7 @@ def test_only_staff_are_shown_the_administrators_pages(ada):
 def test_a_search_puts_the_page_about_a_word_first_and_keeps_the_query_text(ada):
     found = ada.opens("/help/?q=SNAKEMAKE").partition('id="found"')[2]
     assert re.search('href="([^"]+)"', found)[1] == "/help/how-to/workflows"
-    nothing = ada.opens('/help/?q="><b>snakemake')
+    nothing = ada.get('/help/?q="><b>snakemake').content.decode()
     assert "No page has all" in nothing and "<b>" not in nothing
 
 
