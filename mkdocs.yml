@@ -3,6 +3,7 @@ site_name: hpcportal
 theme:
   name: readthedocs
   highlightjs: false  # It would come from another host.
+extra_css: [site.css]
 strict: true
 validation:
   omitted_files: warn
@@ -25,6 +26,7 @@ nav:
       - how-to/pipelines.md
       - how-to/workflows.md
       - how-to/files.md
+      - how-to/clusters.md
       - how-to/web-applications.md
       - how-to/terminals.md
       - how-to/colleagues.md

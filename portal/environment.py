@@ -45,15 +45,23 @@ def _file(text: str) -> str:
     return text
 
 
+def _url(text: str, parse: Callable[[str], Any]) -> Any:
+    try:
+        return parse(text)
+    except ValueError:  # Its message would have the start of a password, which it took for the port.
+        raise ValueError("its port must be a number; in a password, write # as %23, / as %2F and ? as %3F") from None
+
+
 def _database(text: str) -> dict[str, Any] | None:
     if text and not text.startswith(("postgres://", "postgresql://", "sqlite://")):
         raise ValueError("it must look like postgres://user:password@host:5432/name")
-    return environ.Env.db_url_config(text) if text else None
+    return _url(text, environ.Env.db_url_config) if text else None
 
 
 def _broker(text: str) -> str:
     if text and not text.startswith(("redis://", "rediss://", "redis+socket://")):
         raise ValueError("it must look like redis://host:6379/0")
+    _url(text, lambda url: urlsplit(url).port)
     return text
 
 
@@ -67,7 +75,7 @@ def _gateways(text: str) -> list[str]:
 def _email(text: str) -> dict[str, Any]:
     if text and not text.startswith(("smtp://", "smtp+tls://", "smtp+ssl://")):
         raise ValueError("it must look like smtp+tls://user:password@host:587")
-    return dict(environ.Env.email_url_config(text or "dummymail://"))
+    return dict(_url(text or "dummymail://", environ.Env.email_url_config))
 
 
 def _issuer(text: str) -> str:

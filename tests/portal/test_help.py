@@ -2,7 +2,7 @@
 
 import re
 from html import unescape
-from urllib.parse import urldefrag, urljoin
+from urllib.parse import urldefrag, urlencode, urljoin
 
 import pytest
 from django.conf import settings
@@ -33,8 +33,16 @@ def test_pages_of_the_portal_link_to_the_help_that_explains_them(ada):
     assert 'href="/help/how-to/files"' in ada.opens("/files/gpu/")
     assert 'href="/help/how-to/results"' in ada.opens(f"/jobs/{ada.runs('true')['id']}/?tab=results")
     templates = "".join(file.read_text() for file in (settings.ASSETS / "templates").rglob("*.html"))
-    named = set(re.findall(r"{% block help %}\s*([\w/-]+)\s*{% endblock", templates))
-    assert len(named) > 10 and named <= manual.pages().keys()
+    blocks = "".join(re.findall(r"{% block help %}(.*?{% endblock %})", templates, re.DOTALL))
+    named = set(re.findall(r"(how-to/[\w/-]+)(?:#([\w-]+))?", blocks))
+    assert len(named) > 10
+    assert [(name, anchor) for name, anchor in named if f'id="{anchor}' not in manual.pages()[name].html] == []
+
+
+def test_a_visitor_who_cannot_sign_in_yet_can_read_it(cluster, client):
+    assert 'href="/help/"' in client.get("/sign-in/").content.decode()
+    page = client.get("/help/tutorials/first-job").content.decode()
+    assert "<article" in page and 'href="/sign-in/"' in page
 
 
 def test_only_staff_are_shown_the_administrators_pages(ada):
@@ -44,10 +52,14 @@ def test_only_staff_are_shown_the_administrators_pages(ada):
     assert "/help/how-to/admin/install" in ada.opens("/help/") and "/develop/" not in ada.opens("/help/")
 
 
-def test_a_search_puts_the_page_about_a_word_first_and_keeps_the_query_text(ada):
-    found = ada.opens("/help/?q=SNAKEMAKE").partition('id="found"')[2]
-    assert re.search('href="([^"]+)"', found)[1] == "/help/how-to/workflows"
-    nothing = ada.get('/help/?q="><b>snakemake').content.decode()
+@pytest.mark.parametrize(("query", "first"), [("SNAKEMAKE", "workflows"), ("How do I upload a file?", "files")])
+def test_a_search_puts_the_page_about_its_words_first(ada, query, first):
+    found = ada.opens(f"/help/?{urlencode({'q': query})}").partition('id="found"')[2]
+    assert re.search('href="([^"]+)"', found)[1] == f"/help/how-to/{first}"
+
+
+def test_a_query_stays_text(ada):
+    nothing = ada.get('/help/?q="><b>unheardof').content.decode()
     assert "No page has all" in nothing and "<b>" not in nothing
 
 

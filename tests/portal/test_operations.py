@@ -2,6 +2,7 @@ from datetime import timedelta
 from ipaddress import ip_network
 
 import pytest
+from django.core.exceptions import ImproperlyConfigured
 from django.db import OperationalError
 from django.test import Client
 from django.utils import timezone
@@ -12,6 +13,7 @@ from accounts.models import ApiToken, AuditEntry, User
 from clusters.models import ClusterStatus, Registration
 from jobs import tasks
 from jobs.models import Job, Watch
+from portal import environment
 from portal.tasks import tidy
 from tests.support.researcher import Researcher, text_of, upload, work
 
@@ -124,3 +126,11 @@ def test_an_administrator_can_stop_following_a_job(ada, admin):
 def test_an_unknown_host_name_is_logged_in_one_line_with_the_setting_to_change(client, db, caplog):
     assert client.get("/sign-in/", headers={"host": "other.example.org"}).status_code == 400
     assert "add 'other.example.org' to PORTAL_ALLOWED_HOSTS" in caplog.text and "Traceback" not in caplog.text
+
+
+@pytest.mark.parametrize(("name", "scheme"), [("EMAIL", "smtp"), ("DATABASE", "postgres"), ("BROKER", "redis")])
+def test_a_password_that_breaks_its_url_is_explained_and_not_shown(monkeypatch, name, scheme):
+    monkeypatch.setenv(f"PORTAL_{name}_URL", f"{scheme}://portal:secret/word@host:1234")
+    with pytest.raises(ImproperlyConfigured, match="%2F") as raised:
+        environment.read(f"PORTAL_{name}_URL")
+    assert "secret" not in str(raised.value)

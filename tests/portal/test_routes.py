@@ -10,6 +10,7 @@ from accounts import tokens
 
 METHODS = ("get", "post", "put", "delete")
 PUBLIC = {
+    "/help/",
     "/language/",
     "/sign-in/",
     "/sign-in/local/",
