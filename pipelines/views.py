@@ -10,6 +10,7 @@ from accounts.lookups import is_from_htmx, signed_in
 from common.problems import Problem
 from jobs import pacing
 from jobs.results import reading
+from jobs.states import SCHEDULED
 from pipelines import actions, graph, progress
 from pipelines.models import Pipeline
 
@@ -29,13 +30,17 @@ def pipeline(request: HttpRequest, pk: str) -> HttpResponse:
     seconds = min(map(pacing.seconds_to_wait, found.jobs), default=pacing.SLOWEST_SECONDS)
     if "X-Pushed" not in request.headers:
         pacing.note_viewer(*found.jobs)
-    are_read = reading.hurry([step.job for step in found.steps if step.task_counts is None])
+    plain = [step.job for step in found.steps if step.task_counts is None]
+    are_read = reading.hurry(plain)
+    scheduled = next((job for job in found.jobs if job.state in SCHEDULED), None)
     context = {
         "pipeline": found.pipeline,
         "progress": found,
         "graph": graph.lay_out(found.steps),
         "seconds": max(seconds, 2),
         "is_live": found.is_active or not are_read or any(job.is_in_review for job in found.jobs),
+        "is_pushed": found.is_active and not reading.are_changing(plain),
+        "watch": scheduled and getattr(scheduled.registration, "watch", None),
     }
     return render(request, "pipelines/_progress.html" if is_from_htmx(request) else "pipelines/pipeline.html", context)
 

@@ -7,7 +7,7 @@ import sys
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed, JsonResponse, UnreadablePostError
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
@@ -22,6 +22,8 @@ FULL_DATABASE = re.compile("disk is full|No space left on device")
 
 class ExplainProblems(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if isinstance(exception, UnreadablePostError):  # Its sender has gone, which is no fault of the portal's.
+            return HttpResponse(status=400)
         return explain(request, exception) if isinstance(exception, Problem) else None
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:

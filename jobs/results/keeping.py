@@ -165,6 +165,7 @@ def _readouts(job: Job, indices: Sequence[Index]) -> dict[Index, Readout]:
 
 def _save(job: Job, readouts: Sequence[Readout]) -> None:
     runs: list[Any] = []
+    had_results = bool(job.results)
     if job.previous and job.is_continuation:
         earlier = _readouts(job.previous, [each.task.index if each.task else None for each in readouts])
         for readout in readouts:
@@ -180,5 +181,5 @@ def _save(job: Job, readouts: Sequence[Readout]) -> None:
             readout.save()
         for run in runs:
             type(run).objects.filter(pk=run.pk).update(results=run.results)
-        if job in runs:  # A pipeline's page shows them.
+        if job.results and not had_results:  # From here on, a pipeline's page asks by the clock.
             tell(job)

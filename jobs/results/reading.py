@@ -43,6 +43,12 @@ def hurry_chains(*jobs: Job) -> bool:
     return hurry(list(chains.members(*jobs)))
 
 
+def are_changing(jobs: Sequence[Job]) -> bool:
+    """Whether a page that shows their results has to keep asking, since only a job's first ones are news."""
+    readers = Reader.objects.in_bulk([job.pk for job in jobs])
+    return any(job.results if job.is_active else not is_final(job, readers.get(job.pk)) for job in jobs)
+
+
 def is_under_way(*jobs: Job) -> bool:
     return Reader.objects.filter(
         job__in=chains.members(*jobs), problem="", next_action_at__lte=timezone.now() + SOON

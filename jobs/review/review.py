@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import timedelta
-from functools import partial
-from itertools import takewhile
 
 from django.utils import timezone
 
@@ -64,7 +62,7 @@ def _review(registration: Registration) -> None:
         usage_command = adapter.usage_command(registration.login, [job.ref for job in jobs])
         need = calls.Need.NEWS if any(map(_needs_accounting, jobs)) else calls.Need.SPARE
         may_ask = calls.allow(registration, [usage_command], need)
-        recorded = list(takewhile(partial(_may_ask_for_record, registration), jobs))
+        recorded = [job for job in jobs if _may_ask_for_record(registration, job)]
         commands = [usage_command if may_ask else NOTHING, records.ask_command(recorded), *commands]
         accounting, said, *replies, _tidied = connection.run_all(commands, timeout=SECONDS_TO_ANSWER)
     records.keep(recorded, said)

@@ -1,4 +1,7 @@
+import hashlib
 import secrets
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -89,7 +92,8 @@ def submit(
         return body | dict(plan.choices) | {"name": display.plain(name)[:200]}, plan
 
     if each:
-        raise click.exceptions.Exit(_submit_each(api, [planned(Inputs((), path), path) for path in paths], key))
+        plans = [planned(Inputs((), path), path) for path in paths]
+        raise click.exceptions.Exit(_submit_each(api, paths, plans, key))
     script = options["script"]
     if not has_script and not (application and applications[0]["script_template"]):
         if not paths:
@@ -117,7 +121,7 @@ def submit(
     raise click.exceptions.Exit(sending.conclude(api, job, wait=wait, as_json=as_json, key=key))
 
 
-def _submit_each(api: Api, planned: list[tuple[Json, planning.Plan]], key: str | None) -> int:
+def _submit_each(api: Api, paths: Sequence[Path], planned: list[tuple[Json, planning.Plan]], key: str | None) -> int:
     """Returns the exit status. It does not wait for the scheduler, to which workers then send several at a time."""
     for body, plan in planned:
         planning.print_findings(plan.check["findings"], bodies.script_name(body))
@@ -126,13 +130,21 @@ def _submit_each(api: Api, planned: list[tuple[Json, planning.Plan]], key: str |
         return 1
     key = key or secrets.token_hex(16)
     try:
-        for number, (body, _plan) in enumerate(planned):
-            click.echo(sending.accept(api, bodies.as_form(body), f"{key}-{number}")["id"])
+        for own_key, (body, _plan) in zip(_keys_for(paths, key), planned, strict=True):
+            click.echo(sending.accept(api, bodies.as_form(body), own_key)["id"])
     except BaseException:
         display.say(f"Some may have been submitted. For the rest, repeat this with --idempotency-key {key}")
         raise
     display.say(f"Accepted {display.counted(len(planned), 'job')}. See how they stand with: hpcportal jobs")
     return 0
+
+
+def _keys_for(paths: Sequence[Path], key: str) -> Iterator[str]:
+    """By file and not by position, so that a repeat may name more scripts, or fewer."""
+    seen = Counter[Path]()
+    for path in (each.parent.resolve() / each.name for each in paths):
+        seen[path] += 1
+        yield f"{key}-{hashlib.sha256(bytes(path)).hexdigest()[:16]}-{seen[path]}"
 
 
 def _save(api: Api, title: str, body: Json, *, has_inputs: bool) -> None:

@@ -10,7 +10,7 @@ const address = document.querySelector("[data-socket]")?.dataset.socket;
 const heard = { jobs: 0, output: 0 };
 const seen = new Map();
 const watched = new Set();
-let socket, timer, hasBeenOpen, failures = 0;
+let socket, timer, hasBeenOpen, isResting, failures = 0;
 
 const nameOf = ({ id, dataset }) => (dataset.pushed === "output" ? "output" : id);
 const isNeeded = () => document.querySelector("[data-pushed]");
@@ -43,7 +43,8 @@ function close(reopenIn) {
 }
 
 function open() {
-  if (!isNeeded()) return;
+  isResting = !isNeeded();
+  if (isResting) return;
   const url = new URL(address, location.href.replace(/^http/, "ws"));
   if (hasBeenOpen) url.searchParams.set("since", 2 ** 40);
   if (document.hidden) url.searchParams.set("is_hidden", "true");
@@ -74,7 +75,8 @@ document.addEventListener("htmx:afterSettle", ({ detail: { xhr } }) => {
     seen.set(name, count);
     if (count < heard[word]) document.body.dispatchEvent(new Event(word));
   }
-  if (socket && !isNeeded()) close();
+  if (socket && !isNeeded()) close(0);
+  else if (isResting) open();
 });
 
 if (address) {

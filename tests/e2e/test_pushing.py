@@ -100,9 +100,24 @@ def test_a_pipelines_page_asks_for_nothing_until_a_step_ends_and_then_shows_its_
     until(lambda: requests_in(page, 12) == 0, pause=0.5)
 
     folder = Path(api.get("jobs/?state=running").json()["results"][0]["directory"])
-    for number, name in enumerate(steps):
-        (folder / name).touch()
-        expect(rows.nth(number)).to_contain_text("0.25")
+    (folder / "one").touch()
+    expect(rows.first).to_contain_text("0.25")
+    expect(rows.last).to_contain_text("Running")
+    until(lambda: requests_in(page, 12) == 0, pause=0.5)
+    (folder / "two").touch()
+    expect(rows.last).to_contain_text("0.25")
+
+
+def test_a_pipelines_page_follows_the_results_of_a_running_step(page, portal, stage_root):
+    script = "for step in 1 2; do echo loss=0.${step}5; until [ -e $step ]; do sleep 0.2; done; done"
+    api, steps = portal.api(lab.ALICE), {"one": {"application": "script", "script": script}}
+    pipeline = api.post("pipelines/", json={"cluster": "gpu", "name": "pushed", "steps": steps}).json()
+    [job] = until(lambda: api.get("jobs/?state=running").json()["results"], pause=0.5)
+    until(lambda: api.get(f"jobs/{job['id']}/").json()["results"], pause=0.5)
+    opened(page, portal, f"/pipelines/{pipeline['id']}/")
+    for step in ("1", "2"):
+        expect(page.locator(".steps")).to_contain_text(f"0.{step}5")
+        Path(job["directory"], step).touch()
 
 
 def test_a_page_follows_its_job_behind_a_proxy_without_websockets(page, portal, stage_root):

@@ -1,3 +1,4 @@
+import io
 from datetime import timedelta
 from ipaddress import ip_network
 
@@ -134,3 +135,12 @@ def test_a_password_that_breaks_its_url_is_explained_and_not_shown(monkeypatch, 
     with pytest.raises(ImproperlyConfigured, match="%2F") as raised:
         environment.read(f"PORTAL_{name}_URL")
     assert "secret" not in str(raised.value)
+
+
+def test_a_submission_that_is_broken_off_is_not_logged_as_a_fault(ada, caplog):
+    class Gone(io.RawIOBase):
+        def read(self, size=-1):
+            raise ConnectionResetError
+
+    assert ada.post("/api/v1/jobs/", {"script": "true"}, **{"wsgi.input": Gone()}).status_code == 400
+    assert "ERROR" not in caplog.text

@@ -169,3 +169,7 @@ def test_each_script_becomes_a_job_unless_one_is_refused_and_repeating_doubles_n
     ids = alice(*command).stdout.split()
     assert alice(*command).stdout.split() == ids and len(jobs_named(site, "each-")) == 2
     assert [alice("logs", "-f", each).stdout for each in ids] == ["a\n", "b\n"]
+
+    alice.write({"each-d.sh": "echo d"})
+    new, earlier = alice("submit", "--each", "each-d.sh", "./each-a.sh", "--idempotency-key", "each").stdout.split()
+    assert (alice("logs", "-f", new).stdout, earlier) == ("d\n", ids[0])

@@ -202,6 +202,20 @@ def test_one_users_reloads_leave_room_for_anothers_cancel(passes, queue, ada, ev
     assert ada.post("/api/v1/jobs/reload/").status_code < 300
 
 
+def test_a_busy_scheduler_is_asked_for_a_failed_jobs_record_but_not_a_good_ones(passes, queue, ada, eve):
+    jobs = {"COMPLETED": queue.add(ada), "FAILED": queue.add(ada)}
+    queue.add(eve)
+    limit_to(30)
+    for _ in range(6):
+        eve.post("/api/v1/jobs/reload/")
+    for word, job in jobs.items():
+        queue.lists(word, job=job)
+    ada.post("/api/v1/jobs/reload/")
+    queue.calls()
+    passes(1)
+    assert queue.calls().count("scontrol") == 1
+
+
 def test_a_busy_scheduler_is_spared_what_the_wrapper_has_seen_and_asked_later_for_the_rest(passes, queue, ada, eve):
     plain, spread = queue.add(ada), queue.add(ada)
     Job.objects.filter(pk=spread.pk).update(request={"nodes": 2, "walltime_seconds": 7200})
